@@ -23,6 +23,9 @@ const Format = 1
 // maxBytes leaves room above the limit on manifests for JSON's escapes.
 const maxBytes = 96 << 20
 
+// profileBytes is the usual size of a profile.
+const profileBytes = 1 << 10
+
 // Snapshot is everything that decides an add-on's objects, apart from the
 // cluster's facts and the credentials it refers to.
 type Snapshot struct {
@@ -42,6 +45,20 @@ type Snapshot struct {
 type Source struct {
 	v1alpha1.SourceReference
 	manifest.Parsed
+}
+
+// Size returns about the bytes of the snapshot's JSON, without encoding it.
+func (s *Snapshot) Size() int64 {
+	size := len(s.Settings)
+	for _, override := range s.Overrides {
+		size += len(override.Patch.Raw)
+	}
+	for _, source := range s.Sources {
+		for _, object := range source.Objects {
+			size += len(object)
+		}
+	}
+	return int64(size + len(s.Profiles)*profileBytes)
 }
 
 // Encoded is a snapshot in its stored form.

@@ -3,11 +3,14 @@ package revision
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/manifest"
 )
 
 // Hubs hold revisions in this form. It must open in every release.
@@ -41,4 +44,13 @@ func TestADamagedOrNewerRevisionIsRefused(t *testing.T) {
 	g.Expect(Encoded{ID: formatOneID, Data: []byte("junk")}.Decode()).Error().To(MatchError(ContainSubstring("damaged")))
 	const newer = `{"format":2,"sources":"reshaped"}`
 	g.Expect(stored(identify([]byte(newer)), newer).Decode()).Error().To(MatchError(ContainSubstring("upgrade the manager")))
+}
+
+func TestSizeIsAboutThatOfTheJSON(t *testing.T) {
+	g := NewWithT(t)
+	object := json.RawMessage(`"` + strings.Repeat("x", 10_000) + `"`)
+	snapshot := &Snapshot{Settings: object, Sources: []Source{{Parsed: manifest.Parsed{Objects: []json.RawMessage{object, object}}}}}
+	text, err := json.Marshal(snapshot)
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(snapshot.Size()).To(BeNumerically("~", len(text), 500))
 }

@@ -1,0 +1,78 @@
+package fair
+
+import (
+	"context"
+	"path"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"k8s.io/client-go/util/workqueue"
+	_ "sigs.k8s.io/controller-runtime/pkg/controller" // It registers the workqueue metrics.
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+func newTestQueue(t *testing.T) workqueue.TypedRateLimitingInterface[string] {
+	queue := NewQueue(path.Dir)(t.Name(), workqueue.DefaultTypedControllerRateLimiter[string]())
+	t.Cleanup(queue.ShutDown)
+	return queue
+}
+
+func TestNamespacesTakeTurns(t *testing.T) {
+	queue := newTestQueue(t)
+	for _, item := range []string{"a/1", "a/2", "a/3", "a/1", "b/1", "c/1", "b/2"} {
+		queue.Add(item)
+	}
+	var order []string
+	for queue.Len() > 0 {
+		item, _ := queue.Get()
+		order = append(order, item)
+		queue.Done(item)
+	}
+	NewWithT(t).Expect(order).To(Equal([]string{"a/1", "b/1", "c/1", "a/2", "b/2", "a/3"}))
+}
+
+func TestTheQueueHasTheWorkqueueMetrics(t *testing.T) {
+	g := NewWithT(t)
+	newTestQueue(t).AddRateLimited("a/1")
+	families, err := metrics.Registry.Gather()
+	g.Expect(err).NotTo(HaveOccurred())
+	var names []string
+	for _, family := range families {
+		for _, metric := range family.GetMetric() {
+			labels := metric.GetLabel()
+			if len(labels) > 0 && labels[0].GetValue() == t.Name() {
+				names = append(names, family.GetName())
+			}
+		}
+	}
+	g.Expect(names).To(ContainElements("workqueue_adds_total", "workqueue_retries_total", "workqueue_work_duration_seconds"))
+}
+
+func TestAFullNamespaceDelaysOnlyItself(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewWithT(t)
+		limiter := NewLimiter(10)
+		acquire := func(namespace string, weight int64) (func(), error) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+			defer cancel()
+			return limiter.Acquire(ctx, namespace, weight)
+		}
+		releaseAll, err := acquire("a", 1000)
+		g.Expect(err).NotTo(HaveOccurred(), "a weight above the capacity is clamped")
+		g.Expect(acquire("a", 1)).Error().To(MatchError(context.DeadlineExceeded))
+		releaseOther, err := acquire("b", 10)
+		g.Expect(err).NotTo(HaveOccurred())
+
+		time.AfterFunc(time.Millisecond, releaseAll)
+		releasePart, err := acquire("a", 6)
+		g.Expect(err).NotTo(HaveOccurred())
+		releaseAll()
+		g.Expect(acquire("a", 6)).Error().To(HaveOccurred(), "a second release frees nothing")
+
+		releasePart()
+		releaseOther()
+		g.Expect(limiter.shares).To(BeEmpty())
+	})
+}

@@ -1,0 +1,56 @@
+// Package fair shares a controller's workers between namespaces, so that one
+// tenant's work does not delay another's. It imports nothing of Fleetwright's.
+package fair
+
+import (
+	"k8s.io/client-go/util/workqueue"
+)
+
+// NewQueue returns a value for controller.Options.NewQueue. Its queues hand out
+// items round-robin by namespace, and in the order of arrival within a namespace.
+func NewQueue[T comparable](namespaceOf func(T) string) func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
+	return func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
+		order := &roundRobin[T]{namespaceOf: namespaceOf, waiting: map[string]workqueue.Queue[T]{}, turns: workqueue.DefaultQueue[string]()}
+		// The names turn on the workqueue metrics.
+		ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: name, Queue: order})
+		delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Name: name, Queue: ready})
+		return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[T]{DelayingQueue: delaying})
+	}
+}
+
+// roundRobin is a workqueue.Queue. The workqueue locks it and removes duplicates.
+type roundRobin[T comparable] struct {
+	namespaceOf func(T) string
+	// waiting has the items of each namespace that has any.
+	waiting map[string]workqueue.Queue[T]
+	// turns has the keys of waiting, in the order in which they are served.
+	turns  workqueue.Queue[string]
+	length int
+}
+
+func (r *roundRobin[T]) Touch(T) {}
+
+func (r *roundRobin[T]) Len() int { return r.length }
+
+func (r *roundRobin[T]) Push(item T) {
+	namespace := r.namespaceOf(item)
+	if r.waiting[namespace] == nil {
+		r.waiting[namespace] = workqueue.DefaultQueue[T]()
+		r.turns.Push(namespace)
+	}
+	r.waiting[namespace].Push(item)
+	r.length++
+}
+
+func (r *roundRobin[T]) Pop() T {
+	namespace := r.turns.Pop()
+	items := r.waiting[namespace]
+	item := items.Pop()
+	r.length--
+	if items.Len() == 0 {
+		delete(r.waiting, namespace)
+	} else {
+		r.turns.Push(namespace)
+	}
+	return item
+}
