@@ -112,7 +112,8 @@ type Removal struct {
 	Policy RemovalPolicy `json:"policy,omitempty"`
 
 	// gracePeriod is how long a removal waits, such as 30s or 1h. A cluster
-	// that is selected again in that time loses nothing. The default is 2m.
+	// that is selected again in that time loses nothing. Objects that a change
+	// of the Cluster leaves over wait as long. The default is 2m.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -130,16 +131,23 @@ func (r Removal) Grace() time.Duration {
 	return r.GracePeriod.Duration
 }
 
-// DeletionScope opts in to deleting objects that take others with them. It
+// DeletionScope opts in to deleting what a rollback could not bring back. It
 // holds for removal and for pruning.
 type DeletionScope struct {
+	// deleteData lets volume claims, volumes and snapshots be deleted, and also
+	// their owners, Secrets with keys that others wrote, and objects that are
+	// marked to be kept. By default they stay, and are listed as retained.
+	// +optional
+	DeleteData bool `json:"deleteData,omitempty"`
+
 	// deleteCRDs lets CustomResourceDefinitions be deleted, and with them every
 	// object of their kind. By default they are left.
 	// +optional
 	DeleteCRDs bool `json:"deleteCRDs,omitempty"`
 
 	// deleteNamespaces lets Namespaces be deleted, and with them all they hold.
-	// By default they are left. One that another slot uses is always left.
+	// By default they are left. One that another slot uses, or that Fleetwright
+	// did not create, is always left.
 	// +optional
 	DeleteNamespaces bool `json:"deleteNamespaces,omitempty"`
 }
@@ -185,6 +193,13 @@ type AddonStatus struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5
 	Superseded []ClusterNote `json:"superseded,omitempty"`
+
+	// retained lists a few of the clusters that keep objects which have left the
+	// add-on. The ClusterAddons list the objects.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=5
+	Retained []ClusterNote `json:"retained,omitempty"`
 }
 
 // ClusterCounts counts an add-on's clusters. Each selected cluster is ready,

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"fmt"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -65,6 +67,24 @@ type ClusterAddonSpec struct {
 	// +optional
 	NamespaceUID types.UID `json:"namespaceUID,omitempty"`
 
+	// clusterUIDs are the UIDs that the Cluster has had, oldest first. A move gives
+	// it a new UID, and the workload cluster knows its owner by any of them.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	ClusterUIDs []types.UID `json:"clusterUIDs,omitempty"`
+
+	// assignedAt has the times at which the slot was last given a revision, oldest
+	// first. A workload cluster that records another, later time is ahead of this hub.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	AssignedAt []metav1.MicroTime `json:"assignedAt,omitempty"`
+
+	// rollback is true if the cluster was given the revision in order to go back to it.
+	// +optional
+	Rollback bool `json:"rollback,omitempty"`
+
 	// acceleratedCompute is that setting of the revision, for this cluster.
 	// +optional
 	AcceleratedCompute bool `json:"acceleratedCompute,omitempty"`
@@ -81,12 +101,30 @@ type ClusterAddonSpec struct {
 	// +optional
 	PruneConfirmed bool `json:"pruneConfirmed,omitempty"`
 
+	// confirmations are those that the status asks for and a person has given.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=101
+	Confirmations []string `json:"confirmations,omitempty"`
+
 	DeletionScope `json:",inline"`
 
 	// removal is the recorded decision to take the add-on out of the cluster.
 	// Without it nothing is removed.
 	// +optional
 	Removal *RemovalDecision `json:"removal,omitempty"`
+}
+
+// The bounds of ClusterAddonSpec's lists.
+const (
+	MaxClusterUIDs = 32
+	MaxAssignments = 64
+)
+
+// IsRemoved reports whether the add-on has left the cluster, and the
+// ClusterAddon remains only to list the retained objects.
+func (c *ClusterAddon) IsRemoved() bool {
+	return c.Spec.Removal != nil && c.Spec.Removal.DecidedAt.Equal(c.Status.CompletedRemoval)
 }
 
 // RemovalDecision records when and how an add-on leaves a cluster.
@@ -128,6 +166,46 @@ type ClusterAddonStatus struct {
 	// +optional
 	AppliedRevision string `json:"appliedRevision,omitempty"`
 
+	// pendingRevision is set from the first write for a revision until the cluster
+	// holds one revision whole, and nothing of another.
+	// +optional
+	PendingRevision string `json:"pendingRevision,omitempty"`
+
+	// retained lists the first few objects that have left the add-on and were not deleted.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Retained []RetainedObject `json:"retained,omitempty"`
+
+	// retainedCount counts all retained objects.
+	// +optional
+	RetainedCount int32 `json:"retainedCount,omitempty"`
+
+	// excusedNodes names a few of the nodes that were down already, and whose pods
+	// are therefore not waited for.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=20
+	ExcusedNodes []string `json:"excusedNodes,omitempty"`
+
+	// awaitedConfirmation is the word that lets a change of the Cluster, such as a
+	// new label, delete most of the slot's objects.
+	// +optional
+	AwaitedConfirmation string `json:"awaitedConfirmation,omitempty"`
+
+	// contestedAt is set while delivery holds because the workload cluster may be
+	// somebody else's, or is ahead of this hub. A claim of this time settles it.
+	// +optional
+	ContestedAt *metav1.MicroTime `json:"contestedAt,omitempty"`
+
+	// serverID is the UID of the namespace kube-system in the workload cluster.
+	// +optional
+	ServerID types.UID `json:"serverID,omitempty"`
+
+	// completedRemoval is the decidedAt of a removal that is done but for the retained objects.
+	// +optional
+	CompletedRemoval *metav1.Time `json:"completedRemoval,omitempty"`
+
 	// objects counts the objects of the applied revision.
 	// +optional
 	Objects int32 `json:"objects,omitempty"`
@@ -154,6 +232,60 @@ type ClusterAddonStatus struct {
 	// cluster does not.
 	// +optional
 	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
+}
+
+// The bounds of ClusterAddonStatus.Retained and ExcusedNodes.
+const (
+	MaxRetainedObjects = 100
+	MaxExcusedNodes    = 20
+)
+
+// DescribeRetained sums the retained objects up in a sentence. There must be one.
+func (s *ClusterAddonStatus) DescribeRetained() string {
+	first := s.Retained[0]
+	if s.RetainedCount <= 1 {
+		return fmt.Sprintf("%s is retained, because %s", first, first.Reason)
+	}
+	return fmt.Sprintf("%d objects are retained, such as %s, because %s", s.RetainedCount, first, first.Reason)
+}
+
+// RetainedObject is an object that has left its add-on and stays in the cluster.
+type RetainedObject struct {
+	// group is the object's API group.
+	// +optional
+	Group string `json:"group,omitempty"`
+
+	// kind is the object's kind.
+	// +required
+	Kind string `json:"kind"`
+
+	// namespace is the object's namespace.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// name is the object's name.
+	// +required
+	Name string `json:"name"`
+
+	// uid is the object's UID.
+	// +required
+	UID types.UID `json:"uid"`
+
+	// reason says why it was not deleted.
+	// +required
+	Reason string `json:"reason"`
+}
+
+func (o RetainedObject) String() string {
+	if o.Namespace == "" {
+		return o.Kind + " " + o.Name
+	}
+	return o.Kind + " " + o.Namespace + "/" + o.Name
+}
+
+// DeleteWord is the confirmation that deletes this object, and no later object of its name.
+func (o RetainedObject) DeleteWord() string {
+	return "delete/" + o.Kind + "/" + o.Name + "/" + string(o.UID)
 }
 
 // MaxWorkloadStatuses bounds ClusterAddonStatus.Workloads. It fits an agent's:

@@ -110,6 +110,10 @@ const (
 	APITakenReason            = "APITaken"
 	RemovalPendingReason      = "RemovalPending"
 	RemovingReason            = "Removing"
+	RetainedReason            = "Retained"
+	RequestFailedReason       = "RequestFailed"
+	OwnedElsewhereReason      = "OwnedElsewhere"
+	ClusterAheadReason        = "ClusterAhead"
 )
 
 // Reasons of a RemediationPolicy and a Remediation.

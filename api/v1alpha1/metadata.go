@@ -50,6 +50,10 @@ const (
 	// Failures until then neither hold a breaker open nor stop a pool.
 	ResumeAnnotation = "fleetwright.dev/resume-repairs"
 
+	// ClaimAnnotation, on a Cluster, is an RFC 3339 time. This Cluster overrules
+	// what other Clusters and hubs wrote into its workload cluster until then.
+	ClaimAnnotation = "fleetwright.dev/claim"
+
 	// CreatedAtAnnotation is an AgentProfile's age, as an RFC 3339 time. Unlike
 	// the creation timestamp, it survives a move.
 	CreatedAtAnnotation = "fleetwright.dev/created-at"
@@ -97,6 +101,13 @@ const (
 
 	// ConditionMemoryPrefix and a slot make the annotation in which a collector remembers a Node.
 	ConditionMemoryPrefix = "condition.fleetwright.dev/"
+
+	// KeepAnnotation, as an annotation or a label with any value but "false", has
+	// an object retained when it leaves its add-on.
+	KeepAnnotation = "fleetwright.dev/keep"
+
+	// CreatedNamespaceAnnotation is "true" on a Namespace that Fleetwright created.
+	CreatedNamespaceAnnotation = "fleetwright.dev/created-namespace"
 
 	// InventoryLabel names the slot of an inventory Secret.
 	InventoryLabel = "fleetwright.dev/inventory"

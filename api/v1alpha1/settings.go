@@ -27,7 +27,8 @@ type DeliverySettings struct {
 	// adopt says what to do with an object that already exists in the workload
 	// cluster. Never, the default, reports it and changes nothing. IfIdentical
 	// takes it over if that changes nothing but labels and annotations. Always
-	// takes it over. An object that another slot holds is never taken.
+	// takes it over. An object that another slot holds is never taken, and one
+	// that another slot has let go is taken under any policy.
 	// +optional
 	Adopt AdoptPolicy `json:"adopt,omitempty"`
 
@@ -41,7 +42,7 @@ type DeliverySettings struct {
 	// recreate says what to do when a change hits an immutable field. Never,
 	// the default, reports it. OnImmutableChange deletes the object and creates
 	// it again, unless it is a Namespace, a CustomResourceDefinition, a volume
-	// or a volume claim.
+	// or a volume claim. Other data also needs removal.deleteData.
 	// +optional
 	Recreate RecreatePolicy `json:"recreate,omitempty"`
 }

@@ -57,6 +57,10 @@ func HostRecord(hostID string) string {
 // Inventory names a slot's inventory Secret in the workload cluster.
 func Inventory(slot string) string { return "fleetwright-inventory-" + slot }
 
+// OwnerRecord names the ConfigMap that says which Cluster owns a workload cluster. It has
+// the server's identity in it, so a backup that is restored into another cluster brings no owner.
+func OwnerRecord(serverID string) string { return "fleetwright-owner-" + serverID }
+
 // FieldManager is the name under which a slot's objects are applied.
 func FieldManager(slot string) string { return "fleetwright-" + slot }
 

@@ -95,6 +95,16 @@ spec:
                 - name
                 - namespace
                 type: object
+              assignedAt:
+                description: |-
+                  assignedAt has the times at which the slot was last given a revision, oldest
+                  first. A workload cluster that records another, later time is ahead of this hub.
+                items:
+                  format: date-time
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               change:
                 description: change is set while the revision is on trial, or is being
                   rolled back to.
@@ -162,15 +172,43 @@ spec:
                 x-kubernetes-validations:
                 - message: clusterName is immutable
                   rule: self == oldSelf
+              clusterUIDs:
+                description: |-
+                  clusterUIDs are the UIDs that the Cluster has had, oldest first. A move gives
+                  it a new UID, and the workload cluster knows its owner by any of them.
+                items:
+                  description: |-
+                    UID is a type that holds unique ID values, including UUIDs.  Because we
+                    don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                    intent and helps make sure that UIDs and names do not get conflated.
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+              confirmations:
+                description: confirmations are those that the status asks for and
+                  a person has given.
+                items:
+                  type: string
+                maxItems: 101
+                type: array
+                x-kubernetes-list-type: atomic
               deleteCRDs:
                 description: |-
                   deleteCRDs lets CustomResourceDefinitions be deleted, and with them every
                   object of their kind. By default they are left.
                 type: boolean
+              deleteData:
+                description: |-
+                  deleteData lets volume claims, volumes and snapshots be deleted, and also
+                  their owners, Secrets with keys that others wrote, and objects that are
+                  marked to be kept. By default they stay, and are listed as retained.
+                type: boolean
               deleteNamespaces:
                 description: |-
                   deleteNamespaces lets Namespaces be deleted, and with them all they hold.
-                  By default they are left. One that another slot uses is always left.
+                  By default they are left. One that another slot uses, or that Fleetwright
+                  did not create, is always left.
                 type: boolean
               firstInstall:
                 description: firstInstall is true until the slot has been ready in
@@ -223,6 +261,10 @@ spec:
                 description: revision is the revision of that add-on to run.
                 maxLength: 64
                 type: string
+              rollback:
+                description: rollback is true if the cluster was given the revision
+                  in order to go back to it.
+                type: boolean
               slot:
                 description: slot is the slot. Immutable.
                 maxLength: 48
@@ -334,6 +376,16 @@ spec:
                 description: appliedRevision is the last revision whose objects were
                   all applied.
                 type: string
+              awaitedConfirmation:
+                description: |-
+                  awaitedConfirmation is the word that lets a change of the Cluster, such as a
+                  new label, delete most of the slot's objects.
+                type: string
+              completedRemoval:
+                description: completedRemoval is the decidedAt of a removal that is
+                  done but for the retained objects.
+                format: date-time
+                type: string
               conditions:
                 description: conditions are Ready, Reconciling and Stalled.
                 items:
@@ -394,6 +446,21 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              contestedAt:
+                description: |-
+                  contestedAt is set while delivery holds because the workload cluster may be
+                  somebody else's, or is ahead of this hub. A claim of this time settles it.
+                format: date-time
+                type: string
+              excusedNodes:
+                description: |-
+                  excusedNodes names a few of the nodes that were down already, and whose pods
+                  are therefore not waited for.
+                items:
+                  type: string
+                maxItems: 20
+                type: array
+                x-kubernetes-list-type: atomic
               lastSeen:
                 description: |-
                   lastSeen is when the cluster last answered. It is set only while the
@@ -430,6 +497,53 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              pendingRevision:
+                description: |-
+                  pendingRevision is set from the first write for a revision until the cluster
+                  holds one revision whole, and nothing of another.
+                type: string
+              retained:
+                description: retained lists the first few objects that have left the
+                  add-on and were not deleted.
+                items:
+                  description: RetainedObject is an object that has left its add-on
+                    and stays in the cluster.
+                  properties:
+                    group:
+                      description: group is the object's API group.
+                      type: string
+                    kind:
+                      description: kind is the object's kind.
+                      type: string
+                    name:
+                      description: name is the object's name.
+                      type: string
+                    namespace:
+                      description: namespace is the object's namespace.
+                      type: string
+                    reason:
+                      description: reason says why it was not deleted.
+                      type: string
+                    uid:
+                      description: uid is the object's UID.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  - reason
+                  - uid
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              retainedCount:
+                description: retainedCount counts all retained objects.
+                format: int32
+                type: integer
+              serverID:
+                description: serverID is the UID of the namespace kube-system in the
+                  workload cluster.
+                type: string
               sickness:
                 description: sickness is what nodes goes by. It is kept while the
                   cluster cannot be seen.

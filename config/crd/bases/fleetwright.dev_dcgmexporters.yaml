@@ -77,7 +77,8 @@ spec:
                   adopt says what to do with an object that already exists in the workload
                   cluster. Never, the default, reports it and changes nothing. IfIdentical
                   takes it over if that changes nothing but labels and annotations. Always
-                  takes it over. An object that another slot holds is never taken.
+                  takes it over. An object that another slot holds is never taken, and one
+                  that another slot has let go is taken under any policy.
                 enum:
                 - Never
                 - IfIdentical
@@ -783,7 +784,7 @@ spec:
                   recreate says what to do when a change hits an immutable field. Never,
                   the default, reports it. OnImmutableChange deletes the object and creates
                   it again, unless it is a Namespace, a CustomResourceDefinition, a volume
-                  or a volume claim.
+                  or a volume claim. Other data also needs removal.deleteData.
                 enum:
                 - Never
                 - OnImmutableChange
@@ -798,15 +799,23 @@ spec:
                       deleteCRDs lets CustomResourceDefinitions be deleted, and with them every
                       object of their kind. By default they are left.
                     type: boolean
+                  deleteData:
+                    description: |-
+                      deleteData lets volume claims, volumes and snapshots be deleted, and also
+                      their owners, Secrets with keys that others wrote, and objects that are
+                      marked to be kept. By default they stay, and are listed as retained.
+                    type: boolean
                   deleteNamespaces:
                     description: |-
                       deleteNamespaces lets Namespaces be deleted, and with them all they hold.
-                      By default they are left. One that another slot uses is always left.
+                      By default they are left. One that another slot uses, or that Fleetwright
+                      did not create, is always left.
                     type: boolean
                   gracePeriod:
                     description: |-
                       gracePeriod is how long a removal waits, such as 30s or 1h. A cluster
-                      that is selected again in that time loses nothing. The default is 2m.
+                      that is selected again in that time loses nothing. Objects that a change
+                      of the Cluster leaves over wait as long. The default is 2m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1314,6 +1323,31 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              retained:
+                description: |-
+                  retained lists a few of the clusters that keep objects which have left the
+                  add-on. The ClusterAddons list the objects.
+                items:
+                  description: ClusterNote names a Cluster that is not as it should
+                    be, and why.
+                  properties:
+                    cluster:
+                      description: cluster is the Cluster's namespace and name.
+                      type: string
+                    message:
+                      description: message is the cause in full, with what to do about
+                        it.
+                      type: string
+                    reason:
+                      description: reason is the cause in one word.
+                      type: string
+                  required:
+                  - cluster
+                  - reason
+                  type: object
+                maxItems: 5
+                type: array
+                x-kubernetes-list-type: atomic
               revision:
                 description: revision is the revision that the selected clusters should
                   run.
