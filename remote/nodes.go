@@ -21,6 +21,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/nodegate"
 	"github.com/fleetwright/fleetwright/internal/watchcache"
 )
 
@@ -108,6 +109,8 @@ func trimNode(node *corev1.Node) *corev1.Node {
 		// That of a problem says which GPU it is, for instance.
 		if c.Status == corev1.ConditionTrue && c.Type != corev1.NodeReady {
 			trimmed.Status.Conditions[i].Message = fmt.Sprintf("%.512s", c.Message)
+		} else if strings.Contains(c.Message, nodegate.NoNetworkPlugin) {
+			trimmed.Status.Conditions[i].Message = nodegate.NoNetworkPlugin
 		}
 	}
 	// These say whose collector keeps a condition.

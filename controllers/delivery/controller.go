@@ -21,6 +21,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/apply"
 	"github.com/fleetwright/fleetwright/internal/condition"
+	"github.com/fleetwright/fleetwright/internal/fair"
 	"github.com/fleetwright/fleetwright/internal/hold"
 	"github.com/fleetwright/fleetwright/internal/hubdata"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
@@ -60,11 +61,15 @@ type Reconciler struct {
 	links     links
 	headStart headStart
 	throttle  throttle
+	runs      runs
+	// renders keeps one namespace's templates from taking every processor.
+	renders *fair.Limiter
 }
 
 // pass is one reconcile of one ClusterAddon.
 type pass struct {
 	*Reconciler
+	run          *run
 	request      reconcile.Request
 	clusterAddon *v1alpha1.ClusterAddon
 	cluster      *clusterv1.Cluster
@@ -83,22 +88,21 @@ type outcome = apply.Result
 
 func waiting(state condition.State) outcome { return outcome{State: state} }
 
-// Reconcile delivers or removes one slot in one cluster, and reports on it.
-func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	done := r.throttle.admit(ctx)
-	defer done()
-	p := &pass{Reconciler: r, request: request, clusterAddon: &v1alpha1.ClusterAddon{}, cluster: &clusterv1.Cluster{}}
+// reconcile delivers or removes one slot in one cluster, and reports on it.
+func (p *pass) reconcile(ctx context.Context) (reconcile.Result, error) {
 	if live, err := p.read(ctx); err != nil || !live {
 		p.forget()
 		return reconcile.Result{}, err
 	}
-	if p.links.isOutdated(request, p.clusterAddon.ResourceVersion) {
+	if p.links.isOutdated(p.request, p.clusterAddon.ResourceVersion) {
 		return reconcile.Result{RequeueAfter: lifecycle.CacheLag}, nil
 	}
 	result, err := p.act(ctx)
 	p.announce(ctx, result.Notices)
 	if err != nil {
+		touched := result.Touched
 		result = p.explain(ctx, err)
+		result.Touched = touched
 	}
 	return lifecycle.Finish(p.next(result), p.writeStatus(ctx, result))
 }
@@ -139,8 +143,17 @@ func (p *pass) proceed(ctx context.Context) error {
 	return lifecycle.Proceed(ctx, p.Client, hold.Delivery, p.cluster, p.Directory.ManagerNamespace)
 }
 
-func (p *pass) slot(proceed func(context.Context) error) apply.Slot {
-	return apply.Slot{Name: p.clusterAddon.Spec.Slot, DeletionScope: p.clusterAddon.Spec.DeletionScope, Proceed: proceed}
+// slot describes the slot to the apply engine.
+func (p *pass) slot(ctx context.Context, cluster *apply.Cluster, proceed func(context.Context) error) (apply.Slot, error) {
+	spec := p.clusterAddon.Spec
+	owner, err := p.owner(ctx)
+	return apply.Slot{
+		Name: spec.Slot, DeletionScope: spec.DeletionScope, Confirmations: spec.Confirmations,
+		Origin: apply.Origin{Addon: spec.Addon, Revision: spec.Revision}, Owner: owner,
+		Installed: !spec.FirstInstall || p.clusterAddon.Status.AppliedRevision != "",
+		Upcoming:  func(ctx context.Context) (map[apply.Key]string, error) { return p.upcomingObjects(ctx, cluster) },
+		Proceed:   proceed,
+	}, err
 }
 
 func (p *pass) poolUser() string { return "delivery/" + p.request.String() }
@@ -162,7 +175,8 @@ func (p *pass) explain(ctx context.Context, err error) outcome {
 	case ctx.Err() != nil, errors.Is(err, errOvertaken), !lifecycle.IsFailure(err):
 		return outcome{Retry: true}
 	case remote.IsLinkError(err), apierrors.IsUnauthorized(err):
-		return outcome{Retry: true, State: condition.Unknown.Because(v1alpha1.ClusterUnreachableReason, "A request failed and will be tried again: %s", remote.Explain(err))}
+		// The connection's probe decides whether the cluster is unreachable. One request may just be slow.
+		return outcome{Retry: true, State: condition.Unknown.Because(v1alpha1.RequestFailedReason, "A request failed and will be tried again: %s", remote.Explain(err))}
 	}
 	ctrl.LoggerFrom(ctx).Error(err, "Delivery failed")
 	return outcome{Retry: true, State: condition.Progressing.Because(v1alpha1.ApplyFailedReason, "Will try again: %s", err)}

@@ -56,7 +56,10 @@ func (p *pass) deliver(ctx context.Context) (outcome, error) {
 }
 
 func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Plan, facts addons.Facts) (outcome, error) {
-	if p.links.follow(p.request, plan.Needs); plan.Needs.Nodes || p.clusterAddon.Spec.Change != nil {
+	p.links.follow(p.request, plan.Needs)
+	spec := p.clusterAddon.Spec
+	needsNodes := plan.Needs.Nodes || spec.Change != nil || len(p.clusterAddon.Status.ExcusedNodes) > 0 || p.isOnHub(ctx, client.ObjectKeyFromObject(p.cluster))
+	if needsNodes {
 		if result, waits := p.awaitNodes(); waits {
 			return result, nil
 		}
@@ -64,18 +67,35 @@ func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Pl
 	if err := p.gather(ctx, cluster, plan, &facts); err != nil {
 		return outcome{}, err
 	}
+	release, err := p.renders.Acquire(ctx, spec.Addon.Namespace, 1)
+	if err != nil {
+		return outcome{}, err
+	}
+	defer release()
 	objects, extras, err := plan.Render(facts)
+	release()
 	if err != nil {
 		return renderFailed(err), nil
 	}
 	p.agent = extras.Agent
-	spec := p.clusterAddon.Spec
+	slot, err := p.slot(ctx, cluster, p.proceed)
+	if err != nil {
+		return outcome{}, err
+	}
+	slot.Origin.Overrides = plan.Overrides
+	request := apply.Request{
+		Slot: slot, Settings: plan.Settings, Objects: objects, Extras: extras, Nodes: facts.Nodes, Confidential: plan.Confidential(),
+		Grace: p.contest.Find(spec.Addon).Object.GetAddonSpec().Removal.Grace(), FollowsNodes: plan.Needs.Nodes,
+		PruneConfirmed: spec.PruneConfirmed, Rollback: spec.Rollback,
+	}
+	if len(plan.Needs.Sources) > 0 {
+		request.EditGrace = min(request.Grace, handoverWait)
+	}
+	if nodes := p.link.Connection.Nodes; nodes.Fresh() {
+		request.DownNodes = nodegate.AlreadyDown(nodes.List(), spec.Change)
+	}
 	defer p.reportNodes(extras.NodeCondition)
-	return cluster.Sync(ctx, apply.Request{
-		Slot: p.slot(p.proceed), Settings: plan.Settings, Objects: objects, Extras: extras, Nodes: facts.Nodes, Confidential: plan.Confidential(),
-		Origin: apply.Origin{Addon: spec.Addon, Revision: spec.Revision, Overrides: plan.Overrides},
-		Grace:  p.contest.Find(spec.Addon).Object.GetAddonSpec().Removal.Grace(), PruneConfirmed: spec.PruneConfirmed,
-	})
+	return cluster.Sync(ctx, request)
 }
 
 // reportNodes comes after the objects have been judged, so that it is no older than their readiness.

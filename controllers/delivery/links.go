@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -16,9 +17,8 @@ import (
 	"github.com/fleetwright/fleetwright/remote"
 )
 
-// workersPerCluster is the most that a slow or hung cluster can hold. Two, so
-// that one large apply does not put off the repair of other add-ons.
-const workersPerCluster = 2
+// workersPerCluster is how many passes run at a time in one cluster. Slow passes do not count.
+const workersPerCluster = 8
 
 // inCluster runs work against the workload cluster, if it is connected and has
 // a worker to spare. Otherwise an event brings the ClusterAddon back.
@@ -36,11 +36,17 @@ func (p *pass) inCluster(work func(*apply.Cluster) (outcome, error)) (outcome, e
 	if link == nil {
 		return outcome{}, err
 	}
-	defer func() {
+	leave := sync.OnceFunc(func() {
 		for _, request := range p.links.leave(link) {
 			p.queue.Add(request)
 		}
-	}()
+	})
+	defer leave()
+	slow := time.AfterFunc(slowAfter, func() {
+		leave()
+		close(p.run.slow)
+	})
+	defer slow.Stop()
 	return work(link.cluster)
 }
 
@@ -78,6 +84,8 @@ type user struct {
 	slot string
 	// outdated is the version that our last status write replaced.
 	outdated string
+	// outdatedAt is when. A restored etcd can bring that version back.
+	outdatedAt time.Time
 	// needs says which changes call for another render.
 	needs addons.Needs
 }
@@ -159,14 +167,18 @@ func (l *links) setOutdated(request reconcile.Request, version string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	u := l.users[request]
-	u.outdated = version
+	u.outdated, u.outdatedAt = version, time.Now()
 	l.users[request] = u
 }
+
+// longestCacheLag outlasts any lag of a working cache.
+const longestCacheLag = time.Minute
 
 // isOutdated reports whether the cache has yet to see our last status write. A
 // status that equals the outdated one would not be written, and be lost.
 func (l *links) isOutdated(request reconcile.Request, version string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.users[request].outdated == version
+	u := l.users[request]
+	return u.outdated == version && time.Since(u.outdatedAt) < longestCacheLag
 }

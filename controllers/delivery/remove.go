@@ -22,6 +22,9 @@ func (p *pass) remove(ctx context.Context) (outcome, error) {
 	// After a pause or a restart, the time may have passed before rollout has
 	// had the chance to take the decision back.
 	if winner, wanted := p.contest.Winner(p.clusterAddon, p.cluster, p.namespace); wanted {
+		if p.clusterAddon.IsRemoved() {
+			return outcome{}, nil
+		}
 		return waiting(condition.Progressing.Because(v1alpha1.RemovalPendingReason, "The removal is off: waiting for %s to take the slot", winner)), nil
 	}
 	if decision.HeldFor != "" {
@@ -40,6 +43,9 @@ func (p *pass) remove(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	if p.link.Connection == nil && p.link.Reason != v1alpha1.ConnectingReason {
+		if p.clusterAddon.IsRemoved() {
+			return p.notConnected(), nil
+		}
 		neverReached := p.link.Reason == v1alpha1.WaitingForControlPlaneReason && p.clusterAddon.Status.AppliedRevision == ""
 		if decision.Policy == v1alpha1.RemovalOrphan || neverReached {
 			return outcome{}, p.finishRemoval(ctx)
@@ -47,12 +53,33 @@ func (p *pass) remove(ctx context.Context) (outcome, error) {
 		return waiting(condition.Unknown.Because(p.link.Reason, "%s. To give the removal up, set the add-on's removal.policy to Orphan", p.link.Message)), nil
 	}
 	return p.inCluster(func(cluster *apply.Cluster) (outcome, error) {
-		result, err := cluster.Remove(ctx, p.slot(func(ctx context.Context) error { return p.stillDecided(ctx, p.Client) }), decision.Policy)
-		if err != nil || result.Phase != condition.Ready {
-			return result, err
-		}
-		return outcome{Notices: result.Notices}, p.finishRemoval(ctx)
+		return p.removeFrom(ctx, cluster, decision.Policy)
 	})
+}
+
+func (p *pass) removeFrom(ctx context.Context, cluster *apply.Cluster, policy v1alpha1.RemovalPolicy) (outcome, error) {
+	if p.isOnHub(ctx, client.ObjectKeyFromObject(p.cluster)) {
+		if result, waits := p.awaitNodes(); waits {
+			return result, nil
+		}
+	}
+	slot, err := p.slot(ctx, cluster, func(ctx context.Context) error { return p.stillDecided(ctx, p.Client) })
+	if err != nil {
+		return outcome{}, err
+	}
+	result, err := cluster.Remove(ctx, slot, policy)
+	// A Cluster that never had the slot's objects has none to remove, whoever owns the server.
+	hasNothingHere := result.Reason == v1alpha1.OwnedElsewhereReason && (policy == v1alpha1.RemovalOrphan || !slot.Installed)
+	isGone := result.Phase == condition.Ready && len(result.Retained) == 0
+	switch {
+	case err != nil:
+		return result, err
+	case isGone || hasNothingHere:
+		return outcome{Notices: result.Notices}, p.finishRemoval(ctx)
+	case !result.ContestedAt.IsZero():
+		result.State = result.Phase.Because(result.Reason, "To give the removal up, set the add-on's removal.policy to Orphan. %s", result.Message)
+	}
+	return result, nil
 }
 
 // stillDecided fails if the removal has been taken back or changed, or a person

@@ -29,16 +29,15 @@ func (p *pass) writeStatus(ctx context.Context, result outcome) error {
 	if p.nodes != nil || p.clusterAddon.Spec.Change == nil {
 		status.Sickness = p.sickness
 	}
-	result.Set(&status.Conditions, p.clusterAddon.Generation)
+	p.noteInventory(result)
+	withRetained(result.State, status).Set(&status.Conditions, p.clusterAddon.Generation)
 	if result.Objects > 0 {
 		status.Workloads, status.Agent = result.Workloads, p.agent
 	} else if result.Phase != condition.Progressing {
 		// The cluster was not looked at, and may not be for long.
 		status.Workloads, status.Agent = nil, nil
 	}
-	if result.Applied {
-		status.AppliedRevision, status.Objects = p.clusterAddon.Spec.Revision, result.Objects
-	}
+	p.noteRevision(result)
 	if p.link.Connection != nil {
 		status.LastSeen = nil
 	} else if !p.link.LastSeen.IsZero() {
@@ -57,6 +56,52 @@ func (p *pass) writeStatus(ctx context.Context, result outcome) error {
 		p.Events.Eventf(p.clusterAddon, nil, corev1.EventTypeWarning, result.Reason, "Deliver", "%s", result.Message)
 	}
 	return nil
+}
+
+// noteInventory copies what a pass found in the cluster. A pass that did not get that far leaves it as it is.
+func (p *pass) noteInventory(result outcome) {
+	status := &p.clusterAddon.Status
+	if !result.ContestedAt.IsZero() {
+		status.ContestedAt = new(metav1.NewMicroTime(result.ContestedAt))
+	}
+	if !result.Loaded {
+		return
+	}
+	status.ContestedAt, status.ServerID = nil, p.link.Connection.Identity()
+	status.AwaitedConfirmation = result.AwaitedConfirmation
+	status.Retained = result.Retained[:min(len(result.Retained), v1alpha1.MaxRetainedObjects)]
+	status.RetainedCount = int32(len(result.Retained)) //nolint:gosec // They fit in one Secret.
+	status.ExcusedNodes = result.ExcusedNodes[:min(len(result.ExcusedNodes), v1alpha1.MaxExcusedNodes)]
+}
+
+// noteRevision says which revision the cluster holds, and whether it holds parts of another.
+func (p *pass) noteRevision(result outcome) {
+	spec, status := &p.clusterAddon.Spec, &p.clusterAddon.Status
+	if result.Applied {
+		status.AppliedRevision, status.Objects = spec.Revision, result.Objects
+	}
+	isUnfinished := result.Touched || result.Applied && result.Phase != condition.Ready
+	switch {
+	case result.Complete || result.Phase == condition.Ready:
+		status.PendingRevision = ""
+	case isUnfinished && spec.Removal == nil:
+		status.PendingRevision = spec.Revision
+	}
+	switch {
+	case spec.Removal == nil:
+		status.CompletedRemoval = nil
+	case result.Reason == v1alpha1.RetainedReason:
+		status.CompletedRemoval = &spec.Removal.DecidedAt
+		status.AppliedRevision, status.Objects = "", 0
+	}
+}
+
+// withRetained names the retained objects in the message of a slot that is Ready.
+func withRetained(state condition.State, status *v1alpha1.ClusterAddonStatus) condition.State {
+	if state.Phase != condition.Ready || len(status.Retained) == 0 {
+		return state
+	}
+	return state.Phase.Because(state.Reason, "%s. %s", state.Message, status.DescribeRetained())
 }
 
 func (p *pass) announce(ctx context.Context, notices []apply.Notice) {

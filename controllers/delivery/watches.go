@@ -2,11 +2,13 @@ package delivery
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/workqueue"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -18,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/fair"
 	"github.com/fleetwright/fleetwright/internal/hubdata"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
 	"github.com/fleetwright/fleetwright/internal/slots"
@@ -29,6 +32,7 @@ const clusterIndex = "cluster"
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	r.links = newLinks()
+	r.renders = fair.NewLimiter(int64(runtime.GOMAXPROCS(0)))
 	r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](250*time.Millisecond, time.Minute)
 	err := mgr.GetCache().IndexField(ctx, &v1alpha1.ClusterAddon{}, clusterIndex, func(object client.Object) []string {
 		clusterAddon, _ := object.(*v1alpha1.ClusterAddon)
@@ -45,7 +49,10 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		return errors.Wrap(err, "indexing Machine")
 	}
 	b := ctrl.NewControllerManagedBy(mgr).Named("delivery").
-		WithOptions(controller.Options{MaxConcurrentReconciles: r.Workers}).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: r.Workers,
+			NewQueue:                fair.NewQueue(func(request reconcile.Request) string { return request.Namespace }),
+		}).
 		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(lifecycle.Changed()))
 	for _, kind := range r.Directory.Kinds {
 		b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
@@ -80,7 +87,10 @@ func (r *Reconciler) followConnections(ctx context.Context, queue workqueue.Type
 		found, _ := r.Directory.ClusterAddons(ctx, client.InNamespace(cluster.Namespace), client.MatchingFields{clusterIndex: cluster.Name}) // The cache has been filled.
 		for i := range found {
 			request := reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&found[i])}
-			if change == remote.ConnectionChanged || found[i].Spec.Change != nil || change != remote.NodeChanged && r.links.needs(request).Nodes {
+			// A node that goes down or comes back changes which pods are waited for.
+			mayExcuseNodes := len(found[i].Status.ExcusedNodes) > 0 || meta.IsStatusConditionTrue(found[i].Status.Conditions, v1alpha1.ReconcilingCondition)
+			awaitsNodes := change == remote.FreshnessChanged && r.isOnHub(ctx, cluster)
+			if change == remote.ConnectionChanged || found[i].Spec.Change != nil || mayExcuseNodes || awaitsNodes || change != remote.NodeChanged && r.links.needs(request).Nodes {
 				queue.Add(request)
 			}
 		}

@@ -34,6 +34,9 @@ func (p *pass) leave(ctx context.Context) error {
 	if len(p.fleet.leaving) > 0 {
 		return kerrors.NewAggregate([]error{p.writeFleet(ctx), p.writeStatus(ctx)})
 	}
+	if err := p.writeFleet(ctx); err != nil {
+		return err
+	}
 	if remains, err := p.remainsAnywhere(ctx); err != nil || remains {
 		return err
 	}
@@ -70,7 +73,7 @@ func (p *pass) remainsAnywhere(ctx context.Context) (bool, error) {
 	var list v1alpha1.ClusterAddonList
 	err := p.Live.List(ctx, &list, lifecycle.Reach(p.ref.Namespace, p.Directory.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: p.slot})
 	return slices.ContainsFunc(list.Items, func(clusterAddon v1alpha1.ClusterAddon) bool {
-		return clusterAddon.Spec.Addon == p.ref &&
+		return clusterAddon.Spec.Addon == p.ref && !clusterAddon.IsRemoved() &&
 			lifecycle.IsLiving(ctx, p.Client, client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName})
 	}), errors.Wrap(err, "listing ClusterAddons")
 }

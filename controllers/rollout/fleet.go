@@ -37,6 +37,8 @@ type fleet struct {
 	lost condition.Clusters
 	// leaving still run the add-on, and should not.
 	leaving condition.Clusters
+	// retaining keep objects that have left the add-on.
+	retaining condition.Clusters
 	// installs tell more of those that are won.
 	installs []install
 	// declined counts those that are selected, but lack the agent that the add-on follows.
@@ -88,6 +90,7 @@ func (p *pass) planFleet(ctx context.Context) error {
 	p.pacer.Note(p.ref, len(places))
 	var won, leaving []place
 	for _, at := range places {
+		p.noteRetained(at)
 		if wins, leaves := p.classify(contest, at); wins {
 			at.reached = contest.Find(p.ref).Reaches(at.namespace)
 			won = append(won, at)
@@ -125,7 +128,7 @@ func (p *pass) places(ctx context.Context) ([]place, error) {
 	for i := range clusterAddons {
 		clusterAddon := &clusterAddons[i]
 		byKey[client.ObjectKeyFromObject(clusterAddon)] = clusterAddon
-		if clusterAddon.Spec.Addon == p.ref {
+		if clusterAddon.Spec.Addon == p.ref && !clusterAddon.IsRemoved() {
 			p.fleet.revisionsInUse.Insert(clusterAddon.Spec.Revision, clusterAddon.Status.AppliedRevision)
 		}
 		if change := clusterAddon.Spec.Change; change != nil && change.From != nil && change.From.Addon == p.ref {
@@ -158,12 +161,16 @@ func (p *pass) classify(contest *slots.Contest, at place) (won, leaves bool) {
 		*clusters = append(*clusters, condition.ClusterState{Cluster: at.name, State: state})
 	}
 	winner, wanted := contest.Winner(at.current, at.cluster, at.namespace)
-	installed := at.current != nil && at.current.Spec.Addon == p.ref
+	isOurs := at.current != nil && at.current.Spec.Addon == p.ref
+	installed := isOurs && !at.current.IsRemoved()
 	deleted := p.addon.GetDeletionTimestamp() != nil
 	self := contest.Find(p.ref)
 	selected := !deleted && self.Wants(at.cluster, at.namespace)
 	if !selected && self.Selects(at.cluster, at.namespace) {
 		p.fleet.declined++
+	}
+	if isOurs && !installed && !wanted {
+		p.planRetained(at)
 	}
 	switch {
 	case winner == p.ref && deleted && p.suspension != "":
@@ -210,6 +217,7 @@ func (p *pass) planWrite(at place, spec v1alpha1.ClusterAddonSpec) condition.Sta
 	// Nearly every place needs no write, so nothing is copied to find that out.
 	desired := *cmp.Or(at.current, &v1alpha1.ClusterAddon{})
 	desired.Namespace, desired.Name, desired.Spec = at.cluster.Namespace, names.ClusterAddon(at.cluster.Name, p.slot), spec
+	p.recordHistory(&desired.Spec, at)
 	desired.Labels = labels.Merge(desired.Labels, labels.Set{clusterv1.ClusterNameLabel: at.cluster.Name, v1alpha1.SlotLabel: p.slot})
 	desired.OwnerReferences = []metav1.OwnerReference{lifecycle.OwnedBy(at.cluster)}
 	if at.current == nil || !hasSameOrders(&desired, at.current) {

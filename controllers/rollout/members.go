@@ -51,6 +51,8 @@ func (p *pass) memberAt(ctx context.Context, contest *slots.Contest, at place) (
 		m.First, m.Unreachable = current.Spec.FirstInstall, unreachable(current)
 		if spec := &current.Spec; spec.Addon == p.ref {
 			m.Revision, m.Change, m.Applied = spec.Revision, spec.Change, current.Status.AppliedRevision == spec.Revision
+			m.Touched = current.Status.PendingRevision == spec.Revision
+			m.HoldsAnother = current.Status.PendingRevision != "" || current.Status.AppliedRevision != "" && !m.Applied
 			m.Unproven = p.historyIndex(spec.Revision) > p.historyIndex(p.record.Spec.LastGoodRevision)
 			m.CanRevert = spec.Change != nil && spec.Change.From != nil && contest.Find(spec.Change.From.Addon) != nil
 			if state, observed := condition.Get(current.Status.Conditions, current.Generation); observed {
@@ -70,9 +72,10 @@ func (p *pass) memberAt(ctx context.Context, contest *slots.Contest, at place) (
 	return m, err
 }
 
-// living returns the place's ClusterAddon, unless it has none or one of an earlier Cluster.
+// living returns the place's ClusterAddon, unless it has none, one of an earlier
+// Cluster, or one that only lists retained objects.
 func (at place) living() *v1alpha1.ClusterAddon {
-	if at.current == nil || lifecycle.IsLeftOver(at.current, at.cluster) {
+	if at.current == nil || lifecycle.IsLeftOver(at.current, at.cluster) || at.current.IsRemoved() {
 		return nil
 	}
 	return at.current
@@ -118,7 +121,12 @@ func (p *pass) planInstall(ctx context.Context, at place, m *waves.Member, order
 	} else if !wanted {
 		return *cmp.Or(order.Wait, new(p.notDelivered())), nil
 	}
+	if current := at.living(); current != nil && (spec.Addon != current.Spec.Addon || spec.Revision != current.Spec.Revision) {
+		spec.Rollback = order.Move == waves.Revert || p.isGoingBack(current, spec.Revision)
+		spec.PruneConfirmed = order.Move == waves.Revert
+	}
 	if spec.Addon == p.ref {
+		spec.Confirmations = p.confirmationsFor(at)
 		if p.fleet.revisionsInUse.Insert(spec.Revision); at.reached {
 			spec.NamespaceUID = at.namespace.UID
 		}
@@ -126,8 +134,9 @@ func (p *pass) planInstall(ctx context.Context, at place, m *waves.Member, order
 		// To go back must never wait for a person.
 		goesBack := spec.Revision != m.Revision && (spec.Revision == p.record.Spec.LastGoodRevision && (m.Unproven || m.Change != nil) ||
 			order.Move == waves.Start && spec.Revision != p.record.Spec.CurrentRevision)
-		spec.PruneConfirmed = goesBack || spec.PruneConfirmed && spec.Revision == m.Revision || p.settings.Says(v1alpha1.ConfirmAnnotation, waves.PruneWord(spec.Revision))
-		if spec.Change != nil && spec.PruneConfirmed && m.Report.Reason == v1alpha1.WaitingForConfirmationReason {
+		spec.PruneConfirmed = goesBack || spec.PruneConfirmed || p.settings.Says(v1alpha1.ConfirmAnnotation, waves.PruneWord(spec.Revision))
+		awaitsPruneWord := m.Report.Reason == v1alpha1.WaitingForConfirmationReason && at.current.Status.AwaitedConfirmation == ""
+		if spec.Change != nil && spec.PruneConfirmed && awaitsPruneWord {
 			spec.Change = p.newChange(at, m)
 		}
 	}
@@ -144,13 +153,27 @@ func (p *pass) planInstall(ctx context.Context, at place, m *waves.Member, order
 	state := p.planWrite(at, spec)
 	switch {
 	case state.Reason == v1alpha1.WaitingForConfirmationReason:
-		return state.Phase.Because(state.Reason, "%s. To confirm that: %s", state.Message, p.settings.HowToSay(v1alpha1.ConfirmAnnotation, waves.PruneWord(spec.Revision))), nil
+		word := cmp.Or(at.current.Status.AwaitedConfirmation, waves.PruneWord(spec.Revision))
+		return state.Phase.Because(state.Reason, "%s. To confirm that: %s", state.Message, p.settings.HowToSay(v1alpha1.ConfirmAnnotation, word)), nil
 	case order.Wait != nil:
 		return *order.Wait, nil
 	case state.Phase == condition.Ready && m.Nodes != nil && m.Nodes.Sickened > p.settings.MaxSickenedNodes:
 		return condition.Progressing.Because(v1alpha1.NodesSickenedReason, "Since the change, %s", m.Nodes.Evidence), nil
 	}
 	return state, nil
+}
+
+// isGoingBack reports whether a revision is one that a cluster or the add-on has had before.
+func (p *pass) isGoingBack(current *v1alpha1.ClusterAddon, revision string) bool {
+	if current.Spec.Addon != p.ref {
+		return false
+	}
+	at := p.historyIndex(revision)
+	wasGood := at >= 0 && p.record.Spec.History[at].Passed
+	// A cluster that catches up with the last good revision is going forward.
+	catchesUp := revision == p.record.Spec.LastGoodRevision && p.record.Spec.Progress != nil && p.record.Spec.Progress.Complete &&
+		p.historyIndex(current.Spec.Revision) < at && p.wantedRevision() == ""
+	return revision == p.wantedRevision() || revision == current.Status.AppliedRevision || wasGood && !catchesUp
 }
 
 // specFor returns what a ClusterAddon is to say, unless it is to stay another add-on's, or absent.

@@ -43,6 +43,7 @@ func (p *pass) planRemovals(leaving []place) {
 		}
 		decision.NotBefore = metav1.NewTime(nextSecond(decision.DecidedAt.Add(grace + leaver.Delay)))
 		spec.Removal, spec.DeletionScope, spec.Change = decision, removal.DeletionScope, nil
+		spec.Confirmations = p.confirmationsFor(at)
 		p.fleet.leaving = append(p.fleet.leaving, condition.ClusterState{Cluster: at.name, State: p.planWrite(at, spec)})
 	}
 }

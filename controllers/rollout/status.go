@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -33,6 +34,7 @@ func (p *pass) writeStatus(ctx context.Context) error {
 			Removing:    f.leaving.Len(),
 		}
 		status.NotReady, status.Superseded = slices.Concat(f.won, f.leaving).Notes(), f.lost.Notes()
+		status.Retained = f.retaining.Notes()
 		if agent, ok := p.addon.(*v1alpha1.NodeAgent); ok {
 			sumUpAgent(&agent.Status, f.installs)
 		}
@@ -71,7 +73,7 @@ func (p *pass) unfinished() *condition.State {
 	clusters, notReady := f.won.NotReady()
 	// These are about the add-on, though one cluster shows them first.
 	if i := slices.IndexFunc(f.won, func(c condition.ClusterState) bool {
-		return c.Reason == v1alpha1.WaitingForConfirmationReason || c.Reason == v1alpha1.DependencyCycleReason
+		return c.Reason == v1alpha1.WaitingForConfirmationReason || c.Reason == v1alpha1.DependencyCycleReason || c.Reason == v1alpha1.ClusterAheadReason
 	}); i >= 0 {
 		clusters.Reason = f.won[i].Reason
 	}
@@ -90,6 +92,9 @@ func (p *pass) unfinished() *condition.State {
 func (p *pass) byHand() (notes string) {
 	if len(p.fleet.skipped) > 0 {
 		notes = ". The others are pinned: see status.rollout.skipped"
+	}
+	if retaining := p.fleet.retaining; len(retaining) > 0 {
+		notes += fmt.Sprintf(". Objects are retained in %d of its clusters: see status.retained", len(retaining))
 	}
 	if p.wantedRevision() != "" {
 		notes += ". The spec is set aside until you remove the annotation " + v1alpha1.UseRevisionAnnotation

@@ -10,8 +10,10 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -26,7 +28,7 @@ func TestInventoryFormatOneOpensWhole(t *testing.T) {
 	g := NewWithT(t)
 	opened, err := decodeInventory("slot", &corev1.Secret{Data: map[string][]byte{"inventory.json": []byte(stored)}})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(opened.entries).To(Equal(map[Key]entry{namespace: {Key: namespace}, daemonSet: {daemonSet, "u", 2, "aa", "bb"}}))
+	g.Expect(opened.entries).To(Equal(map[Key]entry{namespace: {Key: namespace}, daemonSet: {Key: daemonSet, UID: "u", Generation: 2, Digest: "aa", Fields: "bb"}}))
 	g.Expect(opened.inventoryNotes).To(Equal(inventoryNotes{
 		Origin:     Origin{Addon: v1alpha1.AddonReference{Kind: "K", Namespace: "n", Name: "a"}, Revision: "r", Overrides: "0,2"},
 		SwitchedAt: time.Unix(1, 0).UTC(), NodeLabel: "l", Memo: []string{"m"}, NodeCondition: "C",
@@ -63,12 +65,23 @@ func TestTrucesGrowAndAreForgotten(t *testing.T) {
 	g.Expect(r.wait(fight, now)).To(BeZero())
 }
 
-func TestASecretsValuesAreMaskedInEveryFormTheyAreQuotedIn(t *testing.T) {
-	secret := &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "v1", "kind": "Secret", "metadata": map[string]any{"name": "login"},
-		"data": map[string]any{"password": "YSJiPGNk"}, "pin": int64(31337),
-	}}
-	old := &unstructured.Unstructured{Object: map[string]any{"data": map[string]any{"password": "previous!"}}}
-	message := new(pass).redact(&item{key: KeyOf(secret), desired: secret, live: old}, `Secret login: previous! YSJiPGNk a"b<cd a\"b<cd a\"b\u003ccd 31337`)
-	NewWithT(t).Expect(message).To(Equal("Secret login: [redacted] [redacted] [redacted] [redacted] [redacted] [redacted]"))
+func TestASummaryOfARefusalHasNoTextFromTheObject(t *testing.T) {
+	secret, widget := Key{Kind: "Secret", Name: "login"}, Key{Group: "example.com", Kind: "Widget", Name: "w"}
+	invalid := func(key Key, errs ...*field.Error) metav1.Status {
+		return apierrors.NewInvalid(key.groupKind(), key.Name, errs).Status()
+	}
+	for name, c := range map[string]struct {
+		key     Key
+		status  metav1.Status
+		summary string
+	}{
+		"a key":                  {secret, invalid(secret, field.Invalid(field.NewPath("data").Key("password:hunter2"), "hunter2", "hunter2 is no key")), "data: Invalid value: [redacted]"},
+		"a numeric key":          {secret, invalid(secret, field.Required(field.NewPath("data").Key("313"), "")), "data: Required value: [redacted]"},
+		"a key of a custom kind": {widget, invalid(widget, field.Forbidden(field.NewPath("spec", "hunter"), "")), "spec: Forbidden: [redacted]"},
+		"a webhook":              {secret, metav1.Status{Code: 400, Message: `admission webhook "check.example.com" denied the request: 2retnuh`}, "the admission webhook or policy check.example.com denied it: [redacted]"},
+		"a wrong type":           {secret, metav1.Status{Code: 500, Message: `failed to create typed patch object (n/login): .pin: expected string, got 31337`}, "it has a field that its kind lacks, or a value of the wrong type: [redacted]"},
+		"anything else":          {secret, metav1.Status{Code: 403, Reason: "hunter2", Message: "hunter2"}, "Forbidden: [redacted]"},
+	} {
+		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(summarize(c.key, c.status)).To(Equal(c.summary)) })
+	}
 }

@@ -20,6 +20,8 @@ type resource struct {
 // apis is what a cluster served at one moment.
 type apis struct {
 	kinds map[schema.GroupKind][]resource
+	// unlistable are kinds that can only be created, such as reviews.
+	unlistable sets.Set[schema.GroupKind]
 	// unanswered groups exist but did not list their kinds, so a kind that is
 	// missing from them may well be there.
 	unanswered sets.Set[string]
@@ -66,7 +68,7 @@ func (c *catalog) get(suffice func(*apis) bool) (*apis, error) {
 	if err != nil && !partial {
 		return nil, errors.Wrap(err, "discovering the cluster's APIs")
 	}
-	found := &apis{kinds: map[schema.GroupKind][]resource{}, unanswered: sets.New[string]()}
+	found := &apis{kinds: map[schema.GroupKind][]resource{}, unlistable: sets.New[schema.GroupKind](), unanswered: sets.New[string]()}
 	for version := range failed {
 		found.unanswered.Insert(version.Group)
 	}
@@ -79,6 +81,9 @@ func (c *catalog) get(suffice func(*apis) bool) (*apis, error) {
 			if !strings.Contains(served.Name, "/") {
 				kind := version.WithKind(served.Kind).GroupKind()
 				found.kinds[kind] = append(found.kinds[kind], resource{version.WithResource(served.Name), served.Namespaced})
+				if !slices.Contains(served.Verbs, "list") {
+					found.unlistable.Insert(kind)
+				}
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -36,6 +37,10 @@ type Cluster struct {
 	// markedAt has the time at which each slot last labelled a Node, and
 	// lackingSince that since which one of its DaemonSets has lacked pods.
 	markedAt, lackingSince sync.Map
+	// blockedBy has the slots whose objects each slot waits to take over.
+	blockedBy sync.Map
+	// searched has the slots for which a search by label has found no object.
+	searched sync.Map
 
 	bootstrapped  atomic.Bool
 	versionMu     sync.Mutex
@@ -66,6 +71,17 @@ func NewCluster(ctx context.Context, config *rest.Config, httpClient *http.Clien
 type Slot struct {
 	Name string
 	v1alpha1.DeletionScope
+	// Confirmations are words that a person has given: see Result.AwaitedConfirmation
+	// and v1alpha1.RetainedObject.
+	Confirmations []string
+	// Origin says where the slot's objects come from, and Owner who delivers them.
+	Origin Origin
+	Owner  Owner
+	// Installed is true if the hub knows that the slot has had objects here.
+	Installed bool
+	// Upcoming returns the objects that other slots are about to get, each with
+	// its slot. It may be nil.
+	Upcoming func(context.Context) (map[Key]string, error)
 	// Proceed is asked before every write. An error ends the pass.
 	Proceed func(context.Context) error
 }
@@ -79,12 +95,18 @@ type Request struct {
 	// Confidential keeps the values in all objects out of messages, as those in
 	// Secrets always are.
 	Confidential bool
-	// Origin says where the objects came from, and Grace how long leftovers
-	// stay when it changes by anything but an edit.
-	Origin Origin
-	Grace  time.Duration
-	// PruneConfirmed lets an edit delete most of what the slot has.
+	// Grace is how long leftovers stay, and EditGrace how long if an edit of the
+	// add-on left them over.
+	Grace, EditGrace time.Duration
+	// FollowsNodes is true if objects come and go with the cluster's Nodes. Those
+	// have no guard and no grace period.
+	FollowsNodes bool
+	// PruneConfirmed lets a new revision delete most of what the slot has.
 	PruneConfirmed bool
+	// Rollback is true if the cluster is going back to the revision.
+	Rollback bool
+	// DownNodes are those whose pods a DaemonSet need not wait for.
+	DownNodes sets.Set[string]
 	addons.Extras
 	// Nodes are the cluster's, if there is a NodeLabel.
 	Nodes []*corev1.Node
@@ -93,8 +115,22 @@ type Request struct {
 // Result is how a pass went.
 type Result struct {
 	condition.State
-	// Applied is true if every object has been applied as requested.
-	Applied   bool
+	// Loaded is true if the slot's inventory was read and is this owner's to act on.
+	Loaded bool
+	// Touched is true if an object may have been changed for the request.
+	Touched bool
+	// Applied is true if every object has been applied as requested, and Complete
+	// if no leftover remains to be deleted either.
+	Applied, Complete bool
+	// Retained are the objects that have left the slot and were not deleted.
+	Retained []v1alpha1.RetainedObject
+	// ExcusedNodes are the DownNodes that a DaemonSet was not waited for on.
+	ExcusedNodes []string
+	// AwaitedConfirmation is set if the guard holds a change that is no new revision.
+	AwaitedConfirmation string
+	// ContestedAt is set if the cluster is somebody else's, or ahead of the hub.
+	ContestedAt time.Time
+
 	Objects   int32
 	Workloads []v1alpha1.WorkloadStatus
 	// Notices are things done that a person may want to know of. They are set
@@ -123,6 +159,9 @@ func (c *Cluster) Forget(slot string) {
 	for _, why := range []purpose{forObjects, forCRDs, forPods, forAPIServices} {
 		c.watches.subscribe(subscriber{slot, why}, nil)
 	}
+	c.watches.followNamespaces(slot, nil)
+	c.blockedBy.Delete(slot)
+	c.searched.Delete(slot)
 	c.rivals.forget(slot)
 	c.markedAt.Delete(slot)
 	c.lackingSince.Delete(slot)
@@ -163,4 +202,22 @@ func (c *Cluster) get(ctx context.Context, resource resource, key Key) (*unstruc
 		return nil, nil
 	}
 	return object, err
+}
+
+// list visits the objects of a resource, in one namespace or in all, page by page.
+func (c *Cluster) list(ctx context.Context, resource resource, namespace, selector string, visit func(*unstructured.Unstructured)) error {
+	options := metav1.ListOptions{LabelSelector: selector, Limit: 500}
+	for {
+		page, err := c.dynamic.Resource(resource.GroupVersionResource).Namespace(namespace).List(ctx, options)
+		if err != nil {
+			return errors.Wrapf(err, "listing %s", resource.GroupResource())
+		}
+		for i := range page.Items {
+			visit(&page.Items[i])
+		}
+		options.Continue = page.GetContinue()
+		if options.Continue == "" {
+			return nil
+		}
+	}
 }

@@ -65,7 +65,7 @@ func (p *pass) explainMissingPods(ctx context.Context) error {
 	i := p.items[at]
 	messages, err := p.eventsAfterWait(ctx, since, i.key.Namespace, i.key.Name, "FailedCreate")
 	if len(messages) > 0 {
-		p.result.State = p.result.Phase.Because(p.result.Reason, "Waiting for %s to make its pods. Its last failure: %s", i.key, p.redact(i, messages[0]))
+		p.result.State = p.result.Phase.Because(p.result.Reason, "Waiting for %s to make its pods. Its last failure: %s", i.key, p.quote(i, messages[0]))
 	}
 	return err
 }

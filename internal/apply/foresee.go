@@ -26,7 +26,7 @@ func Foresee(slot, target string, objects []*unstructured.Unstructured) []*unstr
 		objects = append(objects, targetNamespace(target))
 	}
 	for _, object := range objects {
-		label(object, slot)
+		prepare(object, slot)
 	}
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int { return compareKeys(KeyOf(a), KeyOf(b)) })
 	return objects

@@ -47,18 +47,50 @@ type entry struct {
 	// Fields is the hash of the fields that we owned afterwards. Whoever changes
 	// or deletes one takes it from us, so another hash means drift.
 	Fields string `json:"fields,omitempty"`
+	// Content is the hash of the object's values afterwards. It shows whether a
+	// write of ours that got no answer has changed them since.
+	Content string `json:"content,omitempty"`
+
+	// Pending is the record of intent: it is stored before a write, and cleared
+	// together with its outcome.
+	Pending bool `json:"pending,omitempty"`
+	// Refused is true if the cluster refused the pending write, so that it cannot arrive late.
+	Refused bool `json:"refused,omitempty"`
+	// UnsureUntil is how long a write that got no answer may still arrive.
+	UnsureUntil time.Time `json:"unsureUntil,omitzero"`
+	// Job is the outcome of a Job that deletes itself.
+	Job jobOutcome `json:"job,omitempty"`
+
+	// LeftAt is when the object left the add-on. From then on another slot may take it.
+	LeftAt time.Time `json:"leftAt,omitzero"`
+	// Switched is true if it left without an edit of the add-on, and so has the grace period.
+	Switched bool `json:"switched,omitempty"`
+}
+
+// retainedEntry is an object that has left the add-on and was not deleted.
+type retainedEntry struct {
+	Key
+	UID    types.UID `json:"uid"`
+	Reason string    `json:"reason"`
+	// Handover is true if it stays only for as long as another slot wants it.
+	Handover bool `json:"handover,omitempty"`
 }
 
 type storedInventory struct {
-	Format  int     `json:"format"`
-	Objects []entry `json:"objects"`
+	Format   int             `json:"format"`
+	Objects  []entry         `json:"objects"`
+	Retained []retainedEntry `json:"retained,omitempty"`
 	inventoryNotes
 }
 
 // inventoryNotes are what an inventory holds besides its objects.
 type inventoryNotes struct {
 	Origin Origin `json:"origin,omitzero"`
-	// SwitchedAt starts the grace period of leftovers, if they have one.
+	// AssignedAt is when the hub gave the slot the revision in Origin.
+	AssignedAt time.Time `json:"assignedAt,omitzero"`
+	// Wanted are objects of other slots that this slot waits to take over.
+	Wanted []Key `json:"wanted,omitempty"`
+	// SwitchedAt starts the grace period of leftovers that have no time of their own.
 	SwitchedAt time.Time `json:"switchedAt,omitzero"`
 	// NodeLabel is the key of a label that Nodes may have from this slot.
 	NodeLabel string   `json:"nodeLabel,omitempty"`
@@ -69,19 +101,36 @@ type inventoryNotes struct {
 
 // inventory lists the objects that a slot has, or is about to have.
 type inventory struct {
-	slot    string
-	entries map[Key]entry
+	slot     string
+	entries  map[Key]entry
+	retained map[Key]retainedEntry
 	inventoryNotes
+	// unreadable is true for another slot's inventory that is damaged or too new.
+	unreadable bool
 	// secret is nil until the inventory has been stored.
 	secret *corev1.Secret
 	// text is the JSON in that Secret.
 	text []byte
 }
 
+func newInventory(slot string) *inventory {
+	return &inventory{slot: slot, entries: map[Key]entry{}, retained: map[Key]retainedEntry{}}
+}
+
+// wants reports whether the slot has an object, is about to, or waits for it.
+func (inv *inventory) wants(key Key) bool {
+	recorded, listed := inv.entries[key]
+	return listed && recorded.LeftAt.IsZero() || slices.Contains(inv.Wanted, key)
+}
+
+func (inv *inventory) sortedRetained() []retainedEntry {
+	return slices.SortedFunc(maps.Values(inv.retained), func(a, b retainedEntry) int { return compareKeys(a.Key, b.Key) })
+}
+
 func (c *Cluster) readInventory(ctx context.Context, slot string) (*inventory, error) {
 	secret, err := c.core.Secrets(inventoryNamespace).Get(ctx, names.Inventory(slot), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return &inventory{slot: slot, entries: map[Key]entry{}}, nil
+		return newInventory(slot), nil
 	}
 	if err != nil {
 		return nil, errors.Wrap(err, "reading the inventory")
@@ -98,8 +147,9 @@ func (c *Cluster) otherInventories(ctx context.Context, slot string) ([]*invento
 	}
 	inventories := make([]*inventory, len(secrets.Items))
 	for i, secret := range secrets.Items {
-		if inventories[i], err = decodeInventory(secret.Labels[v1alpha1.InventoryLabel], &secret); err != nil {
-			return nil, err
+		other := secret.Labels[v1alpha1.InventoryLabel]
+		if inventories[i], err = decodeInventory(other, &secret); err != nil {
+			inventories[i] = &inventory{slot: other, unreadable: true}
 		}
 	}
 	return inventories, nil
@@ -115,7 +165,12 @@ func decodeInventory(slot string, secret *corev1.Secret) (*inventory, error) {
 		return nil, stopped{condition.Stalled.Because(v1alpha1.InventoryUnreadableReason,
 			"The inventory in Secret %s/%s is damaged or from a newer release: upgrade the manager, or delete that Secret to have it rebuilt", secret.Namespace, secret.Name)}
 	}
-	result := &inventory{slot: slot, entries: make(map[Key]entry, len(stored.Objects)), inventoryNotes: stored.inventoryNotes, secret: secret, text: text}
+	result := newInventory(slot)
+	result.inventoryNotes = stored.inventoryNotes
+	result.secret, result.text = secret, text
+	for _, object := range stored.Retained {
+		result.retained[object.Key] = object
+	}
 	for _, object := range stored.Objects {
 		result.entries[object.Key] = object
 	}
@@ -125,15 +180,16 @@ func decodeInventory(slot string, secret *corev1.Secret) (*inventory, error) {
 // saveInventory writes the inventory if it changed, unless somebody else did first.
 func (p *pass) saveInventory(ctx context.Context) error {
 	objects := slices.SortedFunc(maps.Values(p.inventory.entries), func(a, b entry) int { return compareKeys(a.Key, b.Key) })
-	text, err := json.Marshal(storedInventory{Format: inventoryFormat, Objects: objects, inventoryNotes: p.inventory.inventoryNotes})
+	text, err := json.Marshal(storedInventory{Format: inventoryFormat, Objects: objects, Retained: p.inventory.sortedRetained(), inventoryNotes: p.inventory.inventoryNotes})
 	if err != nil {
 		return errors.WithStack(err)
 	}
 	stored := p.inventory.secret
-	if stored == nil && len(objects) == 0 || bytes.Equal(p.inventory.text, text) {
+	isEmpty := len(objects)+len(p.inventory.retained)+len(p.inventory.Wanted) == 0
+	if stored == nil && isEmpty || bytes.Equal(p.inventory.text, text) {
 		return nil
 	}
-	if err := p.Proceed(ctx); err != nil {
+	if err := p.beforeWrite(ctx); err != nil {
 		return err
 	}
 	secrets, manager := p.cluster.core.Secrets(inventoryNamespace), names.FieldManager(p.Name)
@@ -151,6 +207,8 @@ func (p *pass) saveInventory(ctx context.Context) error {
 		return errors.Wrap(err, "writing the inventory")
 	}
 	p.inventory.secret, p.inventory.text = stored, text
+	p.cluster.searched.Delete(p.Name)
+	p.cluster.wakeSlotsBlockedBy(p.Name)
 	return nil
 }
 
@@ -166,6 +224,7 @@ func pack(text []byte) map[string][]byte {
 }
 
 func (p *pass) deleteInventory(ctx context.Context) error {
+	defer p.cluster.wakeSlotsBlockedBy(p.Name)
 	if err := p.Proceed(ctx); err != nil {
 		return err
 	}

@@ -47,6 +47,22 @@ type item struct {
 	problem *condition.State
 	skipped bool
 	written bool
+	// attempted is true once a write has been sent, and refusal is how it failed.
+	attempted bool
+	refusal   error
+	// verified is true if the object is right though the inventory does not say so yet.
+	verified bool
+	// content is the hash of the object's values after the write.
+	content string
+	// job is the outcome of a Job that deletes itself.
+	job jobOutcome
+}
+
+func (i *item) stage() stage {
+	if isTokenSecret(i.desired) {
+		return stageTokens
+	}
+	return i.key.stage()
 }
 
 func (i *item) fail(state condition.State) { i.problem = &state }
@@ -86,11 +102,15 @@ func (p *pass) add(object *unstructured.Unstructured, defined map[schema.GroupVe
 	if i.resource, i.served = p.apis.exact(kind); !i.served {
 		i.resource, known = defined[kind]
 	}
-	switch {
-	case !i.served && !known:
+	isScopeKnown := i.served || known
+	if !isScopeKnown {
 		// The rest goes ahead: an operator in this very set may create the CRD.
 		i.fail(condition.Progressing.Because(v1alpha1.WaitingForAPIReason,
 			"Waiting for the cluster to serve %s in %s: install its CRD, or correct the apiVersion and kind", kind.Kind, kind.GroupVersion()))
+		i.resource, isScopeKnown = p.apis.anyVersion(kind.GroupKind())
+	}
+	switch {
+	case !isScopeKnown:
 	case i.resource.namespaced:
 		object.SetNamespace(cmp.Or(object.GetNamespace(), p.request.Settings.TargetNamespace))
 	default:
@@ -103,8 +123,8 @@ func (p *pass) add(object *unstructured.Unstructured, defined map[schema.GroupVe
 	if i.key == (Key{Kind: "Secret", Namespace: inventoryNamespace, Name: names.Inventory(p.Name)}) {
 		return stopped{condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is this add-on's inventory: rename it", i.key)}
 	}
-	label(object, p.Name)
-	i.ignored = ignoredIn(i.key, p.request.Settings.Ignore)
+	prepare(object, p.Name)
+	i.ignored = append(ignoredIn(i.key, p.request.Settings.Ignore), injectedFields(object)...)
 	text, err := json.Marshal(struct {
 		Object  *unstructured.Unstructured
 		Ignored []fieldref.Pointer

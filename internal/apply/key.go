@@ -2,10 +2,12 @@ package apply
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // Key identifies an object, whichever version of its API is used.
@@ -44,10 +46,25 @@ func (k Key) isCRD() bool {
 	return k.Group == "apiextensions.k8s.io" && k.Kind == "CustomResourceDefinition"
 }
 
-// holdsData reports whether deleting the object destroys more than itself.
-func (k Key) holdsData() bool {
-	return k.isNamespace() || k.isCRD() || k.Group == "" && (k.Kind == "PersistentVolume" || k.Kind == "PersistentVolumeClaim")
+func (k Key) is(group, kind string) bool { return k.Group == group && k.Kind == kind }
+
+// isBuiltIn reports whether Kubernetes itself defines the kind's fields.
+func (k Key) isBuiltIn() bool { return scheme.Scheme.IsGroupRegistered(k.Group) }
+
+// storageKinds stand for data on a disk.
+var storageKinds = []schema.GroupKind{
+	{Kind: "PersistentVolumeClaim"},
+	{Kind: "PersistentVolume"},
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshot"},
+	{Group: "snapshot.storage.k8s.io", Kind: "VolumeSnapshotContent"},
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshot"},
+	{Group: "groupsnapshot.storage.k8s.io", Kind: "VolumeGroupSnapshotContent"},
 }
+
+func (k Key) isStorage() bool { return slices.Contains(storageKinds, k.groupKind()) }
+
+// isNeverRecreated reports whether deleting the object destroys more than itself.
+func (k Key) isNeverRecreated() bool { return k.isNamespace() || k.isCRD() || k.isStorage() }
 
 // stage orders objects: each stage is applied before the next, and removed after it.
 type stage int
@@ -55,6 +72,8 @@ type stage int
 const (
 	stageDefinitions stage = iota
 	stageConfig
+	// Kubernetes deletes a token Secret whose ServiceAccount does not exist yet.
+	stageTokens
 	stageWorkloads
 	// Custom objects follow the workloads, which may serve their webhooks.
 	stageCustom

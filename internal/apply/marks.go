@@ -121,7 +121,7 @@ func (p *pass) labelNode(ctx context.Context, node, key, value string) error {
 }
 
 func (p *pass) patchNode(ctx context.Context, node, what string, patch []byte, subresources ...string) error {
-	if err := p.Proceed(ctx); err != nil {
+	if err := p.beforeWrite(ctx); err != nil {
 		return err
 	}
 	_, err := p.cluster.core.Nodes().Patch(ctx, node, types.StrategicMergePatchType, patch, metav1.PatchOptions{FieldManager: names.FieldManager(p.Name)}, subresources...)

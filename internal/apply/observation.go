@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/names"
 )
 
 // observation is what is kept of a live object: enough to judge drift and
@@ -29,6 +30,14 @@ type observation struct {
 	pod      *podState
 	// lacksPods is true for a DaemonSet that has yet to make some.
 	lacksPods bool
+	// appliedAt is when the slot's own field manager last changed the object, in Unix seconds.
+	appliedAt int64
+	// These are set for their kinds.
+	daemonSet *daemonSetState
+	namespace *namespaceState
+	job       jobOutcome
+	// unboundClass is the StorageClass of a claim that is neither bound nor used by a pod.
+	unboundClass string
 }
 
 func observe(object *unstructured.Unstructured) *observation {
@@ -46,18 +55,23 @@ func observe(object *unstructured.Unstructured) *observation {
 	}
 	for _, owner := range object.GetManagedFields() {
 		if owner.Subresource != "status" && owner.FieldsV1 != nil {
+			if owner.Time != nil && owner.Manager == names.FieldManager(o.slot) {
+				o.appliedAt = owner.Time.Unix()
+			}
 			owner.Time, owner.FieldsV1 = nil, sharedFields(owner.FieldsV1)
 			o.owners = append(o.owners, owner)
 		}
 	}
-	result, err := status.Compute(object)
-	switch {
-	case err != nil:
-		o.readiness, o.progress = status.UnknownStatus, "its status cannot be read"
-	case result.Status == status.CurrentStatus:
-		o.readiness = result.Status
-	default:
-		o.readiness, o.progress = result.Status, result.Message
+	o.readiness, o.progress = readinessOf(object)
+	switch key := KeyOf(object); {
+	case key.isNamespace():
+		o.namespace = observeNamespace(object)
+	case key.is("apps", "DaemonSet"):
+		o.daemonSet = observeDaemonSet(object)
+	case key.is("batch", "Job"):
+		o.job = outcomeOf(object)
+	case key.is("", "PersistentVolumeClaim"):
+		o.unboundClass = unboundClassOf(object)
 	}
 	return o
 }

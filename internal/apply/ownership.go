@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pkg/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -48,8 +47,7 @@ func (o *ownership) isOurs(entry metav1.ManagedFieldsEntry) bool {
 func (o *ownership) filter(fields *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldpath.Set {
 	kept := fieldpath.NewSet()
 	fields.Iterate(func(path fieldpath.Path) {
-		ignored := slices.ContainsFunc(o.item.ignored, func(p fieldref.Pointer) bool { return p.Covers(path, o.item.desired.Object) })
-		if !ignored && keep(path) {
+		if !o.isUnder(path, o.item.ignored...) && keep(path) {
 			kept.Insert(path.Copy())
 		}
 	})
@@ -86,12 +84,34 @@ func (o *ownership) strays(i int) *fieldpath.Set {
 	}
 	byHand := strings.HasPrefix(entry.Manager, "kubectl")
 	_, pod := fieldref.PodSpec(desired)
-	// Metadata stays, in a pod template too: kubectl rollout restart writes there.
-	kept := []fieldref.Pointer{{"metadata"}, {"status"}, {"spec", "template", "metadata"}}
 	return o.filter(o.fields[i], func(path fieldpath.Path) bool {
-		covers := func(p fieldref.Pointer) bool { return p.Covers(path, desired.Object) }
-		return (byHand || pod != nil && covers(pod)) && !slices.ContainsFunc(kept, covers) && !o.weHave(path)
+		isInPod := pod != nil && pod.Covers(path, desired.Object)
+		return (byHand || isInPod) && !o.isMetadata(path) && !o.isSpared(path) && !o.weHave(path)
 	})
+}
+
+var replicas = fieldref.Pointer{"spec", "replicas"}
+
+// isMetadata covers a pod template's too: kubectl rollout restart writes there.
+func (o *ownership) isMetadata(path fieldpath.Path) bool {
+	return o.isUnder(path, fieldref.Pointer{"metadata"}, fieldref.Pointer{"spec", "template", "metadata"})
+}
+
+// isSpared reports whether a field stays when somebody else wrote it and the
+// add-on does not: removing it would delete pods, break TLS or lose a secret.
+func (o *ownership) isSpared(path fieldpath.Path) bool {
+	spared := []fieldref.Pointer{{"status"}, replicas}
+	if ca := caPointer(o.item.key); ca != nil {
+		spared = append(spared, ca)
+	}
+	if o.item.key.isSecret() {
+		spared = append(spared, fieldref.Pointer{"data"}, fieldref.Pointer{"stringData"})
+	}
+	return o.isUnder(path, spared...)
+}
+
+func (o *ownership) isUnder(path fieldpath.Path, pointers ...fieldref.Pointer) bool {
+	return slices.ContainsFunc(pointers, func(p fieldref.Pointer) bool { return p.Covers(path, o.item.desired.Object) })
 }
 
 func (o *ownership) hasStrays() bool {
@@ -104,7 +124,7 @@ func (o *ownership) hasStrays() bool {
 }
 
 // culprits names the managers that took or added fields, and one such field.
-func (o *ownership) culprits() (managers []string, field string) {
+func (o *ownership) culprits() (managers []string, field fieldpath.Path) {
 	found := sets.New[string]()
 	for i, entry := range o.entries {
 		if o.isOurs(entry) {
@@ -115,37 +135,10 @@ func (o *ownership) culprits() (managers []string, field string) {
 		})
 		taken.Union(o.strays(i)).Iterate(func(path fieldpath.Path) {
 			found.Insert(entry.Manager)
-			if field == "" {
-				field = path.String()
+			if field == nil {
+				field = path.Copy()
 			}
 		})
 	}
 	return sets.List(found), field
-}
-
-// withStraysAsOurs returns managedFields in which the strays are ours, so that
-// our next apply, which does not have them, removes them.
-func (o *ownership) withStraysAsOurs() ([]metav1.ManagedFieldsEntry, error) {
-	var entries []metav1.ManagedFieldsEntry
-	add := func(entry metav1.ManagedFieldsEntry, fields *fieldpath.Set) error {
-		text, err := fields.ToJSON()
-		entry.FieldsType, entry.FieldsV1 = "FieldsV1", metav1.NewFieldsV1(string(text))
-		if !fields.Empty() {
-			entries = append(entries, entry)
-		}
-		return errors.WithStack(err)
-	}
-	ours := o.ours
-	for i, entry := range o.entries {
-		if o.isOurs(entry) {
-			continue
-		}
-		strays := o.strays(i)
-		ours = ours.Union(strays)
-		if err := add(entry, o.fields[i].Difference(strays)); err != nil {
-			return nil, err
-		}
-	}
-	err := add(metav1.ManagedFieldsEntry{Manager: o.manager, Operation: metav1.ManagedFieldsOperationApply, APIVersion: o.item.desired.GetAPIVersion()}, ours)
-	return entries, err
 }

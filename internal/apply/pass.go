@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -34,16 +33,25 @@ type pass struct {
 	items     []*item
 	byKey     map[Key]*item
 	inventory *inventory
+	// interrupted are the objects whose record of intent is from an earlier pass.
+	interrupted sets.Set[Key]
+	owner       ownerState
 	// others returns the inventories of the other slots, read at most once.
 	others func() ([]*inventory, error)
 
 	mu     sync.Mutex
 	result Result
+	// holders are the slots that have objects which this slot wants.
+	holders sets.Set[string]
+	// timedOut is true once a write has got no answer in time.
+	timedOut bool
 }
 
 func (c *Cluster) newPass(ctx context.Context, slot Slot) *pass {
-	return &pass{Slot: slot, cluster: c, byKey: map[Key]*item{},
-		others: sync.OnceValues(func() ([]*inventory, error) { return c.otherInventories(ctx, slot.Name) })}
+	return &pass{
+		Slot: slot, cluster: c, byKey: map[Key]*item{}, interrupted: sets.New[Key](), holders: sets.New[string](),
+		others: sync.OnceValues(func() ([]*inventory, error) { return c.otherInventories(ctx, slot.Name) }),
+	}
 }
 
 // Sync makes the cluster hold the requested objects, and no others, in the slot.
@@ -54,7 +62,7 @@ func (c *Cluster) Sync(ctx context.Context, request Request) (Result, error) {
 	return p.finish(p.sync(ctx))
 }
 
-func (p *pass) sync(ctx context.Context) (err error) {
+func (p *pass) sync(ctx context.Context) error {
 	if up, err := p.cluster.isBootstrapped(ctx); err != nil {
 		return err
 	} else if !up {
@@ -63,27 +71,35 @@ func (p *pass) sync(ctx context.Context) (err error) {
 	if err := p.resolve(p.request.Objects); err != nil {
 		return err
 	}
-	if p.inventory, err = p.cluster.readInventory(ctx, p.Name); err != nil {
+	if err := p.load(ctx); err != nil {
 		return err
 	}
 	// The watches follow the slot's kinds, so that drift and readiness bring another pass.
 	who := subscriber{p.Name, forObjects}
+	p.cluster.watches.followNamespaces(p.Name, p.namespaces())
 	defer func() { p.cluster.watches.subscribeLate(who, p.topics()) }()
-	if slices.ContainsFunc(p.items, func(i *item) bool { return p.inventory.entries[i.key].Digest == i.digest }) {
-		// After a restart, their lists spare a request for each object.
+	if p.needsWatchesFirst() {
 		p.cluster.watches.prime(ctx, who, p.topics())
 	}
-	if err := each(ctx, p.items, p.survey); err != nil {
+	if err := p.reviewRetained(ctx); err != nil {
 		return err
 	}
-	p.items = slices.DeleteFunc(p.items, func(i *item) bool { return i.skipped })
-	if err := p.guardPrune(); err != nil {
+	if err := p.surveyAll(ctx); err != nil {
 		return err
 	}
-	if err := p.applyAll(ctx); err != nil {
+	if err := p.guardPrune(ctx); err != nil {
 		return err
 	}
-	p.judge()
+	applyErr := p.applyAll(ctx)
+	if err := p.unblock(ctx, applyErr); err != nil {
+		return err
+	}
+	if applyErr != nil {
+		return applyErr
+	}
+	if err := p.judge(ctx); err != nil {
+		return err
+	}
 	// Nodes change hands once their new DaemonSet is there, and before their old one goes.
 	if err := p.markNodes(ctx); err != nil || !p.result.Applied {
 		return err
@@ -94,59 +110,54 @@ func (p *pass) sync(ctx context.Context) (err error) {
 	if err := p.explainPods(ctx); err != nil {
 		return err
 	}
-	if p.awaitUptake(); p.awaitsGrace() || p.request.PruneWhenReady && p.result.Phase != condition.Ready {
+	p.awaitUptake()
+	if p.request.PruneWhenReady && p.result.Phase != condition.Ready {
+		p.result.Complete = len(p.leftovers()) == 0
 		return nil
 	}
-	if err := p.prune(ctx); err != nil {
+	if err := p.prune(ctx); err != nil || !p.result.Complete {
 		return err
 	}
 	return p.unmarkNodes(ctx)
 }
 
-// applyAll records the objects, writes them stage by stage, and records the
-// outcome. Once something stands in the way, the new revision goes no further,
-// but what was applied before is still repaired.
-func (p *pass) applyAll(ctx context.Context) error {
-	blocked := slices.ContainsFunc(p.items, func(i *item) bool {
-		return i.problem != nil && i.problem.Reason == v1alpha1.ObjectExistsReason
-	})
-	for _, i := range p.items {
-		if _, recorded := p.inventory.entries[i.key]; !recorded && !blocked && i.problem == nil {
-			p.inventory.entries[i.key] = entry{Key: i.key}
-		}
+// load reads the inventory, once it is clear that the slot is this owner's to act on.
+func (p *pass) load(ctx context.Context) error {
+	var stored *inventory
+	var inventoryErr, ownerErr error
+	var reads sync.WaitGroup
+	reads.Go(func() { ownerErr = p.readOwner(ctx) })
+	stored, inventoryErr = p.cluster.readInventory(ctx, p.Name)
+	reads.Wait()
+	if ownerErr != nil {
+		return ownerErr
 	}
-	if !blocked {
-		p.inventory.NodeCondition = cmp.Or(p.request.NodeCondition, p.inventory.NodeCondition)
+	if inventoryErr != nil {
+		return inventoryErr
 	}
-	if err := p.saveInventory(ctx); err != nil {
+	p.inventory = stored
+	if err := p.checkOwner(ctx); err != nil {
 		return err
 	}
-	for current := range stages {
-		staged := slices.DeleteFunc(slices.Clone(p.items), func(i *item) bool { return i.key.stage() != current })
-		due := slices.DeleteFunc(slices.Clone(staged), func(i *item) bool {
-			return i.problem != nil || i.need == needsNothing || blocked && i.need != needsRepair
-		})
-		if err := each(ctx, due, p.write); err != nil {
-			return err
-		}
-		for _, i := range due {
-			if i.written {
-				p.inventory.entries[i.key] = entry{i.key, i.seen.uid, i.seen.generation, i.digest, p.fingerprint(i, i.seen)}
-			}
-		}
-		blocked = blocked || slices.ContainsFunc(staged, (*item).blocksLaterStages)
+	if err := p.checkNotAhead(); err != nil {
+		return err
 	}
-	p.noteOrigin(time.Now())
-	p.inventory.Memo = p.request.Memo
-	return p.saveInventory(ctx)
+	for key, recorded := range stored.entries {
+		if recorded.Pending {
+			p.interrupted.Insert(key)
+		}
+	}
+	if err := p.rebuildLostInventory(ctx); err != nil {
+		return err
+	}
+	p.result.Loaded = true
+	return nil
 }
 
-func (i *item) blocksLaterStages() bool {
-	if i.problem != nil {
-		// A rival must not hold a rollout up, nor an API that a later stage may bring.
-		return i.need != needsRepair && i.problem.Reason != v1alpha1.WaitingForAPIReason
-	}
-	return i.key.isCRD() && (i.seen == nil || !i.seen.ready())
+// needsWatchesFirst is true after a restart, when the watches' lists spare a request
+// for each object, and for a Job that may be gone before the next pass.
+func (p *pass) needsWatchesFirst() bool {
+	return slices.ContainsFunc(p.items, func(i *item) bool { return p.inventory.entries[i.key].Digest == i.digest || deletesItself(i) })
 }
 
 func (p *pass) topics() sets.Set[topic] {
@@ -157,54 +168,20 @@ func (p *pass) topics() sets.Set[topic] {
 			topics.Insert(topic{resource: i.resource.GroupVersionResource})
 		}
 	}
+	for key := range p.inventory.retained {
+		if resource, served := p.apis.anyVersion(key.groupKind()); served {
+			topics.Insert(topic{resource: resource.GroupVersionResource})
+		}
+	}
 	return topics
 }
 
-// judge sums the items up: the worst problem, else the first that is not ready.
-func (p *pass) judge() {
-	result := &p.result
-	result.Applied = true
-	problems := slices.Clone(p.request.Problems)
-	var waits []condition.State
-	var ready, desired int32
-	for _, i := range p.items {
-		result.Objects++
-		if i.problem != nil {
-			problems = append(problems, *i.problem)
-			result.Retry = result.Retry || i.problem.Reason != v1alpha1.FieldContestedReason
-		}
-		if !i.written && p.inventory.entries[i.key].Digest != i.digest {
-			result.Applied = false
-		}
-		if i.seen == nil {
-			continue
-		}
-		if pods := i.seen.workload; pods != nil {
-			ready, desired = ready+pods.Ready, desired+pods.Desired
-			if len(result.Workloads) < v1alpha1.MaxWorkloadStatuses {
-				result.Workloads = append(result.Workloads, *pods)
-			}
-		}
-		if i.seen.failed() {
-			problems = append(problems, condition.Stalled.Because(v1alpha1.ObjectFailedReason, "%s has failed: %s", i.key, p.redact(i, i.seen.progress)))
-		} else if !i.seen.ready() {
-			waits = append(waits, condition.Progressing.Because(v1alpha1.ObjectsNotReadyReason, "Waiting for %s to be ready: %s", i.key, p.redact(i, i.seen.progress)))
-		}
-	}
-	switch all := slices.Concat(problems, waits); {
-	case len(all) > 0:
-		result.State = slices.MinFunc(all, func(a, b condition.State) int { return int(a.Phase - b.Phase) })
-		if len(all) > 1 {
-			result.State = result.Phase.Because(result.Reason, "%s (and %d more)", result.Message, len(all)-1)
-		}
-	case len(result.Workloads) > 0:
-		result.State = condition.Ready.Because(v1alpha1.ReadyReason, "All objects are applied, and %d of %d pods are ready", ready, desired)
-	default:
-		result.State = condition.Ready.Because(v1alpha1.ReadyReason, "All objects are applied and ready")
-	}
-}
-
 func (p *pass) finish(err error) (Result, error) {
+	if p.result.Loaded {
+		for _, kept := range p.inventory.sortedRetained() {
+			p.result.Retained = append(p.result.Retained, kept.object())
+		}
+	}
 	var stop stopped
 	if errors.As(err, &stop) {
 		p.result.State, p.result.Retry = stop.State, true
@@ -241,4 +218,9 @@ func each[T any](ctx context.Context, items []T, work func(context.Context, T) e
 		return err
 	}
 	return ctx.Err()
+}
+
+// filter returns the items that keep accepts, in a new slice.
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

@@ -2,8 +2,10 @@ package apply
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
-	"reflect"
+	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,6 +16,24 @@ import (
 	"github.com/fleetwright/fleetwright/internal/names"
 )
 
+// unsurePoll is the time between looks at an object that a late write may change.
+// A watch misses that write if the object has no generation and it comes within a second of another.
+const unsurePoll = 10 * time.Second
+
+func (p *pass) surveyAll(ctx context.Context) error {
+	if err := each(ctx, p.items, p.survey); err != nil {
+		return err
+	}
+	p.items = slices.DeleteFunc(p.items, func(i *item) bool { return i.skipped })
+	for _, i := range p.items {
+		if deletesItself(i) && i.need == needsNothing && i.seen != nil {
+			i.job = i.seen.job
+		}
+	}
+	p.cluster.noteBlockers(p.Name, p.holders)
+	return nil
+}
+
 // survey finds what an item needs. The watch is believed only when it says that
 // all is well; anything else is decided on the live object.
 func (p *pass) survey(ctx context.Context, i *item) (err error) {
@@ -21,35 +41,78 @@ func (p *pass) survey(ctx context.Context, i *item) (err error) {
 		return nil
 	}
 	recorded := p.inventory.entries[i.key]
-	if cached, _ := p.cluster.watches.cached(topic{resource: i.resource.GroupVersionResource}, i.key); cached != nil && p.isAsRecorded(i, cached, recorded) {
+	cached, _ := p.cluster.watches.cached(topic{resource: i.resource.GroupVersionResource}, i.key)
+	if cached != nil && !recorded.isUnsure() && p.isAsRecorded(i, cached, recorded) {
 		i.seen = cached
 		return nil
 	}
 	if i.live, err = p.read(ctx, i); err != nil {
 		return p.refused(i, "read", err)
 	}
+	isUnchanged := recorded.Digest == i.digest && !recorded.Pending
+	isGone := i.live == nil || i.live.GetDeletionTimestamp() != nil
+	if isUnchanged && isGone && deletesItself(i) && surveyVanishedJob(i, recorded) {
+		return nil
+	}
 	i.need = needsChange
-	if recorded.Digest == i.digest {
+	if isUnchanged {
 		i.need = needsRepair
 	}
 	if i.live == nil {
-		if i.need == needsRepair && deletesItself(i) {
-			i.need = needsNothing
-		}
 		return nil
 	}
 	i.seen = observe(i.live)
+	return p.surveyLive(ctx, i, recorded)
+}
+
+func (p *pass) surveyLive(ctx context.Context, i *item, recorded entry) error {
+	isOurCreation := recorded.UID == i.seen.uid || recorded.Pending && isCreatedByFleetwright(i.live)
 	switch {
-	case i.optional && recorded.UID != i.seen.uid:
+	case i.optional && !isOurCreation:
 		i.skipped = true
 	case i.seen.terminating():
 		i.fail(condition.Progressing.Because(v1alpha1.ObjectsNotReadyReason, "Waiting for %s to finish being deleted, to create it again: check its finalizers", i.key))
+	case i.isShared():
+		if p.isNamespaceRight(i, i.seen, recorded) {
+			i.need, i.verified = needsNothing, true
+		}
 	case p.isAsRecorded(i, i.seen, recorded):
-		i.need = needsNothing
+		p.checkContent(i, recorded)
 	case !i.key.isNamespace() && i.seen.slot != p.Name:
 		return p.surveyUnlabelled(ctx, i, recorded)
 	}
 	return nil
+}
+
+// isShared reports whether the item is a Namespace that is judged by its content.
+func (i *item) isShared() bool { return i.key.isNamespace() && len(i.ignored) == 0 }
+
+// checkContent decides on an object whose fields are ours as recorded. That
+// proves its values only if no write of ours can have gone unrecorded.
+func (p *pass) checkContent(i *item, recorded entry) {
+	switch {
+	case !recorded.isUnsure():
+		i.need = needsNothing
+	case contentOf(i.live, i.desired) == recorded.Content:
+		i.need, i.verified = needsNothing, true
+		p.retryAfter(unsurePoll)
+	default:
+		i.need = needsChange
+	}
+}
+
+// contentOf hashes a live object's body, and those of its labels and annotations that are desired.
+func contentOf(live, desired *unstructured.Unstructured) string {
+	labels, annotations := desired.GetLabels(), desired.GetAnnotations()
+	liveLabels, liveAnnotations := live.GetLabels(), live.GetAnnotations()
+	for key := range labels {
+		labels[key] = liveLabels[key]
+	}
+	for key := range annotations {
+		annotations[key] = liveAnnotations[key]
+	}
+	text, _ := json.Marshal([]any{body(live), labels, annotations}) // It was decoded from JSON.
+	return digest(text)
 }
 
 // read finds the object even if only another version of its kind is served so far.
@@ -64,11 +127,14 @@ func (p *pass) read(ctx context.Context, i *item) (*unstructured.Unstructured, e
 }
 
 func (p *pass) isAsRecorded(i *item, seen *observation, recorded entry) bool {
-	if recorded.Digest != i.digest || recorded.UID != seen.uid || recorded.Generation > seen.generation ||
-		seen.terminating() || !seen.managed || seen.slot != p.Name && !i.key.isNamespace() {
+	isSameApply := recorded.Digest == i.digest && recorded.UID == seen.uid && recorded.Generation <= seen.generation
+	isLabelled := seen.managed && (seen.slot == p.Name || i.key.isNamespace())
+	switch {
+	case !isSameApply || !isLabelled || seen.terminating():
 		return false
-	}
-	if p.isOursOnly(i, seen) {
+	case i.isShared():
+		return p.isNamespaceRight(i, seen, recorded)
+	case p.isOursOnly(i, seen):
 		return p.fingerprint(i, seen) == recorded.Fields
 	}
 	owned := p.ownership(i, seen)
@@ -100,76 +166,6 @@ func (p *pass) fingerprint(i *item, seen *observation) string {
 func (p *pass) ownership(i *item, seen *observation) *ownership {
 	return newOwnership(i, names.FieldManager(p.Name), seen.owners)
 }
-
-// deletesItself reports whether the object is meant to vanish. Restoring such a
-// Job would run it for ever.
-func deletesItself(i *item) bool {
-	_, expires, _ := unstructured.NestedFieldNoCopy(i.desired.Object, "spec", "ttlSecondsAfterFinished")
-	return expires && i.key.Group == "batch" && i.key.Kind == "Job"
-}
-
-// surveyUnlabelled decides on an object that exists without the slot's label.
-func (p *pass) surveyUnlabelled(ctx context.Context, i *item, recorded entry) error {
-	exists := func(advice string) {
-		i.fail(condition.Stalled.Because(v1alpha1.ObjectExistsReason, "%s already exists %s", i.key, advice))
-	}
-	if holder, err := p.holder(i.key, i.seen, recorded); err != nil {
-		return err
-	} else if holder != "" {
-		exists("in slot " + holder + ": take it out of one of the two add-ons or, if that slot has none any more, delete Secret " + inventoryNamespace + "/" + names.Inventory(holder))
-		return nil
-	}
-	if recorded.UID == i.seen.uid {
-		return nil
-	}
-	i.need = needsAdoption
-	switch p.request.Settings.Adopt {
-	case v1alpha1.AdoptAlways:
-	case v1alpha1.AdoptIfIdentical:
-		identical, err := p.isIdentical(ctx, i)
-		if err == nil && !identical {
-			exists("and differs: make them the same, or set adopt to Always to overwrite it")
-		}
-		return p.refused(i, "compared", err)
-	case v1alpha1.AdoptNever:
-		exists("and is not Fleetwright's: delete it, or set adopt to IfIdentical or Always")
-	}
-	return nil
-}
-
-// holder returns the other slot that has a live object, if one does. Two slots
-// that raced may both list it; then the label decides.
-func (p *pass) holder(key Key, seen *observation, recorded entry) (string, error) {
-	others, err := p.others()
-	for _, other := range others {
-		if theirs, listed := other.entries[key]; listed && (seen.slot == other.slot || theirs.UID == seen.uid && recorded.UID != seen.uid) {
-			return other.slot, nil
-		}
-	}
-	return "", err
-}
-
-// isIdentical asks the API server, which knows the defaults, whether adopting
-// the object would change more than its metadata.
-func (p *pass) isIdentical(ctx context.Context, i *item) (bool, error) {
-	if err := p.Proceed(ctx); err != nil {
-		return false, err
-	}
-	dryRun := []string{metav1.DryRunAll}
-	object := p.toApply(i)
-	result, err := p.client(i).Apply(ctx, i.key.Name, object, metav1.ApplyOptions{FieldManager: names.FieldManager(p.Name), Force: true, DryRun: dryRun})
-	if err == nil && sameBody(result, i.live) && p.ownership(i, i.seen).hasStrays() {
-		// Applying leaves the fields that adoption would remove. Replacing does not.
-		object.Object["metadata"] = i.live.Object["metadata"]
-		result, err = p.client(i).Update(ctx, object, metav1.UpdateOptions{DryRun: dryRun})
-	}
-	if isImmutable(err) {
-		return false, nil
-	}
-	return err == nil && sameBody(result, i.live), err
-}
-
-func sameBody(a, b *unstructured.Unstructured) bool { return reflect.DeepEqual(body(a), body(b)) }
 
 // body returns an object without its type, its metadata and its status.
 func body(object *unstructured.Unstructured) map[string]any {

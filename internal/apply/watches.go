@@ -61,10 +61,40 @@ type watches struct {
 	topics map[topic]*topicWatch
 	// priming are about to look at the caches, and need not be told of them.
 	priming sets.Set[subscriber]
+	// namespaces has the Namespaces that each slot lists. They carry no slot's label.
+	namespaces map[string]sets.Set[string]
 }
 
 func newWatches(ctx context.Context, client dynamic.Interface, raw rest.Interface, maxSilence time.Duration, changed func(slot string)) *watches {
-	return &watches{ctx: ctx, client: client, raw: raw, changed: changed, maxSilence: maxSilence, topics: map[topic]*topicWatch{}, priming: sets.New[subscriber]()}
+	return &watches{
+		ctx: ctx, client: client, raw: raw, changed: changed, maxSilence: maxSilence,
+		topics: map[topic]*topicWatch{}, priming: sets.New[subscriber](), namespaces: map[string]sets.Set[string]{},
+	}
+}
+
+// followNamespaces sets the Namespaces whose changes a slot is told of.
+func (w *watches) followNamespaces(slot string, names sets.Set[string]) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(names) == 0 {
+		delete(w.namespaces, slot)
+	} else {
+		w.namespaces[slot] = names
+	}
+}
+
+func (w *watches) tellNamespaceUsers(name string) {
+	var slots []string
+	w.mu.Lock()
+	for slot, names := range w.namespaces {
+		if names.Has(name) {
+			slots = append(slots, slot)
+		}
+	}
+	w.mu.Unlock()
+	for _, slot := range slots {
+		w.changed(slot)
+	}
 }
 
 // subscribe sets the topics of a subscriber, and starts and stops watches to match.
@@ -177,8 +207,11 @@ func (w *watches) start(t topic) *topicWatch {
 		Project: observe,
 		OnChange: func(before, after *observation) {
 			for _, side := range []*observation{before, after} {
+				rememberJob(side)
 				switch {
 				case side == nil:
+				case side.namespace != nil:
+					w.tellNamespaceUsers(side.namespace.name)
 				case side.slot != "" && t.name == "":
 					w.changed(side.slot)
 				default:

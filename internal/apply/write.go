@@ -2,28 +2,29 @@ package apply
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/pkg/errors"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/condition"
 	"github.com/fleetwright/fleetwright/internal/names"
 )
 
+// conflictRetries is how often an object is read again when it changes between a read and a write.
+const conflictRetries = 3
+
 func (p *pass) client(i *item) dynamic.ResourceInterface {
 	return p.cluster.dynamic.Resource(i.resource.GroupVersionResource).Namespace(i.key.Namespace)
 }
 
-// write applies one item, unless a rival makes that pointless for now.
+// write applies one item, unless a rival or a slow webhook makes that pointless for now.
 func (p *pass) write(ctx context.Context, i *item) error {
 	var fight contest
 	var drift string
@@ -33,26 +34,54 @@ func (p *pass) write(ctx context.Context, i *item) error {
 			p.backOff(i, drift, wait)
 			return nil
 		}
+	} else if p.hasTimedOut() {
+		return nil
 	}
-	if err := p.Proceed(ctx); err != nil {
+	if err := p.beforeWrite(ctx); err != nil {
 		return err
 	}
+	before := i.live
+	i.attempted = true
 	applied, err := p.apply(ctx, i)
-	if isImmutable(err) && p.request.Settings.Recreate == v1alpha1.RecreateOnImmutableChange && !i.key.holdsData() && i.live != nil {
-		applied, err = p.recreate(ctx, i)
+	if isImmutable(err) && i.live != nil {
+		applied, err = p.recreate(ctx, i, err)
 	}
 	if err != nil {
-		return p.refused(i, "applied", err)
+		i.refusal = err
+		return p.writeFailed(ctx, i, err)
 	}
 	i.seen, i.written = observe(applied), true
-	switch i.need {
-	case needsRepair:
+	i.content = contentOf(applied, i.desired)
+	if deletesItself(i) {
+		i.job = i.seen.job
+	}
+	changed := before == nil || before.GetResourceVersion() != applied.GetResourceVersion()
+	switch {
+	case i.need == needsRepair && changed:
 		p.cluster.rivals.repaired(fight, time.Now())
 		p.notice(Notice{Warning: true, Reason: DriftRepaired, Object: referenceTo(applied), Message: fmt.Sprintf("Restored %s, which was %s", i.key, drift)})
-	case needsAdoption:
+	case i.need == needsAdoption:
 		p.notice(Notice{Reason: "Adopted", Object: referenceTo(applied), Message: "Adopted " + i.key.String()})
-	case needsChange, needsNothing:
 	}
+	return nil
+}
+
+func (p *pass) hasTimedOut() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.timedOut
+}
+
+// writeFailed makes a slow request the object's problem too. Only the connection's
+// own probe can say that a cluster is unreachable.
+func (p *pass) writeFailed(ctx context.Context, i *item, err error) error {
+	if !isTimeout(err) || ctx.Err() != nil {
+		return p.refused(i, "applied", err)
+	}
+	p.mu.Lock()
+	p.timedOut = true
+	p.mu.Unlock()
+	i.fail(condition.Progressing.Because(v1alpha1.ApplyFailedReason, "%s could not be applied yet: the API server did not answer in time. Check the admission webhooks for its kind", i.key))
 	return nil
 }
 
@@ -66,7 +95,10 @@ func (p *pass) describeDrift(i *item) (contest, string) {
 	if fight.rival = strings.Join(managers, ", "); fight.rival == "" {
 		return fight, "stripped of a field"
 	}
-	return fight, fmt.Sprintf("changed at %s by field manager %s", p.redact(i, field), fight.rival)
+	if p.isConfidential(i) {
+		field = field[:1] // Keys and names further in came from a Secret too.
+	}
+	return fight, fmt.Sprintf("changed at %s by field manager %s", field, fight.rival)
 }
 
 func (p *pass) backOff(i *item, drift string, wait time.Duration) {
@@ -75,20 +107,63 @@ func (p *pass) backOff(i *item, drift string, wait time.Duration) {
 	p.retryAfter(wait)
 }
 
+// apply reads the object again if it has changed since the survey, as one with a busy status does.
 func (p *pass) apply(ctx context.Context, i *item) (*unstructured.Unstructured, error) {
-	if err := p.takeStrays(ctx, i); err != nil {
+	for attempt := 0; ; attempt++ {
+		applied, err := p.applyOverLive(ctx, i)
+		if !apierrors.IsConflict(err) || i.live == nil || attempt == conflictRetries {
+			return applied, err
+		}
+		fresh, readErr := p.read(ctx, i)
+		isSameObject := fresh != nil && fresh.GetUID() == i.live.GetUID() && fresh.GetLabels()[v1alpha1.SlotLabel] == i.seen.slot
+		if readErr != nil || !isSameObject {
+			return nil, err
+		}
+		i.live = fresh
+	}
+}
+
+// applyOverLive applies an object, and clears away what the live object holds against that.
+func (p *pass) applyOverLive(ctx context.Context, i *item) (*unstructured.Unstructured, error) {
+	applied, err := p.applyOnce(ctx, i, fieldpath.NewSet())
+	if i.live != nil && isUnknownInOtherVersion(err) {
+		migrated, migrationErr := p.migrateManagedFields(ctx, i)
+		if migrationErr != nil {
+			return nil, migrationErr
+		}
+		if migrated {
+			applied, err = p.applyOnce(ctx, i, fieldpath.NewSet())
+		}
+	}
+	if i.live != nil && apierrors.IsInvalid(err) && !i.key.isStorage() {
+		return p.applyWithoutBlockers(ctx, i, err)
+	}
+	return applied, err
+}
+
+func (p *pass) applyOnce(ctx context.Context, i *item, blockers *fieldpath.Set) (*unstructured.Unstructured, error) {
+	if err := p.takeOver(ctx, i, blockers); err != nil {
 		return nil, err
 	}
 	return p.client(i).Apply(ctx, i.key.Name, p.toApply(i), metav1.ApplyOptions{FieldManager: names.FieldManager(p.Name), Force: true})
 }
 
-// toApply gives ignored fields their live values. Leaving them out would delete
-// those that nobody else has written yet.
+// toApply returns the desired object, with what depends on the live one.
 func (p *pass) toApply(i *item) *unstructured.Unstructured {
 	object := i.desired.DeepCopy()
-	if i.live == nil || len(i.ignored) == 0 {
+	if i.key.isNamespace() {
+		markIfCreated(object, i.live)
+	}
+	if i.live == nil {
 		return object
 	}
+	if i.key.isSecret() {
+		p.dropFilledPlaceholders(object, i)
+	}
+	if len(i.ignored) == 0 {
+		return object
+	}
+	// Ignored fields get their live values. Leaving them out would delete those that nobody else has written yet.
 	for _, pointer := range i.ignored {
 		pointer.Keep(object.Object, i.live.Object)
 	}
@@ -97,31 +172,45 @@ func (p *pass) toApply(i *item) *unstructured.Unstructured {
 	return object
 }
 
-func (p *pass) takeStrays(ctx context.Context, i *item) error {
-	if i.live == nil {
-		return nil
+// dropFilledPlaceholders leaves out a Secret's empty keys that somebody else has filled in.
+func (p *pass) dropFilledPlaceholders(secret *unstructured.Unstructured, i *item) {
+	for _, key := range foreignKeys(i.live, p.Name) {
+		isPlaceholder := stringAt(secret, "data", key) == "" && stringAt(i.live, "data", key) != ""
+		if isPlaceholder {
+			unstructured.RemoveNestedField(secret.Object, "data", key)
+		}
 	}
-	owned := newOwnership(i, names.FieldManager(p.Name), i.live.GetManagedFields())
-	if !owned.hasStrays() {
-		return nil
-	}
-	entries, err := owned.withStraysAsOurs()
-	if err != nil {
-		return err
-	}
-	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: i.live.GetResourceVersion(), ManagedFields: entries}})
-	if err != nil {
-		return errors.WithStack(err)
-	}
-	patched, err := p.client(i).Patch(ctx, i.key.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: names.FieldManager(p.Name)})
-	if err == nil {
-		i.live = patched
-	}
-	return err
+	dropEmptyCollections(secret)
 }
 
+// mayRecreate is true for a rollback too: an old revision's settings cannot be changed.
+func (p *pass) mayRecreate(i *item) bool {
+	goesBack := p.request.Rollback && i.need == needsChange
+	return !i.key.isNeverRecreated() && (p.request.Settings.Recreate == v1alpha1.RecreateOnImmutableChange || goesBack)
+}
+
+// keptError is an immutable change to an object that holds data.
+type keptError struct {
+	error
+	reason string
+}
+
+func (e keptError) Unwrap() error { return e.error }
+
 // recreate deletes the object only once its successor is known to be acceptable.
-func (p *pass) recreate(ctx context.Context, i *item) (*unstructured.Unstructured, error) {
+func (p *pass) recreate(ctx context.Context, i *item, refusal error) (*unstructured.Unstructured, error) {
+	if !p.mayRecreate(i) {
+		return nil, refusal
+	}
+	if !p.DeleteData {
+		reason, err := p.newStorageIndex().reasonToKeep(ctx, i.live, p.Name)
+		if err != nil {
+			return nil, err
+		}
+		if reason != "" {
+			return nil, keptError{refusal, reason}
+		}
+	}
 	_, err := p.client(i).Create(ctx, i.desired, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return nil, err
@@ -134,13 +223,15 @@ func (p *pass) recreate(ctx context.Context, i *item) (*unstructured.Unstructure
 	return p.apply(ctx, i)
 }
 
-// delete deletes that very object, and not a successor of the same name.
+// delete deletes an object as it was read. One that has changed since may have
+// been marked to be kept, or taken by another slot.
 func (p *pass) delete(ctx context.Context, resource resource, object *unstructured.Unstructured) error {
 	if err := p.Proceed(ctx); err != nil {
 		return err
 	}
 	err := p.cluster.dynamic.Resource(resource.GroupVersionResource).Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{
-		Preconditions: metav1.NewUIDPreconditions(string(object.GetUID())), PropagationPolicy: new(metav1.DeletePropagationBackground),
+		Preconditions:     &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())},
+		PropagationPolicy: new(metav1.DeletePropagationBackground),
 	})
 	if apierrors.IsNotFound(err) {
 		return nil

@@ -50,7 +50,7 @@ func (p Program) Run(ctx context.Context, args []string) int {
 		commands []*cobra.Command
 	}{
 		{"Look:", []*cobra.Command{p.status(), p.explain(), p.render(), p.diff()}},
-		{"Act:", []*cobra.Command{p.rollout(), p.repair(), p.freeze(true), p.freeze(false), p.release()}},
+		{"Act:", []*cobra.Command{p.rollout(), p.repair(), p.freeze(true), p.freeze(false), p.claim(), p.release()}},
 		{"Install:", []*cobra.Command{p.manifests(), p.images(), p.uninstall(), p.Manager}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -70,6 +70,9 @@ func (s *session) printChanges(changes []preview.Change) {
 		if change.Action == preview.Orphan {
 			s.lineIn(yellow, "# %s is left in place", change.Object)
 		}
+		if change.Action == preview.Retain {
+			s.lineIn(yellow, "# %s is retained, and not deleted", change.Object)
+		}
 		for line := range strings.Lines(change.Diff) {
 			s.lineIn(map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]], "%s", strings.TrimSuffix(line, "\n"))
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
 	"github.com/fleetwright/fleetwright/internal/hold"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
 	"github.com/fleetwright/fleetwright/internal/names"
@@ -67,8 +65,6 @@ func (s *session) findAddon(ctx context.Context, args []string) (overview.Addon,
 func (p Program) rollout() *cobra.Command {
 	history, _ := p.steer("history", "List an add-on's revisions", showHistory)
 	retry, _ := p.steer("retry", "Try a failed revision again", retryRollout)
-	confirm, asking := p.steer("confirm", "Confirm the large prune, the removal or the skipped wave that a rollout waits for", confirmRollout)
-	asking.offerYes(confirm)
 	pause, _ := p.steer("pause", "Hold an add-on as it is; drift is still repaired", func(ctx context.Context, s *steering) error {
 		return s.say(ctx, v1alpha1.PausedAnnotation, new("true"), "paused")
 	})
@@ -78,7 +74,7 @@ func (p Program) rollout() *cobra.Command {
 		}
 		return s.say(ctx, v1alpha1.PausedAnnotation, nil, "resumed")
 	})
-	return group("rollout", "Follow and steer an add-on's rollout", history, pause, resume, p.approveWave(), confirm, retry, p.undo(), p.pin())
+	return group("rollout", "Follow and steer an add-on's rollout", history, pause, resume, p.approveWave(), p.confirm(), retry, p.undo(), p.pin())
 }
 
 func (s *steering) say(ctx context.Context, annotation string, value *string, format string, args ...any) error {
@@ -169,22 +165,6 @@ func (p Program) approveWave() *cobra.Command {
 	command.Flags().StringVar(&revision, "revision", "", "Approve only if this is still the current revision")
 	command.MarkFlagsMutuallyExclusive("wave", "all-waves")
 	return command
-}
-
-var askedFor = regexp.MustCompile(regexp.QuoteMeta(v1alpha1.ConfirmAnnotation) + `=(\S+)$`)
-
-// confirmRollout takes the word from the status, since only the manager knows which clusters a removal is about.
-func confirmRollout(ctx context.Context, s *steering) error {
-	state, _ := condition.Get(s.addon.GetAddonStatus().Conditions, s.addon.GetGeneration())
-	match := askedFor.FindStringSubmatch(state.Message)
-	if match == nil {
-		return errors.New("the add-on waits for no confirmation")
-	}
-	s.warn("%s", state.Message)
-	if err := s.ask(ctx, "Confirm this?"); err != nil {
-		return err
-	}
-	return s.say(ctx, v1alpha1.ConfirmAnnotation, &match[1], "confirmed: %s", match[1])
 }
 
 func retryRollout(ctx context.Context, s *steering) error {

@@ -6,10 +6,11 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// IsCutOff reports whether a reason means that the manager cannot get to a cluster.
+// IsCutOff reports whether a reason means that the manager cannot get to a cluster, or gets to another's.
 func IsCutOff(reason string) bool {
 	return slices.Contains([]string{
 		v1alpha1.ClusterUnreachableReason, v1alpha1.CredentialsRejectedReason, v1alpha1.KubeconfigMissingReason, v1alpha1.KubeconfigRefusedReason, v1alpha1.NodesStaleReason,
+		v1alpha1.OwnedElsewhereReason,
 	}, reason)
 }
 

@@ -19,6 +19,74 @@ func Has(object map[string]any, path fieldpath.Path) bool {
 	return true
 }
 
+// Remove deletes a managed field from object, if it is there.
+func Remove(object map[string]any, path fieldpath.Path) { without(object, path) }
+
+// without returns node less the field at path.
+func without(node any, path fieldpath.Path) any {
+	child, index := step(node, path[0])
+	if child == nil {
+		return node
+	}
+	switch node := node.(type) {
+	case map[string]any:
+		if len(path) == 1 {
+			delete(node, *path[0].FieldName)
+		} else {
+			node[*path[0].FieldName] = without(child, path[1:])
+		}
+	case []any:
+		if len(path) == 1 {
+			return slices.Delete(node, index, index+1)
+		}
+		node[index] = without(child, path[1:])
+	}
+	return node
+}
+
+// Extra returns the outermost fields that live has and desired lacks. Known
+// has managed fields of live, which tell how the items of its lists are keyed.
+func Extra(live, desired map[string]any, known *fieldpath.Set) *fieldpath.Set {
+	extra := fieldpath.NewSet()
+	addExtra(extra, nil, live, desired, known)
+	return extra
+}
+
+func addExtra(extra *fieldpath.Set, path fieldpath.Path, live, desired any, known *fieldpath.Set) {
+	var elements []fieldpath.PathElement
+	switch live := live.(type) {
+	case map[string]any:
+		for name := range live {
+			elements = append(elements, fieldpath.FieldNameElement(name))
+		}
+	case []any:
+		known.Members.Iterate(func(element fieldpath.PathElement) { elements = append(elements, element) })
+	}
+	for _, element := range elements {
+		liveChild, _ := step(live, element)
+		desiredChild, _ := step(desired, element)
+		childPath := append(path.Copy(), element)
+		switch {
+		case liveChild == nil:
+		case desiredChild == nil:
+			extra.Insert(childPath)
+		default:
+			addExtra(extra, childPath, liveChild, desiredChild, known.WithPrefix(element))
+		}
+	}
+}
+
+// Names returns the field names along a path, without the items of lists.
+func Names(path fieldpath.Path) []string {
+	var names []string
+	for _, element := range path {
+		if element.FieldName != nil {
+			names = append(names, *element.FieldName)
+		}
+	}
+	return names
+}
+
 // step returns the child that a path element names, and its index if node is a list.
 func step(node any, element fieldpath.PathElement) (child any, index int) {
 	if element.FieldName != nil {

@@ -125,3 +125,27 @@ func counterpart(live []any, index int, item any) any {
 	}
 	return live[index]
 }
+
+// Maps returns the maps that the pointer leads to in object, and no copies.
+func (p Pointer) Maps(object map[string]any) []map[string]any {
+	if object == nil {
+		return nil
+	}
+	if len(p) == 0 {
+		return []map[string]any{object}
+	}
+	switch child := object[p[0]].(type) {
+	case map[string]any:
+		return p[1:].Maps(child)
+	case []any:
+		var found []map[string]any
+		for i, item := range child {
+			fields, _ := item.(map[string]any)
+			if len(p) > 1 && (p[1] == wildcard || chooses(p[1], i, item)) {
+				found = append(found, p[2:].Maps(fields)...)
+			}
+		}
+		return found
+	}
+	return nil
+}

@@ -64,6 +64,7 @@ func (f *Fleet) ExplainCluster(c *Cluster) *Explanation {
 			if ready := meta.FindStatusCondition(c.Slots[i].Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Reason == cell.Reason {
 				finding.Since = &ready.LastTransitionTime
 			}
+			finding.Details = append(finding.Details, retainedDetails(c.Slots[i])...)
 		}
 		e.Findings = append(e.Findings, finding)
 	}
@@ -82,6 +83,27 @@ func (f *Fleet) ExplainCluster(c *Cluster) *Explanation {
 		}
 	}
 	return e
+}
+
+// retainedDetails lists a slot's retained objects, and says how to delete them.
+func retainedDetails(slot *v1alpha1.ClusterAddon) []string {
+	retained := slot.Status.Retained
+	if len(retained) == 0 {
+		return nil
+	}
+	var details []string
+	for _, object := range retained {
+		details = append(details, fmt.Sprintf("Retained: %s, because %s", object, object.Reason))
+	}
+	if more := int(slot.Status.RetainedCount) - len(retained); more > 0 {
+		details = append(details, fmt.Sprintf("Retained: %d more", more))
+	}
+	if slot.IsRemoved() {
+		return append(details, "Delete them in the cluster when you no longer need them. To keep them unlisted, delete ClusterAddon "+slot.Name)
+	}
+	addon := slot.Spec.Addon
+	return append(details, fmt.Sprintf("To delete one: fleetwright rollout confirm -n %s %s/%s --cluster %s/%s --delete %s/%s",
+		addon.Namespace, strings.ToLower(addon.Kind), addon.Name, slot.Namespace, slot.Spec.ClusterName, retained[0].Kind, retained[0].Name))
 }
 
 // explainAddon says why one in reach is absent, or what holds up one that is there.

@@ -198,7 +198,7 @@ func (f *Fleet) slotsOf(c *Cluster) map[string]SlotStatus {
 	cells := map[string]SlotStatus{}
 	for _, slot := range c.Slots {
 		state := reported(slot.Status.Conditions, slot.Generation)
-		if i := slices.IndexFunc(f.Addons, func(addon Addon) bool { return addon.Reference() == slot.Spec.Addon }); i >= 0 && state.Phase == condition.Ready {
+		if i := slices.IndexFunc(f.Addons, func(addon Addon) bool { return addon.Reference() == slot.Spec.Addon }); i >= 0 && state.Phase == condition.Ready && !slot.IsRemoved() {
 			state = *cmp.Or(behind(f.Addons[i], c, slot.Spec.Revision), &state)
 		}
 		cells[slot.Spec.Slot] = SlotStatus{stateOf(state), slot.Spec.Addon.String(), slot.Status.AppliedRevision}

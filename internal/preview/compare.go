@@ -20,18 +20,20 @@ import (
 type Action string
 
 // The actions. An object that is orphaned stays, and is no longer looked after.
+// One that is retained stays because it holds data.
 const (
 	Create Action = "Create"
 	Update Action = "Update"
 	Delete Action = "Delete"
 	Orphan Action = "Orphan"
+	Retain Action = "Retain"
 )
 
 // Change is that of one object.
 type Change struct {
 	Object string `json:"object"`
 	Action Action `json:"action"`
-	// Diff is unified, with secrets masked. It is empty for Orphan.
+	// Diff is unified, with secrets masked. It is empty for Orphan and Retain.
 	Diff string `json:"diff,omitempty"`
 }
 
@@ -61,6 +63,8 @@ func compare(before, after rendered, removal v1alpha1.Removal) ([]Change, error)
 		case left[key] == nil:
 		case removal.Policy == v1alpha1.RemovalOrphan || key.IsSpared(removal.DeletionScope):
 			changes = append(changes, Change{Object: key.String(), Action: Orphan})
+		case !removal.DeleteData && apply.ReasonToKeep(object, "") != "":
+			changes = append(changes, Change{Object: key.String(), Action: Retain})
 		default:
 			if err := add(object, nil); err != nil {
 				return nil, err

@@ -115,7 +115,7 @@ func (h *hub) places(ctx context.Context, namespace string) (places []place, _ e
 	}
 	for i := range clusterAddons.Items {
 		current := &clusterAddons.Items[i]
-		if slots := incumbents[client.ObjectKey{Namespace: current.Namespace, Name: current.Spec.ClusterName}]; slots != nil {
+		if slots := incumbents[client.ObjectKey{Namespace: current.Namespace, Name: current.Spec.ClusterName}]; slots != nil && !current.IsRemoved() {
 			slots[current.Spec.Slot] = current
 		}
 	}

@@ -57,7 +57,7 @@ func (p *planner) judge(m *Member) {
 			p.judgeNodes(m)
 		}
 	// It went dark before it was touched, and would otherwise take the revision whenever it came back.
-	case m.Unreachable != nil && !m.Applied && m.CanRevert:
+	case m.Unreachable != nil && !m.Applied && !m.Touched && m.CanRevert:
 		delete(p.updating, m.Name)
 		*order = Order{Move: Revert, Wait: m.Unreachable, Skipped: true}
 	// It had passed, and delivery has yet to answer a write that changed nothing for it.
@@ -111,8 +111,12 @@ func (p *planner) rollBackAlone(m *Member, order *Order) bool {
 	if !p.progress.Complete || p.OnFailure != v1alpha1.FailureRollback || !slices.Contains(p.progress.PassedOver, m.Name) || m.Revision == p.in.Target && !m.CanRevert {
 		return false
 	}
-	*order = Order{Wait: new(condition.Stalled.Because(v1alpha1.GateFailedReason, "Revision %s passed elsewhere, failed here and is rolled back here: see status.rollout.failure. To try again: %s",
-		p.in.Target, p.HowToSay(v1alpha1.RetryAnnotation, p.retryWord())))}
+	fate := "is rolled back here"
+	if m.Revision == p.in.Target || m.HoldsAnother {
+		fate = "is being rolled back here"
+	}
+	*order = Order{Wait: new(condition.Stalled.Because(v1alpha1.GateFailedReason, "Revision %s passed elsewhere, failed here and %s: see status.rollout.failure. To try again: %s",
+		p.in.Target, fate, p.HowToSay(v1alpha1.RetryAnnotation, p.retryWord())))}
 	switch {
 	case m.Revision != p.in.Target:
 		order.Settle = m.Change != nil && (p.passesGates(m) && m.Nodes.Recovering == 0 || p.isPast(m.Change.DueAt.Time))
@@ -153,8 +157,9 @@ func (p *planner) stop() {
 		case m.Revision == p.in.Target:
 			order.Wait = nil
 		}
-		if reason == v1alpha1.RolledBackReason && (order.Move == Start || m.Change != nil && m.Revision == p.in.LastGood && !m.isReady()) || reason == v1alpha1.RollingBackReason {
-			reason, fate = v1alpha1.RollingBackReason, "Its clusters are going back to revision "+p.in.LastGood
+		isOnItsWayBack := m.Revision == p.in.LastGood && (m.HoldsAnother && !m.First || m.Change != nil && !m.isReady())
+		if reason == v1alpha1.RolledBackReason && (order.Move == Start || isOnItsWayBack) {
+			reason, fate = v1alpha1.RollingBackReason, fmt.Sprintf("Its clusters are going back to revision %s, and %s is not back yet", p.in.LastGood, m.Name)
 		}
 		if m.Name == failure.Cluster {
 			order.Wait = new(condition.Stalled.Because(v1alpha1.GateFailedReason, "Revision %s failed: %s", p.in.Target, failure.Evidence))

@@ -20,9 +20,12 @@ type Member struct {
 	CanRevert bool
 
 	// Report is what delivery says of its present spec, and has no phase until then.
-	Report  condition.State
-	Applied bool
-	Nodes   *v1alpha1.NodeReport
+	Report condition.State
+	// Applied is true once all objects of its revision have been written, and Touched from the first.
+	Applied, Touched bool
+	// HoldsAnother is true while it has objects, or parts of them, from another revision.
+	HoldsAnother bool
+	Nodes        *v1alpha1.NodeReport
 	// Unreachable is the last that delivery said, of whichever spec, if it could not get there.
 	Unreachable *condition.State
 
@@ -59,7 +62,7 @@ type Order struct {
 func (m *Member) isReady() bool { return m.Report.Phase == condition.Ready }
 
 func (m *Member) awaitsConfirmation() bool {
-	return m.Report.Reason == v1alpha1.WaitingForConfirmationReason
+	return m.Report.Reason == v1alpha1.WaitingForConfirmationReason || m.Report.Reason == v1alpha1.ClusterAheadReason
 }
 
 func (m *Member) isJudged() bool {

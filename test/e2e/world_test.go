@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	apitypes "k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -233,6 +234,10 @@ func (w *world) newCluster(name string, server *sandbox.APIServer, stalled bool)
 	w.t.Helper()
 	link, err := server.NewLink()
 	w.must(err)
+	// Tests share API servers, and Fleetwright lets only one Cluster have a server.
+	if server != w.hub {
+		link.SetIdentity(uuid.NewUUID())
+	}
 	c := cluster{Cluster: &clusterv1.Cluster{ObjectMeta: w.meta(name)}, link: link}
 	c.spec = sandbox.Cluster{
 		ObjectKey: client.ObjectKeyFromObject(c), Labels: map[string]string{"env": "test"},

@@ -51,6 +51,26 @@ spec:
           state: {running: {startedAt: {{ $now }}}}
       {{ end }}
 ---
+# A Job's pod ends once it has started: well, unless an image's name has "exits-1" in it.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: job-pod-ends}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+      - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+      - {key: '.status.conditions.[] | select(.type == "Ready") | .status', operator: In, values: ["True"]}
+      - {key: .status.phase, operator: In, values: [Running]}
+      - {key: '.metadata.ownerReferences.[].kind', operator: In, values: [Job]}
+  next:
+    statusTemplate: |
+      {{ $fails := false }}
+      {{ range .spec.containers }}{{ if contains "exits-1" .image }}{{ $fails = true }}{{ end }}{{ end }}
+      phase: {{ if $fails }}Failed{{ else }}Succeeded{{ end }}
+      conditions:
+        - {type: Ready, status: "False", reason: PodCompleted, lastTransitionTime: {{ Now | Quote }}}
+---
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: pod-stops}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"crypto/tls"
+	"encoding/json"
 	"io"
 	"log"
 	"net/http"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 )
 
@@ -27,6 +30,7 @@ type Link struct {
 	mu       sync.Mutex
 	fault    Fault
 	requests []Request
+	identity types.UID
 }
 
 // Fault handles one of Fleetwright's requests in place of the link. It may call
@@ -72,16 +76,44 @@ func (l *Link) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	l.mu.Lock()
-	fault := l.fault
+	fault, forward := l.fault, l.forward
+	if l.identity != "" && r.Method == http.MethodGet && r.URL.Path == "/api/v1/namespaces/kube-system" {
+		forward = withIdentity(l.forward, l.identity)
+	}
 	l.requests = append(l.requests, Request{
 		Method: r.Method, Path: r.URL.Path, Watch: IsWatch(r), Token: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
 	})
 	l.mu.Unlock()
 	if fault == nil {
-		l.forward.ServeHTTP(w, r)
+		forward.ServeHTTP(w, r)
 		return
 	}
-	fault(w, r, l.forward)
+	fault(w, r, forward)
+}
+
+// SetIdentity has Fleetwright see another UID on the namespace kube-system, and so
+// take the server for another cluster. That lets tests share one. "" shows the real UID.
+func (l *Link) SetIdentity(uid types.UID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.identity = uid
+}
+
+func withIdentity(forward http.Handler, uid types.UID) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer := httptest.NewRecorder()
+		r.Header.Set("Accept", "application/json")
+		forward.ServeHTTP(answer, r)
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(answer.Code)
+		var namespace corev1.Namespace
+		if answer.Code != http.StatusOK || json.Unmarshal(answer.Body.Bytes(), &namespace) != nil {
+			_, _ = answer.Body.WriteTo(w)
+			return
+		}
+		namespace.UID = uid
+		_ = json.NewEncoder(w).Encode(namespace)
+	})
 }
 
 // IsWatch reports whether r starts a watch.
