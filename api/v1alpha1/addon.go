@@ -80,6 +80,17 @@ type Override struct {
 	// +required
 	ClusterSelector metav1.LabelSelector `json:"clusterSelector"`
 
+	// namespaces limits the override to Clusters in these namespaces. In an
+	// add-on with a namespaceSelector, it is required if the patch brings in a
+	// Secret, or a key of a Secret, that the spec does not use: a tenant chooses
+	// its Clusters' labels, but not their namespace.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=63
+	Namespaces []string `json:"namespaces,omitempty"`
+
 	// patch is a JSON merge patch of the spec: objects merge, lists are
 	// replaced whole and null restores a default. It may set the add-on's own
 	// fields, and images, targetNamespace, adopt, ignore and recreate.

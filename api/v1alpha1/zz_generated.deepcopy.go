@@ -2142,6 +2142,11 @@ func (in *Overlap) DeepCopy() *Overlap {
 func (in *Override) DeepCopyInto(out *Override) {
 	*out = *in
 	in.ClusterSelector.DeepCopyInto(&out.ClusterSelector)
+	if in.Namespaces != nil {
+		in, out := &in.Namespaces, &out.Namespaces
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	in.Patch.DeepCopyInto(&out.Patch)
 }
 

@@ -40,7 +40,7 @@ func (p *pass) deliver(ctx context.Context) (outcome, error) {
 	} else if err != nil {
 		return outcome{}, err
 	}
-	plan, err := render.NewPlan(kind, snapshot, p.cluster.Labels, p.Directory.ManagerNamespace)
+	plan, err := render.NewPlan(kind, snapshot, p.cluster, spec.Addon.Namespace, p.Directory.ManagerNamespace)
 	if err != nil {
 		return renderFailed(err), nil
 	}

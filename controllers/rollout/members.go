@@ -136,7 +136,7 @@ func (p *pass) planInstall(ctx context.Context, at place, m *waves.Member, order
 		if err != nil {
 			return condition.State{}, err
 		} else if snapshot != nil {
-			spec.AcceleratedCompute = render.AcceleratedCompute(snapshot, at.cluster.Labels)
+			spec.AcceleratedCompute = render.AcceleratedCompute(snapshot, at.cluster)
 		}
 	} else {
 		spec.AcceleratedCompute = false

@@ -101,6 +101,10 @@ type Needs struct {
 	Sources []v1alpha1.SourceReference
 	// Secrets are credentials, which are read at each delivery.
 	Secrets []string
+	// SecretKeys are the keys that are read of those Secrets, where the settings choose them.
+	SecretKeys []v1alpha1.SecretKeyReference
+	// SecretTemplates are the templates that give the names of labelled Secrets.
+	SecretTemplates []string
 	// PullSecrets are image pull Secrets that the renderer adds to pods itself.
 	PullSecrets []string
 	// CRDs are optional APIs, by the name of their definition.

@@ -120,7 +120,7 @@ func (w *world) isAccelerated(ctx context.Context, slot string, at place) (bool,
 		return false, err
 	}
 	snapshot, err := w.snapshot(ctx, ref)
-	return err == nil && render.AcceleratedCompute(snapshot, at.cluster.Labels), err
+	return err == nil && render.AcceleratedCompute(snapshot, at.cluster), err
 }
 
 // snapshot returns the revision that rollout would make of an add-on.
@@ -198,7 +198,7 @@ type rendered struct {
 // render does what delivery does before it applies.
 func (w *world) render(ctx context.Context, ref v1alpha1.AddonReference, slot string, snapshot *revision.Snapshot, at place) (rendered, error) {
 	kind, _ := w.AddonKind(ref.Kind)
-	plan, err := render.NewPlan(kind, snapshot, at.cluster.Labels, w.ManagerNamespace)
+	plan, err := render.NewPlan(kind, snapshot, at.cluster, ref.Namespace, w.ManagerNamespace)
 	if err != nil {
 		return rendered{}, err
 	}

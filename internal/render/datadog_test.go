@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -99,6 +100,6 @@ func TestAcceleratedComputeFollowsTheOverrides(t *testing.T) {
 		{clusterSelector: {}, patch: {adopt: Always}}]}}`).Decode()
 	g.Expect(err).NotTo(HaveOccurred())
 	for value, want := range map[string]bool{"other": true, "none": false, "unset": false} {
-		g.Expect(AcceleratedCompute(snapshot, map[string]string{"a": value})).To(Equal(want), value)
+		g.Expect(AcceleratedCompute(snapshot, &metav1.ObjectMeta{Labels: map[string]string{"a": value}})).To(Equal(want), value)
 	}
 }

@@ -4,12 +4,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/pkg/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -32,22 +30,28 @@ type Plan struct {
 	profiles []addons.Profile
 }
 
-// NewPlan applies the overrides that match a Cluster's labels.
-func NewPlan(kind addons.Kind, snapshot *revision.Snapshot, clusterLabels labels.Set, managerNamespace string) (*Plan, error) {
+// NewPlan applies the overrides that match a Cluster to a revision of an add-on in addonNamespace.
+func NewPlan(kind addons.Kind, snapshot *revision.Snapshot, cluster metav1.Object, addonNamespace, managerNamespace string) (*Plan, error) {
 	if snapshot.Kind != kind.Name || snapshot.RenderVersion > kind.RenderVersion {
 		return nil, errors.Errorf("the revision is for version %d of the %s renderer, which this manager does not have", snapshot.RenderVersion, snapshot.Kind)
 	}
-	matching, indexes := overridesFor(snapshot, clusterLabels)
-	renderer, err := newRenderer(kind, snapshot.Settings, matching...)
+	matching := matchingOverrides(snapshot.Overrides, cluster)
+	renderer, err := newRenderer(kind, snapshot.Settings, pick(snapshot.Overrides, matching)...)
 	if err == nil {
 		err = validate(renderer, managerNamespace, field.NewPath("spec")).ToAggregate()
 	}
 	if err != nil {
 		return nil, errors.Wrap(err, "with this cluster's overrides")
 	}
-	plan := &Plan{Settings: *renderer.GetDeliverySettings(), Needs: needsOf(renderer), Overrides: indexes, renderer: renderer, snapshot: snapshot}
+	if cluster.GetNamespace() != addonNamespace {
+		err := refuseExposedSecret(kind, snapshot, matching)
+		if err != nil {
+			return nil, err
+		}
+	}
+	plan := &Plan{Settings: *renderer.GetDeliverySettings(), Needs: needsOf(renderer), Overrides: joinIndexes(matching), renderer: renderer, snapshot: snapshot}
 	for _, profile := range snapshot.Profiles {
-		if selection.Matches(&profile.ClusterSelector, clusterLabels) {
+		if selection.Matches(&profile.ClusterSelector, cluster.GetLabels()) {
 			plan.profiles = append(plan.profiles, profile)
 		}
 	}
@@ -56,23 +60,13 @@ func NewPlan(kind addons.Kind, snapshot *revision.Snapshot, clusterLabels labels
 	return plan, nil
 }
 
-func overridesFor(snapshot *revision.Snapshot, clusterLabels labels.Set) (matching []v1alpha1.Override, indexes string) {
-	var numbers []string
-	for i, override := range snapshot.Overrides {
-		if selection.Matches(&override.ClusterSelector, clusterLabels) {
-			matching, numbers = append(matching, override), append(numbers, strconv.Itoa(i))
-		}
-	}
-	return matching, strings.Join(numbers, ",")
-}
-
 // AcceleratedCompute returns that setting of a revision for a Cluster. Rollout
 // asks for every Cluster, and a whole Plan would cost too much.
-func AcceleratedCompute(snapshot *revision.Snapshot, clusterLabels labels.Set) bool {
+func AcceleratedCompute(snapshot *revision.Snapshot, cluster metav1.Object) bool {
 	var settings struct {
 		AcceleratedCompute *bool `json:"acceleratedCompute"`
 	}
-	matching, _ := overridesFor(snapshot, clusterLabels)
+	matching := pick(snapshot.Overrides, matchingOverrides(snapshot.Overrides, cluster))
 	// Check has decoded all of these. A null unsets the pointer, as in a merge patch.
 	_ = json.Unmarshal(snapshot.Settings, &settings)
 	for _, override := range matching {

@@ -73,7 +73,7 @@ func renderExample(g Gomega, text string) (string, error) {
 	e, kind, addon := parseExample(g, text)
 	snapshot, err := capture(g, text).Decode()
 	g.Expect(err).NotTo(HaveOccurred())
-	plan, err := NewPlan(kind, snapshot, e.Labels, manager)
+	plan, err := NewPlan(kind, snapshot, &metav1.ObjectMeta{Namespace: "team", Labels: e.Labels}, "team", manager)
 	if err != nil {
 		return "", err
 	}
@@ -148,7 +148,7 @@ func TestARevisionHoldsOnlyWhatDecidesTheObjects(t *testing.T) {
 	g.Expect(string(snapshot.Settings)).To(ContainSubstring("nvcr.io/nvidia/k8s/dcgm-exporter:"), "a new default image is a new revision")
 
 	snapshot.RenderVersion++
-	g.Expect(NewPlan(dcgm.Kind(spokeImage), snapshot, nil, manager)).Error().To(MatchError(ContainSubstring("this manager does not have")))
+	g.Expect(NewPlan(dcgm.Kind(spokeImage), snapshot, &metav1.ObjectMeta{}, "", manager)).Error().To(MatchError(ContainSubstring("this manager does not have")))
 }
 
 func TestCheckNamesTheField(t *testing.T) {

@@ -46,7 +46,7 @@ func Check(kind addons.Kind, addon v1alpha1.Addon, managerNamespace string) (*Sp
 	spec.add(base)
 	for i, override := range overrides {
 		at := path.Child("overrides").Index(i)
-		errs = append(errs, selection.ValidateSelector(&override.ClusterSelector, at.Child("clusterSelector"))...)
+		errs = append(errs, validateOverrideScope(override, at)...)
 		variant, err := newRenderer(kind, settings, override)
 		if err != nil {
 			errs = append(errs, field.Invalid(at.Child("patch"), field.OmitValueType{}, err.Error()))
@@ -54,6 +54,10 @@ func Check(kind addons.Kind, addon v1alpha1.Addon, managerNamespace string) (*Sp
 		}
 		errs = append(errs, validate(variant, managerNamespace, at.Child("patch"))...)
 		spec.add(variant)
+	}
+	reachesOtherNamespaces := addon.GetClusterSelection().NamespaceSelector != nil
+	if len(errs) == 0 && reachesOtherNamespaces {
+		errs = validateOverrideSecrets(kind, &spec.snapshot, path.Child("overrides"))
 	}
 	if len(errs) > 0 {
 		return nil, errs

@@ -585,6 +585,19 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                    namespaces:
+                      description: |-
+                        namespaces limits the override to Clusters in these namespaces. In an
+                        add-on with a namespaceSelector, it is required if the patch brings in a
+                        Secret, or a key of a Secret, that the spec does not use: a tenant chooses
+                        its Clusters' labels, but not their namespace.
+                      items:
+                        maxLength: 63
+                        type: string
+                      maxItems: 256
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
                     patch:
                       description: |-
                         patch is a JSON merge patch of the spec: objects merge, lists are

@@ -36,11 +36,13 @@ func Default(d *v1alpha1.Datadog) {
 // Needs lists what New must be given.
 func Needs(d *v1alpha1.Datadog) addons.Needs {
 	needs := addons.Needs{View: true, Nodes: true, Secrets: []string{d.APIKey.Name}}
+	needs.SecretKeys = []v1alpha1.SecretKeyReference{d.APIKey}
 	wanted := wantedBy(d)
-	if wanted.has(clusterAgent) {
-		if d.ClusterAgentToken == nil {
-			needs.Token = true
-		} else if d.ClusterAgentToken.Name != d.APIKey.Name {
+	needsToken := wanted.has(clusterAgent)
+	needs.Token = needsToken && d.ClusterAgentToken == nil
+	if needsToken && d.ClusterAgentToken != nil {
+		needs.SecretKeys = append(needs.SecretKeys, *d.ClusterAgentToken)
+		if d.ClusterAgentToken.Name != d.APIKey.Name {
 			needs.Secrets = append(needs.Secrets, d.ClusterAgentToken.Name)
 		}
 	}

@@ -69,6 +69,7 @@ func (r *renderer) Needs() addons.Needs {
 			case secret == nil:
 			case isTemplate(secret.Name):
 				needs.LabelledSecrets = true
+				needs.SecretTemplates = append(needs.SecretTemplates, secret.Name)
 			case !slices.Contains(needs.Secrets, secret.Name):
 				needs.Secrets = append(needs.Secrets, secret.Name)
 			}
