@@ -90,7 +90,7 @@ func (p *pass) upcomingPlan(ctx context.Context, slot string) (*render.Plan, err
 		return nil, err
 	}
 	kind, _ := p.Directory.Kind(winner.Kind)
-	plan, err := render.NewPlan(kind, snapshot, p.cluster.Labels, p.Directory.ManagerNamespace)
+	plan, err := render.NewPlan(kind, snapshot, p.cluster, winner.Namespace, p.Directory.ManagerNamespace)
 	if err != nil || len(plan.Needs.Sources) == 0 {
 		return nil, nil //nolint:nilerr // That slot reports it, and takes nothing meanwhile.
 	}
