@@ -74,6 +74,8 @@ type retainedEntry struct {
 	Reason string    `json:"reason"`
 	// Handover is true if it stays only for as long as another slot wants it.
 	Handover bool `json:"handover,omitempty"`
+	// UnsureUntil is that of its entry, in case it returns.
+	UnsureUntil time.Time `json:"unsureUntil,omitzero"`
 }
 
 type storedInventory struct {

@@ -17,6 +17,10 @@ func (r retainedEntry) object() v1alpha1.RetainedObject {
 	return v1alpha1.RetainedObject{Group: r.Group, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, UID: r.UID, Reason: r.Reason}
 }
 
+func (r retainedEntry) entry() entry {
+	return entry{Key: r.Key, UID: r.UID, UnsureUntil: r.UnsureUntil}
+}
+
 // mayDeleteData reports whether a person has asked for this object to be deleted though it holds data.
 func (p *pass) mayDeleteData(key Key, uid types.UID) bool {
 	return p.DeleteData || slices.Contains(p.Confirmations, retainedEntry{Key: key, UID: uid}.object().DeleteWord())
@@ -27,7 +31,7 @@ func (p *pass) reviewRetained(ctx context.Context) error {
 	for _, kept := range p.inventory.sortedRetained() {
 		if p.byKey[kept.Key] != nil {
 			delete(p.inventory.retained, kept.Key)
-			p.inventory.entries[kept.Key] = entry{Key: kept.Key, UID: kept.UID}
+			p.inventory.entries[kept.Key] = kept.entry()
 			continue
 		}
 		remains, err := p.remains(ctx, kept)
@@ -64,7 +68,7 @@ func (p *pass) retainedToReconsider() []*leftover {
 	var found []*leftover
 	for _, kept := range p.inventory.sortedRetained() {
 		if kept.Handover || p.mayDeleteData(kept.Key, kept.UID) {
-			found = append(found, &leftover{entry: entry{Key: kept.Key, UID: kept.UID}})
+			found = append(found, &leftover{entry: kept.entry()})
 		}
 	}
 	return found
@@ -138,6 +142,7 @@ func (p *pass) indexRetained(ctx context.Context, all []*leftover) (*dependents,
 func (p *pass) retain(l *leftover) {
 	_, listed := p.inventory.retained[l.Key]
 	delete(p.inventory.entries, l.Key)
+	l.retained.UnsureUntil = l.UnsureUntil
 	p.inventory.retained[l.Key] = *l.retained
 	if l.retained.Handover {
 		p.retryAfter(handoverRecheck)

@@ -29,11 +29,10 @@ func (p *pass) applyAll(ctx context.Context) error {
 	}
 	for current := range stages {
 		staged := filter(p.items, func(i *item) bool { return i.stage() == current })
+		p.backOffFromRivals(staged)
 		due := filter(staged, func(i *item) bool { return i.isChange() && !blocked || i.isRepair() })
-		if slices.ContainsFunc(due, (*item).isChange) {
-			if err := p.recordIntent(ctx, current); err != nil {
-				return err
-			}
+		if err := p.recordIntent(ctx, due, blocked); err != nil {
+			return err
 		}
 		if err := each(ctx, due, p.write); err != nil {
 			return err
@@ -68,21 +67,30 @@ func (i *item) blocksLaterStages() bool {
 	return i.key.isCRD() && (i.seen == nil || !i.seen.ready())
 }
 
-// recordIntent makes sure that the stored inventory has a stage's changes as
-// pending. It adds those of the later stages too, to save a write for each.
-func (p *pass) recordIntent(ctx context.Context, from stage) error {
-	p.result.Touched = true
-	isUnrecorded := func(i *item) bool { return i.stage() == from && i.isChange() && !p.inventory.entries[i.key].Pending }
-	if slices.ContainsFunc(p.items, isUnrecorded) {
-		for _, i := range p.items {
-			if i.stage() >= from && i.isChange() {
-				recorded := p.inventory.entries[i.key]
-				recorded.Key, recorded.Pending = i.key, true
-				p.inventory.entries[i.key] = recorded
-			}
-		}
+// recordIntent makes sure that the stored inventory has a stage's writes as pending.
+// It adds the changes of the later stages too, to save a write for each. The repair of
+// a live object needs no record: it is made on the condition that the object is as it was read.
+func (p *pass) recordIntent(ctx context.Context, due []*item, blocked bool) error {
+	intended := filter(due, func(i *item) bool { return i.isChange() || i.live == nil })
+	if len(intended) == 0 {
+		return nil
+	}
+	p.result.Touched = p.result.Touched || slices.ContainsFunc(intended, (*item).isChange)
+	isUnrecorded := slices.ContainsFunc(intended, func(i *item) bool { return !p.inventory.entries[i.key].Pending })
+	if isUnrecorded && !blocked {
+		later := filter(p.items, func(i *item) bool { return i.isChange() && i.stage() > due[0].stage() })
+		intended = append(intended, later...)
+	}
+	for _, i := range intended {
+		p.markPending(i)
 	}
 	return p.saveInventory(ctx)
+}
+
+func (p *pass) markPending(i *item) {
+	recorded := p.inventory.entries[i.key]
+	recorded.Key, recorded.Pending = i.key, true
+	p.inventory.entries[i.key] = recorded
 }
 
 // recordOutcome brings an object's entry up to date after the stages.
@@ -101,8 +109,6 @@ func (p *pass) recordOutcome(i *item) {
 	case !listed:
 		return
 	case i.attempted:
-		// A repair has no record of intent, and one that got no answer needs it now.
-		recorded.Pending = recorded.Pending || isTimeout(i.refusal)
 		recorded.Refused = recorded.Pending && !isTimeout(i.refusal)
 	case !p.interrupted.Has(i.key):
 		recorded.Pending = false

@@ -118,9 +118,7 @@ func (p *pass) hasChangesLeft() bool {
 }
 
 func (p *pass) writeAhead(ctx context.Context, i *item) error {
-	recorded := p.inventory.entries[i.key]
-	recorded.Key, recorded.Pending = i.key, true
-	p.inventory.entries[i.key] = recorded
+	p.markPending(i)
 	if err := p.saveInventory(ctx); err != nil {
 		return err
 	}

@@ -24,16 +24,12 @@ func (p *pass) client(i *item) dynamic.ResourceInterface {
 	return p.cluster.dynamic.Resource(i.resource.GroupVersionResource).Namespace(i.key.Namespace)
 }
 
-// write applies one item, unless a rival or a slow webhook makes that pointless for now.
+// write applies one item. A change is pointless for now once another has timed out.
 func (p *pass) write(ctx context.Context, i *item) error {
 	var fight contest
 	var drift string
 	if i.need == needsRepair {
 		fight, drift = p.describeDrift(i)
-		if wait := p.cluster.rivals.wait(fight, time.Now()); wait > 0 {
-			p.backOff(i, drift, wait)
-			return nil
-		}
 	} else if p.hasTimedOut() {
 		return nil
 	}
@@ -101,10 +97,18 @@ func (p *pass) describeDrift(i *item) (contest, string) {
 	return fight, fmt.Sprintf("changed at %s by field manager %s", field, fight.rival)
 }
 
-func (p *pass) backOff(i *item, drift string, wait time.Duration) {
-	i.fail(condition.Stalled.Because(v1alpha1.FieldContestedReason,
-		"%s keeps being %s, so it is restored less and less often: stop the other writer, or list the field under ignore", i.key, drift))
-	p.retryAfter(wait)
+// backOffFromRivals puts off the repairs that somebody keeps undoing.
+func (p *pass) backOffFromRivals(items []*item) {
+	for _, i := range filter(items, (*item).isRepair) {
+		fight, drift := p.describeDrift(i)
+		wait := p.cluster.rivals.wait(fight, time.Now())
+		if wait <= 0 {
+			continue
+		}
+		i.fail(condition.Stalled.Because(v1alpha1.FieldContestedReason,
+			"%s keeps being %s, so it is restored less and less often: stop the other writer, or list the field under ignore", i.key, drift))
+		p.retryAfter(wait)
+	}
 }
 
 // apply reads the object again if it has changed since the survey, as one with a busy status does.
@@ -159,6 +163,9 @@ func (p *pass) toApply(i *item) *unstructured.Unstructured {
 	}
 	if i.key.isSecret() {
 		p.dropFilledPlaceholders(object, i)
+	}
+	if i.need == needsRepair {
+		object.SetResourceVersion(i.live.GetResourceVersion())
 	}
 	if len(i.ignored) == 0 {
 		return object

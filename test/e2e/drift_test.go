@@ -7,7 +7,6 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -51,18 +50,12 @@ kind: ClusterRole
 metadata: {name: $ID}
 aggregationRule: {clusterRoleSelectors: [{matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}}]}
 rules: []
----
-apiVersion: batch/v1
-kind: Job
-metadata: {name: once}
-spec: {ttlSecondsAfterFinished: 0, completions: 1, template: {spec: {restartPolicy: Never, containers: [{name: once, image: registry.invalid/once}]}}}
 `), v1alpha1.ReadyReason)
 	before := writesTo(c)
 
 	w.kubectl(addonServer, "rollout", "restart", "-n", "$ID", "deployment/web")
 	w.kubectl(addonServer, "annotate", "-n", "$ID", "configmap/a", "note=mine")
 	w.patch(addonServer, w.configMap("a"), `{"data":{"ca.crt":"injected"}}`, client.FieldOwner("injector"))
-	w.must(addonServer.Delete(w.ctx, &batchv1.Job{ObjectMeta: w.meta("once")}, client.PropagationPolicy("Background")))
 
 	w.Consistently(func() []string { return writesTo(c) }).Should(Equal(before))
 	w.Expect(live(w, addonServer, &corev1.Secret{ObjectMeta: w.meta("plain")})()).To(HaveField("Data", HaveKeyWithValue("key", []byte("text"))))

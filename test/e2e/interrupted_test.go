@@ -1,0 +1,154 @@
+package e2e
+
+import (
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+)
+
+// webhook returns a fail-closed webhook over updates in the test's namespace.
+func webhook(clientConfig, group, resource string) string {
+	return fmt.Sprintf(`---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: $ID}, webhooks: [
+  {name: $ID.example.com, clientConfig: %s, failurePolicy: Fail, timeoutSeconds: 30, sideEffects: None, admissionReviewVersions: [v1],
+   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $ID}},
+   rules: [{operations: [UPDATE], apiGroups: ["%s"], apiVersions: [v1], resources: [%s]}]}]}
+`, clientConfig, group, resource)
+}
+
+// noServer is a Service that does not exist, so the API server dials nothing.
+const noServer = "{service: {namespace: $ID, name: missing}}"
+
+// hangUpdates has a webhook hold every update of a resource in the test's
+// namespace. It returns the count of those that are being held.
+func (w *world) hangUpdates(group, resource, example string) *atomic.Int32 {
+	var held atomic.Int32
+	server := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		held.Add(1)
+		defer held.Add(-1)
+		select {
+		case <-r.Context().Done():
+		case <-w.ctx.Done():
+		}
+	}))
+	w.t.Cleanup(server.Close)
+	ca := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	w.inCluster(webhook(fmt.Sprintf("{url: %q, caBundle: %s}", server.URL, ca), group, resource))
+	w.Eventually(func() error {
+		_, err := addonServer.Kubectl(w.ctx, nil, "annotate", "-n", w.id, example, "probe=1", "--dry-run=server", "--request-timeout=1s")
+		return err
+	}).Should(HaveOccurred())
+	w.Eventually(held.Load).Should(BeZero())
+	return &held
+}
+
+func TestASlowWebhookFailsTheGateAndARevertLeavesNothingTorn(t *testing.T) {
+	w, c := newAddonWorld(t)
+	version := func(v string) string { return configMaps(v, "flip") + deployment(0, "web", "registry.invalid/web:"+v) }
+	bundle := w.bundle("app", version("v1"), "rollout: {timeout: 5s}")
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w.hangUpdates("apps", "deployments", "deployment/web")
+
+	w.source("app", version("v2"))
+	w.awaitReady(bundle, v1alpha1.HaltedReason, "did not answer in time", "webhooks")
+	w.Expect(w.value("flip")()).To(Equal("v2"))
+	w.Expect(live(w, w.hub, w.clusterAddon(c))()).To(HaveField("Status.PendingRevision", (&ring{world: w}).statusOf(bundle).Revision))
+
+	w.edit(bundle, version("v1"))
+	w.Expect(w.value("flip")()).To(Equal("v1"))
+	w.Expect(w.get("{..image}", "deployment/web")).To(Equal("registry.invalid/web:v1"))
+}
+
+func TestAddonsThatWaitForAWebhookDelayNoOthersRepair(t *testing.T) {
+	const stuck = 10 // More than a cluster's workers.
+	w, _ := newAddonWorld(t)
+	account := func(i int, value string) string {
+		return fmt.Sprintf("{apiVersion: v1, kind: ServiceAccount, metadata: {name: s%d, labels: {value: '%s'}}}", i, value)
+	}
+	for i := range stuck {
+		w.bundle(fmt.Sprint("s", i), account(i, "1"), fmt.Sprint("slot: $ID-s", i))
+	}
+	w.bundle("app", configMaps("1", "a"))
+	w.kubectl(w.hub, "wait", "-n=$ID", "manifestbundles", "--all", "--for=condition=Ready", "--timeout=2m")
+	held := w.hangUpdates("", "serviceaccounts", "serviceaccount/s0")
+
+	for i := range stuck {
+		w.source(fmt.Sprint("s", i), account(i, "2"))
+	}
+	// All wait at once, so none holds a worker that the repair needs.
+	w.Eventually(held.Load).Should(BeEquivalentTo(stuck))
+	w.must(addonServer.Delete(w.ctx, w.configMap("a")))
+	w.Eventually(w.value("a")).Should(Equal("1"))
+}
+
+func TestARollbackUndoesAChangeThatBlocksItsOwnRepair(t *testing.T) {
+	t.Parallel()
+	const policy = `---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: $ID}, spec: {validations: [{expression: "false"}],
+  matchConstraints: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $ID}}, resourceRules: [{operations: [UPDATE], apiGroups: [apps], apiVersions: [v1], resources: [deployments]}]}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: $ID}, spec: {policyName: $ID, validationActions: [Deny]}}
+`
+	overDeployments, overNothing := webhook(noServer, "apps", "deployments"), webhook(noServer, "apps", "nothing")
+	for name, hooks := range map[string]struct{ good, bad string }{
+		"new webhook": {"", overDeployments}, "new policy": {"", policy}, "widened webhook": {overNothing, overDeployments},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, _ := newAddonWorld(t)
+			bundle := w.bundle("app", deployment(0, "web", "registry.invalid/web:1")+hooks.good, "rollout: {timeout: 5s, onFailure: Rollback}")
+			w.awaitReady(bundle, v1alpha1.ReadyReason)
+			state := func() string {
+				return w.get("{..image} {..resources[0]} {..policyName}", "deployment/web", "validatingwebhookconfiguration/$ID", "validatingadmissionpolicybinding/$ID")
+			}
+			good := state()
+
+			// The cluster has no Nodes, so the pod never starts.
+			w.source("app", deployment(1, "web", "registry.invalid/web:2")+hooks.bad)
+			w.awaitReady(bundle, v1alpha1.RolledBackReason)
+			w.Expect(state()).To(Equal(good))
+		})
+	}
+}
+
+func TestTheStatusSaysRolledBackOnlyOnceTheClustersAreBack(t *testing.T) {
+	w, _ := newAddonWorld(t)
+	bundle := w.bundle("app", deployment(0, "web", "registry.invalid/web:1"), "rollout: {timeout: 5s, onFailure: Rollback}")
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	// Somebody else's policy lets the bad revision in, and keeps the good one out.
+	w.denyIf("apps", "deployments", "object.spec.replicas == 0 && oldObject != null && oldObject.spec.replicas == 1", "'no'")
+
+	w.source("app", deployment(1, "web", "registry.invalid/web:2"))
+	w.awaitReady(bundle, v1alpha1.RollingBackReason, "is not back yet")
+	w.Consistently(w.ready(bundle), 8*time.Second).Should(because(v1alpha1.RollingBackReason), "even after the rollback's own timeout")
+
+	w.kubectl(addonServer, "delete", "validatingadmissionpolicybinding/$ID-theirs")
+	w.awaitReady(bundle, v1alpha1.RolledBackReason)
+	w.Expect(w.get("{..image}", "deployment/web")).To(Equal("registry.invalid/web:1"))
+}
+
+// denyIf has an admission policy deny requests in the test's namespace, and waits until it is in force.
+func (w *world) denyIf(group, resource, expression, message string) {
+	w.t.Helper()
+	w.inCluster(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: $ID-theirs}, spec: {
+  validations: [{expression: "request.resource.resource != 'serviceaccounts' || request.name != 'probe'"}, {expression: %q, messageExpression: %q}],
+  matchConstraints: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $ID}}, resourceRules: [
+    {operations: ["*"], apiGroups: ["%s"], apiVersions: [v1], resources: [%s]}, {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [serviceaccounts], resourceNames: [probe]}]}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: $ID-theirs}, spec: {policyName: $ID-theirs, validationActions: [Deny]}}`,
+		"!("+expression+")", message, group, resource))
+	w.Eventually(func() error {
+		_, err := addonServer.Kubectl(w.ctx, nil, "create", "serviceaccount", "probe", "-n", w.id, "--dry-run=server")
+		return err
+	}).Should(MatchError(ContainSubstring("denied")))
+}
