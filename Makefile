@@ -27,7 +27,7 @@ SEED ?= 1
 export CGO_ENABLED ?= 0
 export GOFLAGS += -trimpath
 
-.PHONY: help build images release demo sandbox sandbox-down sandbox-fail test test-unit test-alerts test-node soak bench bench-collector vet lint generate check-generated sandbox-tools
+.PHONY: help build images release demo sandbox sandbox-down sandbox-fail test test-unit test-alerts test-node soak bench bench-addons bench-collector vet lint generate check-generated sandbox-tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -79,6 +79,9 @@ soak: sandbox-tools ## Break a fleet at random for DURATION, under the race dete
 bench: sandbox-tools ## Measure Fleetwright beside stock Cluster API, into bin/bench.json; takes half an hour or more
 	@go build -o bin/bench ./test/bench/cmd
 	@exec bin/bench -clusters '$(CLUSTERS)' $(BENCHFLAGS)
+
+bench-addons: sandbox-tools ## Measure the manager's processor time for 20 and 200 add-ons in one cluster
+	go test -run '^$$' -bench AddonsInOneCluster -benchtime 3x -timeout 15m ./test/bench
 
 bench-collector: sandbox-tools ## Measure one collector with 2,000 nodes; takes five minutes
 	go test -run '^$$' -bench Collector -benchtime 1x -timeout 15m ./test/bench

@@ -84,14 +84,14 @@ func TestARenamedBundleTakesUpWhatTheOldOneLeaves(t *testing.T) {
 
 func TestTwoBundlesCanSwapObjects(t *testing.T) {
 	w, c := newAddonWorld(t)
-	first, second := w.bundle("a", configMaps("a", "x"), "slot: $ID-a"), w.bundle("b", configMaps("b", "y"))
+	first, second := w.bundle("a", configMaps("a", "left"), "slot: $ID-a"), w.bundle("b", configMaps("b", "right"))
 	w.awaitReady(first, v1alpha1.ReadyReason)
 	w.awaitReady(second, v1alpha1.ReadyReason)
 
-	w.source("a", configMaps("a", "y"))
-	w.source("b", configMaps("b", "x"))
-	w.Eventually(w.value("x")).Should(Equal("b"))
-	w.Eventually(w.value("y")).Should(Equal("a"))
+	w.source("a", configMaps("a", "right"))
+	w.source("b", configMaps("b", "left"))
+	w.Eventually(w.value("left")).Should(Equal("b"))
+	w.Eventually(w.value("right")).Should(Equal("a"))
 	w.awaitReady(first, v1alpha1.ReadyReason)
 	w.awaitReady(second, v1alpha1.ReadyReason)
 	expectNoDeletion(w, c)

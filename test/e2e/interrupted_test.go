@@ -109,7 +109,7 @@ func TestARollbackUndoesAChangeThatBlocksItsOwnRepair(t *testing.T) {
 			bundle := w.bundle("app", deployment(0, "web", "registry.invalid/web:1")+hooks.good, "rollout: {timeout: 5s, onFailure: Rollback}")
 			w.awaitReady(bundle, v1alpha1.ReadyReason)
 			state := func() string {
-				return w.get("{..image} {..resources[0]} {..policyName}", "deployment/web", "validatingwebhookconfiguration/$ID", "validatingadmissionpolicybinding/$ID")
+				return w.get("{..image} {..rules[0].resources} {..policyName}", "deployment/web", "validatingwebhookconfiguration/$ID", "validatingadmissionpolicybinding/$ID")
 			}
 			good := state()
 

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -112,8 +113,9 @@ func TestANodeThatWasDownAlreadyIsExcusedAndNamed(t *testing.T) {
 	server, err := w.sandbox.StartWorkload(w.ctx, w.id)
 	w.must(err)
 	t.Cleanup(server.Kill)
+	room := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("10")}
 	for _, name := range []string{"up", "down"} {
-		w.must(server.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+		w.must(server.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: corev1.NodeStatus{Capacity: room}}))
 	}
 	c := w.addonCluster(server)
 	const rollout = "rollout: {timeout: 20s, onFailure: Rollback}"
