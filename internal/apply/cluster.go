@@ -105,7 +105,7 @@ type Request struct {
 	PruneConfirmed bool
 	// Rollback is true if the cluster is going back to the revision.
 	Rollback bool
-	// DownNodes are those whose pods a DaemonSet need not wait for.
+	// DownNodes are those whose pods a workload need not wait for.
 	DownNodes sets.Set[string]
 	addons.Extras
 	// Nodes are the cluster's, if there is a NodeLabel.
@@ -124,7 +124,7 @@ type Result struct {
 	Applied, Complete bool
 	// Retained are the objects that have left the slot and were not deleted.
 	Retained []v1alpha1.RetainedObject
-	// ExcusedNodes are the DownNodes that a DaemonSet was not waited for on.
+	// ExcusedNodes are the DownNodes that a workload was not waited for on.
 	ExcusedNodes []string
 	// AwaitedConfirmation is set if the guard holds a change that is no new revision.
 	AwaitedConfirmation string

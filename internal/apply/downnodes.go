@@ -1,12 +1,12 @@
 package apply
 
-// This file keeps a node that was down already from holding a DaemonSet up.
+// This file keeps a node that was down already from holding a workload up.
 
 import (
 	"context"
+	"strings"
 
 	"github.com/pkg/errors"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,67 +14,88 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// daemonSetState is what is kept of a DaemonSet besides its pod counts.
-type daemonSetState struct {
+// rolloutState is what is kept of a workload besides its pod counts.
+type rolloutState struct {
 	observed, onDelete bool
 	available          int
 }
 
-func observeDaemonSet(object *unstructured.Unstructured) *daemonSetState {
-	return &daemonSetState{observed: isObserved(object), onDelete: updatesOnDelete(object), available: int(integerAt(object, "status", "numberAvailable"))}
+func observeRollout(workload *unstructured.Unstructured) *rolloutState {
+	available := max(integerAt(workload, "status", "numberAvailable"), integerAt(workload, "status", "availableReplicas"))
+	return &rolloutState{observed: isObserved(workload), onDelete: updatesOnDelete(workload), available: int(available)}
 }
 
-// isReadyButForDownNodes reports whether a DaemonSet lacks only pods on the
+// isReadyButForDownNodes reports whether a workload lacks only pods on the
 // request's DownNodes. If so, it adds those nodes to excused.
 func (p *pass) isReadyButForDownNodes(ctx context.Context, i *item, excused sets.Set[string]) (bool, error) {
-	state, desired := i.seen.daemonSet, int(i.seen.workload.Desired)
-	good := state.available
-	if !state.onDelete {
-		good = min(good, int(i.seen.workload.UpToDate))
-	}
-	// The counts rule most cases out without a request.
-	if !state.observed || len(p.request.DownNodes) == 0 || desired-good > len(p.request.DownNodes) {
+	if !p.mayLackOnlyDownNodes(i) {
 		return false, nil
 	}
 	pods, err := p.podsOf(ctx, i)
 	if err != nil {
 		return false, err
 	}
-	up, down := sets.New[string](), sets.New[string]()
+	state, isDaemonSet := i.seen.rollout, i.key.Kind == "DaemonSet"
+	var up int
+	var down []string
 	for _, pod := range pods {
-		isCurrent := state.onDelete || pod.Labels[templateGenerationLabel] == i.seen.template
+		isOutdated := isDaemonSet && !state.onDelete && pod.Labels[templateGenerationLabel] != i.seen.template
 		switch node := nodeOf(pod); {
 		case p.request.DownNodes.Has(node):
-			down.Insert(node)
-		case isCurrent && isPodReady(pod):
-			up.Insert(node)
-		default:
+			down = append(down, node)
+		case isOutdated || !isPodReady(pod):
 			return false, nil
+		default:
+			up++
 		}
 	}
-	if len(up)+len(down) < desired || state.available < len(up) {
+	// A DaemonSet has nothing to do on the other nodes. Any other workload with no pod up is down.
+	works := up > 0 || isDaemonSet
+	if !works || up+len(down) != int(i.seen.workload.Desired) || state.available < up {
 		return false, nil
 	}
-	excused.Insert(down.UnsortedList()...)
+	excused.Insert(down...)
 	return true, nil
 }
 
-func (p *pass) podsOf(ctx context.Context, i *item) ([]corev1.Pod, error) {
-	var daemonSet appsv1.DaemonSet
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(i.desired.Object, &daemonSet); err != nil {
-		return nil, nil //nolint:nilerr // The cluster refuses such a DaemonSet, and says why.
+// mayLackOnlyDownNodes goes by the counts, which rule most cases out without a request.
+func (p *pass) mayLackOnlyDownNodes(i *item) bool {
+	state, pods := i.seen.rollout, i.seen.workload
+	outdated := int(pods.Desired - pods.UpToDate)
+	if state.onDelete {
+		outdated = 0
 	}
-	list, err := p.cluster.core.Pods(i.key.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(daemonSet.Spec.Selector)})
+	switch {
+	case !state.observed || len(p.request.DownNodes) == 0:
+		return false
+	case i.key.Kind == "DaemonSet":
+		return max(outdated, int(pods.Desired)-state.available) <= len(p.request.DownNodes)
+	}
+	return outdated <= 0
+}
+
+// podsOf leaves out the pods that a Deployment has already replaced.
+func (p *pass) podsOf(ctx context.Context, i *item) ([]corev1.Pod, error) {
+	var selector metav1.LabelSelector
+	written, _, _ := unstructured.NestedMap(i.desired.Object, "spec", "selector")
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(written, &selector); err != nil {
+		return nil, nil //nolint:nilerr // The cluster refuses such a workload, and says why.
+	}
+	list, err := p.cluster.core.Pods(i.key.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(&selector)})
 	if err != nil {
 		return nil, errors.Wrapf(err, "listing the pods of %s", i.key)
 	}
 	return filter(list.Items, func(pod corev1.Pod) bool {
 		owner := metav1.GetControllerOfNoCopy(&pod)
+		if owner != nil && i.key.Kind == "Deployment" {
+			isReplaced := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+			return owner.Kind == "ReplicaSet" && strings.HasPrefix(owner.Name, i.key.Name+"-") && !isReplaced
+		}
 		return owner != nil && owner.UID == i.seen.uid
 	}), nil
 }
 
-// nodeOf returns the node that a DaemonSet's pod is for, even before it is scheduled.
+// nodeOf returns a pod's node. A DaemonSet's pod names it even before it is scheduled.
 func nodeOf(pod corev1.Pod) string {
 	affinity := pod.Spec.Affinity
 	if pod.Spec.NodeName != "" || affinity == nil || affinity.NodeAffinity == nil || affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {

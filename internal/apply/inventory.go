@@ -61,6 +61,8 @@ type entry struct {
 	// Job is the outcome of a Job that deletes itself.
 	Job jobOutcome `json:"job,omitempty"`
 
+	// Adopted is true if the object was there before the slot had it.
+	Adopted bool `json:"adopted,omitempty"`
 	// LeftAt is when the object left the add-on. From then on another slot may take it.
 	LeftAt time.Time `json:"leftAt,omitzero"`
 	// Switched is true if it left without an edit of the add-on, and so has the grace period.

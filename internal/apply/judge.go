@@ -73,7 +73,7 @@ func (p *pass) isReady(ctx context.Context, i *item, excused sets.Set[string]) (
 		return true, nil
 	case i.seen.terminating():
 		return false, nil
-	case i.seen.daemonSet != nil:
+	case i.seen.rollout != nil:
 		return p.isReadyButForDownNodes(ctx, i, excused)
 	case i.seen.unboundClass != "":
 		return p.waitsForFirstConsumer(ctx, i.seen.unboundClass)

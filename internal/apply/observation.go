@@ -33,7 +33,7 @@ type observation struct {
 	// appliedAt is when the slot's own field manager last changed the object, in Unix seconds.
 	appliedAt int64
 	// These are set for their kinds.
-	daemonSet *daemonSetState
+	rollout   *rolloutState
 	namespace *namespaceState
 	job       jobOutcome
 	// unboundClass is the StorageClass of a claim that is neither bound nor used by a pod.
@@ -66,8 +66,8 @@ func observe(object *unstructured.Unstructured) *observation {
 	switch key := KeyOf(object); {
 	case key.isNamespace():
 		o.namespace = observeNamespace(object)
-	case key.is("apps", "DaemonSet"):
-		o.daemonSet = observeDaemonSet(object)
+	case o.workload != nil:
+		o.rollout = observeRollout(object)
 	case key.is("batch", "Job"):
 		o.job = outcomeOf(object)
 	case key.is("", "PersistentVolumeClaim"):

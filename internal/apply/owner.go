@@ -134,7 +134,9 @@ func (p *pass) isClaimedBack() bool {
 // checkNotAhead stops a hub that was restored from a backup from taking the cluster back in time.
 func (p *pass) checkNotAhead() error {
 	has := p.inventory.Origin
-	if !p.isAhead() || p.isClaimedBack() || has.hasRevisionOf(p.Origin) {
+	// An add-on that is new to the slot may find the inventory of one that was given up.
+	isNewcomer := !p.Installed && has.Addon != p.Origin.Addon
+	if !p.isAhead() || p.isClaimedBack() || has.hasRevisionOf(p.Origin) || isNewcomer {
 		return nil
 	}
 	p.result.ContestedAt = p.inventory.AssignedAt

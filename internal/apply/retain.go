@@ -93,7 +93,13 @@ func (p *pass) protectData(ctx context.Context, all []*leftover) error {
 		}
 		return nil
 	}
-	if err := protect(func(l *leftover) (string, error) { return index.reasonToKeep(ctx, l.live, p.Name) }); err != nil {
+	ownReason := func(l *leftover) (string, error) {
+		if l.Adopted && p.request.Rollback && !l.Switched {
+			return "it was adopted, so the rollback would delete what the cluster had before", nil
+		}
+		return index.reasonToKeep(ctx, l.live, p.Name)
+	}
+	if err := protect(ownReason); err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(all, (*leftover).isDoomed) {

@@ -90,6 +90,7 @@ func (p *pass) recordIntent(ctx context.Context, due []*item, blocked bool) erro
 func (p *pass) markPending(i *item) {
 	recorded := p.inventory.entries[i.key]
 	recorded.Key, recorded.Pending = i.key, true
+	recorded.Adopted = recorded.Adopted || i.need == needsAdoption
 	p.inventory.entries[i.key] = recorded
 }
 
@@ -102,6 +103,7 @@ func (p *pass) recordOutcome(i *item) {
 		recorded = entry{
 			Key: i.key, UID: i.seen.uid, Generation: i.seen.generation, Digest: i.digest,
 			Fields: p.fingerprint(i, i.seen), Content: i.content, UnsureUntil: recorded.UnsureUntil,
+			Adopted: recorded.Adopted,
 		}
 	case i.verified:
 		recorded.Key, recorded.UID, recorded.Digest = i.key, i.seen.uid, i.digest
@@ -119,7 +121,8 @@ func (p *pass) recordOutcome(i *item) {
 	if i.job != "" {
 		recorded.Job = i.job
 	}
-	if recorded == (entry{Key: i.key}) && i.live == nil {
+	wasNeverWritten := recorded.UID == "" && !recorded.Pending
+	if wasNeverWritten && (i.live == nil || i.need == needsAdoption) {
 		delete(p.inventory.entries, i.key)
 		return
 	}

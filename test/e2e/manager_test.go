@@ -63,7 +63,7 @@ func TestTheManagerMayNotDeleteAMachine(t *testing.T) {
 func TestClustersThatHangDelayNoOther(t *testing.T) {
 	const total, hung, addonsPerHungCluster = 100, 20, 4
 	w, server := newPrivateWorld(t)
-	w.must(w.sandbox.Manager.Start(w.ctx, "--workload-timeout=1h", fmt.Sprint("--delivery-workers=", 2*hung+4)))
+	w.must(w.sandbox.Manager.Start(w.ctx, "--workload-timeout=1h", "--delivery-workers=4"))
 	clusters := make([]cluster, total)
 	for i := range clusters {
 		clusters[i] = w.newCluster(fmt.Sprint("c", i), server, true)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -115,25 +116,30 @@ func TestANodeThatWasDownAlreadyIsExcusedAndNamed(t *testing.T) {
 	t.Cleanup(server.Kill)
 	room := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("10")}
 	for _, name := range []string{"up", "down"} {
-		w.must(server.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: corev1.NodeStatus{Capacity: room}}))
+		w.must(server.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"host": name}}, Status: corev1.NodeStatus{Capacity: room}}))
 	}
 	c := w.addonCluster(server)
 	const rollout = "rollout: {timeout: 20s, onFailure: Rollback}"
-	bundle := w.bundle("app", configMaps("1", "a")+daemonSet("agent:1", ""), rollout)
+	// One replica is on each node, and is never evicted.
+	web := strings.Replace(deployment(2, "web", "registry.invalid/web"), "spec: {containers", "spec: {tolerations: [{operator: Exists}], "+
+		"affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: host, labelSelector: {matchLabels: {app: web}}}]}}, containers", 1)
+	bundle := w.bundle("app", configMaps("1", "a")+daemonSet("agent:1", "")+web, rollout)
 	w.awaitReady(bundle, v1alpha1.ReadyReason)
 	w.Eventually(live(w, server, w.daemonSet())).Should(HaveField("Status.NumberReady", BeEquivalentTo(2)))
 	w.Eventually(live(w, w.hub, w.clusterAddon(c))).Should(HaveField("Spec.Change", BeNil()))
 
 	w.must(sandbox.FailNode(w.ctx, server, "down"))
+	w.must(sandbox.FailPods(w.ctx, server, "down"))
 	w.Eventually(live(w, server, w.daemonSet())).Should(HaveField("Status.NumberReady", BeEquivalentTo(1)))
+	w.Eventually(live(w, server, &appsv1.Deployment{ObjectMeta: w.meta("web")})).Should(HaveField("Status.ReadyReplicas", BeEquivalentTo(1)))
 	w.awaitReady(w.clusterAddon(c), v1alpha1.ReadyReason, "excused: down")
 	time.Sleep(time.Second) // Conditions have their times in seconds.
 
-	w.edit(bundle, configMaps("2", "a")+daemonSet("agent:1", ""))
+	w.edit(bundle, configMaps("2", "a")+daemonSet("agent:1", "")+web)
 	w.awaitReady(w.bundle("dependant", configMaps("1", "b"), "slot: $ID-b", "dependsOn: [$ID]"), v1alpha1.ReadyReason, "1 of 1")
 
 	// The pods of the nodes that are up are still waited for.
-	w.source("app", configMaps("2", "a")+daemonSet("never-ready", "updateStrategy: {rollingUpdate: {maxUnavailable: 2}}"))
+	w.source("app", configMaps("2", "a")+daemonSet("never-ready", "updateStrategy: {rollingUpdate: {maxUnavailable: 2}}")+web)
 	w.Eventually(live(w, server, w.daemonSet())).Should(HaveField("Status.UpdatedNumberScheduled", BeEquivalentTo(2)))
 	w.awaitReady(w.clusterAddon(c), v1alpha1.ObjectsNotReadyReason)
 	w.Consistently(w.ready(w.clusterAddon(c))).ShouldNot(because(v1alpha1.ReadyReason))

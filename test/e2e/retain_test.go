@@ -246,3 +246,16 @@ func TestAMistypedLabelInATemplateMeetsTheGuardAndTheGracePeriod(t *testing.T) {
 	w.patch(w.hub, bundle, `{"spec":{"removal":{"gracePeriod":"1s"}}}`)
 	w.awaitGone(addonServer, w.configMap("red-a"), w.configMap("red-b"))
 }
+
+func TestAnUndoDoesNotDeleteWhatItsRevisionAdopted(t *testing.T) {
+	w, c := newAddonWorld(t)
+	bundle := w.bundle("app", configMaps("1", "a"), "adopt: Always")
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w.install(configMaps("1", "theirs"), "create")
+	w.edit(bundle, configMaps("1", "a", "theirs", "new"))
+
+	w.fleetwright("rollout undo app")
+	w.awaitReady(bundle, v1alpha1.ReadyReason, "set aside")
+	w.Expect(w.retained(w.clusterAddon(c))()).To(ConsistOf("ConfigMap/theirs"))
+	w.Expect(w.exists(addonServer, w.configMap("new"))()).To(BeFalse())
+}

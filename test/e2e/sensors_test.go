@@ -222,7 +222,8 @@ func TestAnotherOwnersAPIServiceIsNeverTaken(t *testing.T) {
 	}).Should(HaveSuffix("/node-metrics-a\n"))
 
 	f.kubectl(f.server, "delete", "apiservice", "v1beta1.custom.metrics.k8s.io")
-	f.awaitReady(set, v1alpha1.ReadyReason)
+	// With no collector behind it, the API is ours and is not available.
+	f.awaitReady(set, v1alpha1.ProgressingReason, "APIService v1beta1.custom.metrics.k8s.io", "Available=False")
 	f.Expect(owners()).To(Equal("node-metrics-collector node-metrics-collector"))
 }
 

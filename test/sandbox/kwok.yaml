@@ -19,7 +19,7 @@ spec:
           lastHeartbeatTime: {{ Now | Quote }}
           lastTransitionTime: {{ Now | Quote }}
 ---
-# A pod starts at once, unless an image's name has "never-ready" in it.
+# A pod starts at once, unless it is labelled as failed or an image's name has "never-ready" in it.
 apiVersion: kwok.x-k8s.io/v1alpha1
 kind: Stage
 metadata: {name: pod-starts}
@@ -30,6 +30,7 @@ spec:
       - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
       - {key: '.status.conditions.[] | select(.type == "Ready") | .status', operator: NotIn, values: ["True"]}
       - {key: .status.phase, operator: In, values: [Pending, Running]}
+      - {key: '.metadata.labels["sandbox.fleetwright.dev/failed"]', operator: DoesNotExist}
       - {key: '.spec.containers.[].image | select(contains("never-ready"))', operator: DoesNotExist}
   next:
     statusTemplate: |

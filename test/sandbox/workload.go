@@ -49,6 +49,21 @@ func FailNode(ctx context.Context, workload client.Client, name string) error {
 	})
 }
 
+// FailPods turns the pods on a Node unready, and keeps them so, as a dead kubelet would.
+func FailPods(ctx context.Context, workload client.Client, node string) error {
+	var pods corev1.PodList
+	if err := workload.List(ctx, &pods, client.MatchingFields{"spec.nodeName": node}); err != nil {
+		return err
+	}
+	patch := `{"metadata":{"labels":{"` + FailedLabel + `":"true"}},"status":{"conditions":[{"type":"Ready","status":"False"}]}}`
+	for i := range pods.Items {
+		if err := workload.Status().Patch(ctx, &pods.Items[i], client.RawPatch(types.StrategicMergePatchType, []byte(patch))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // RecoverNode undoes FailNode.
 func RecoverNode(ctx context.Context, workload client.Client, name string) error {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
