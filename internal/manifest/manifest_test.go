@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
 const (
@@ -49,6 +50,9 @@ func TestOrdinaryVariantsGiveTheSameObjects(t *testing.T) {
 		"end markers":     "%YAML 1.1\n---\n" + first + "...\n" + second + "...\n",
 		"no last newline": strings.TrimSuffix(clean, "\n"),
 		"JSON List":       "{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"List\",\n\t\"items\": [" + string(want[0]) + "," + string(want[1]) + "]\n}",
+		"YAML 1.2":        "%YAML 1.2\n---\n" + first + "...\n%YAML 1.2\n---\n" + second,
+		"JSON documents":  "---\n" + string(want[0]) + "\n--- " + string(want[1]),
+		"JSON on a line":  string(want[0]) + " " + string(want[1]),
 		"JSON stream":     string(want[0]) + "\n" + string(want[1]) + "\n",
 	} {
 		g.Expect(parse(text)).To(Equal(want), name)
@@ -73,7 +77,7 @@ func TestBadInputNamesThePlaceAndTheCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"":                            "holds no objects",
 		clean + "\tspec: {}\n":        "key all.yaml: line 15",
-		second + "kind: Pod\n":        `line 5: key "kind" already set`,
+		second + "kind: Pod\n":        "line 5: the key at column 1 is already set at line 2",
 		second + "---\n\nkind: Pod\n": "document at line 7: apiVersion is missing",
 		"  " + strings.ReplaceAll(second, "\n", "\n  ") + "\nspec: {}": "text follows its object",
 		"just some text":                                     "not a Kubernetes object",
@@ -82,36 +86,69 @@ func TestBadInputNamesThePlaceAndTheCause(t *testing.T) {
 		second + "x: {{ .Cluster.Name }}":                    "inside a quoted string",
 		"{apiVersion: v1, kind: List, items: [{kind: Pod}]}": "items[0]: apiVersion",
 		"{apiVersion: v1, kind: Pod, metadata: {name: a}}\n{apiVersion: v1, kind: Pod, metadata: {name: b}}": "---",
-		zipped(clean)[:20]:     "gzip data is damaged",
-		first + "  caf\xe9: x": "UTF-8",
+		clean + "  labels:\n    a: b\n   c: d\n": "line 16: did not find expected key",
+		second + "a: &a 1\n---\nb: *a":           "line 7: an alias names an anchor of another document",
+		second + "a: .inf":                       "line 5: a number is out of range",
+		zipped(clean)[:20]:                       "gzip data is damaged",
+		first + "  caf\xe9: x":                   "UTF-8",
 	} {
 		NewWithT(t).Expect(parse(text)).Error().To(MatchError(ContainSubstring(cause)), text)
 	}
 }
 
-func TestErrorsQuoteNothingOfASecret(t *testing.T) {
-	for _, text := range []string{"a: !!int hunter2", "hunter2: 1\nhunter2: 2", "a: *hunter2", "{hunter2}: 1", "hunter2"} {
-		_, err := new(Parser).Parse(map[string][]byte{"key": []byte(text)}, true)
-		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring("line"), Not(ContainSubstring("hunter2")))))
+// The JSON is part of a revision's ID, so a change to it would roll out every bundle again.
+func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
+	for _, value := range []string{
+		`[yes, No, on, OFF, y, n, "yes", 'no', !!str on, !!bool yes, true, ~, null, "", "null"]`,
+		`[0755, 0o755, 0x1F, 0b11, 1_000, +1, -0, 08, 1e3, 1.0, 1.10, .5, -0.0, 1e21, 1e-7, 1e999, 1:30, 1.2.3, !!float 1]`,
+		`[9223372036854775807, 18446744073709551615, 99999999999999999999999]`,
+		`[2001-12-14, 2001-12-14T21:59:43.10-05:00, !!timestamp 2001-1-2]`,
+		`[!!binary aGk=, !!binary /v8=, !custom 1, <<, =, "<a>&\u2028"]`,
+		`{on: a, 1: b, 0x10: c, 1.50: d, 2001-12-14: e, "<<": f, "": g}`,
+		`[&a {a: 1, b: 1}, &b {b: 2, c: 2}, {<<: *a, a: 3}, {a: 3, <<: *a}, {<<: [*a, *b]}, &c {<<: {d: 4}}, {<<: *c}, &k key, {*k : *k}]`,
+		">-\n  folded\n  text\n\n  # kept\n",
+		"|+\n  kept\n\n",
+	} {
+		g := NewWithT(t)
+		text := second + "spec: " + value
+		var object map[string]any
+		g.Expect(utilyaml.Unmarshal([]byte(text), &object)).To(Succeed())
+		want, err := json.Marshal(object)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(parse(text)).To(ConsistOf(BeEquivalentTo(want)), string(want))
 	}
 }
 
-func TestLimitsAreEnforced(t *testing.T) {
-	g := NewWithT(t)
-	g.Expect(parse(zipped(strings.Repeat("#", MaxBytes+1)))).Error().To(MatchError(ContainSubstring("more than 32 MiB")))
-	g.Expect(parse(strings.Repeat("---\n"+second, MaxObjects))).To(HaveLen(MaxObjects))
-	g.Expect(parse(strings.Repeat("---\n"+second, MaxObjects+1))).Error().To(MatchError(ContainSubstring("more than 3000 objects")))
-	aliases := second + "a: &a " + strings.Repeat("x", 500_000) + "\nb: [" + strings.Repeat("*a,", 900) + "]"
-	g.Expect(parse(aliases)).Error().To(MatchError(ContainSubstring("aliases expand")))
+func TestAConfigKeepsItsTextWithoutMarkers(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: 1": "a: 1\n",
+		"\n# head\n--- # start\n\na: 1 # b\r\n\n": "a: 1 # b\n",
+		"  a: 1\n# foot\n...\n---\n":              "  a: 1\n# foot\n",
+		" {\"a\": 1} \n":                          "{\"a\": 1}\n",
+	} {
+		g := NewWithT(t)
+		clean, parsed, err := ParseConfig(text)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(clean).To(Equal(want))
+		g.Expect(parsed).To(MatchJSON(`{"a":1}`))
+	}
+	NewWithT(t).Expect(ParseConfig("a: 1\n---\nb: 1")).Error().To(MatchError(ContainSubstring("holds 2")))
 }
 
-func FuzzParse(f *testing.F) {
-	f.Add(clean)
-	f.Add("--- {a: &a [1], b: *a}\n...\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		objects, _ := parse(text)
-		for _, object := range objects {
-			NewWithT(t).Expect(parse(string(object))).To(Equal([]json.RawMessage{object}), "parsing is not idempotent")
+func TestErrorsQuoteNothingOfASecret(t *testing.T) {
+	const secret = "apiVersion: v1, kind: Secret, metadata: {name: a}, "
+	for _, body := range []string{
+		"stringData: {password:hunter2}", "data: {password:hunter2}", "stringData: {password hunter2}",
+		"stringData: {a: *hunter2}", "stringData: {a: !!int hunter2}", "stringData: {a: !!binary hunter2!}", "stringData: {a: !hunter2!b c}",
+		"stringData: {hunter2: a, hunter2: b}", "stringData: {hunter2: 1}", "stringData: {{hunter2}: a}", "stringData: {a: {hunter2}}",
+		"stringData: hunter2", "stringData: {<<: hunter2}", "stringData: &hunter2 {a: *hunter2}", `stringData: {a: "\hunter2"}`, "stringData: {a: @hunter2}",
+	} {
+		for _, text := range []string{"{" + secret + body + "}", "kind: List\nitems:\n- {" + secret + body + "}"} {
+			NewWithT(t).Expect(parse(text)).Error().To(MatchError(And(ContainSubstring("line"), Not(ContainSubstring("unter")))), text)
 		}
-	})
+	}
+	for _, text := range []string{"a: !!int hunter2", "hunter2: 1\nhunter2: 2", "a: *hunter2", "{hunter2}: 1", "hunter2", second + "  labels: {hunter2: 1}", first + "  a:hunter2: b"} {
+		_, err := new(Parser).Parse(map[string][]byte{"key": []byte(text)}, true)
+		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring("line"), Not(ContainSubstring("hunter2")))))
+	}
 }

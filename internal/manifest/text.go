@@ -3,132 +3,81 @@ package manifest
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"io"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/pkg/errors"
-	"go.yaml.in/yaml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const byteOrderMark = "\uFEFF"
-
 // decodeText turns a file as people save it into UTF-8 with Unix line ends.
-func decodeText(data []byte, limit int) ([]byte, error) {
-	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		reader, err := gzip.NewReader(bytes.NewReader(data))
-		if err == nil {
-			data, err = io.ReadAll(io.LimitReader(reader, int64(limit)+1))
-		}
-		if err != nil {
-			return nil, errors.Wrap(err, "its gzip data is damaged")
-		}
-	}
-	if len(data) > limit {
-		return nil, errors.Errorf("the sources hold more than %d MiB of manifests: split the bundle", MaxBytes>>20)
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+func (u *usage) decodeText(data []byte) ([]byte, error) {
+	text, err := unzip(data, MaxBytes-u.bytes)
 	if err != nil {
-		return nil, errors.Wrap(err, "its text encoding is damaged")
+		return nil, err
 	}
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n")), nil
-}
-
-// ParseConfig returns a single YAML document that is not a manifest, as clean
-// text and as JSON. Its errors quote nothing, since it may hold a password.
-func ParseConfig(text string) (clean string, parsed []byte, err error) {
-	decoded, err := decodeText([]byte(text), MaxBytes)
+	size := max(len(data), len(text))
+	if u.bytes+size > MaxBytes {
+		return nil, ErrTooLarge
+	}
+	text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	if err != nil {
-		return "", nil, err
+		return nil, errors.New("its text encoding is damaged")
 	}
-	documents := slices.DeleteFunc(splitDocuments(decoded), func(d document) bool { return len(d.text) == 0 })
-	if len(documents) != 1 {
-		return "", nil, errors.Errorf("it must hold one YAML document, and holds %d", len(documents))
+	text = replace(text, "\r\n", "\n")
+	text = replace(text, "\r", "\n")
+	// Files that were joined keep their byte order marks.
+	text = replace(text, "\n\uFEFF", "\n")
+	// YAML 1.2 needs no start marker after an end marker, but the YAML library does.
+	text = replace(text, "\n...\n", "\n---\n")
+	// The library refuses to read any version but 1.1, so the directive becomes a comment.
+	text = replace(text, "\n%YAML", "\n#YAML")
+	if bytes.HasPrefix(text, []byte("%YAML")) {
+		text[0] = '#'
 	}
-	if parsed, err = toJSON(documents[0].text); err != nil {
-		return "", nil, explainYAML(err, documents[0], true)
-	}
-	if documents[0].hasTrailer() {
-		return "", nil, errors.New("text follows its first value: check the indentation")
-	}
-	return strings.TrimRight(string(documents[0].text), "\n") + "\n", parsed, nil
+	u.bytes += max(len(data), len(text))
+	u.commentLines += countCommentLines(text)
+	return text, u.exceeded()
 }
 
-// document is one YAML document, and the line of the file on which it starts.
-type document struct {
-	text []byte
-	line int
+// unzip returns data that is not gzipped as it is. It stops reading just beyond limit.
+func unzip(data []byte, limit int) ([]byte, error) {
+	if !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+		return data, nil
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(reader, int64(limit)+1))
+	}
+	return data, errors.Wrap(err, "its gzip data is damaged")
 }
 
-func splitDocuments(text []byte) []document {
-	documents := []document{{line: 1}}
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		// Files that were joined keep their byte order marks.
-		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
-		if rest, ok := cutMarker(line); ok {
-			documents = append(documents, document{line: number})
-			line = rest
+// replace copies text only if it changes.
+func replace(text []byte, old, replacement string) []byte {
+	if !bytes.Contains(text, []byte(old)) {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte(old), []byte(replacement))
+}
+
+// countCommentLines counts the lines that may hold a comment.
+func countCommentLines(text []byte) int {
+	lines := 0
+	for {
+		start := bytes.IndexByte(text, '#')
+		if start < 0 {
+			return lines
 		}
-		last := &documents[len(documents)-1]
-		content := bytes.TrimSpace(line)
-		if len(last.text) == 0 && (len(content) == 0 || content[0] == '#') || bytes.HasPrefix(line, []byte("%YAML")) {
-			last.line++
-			continue
+		lines++
+		length := bytes.IndexFunc(text[start:], isLineBreak)
+		if length < 0 {
+			return lines
 		}
-		last.text = append(last.text, line...)
-	}
-	var split []document
-	for _, document := range documents {
-		split = append(split, splitJSONStream(document)...)
-	}
-	return split
-}
-
-// splitJSONStream splits JSON values that follow each other, as jq prints them.
-// Anything else comes back whole.
-func splitJSONStream(whole document) []document {
-	var values []document
-	decoder := json.NewDecoder(bytes.NewReader(whole.text))
-	for line, counted := whole.line, 0; ; {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return values
-		} else if err != nil {
-			return []document{whole}
-		}
-		start := int(decoder.InputOffset()) - len(value)
-		line, counted = line+bytes.Count(whole.text[counted:start], []byte("\n")), start
-		// JSON may escape a slash, and this YAML parser may not.
-		values = append(values, document{text: escapedSlash.ReplaceAll(value, []byte("$1$2")), line: line})
+		text = text[start+length:]
 	}
 }
 
-var escapedSlash = regexp.MustCompile(`(\\\\)|\\(/)`)
-
-// hasTrailer reports whether the YAML parser, which stops silently at the end
-// of the first value, would leave some of the document unread.
-func (d document) hasTrailer() bool {
-	if first := d.text[0]; 'a' <= first && first <= 'z' {
-		return false // A map at the left margin runs to the end.
-	}
-	decoder := yaml.NewDecoder(bytes.NewReader(d.text))
-	var value struct{}
-	_ = decoder.Decode(&value) // Its errors have been reported.
-	return !errors.Is(decoder.Decode(&value), io.EOF)
-}
-
-// cutMarker returns what follows a document's start or end marker on its line.
-func cutMarker(line []byte) ([]byte, bool) {
-	if !bytes.HasPrefix(line, []byte("---")) && !bytes.HasPrefix(line, []byte("...")) {
-		return nil, false
-	}
-	rest := line[3:]
-	return rest, len(rest) == 0 || bytes.ContainsAny(rest[:1], " \t\n")
+// isLineBreak reports whether r ends a line in YAML 1.1.
+func isLineBreak(r rune) bool {
+	return r == '\n' || r == '\u0085' || r == '\u2028' || r == '\u2029'
 }

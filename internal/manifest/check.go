@@ -1,0 +1,90 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+// IsSecret reports whether an object is a Secret, or is meant to be one.
+func IsSecret(object *unstructured.Unstructured) bool {
+	return strings.EqualFold(object.GetKind(), "Secret")
+}
+
+// check refuses what would otherwise be dropped silently, or fail in every cluster.
+// It names no key of a Secret, or of an object that came from a Secret.
+func check(object *unstructured.Unstructured, fromSecret bool) error {
+	for _, path := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}} {
+		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+		if text, _ := value.(string); text == "" {
+			return errors.Errorf("%s is missing or is not a string", strings.Join(path, "."))
+		}
+	}
+	if _, err := schema.ParseGroupVersion(object.GetAPIVersion()); err != nil {
+		return errors.New("apiVersion is not a version, or a group and a version")
+	}
+	namespace, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "namespace")
+	if _, ok := namespace.(string); !ok && namespace != nil {
+		return errors.New("metadata.namespace is not a string: put it in quotes")
+	}
+	confidential := fromSecret || IsSecret(object)
+	stringMaps := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
+	hasData := object.GetAPIVersion() == "v1" && (object.GetKind() == "Secret" || object.GetKind() == "ConfigMap")
+	if hasData {
+		stringMaps = append(stringMaps, []string{"data"}, []string{"stringData"})
+	}
+	for _, path := range stringMaps {
+		if err := checkStringMap(object, path, confidential); err != nil {
+			return err
+		}
+	}
+	if hasData && confidential {
+		return CheckDataKeys(object, true)
+	}
+	return nil
+}
+
+func checkStringMap(object *unstructured.Unstructured, path []string, confidential bool) error {
+	name := strings.Join(path, ".")
+	value, _, _ := unstructured.NestedFieldNoCopy(object.Object, path...)
+	entries, ok := value.(map[string]any)
+	if !ok && value != nil {
+		return errors.Errorf("%s is not a map", name)
+	}
+	var wrong []string
+	for key, value := range entries {
+		switch value.(type) {
+		case string:
+		case nil:
+			entries[key] = "" // As the API server reads it.
+		default:
+			wrong = append(wrong, key)
+		}
+	}
+	switch {
+	case len(wrong) == 0:
+		return nil
+	case confidential:
+		return errors.Errorf("a value in %s is not a string: put it in quotes", name)
+	}
+	return errors.Errorf("%s[%.253s] is not a string: put it in quotes", name, slices.Min(wrong))
+}
+
+// CheckDataKeys refuses, without quoting it, a key of a Secret or a ConfigMap that the API
+// server would refuse and quote. Such a key often holds a value, as in {password:value}.
+func CheckDataKeys(object *unstructured.Unstructured, allowTemplates bool) error {
+	for _, field := range []string{"data", "stringData"} {
+		entries, _ := object.Object[field].(map[string]any)
+		for key := range entries {
+			isTemplate := allowTemplates && strings.Contains(key, "{{")
+			if !isTemplate && len(validation.IsConfigMapKey(key)) > 0 {
+				return errors.Errorf("a key in %s is not valid: use only letters, digits, '-', '_' and '.', and put a space after the colon", field)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+
+	"github.com/pkg/errors"
+	"go.yaml.in/yaml/v3"
+)
+
+// ParseConfig returns a single YAML document that is not a manifest, as clean
+// text and as JSON. Its errors quote nothing, since it may hold a password.
+func ParseConfig(text string) (clean string, parsed []byte, err error) {
+	var used usage
+	decoded, err := used.decodeText([]byte(text))
+	if err != nil {
+		return "", nil, err
+	}
+	var values []any
+	err = used.eachDocument(decoded, func(root *yaml.Node) error {
+		value, err := converter{usage: &used}.convert(root)
+		values = append(values, value)
+		return err
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	if len(values) != 1 {
+		return "", nil, errors.Errorf("it must hold one YAML document, and holds %d", len(values))
+	}
+	parsed, err = json.Marshal(values[0])
+	return string(trimConfig(decoded)) + "\n", parsed, errors.WithStack(err)
+}
+
+var (
+	// preamble matches the blank lines, comments and markers before a document's content.
+	preamble = regexp.MustCompile(`^(?:(?:---|\.\.\.)?[ \t]*(?:#.*)?\n)*(?:---[ \t])?`)
+	// postamble matches the marker after a document's content.
+	postamble = regexp.MustCompile(`\n(?:---|\.\.\.)(?:\s|$)`)
+)
+
+// trimConfig returns the content of a text that holds one document.
+func trimConfig(text []byte) []byte {
+	text = text[len(preamble.Find(text)):]
+	if end := postamble.FindIndex(text); end != nil {
+		text = text[:end[0]]
+	}
+	if json.Valid(text) {
+		return bytes.TrimSpace(text)
+	}
+	return bytes.TrimRight(text, "\n")
+}
