@@ -1,227 +1,126 @@
 // Package expand runs users' Go templates over a view of a Cluster. Templates
-// are pure, and bounded in time and size.
+// are pure, and the limits in budget.go bound their time and memory.
 package expand
 
 import (
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"text/template"
 	"text/template/parse"
 
 	"github.com/pkg/errors"
-	corev1 "k8s.io/api/core/v1"
 )
-
-// MaxBytes bounds the text that all templates of one render may make, counting
-// intermediate results.
-const MaxBytes = 16 << 20
-
-var errTooLarge = errors.Errorf("the templates make more than %d MiB of text", MaxBytes>>20)
-
-// Error is a template in an object that failed. Its cause may quote the template.
-type Error struct {
-	Field string
-	Cause error
-}
-
-func (e *Error) Error() string { return e.Field + ": " + e.Cause.Error() }
 
 // Expander expands the templates of one render.
 type Expander struct {
-	view  View
-	funcs template.FuncMap
-	spent int
+	view   View
+	budget budget
+	// runner has the functions, and runs each parsed template in turn.
+	runner *template.Template
+	// loops are those of the running template.
+	loops []work
+	// longestInView is the length of the view's longest string.
+	longestInView int
 }
 
-// New returns an Expander over view.
+// New returns an Expander over view. A view of one Node has smaller limits.
 func New(view View) *Expander {
-	e := &Expander{view: view}
-	e.funcs = e.functions()
-	return e
+	if view.node != nil {
+		return &Expander{view: view, budget: budget{maxBytes: maxSmallBytes, maxSteps: maxSmallSteps}}
+	}
+	return &Expander{view: view, budget: budget{maxBytes: MaxBytes, maxSteps: MaxSteps}}
 }
 
 // Object expands, in place, every string and key of a parsed object. A value
 // thus stays one string, whatever characters it has.
-func (e *Expander) Object(object map[string]any) error {
-	_, err := walk(object, "", e.Text)
-	return err
-}
-
-// Check reports the first template in object that could not run for any cluster.
-func Check(object map[string]any) error {
-	e := newChecker()
-	_, err := walk(object, "", func(text string) (string, error) { return text, e.check(text) })
-	return err
-}
+func (e *Expander) Object(object map[string]any) error { return walk(object, e.Text) }
 
 // UsesNode reports whether a template in object may look at the Node.
 func UsesNode(object map[string]any) (uses bool) {
-	_, _ = walk(object, "", func(text string) (string, error) {
+	_ = walk(object, func(text string) (string, error) {
 		uses = uses || strings.Contains(text, ".Node")
 		return text, nil
 	})
 	return uses
 }
 
-// CheckText reports why a template could not run for any cluster.
-func CheckText(text string) error { return newChecker().check(text) }
-
-func newChecker() *Expander {
-	node := &Node{Labels: map[string]string{corev1.LabelHostname: "any"}, addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "0.0.0.0"}}}
-	return New(View{node: node, machine: &Machine{}})
-}
-
-// check runs a template over an empty view. Of its failures, only a field that
-// the view lacks would be one for every cluster.
-func (e *Expander) check(text string) error {
-	parsed, err := e.parse(text)
-	if err != nil {
-		return err
-	}
-	if err := parsed.Execute(&output{expander: e}, e.view); err != nil && strings.Contains(err.Error(), "can't evaluate field") {
-		return tidy(err)
-	}
-	return nil
-}
-
 // Text expands one template.
 func (e *Expander) Text(text string) (string, error) {
-	parsed, err := e.parse(text)
-	if err != nil {
+	defer e.budget.finishTemplate()
+	if err := e.load(text); err != nil {
 		return "", err
 	}
-	out := &output{expander: e}
-	if err := parsed.Execute(out, e.view); err != nil {
+	return e.run()
+}
+
+// load parses a template, charges all but its loops and functions, and makes it the one to run.
+func (e *Expander) load(text string) error {
+	if err := e.chargeParsing(text); err != nil {
+		return err
+	}
+	trees := map[string]*parse.Tree{}
+	tree, err := parse.New("").Parse(text, "", "", trees, functionNames)
+	if err != nil {
+		return tidy(err)
+	}
+	if len(trees) > 1 || trees[""] != tree {
+		return errors.New("define and block are not allowed")
+	}
+	var counted meter
+	if err := counted.visitList(tree.Root, 0); err != nil {
+		return err
+	}
+	if e.runner == nil {
+		e.runner = template.New("").Option("missingkey=error").Funcs(e.functions())
+		e.runner.Funcs(template.FuncMap{loopFunction: e.chargeLoop, printFunction: e.chargePrint})
+		e.longestInView = e.view.longestString()
+	}
+	e.runner.Tree = tree
+	e.loops = counted.loops
+	e.budget.longest = max(e.longestInView, counted.longestLiteral)
+	e.budget.steps += counted.nodes
+	return e.budget.spendWork(counted.work, 1)
+}
+
+// chargeParsing bounds what the parser will do, since it cannot be stopped.
+func (e *Expander) chargeParsing(text string) error {
+	if len(text) > maxTemplateBytes {
+		return errors.Errorf("a string with a template may have %d MiB: split it", maxTemplateBytes>>20)
+	}
+	if strings.Count(text, "{{") > maxActions {
+		return errors.Errorf("a string may have %d actions: split it", maxActions)
+	}
+	variables := strings.Count(text, "$")
+	assignments := min(variables, 2*strings.Count(text, "="))
+	return e.budget.spendSteps(stepsPerTemplate + len(text)/parsedBytesPerStep + variables*assignments/variablePairsPerStep)
+}
+
+func (e *Expander) run() (string, error) {
+	out := &output{budget: &e.budget}
+	err := e.runner.Execute(out, e.view)
+	if overLimit := e.budget.exceeded(); overLimit != nil {
+		return "", overLimit
+	}
+	if err != nil {
 		return "", tidy(err)
 	}
 	return out.text.String(), nil
 }
 
-func (e *Expander) parse(text string) (*template.Template, error) {
-	parsed, err := template.New("").Option("missingkey=error").Funcs(e.funcs).Parse(text)
-	if err != nil {
-		return nil, tidy(err)
-	}
-	if len(parsed.Templates()) > 1 {
-		return nil, errors.New("define and block are not allowed")
-	}
-	return parsed, checkLoops(parsed.Root, false)
-}
+var tidier = strings.NewReplacer(
+	"template: :", "template line ", `executing "" `, "",
+	"at <"+loopFunction+" >: error calling "+loopFunction+": ", "", " | "+printFunction, "",
+)
 
-// checkLoops leaves templates one level of loop, over the view's own lists.
-func checkLoops(list *parse.ListNode, inLoop bool) error {
-	if list == nil {
-		return nil
-	}
-	for _, node := range list.Nodes {
-		var branch *parse.BranchNode
-		looping := inLoop
-		switch node := node.(type) {
-		case *parse.TemplateNode:
-			return errors.New("template is not allowed")
-		case *parse.IfNode:
-			branch = &node.BranchNode
-		case *parse.WithNode:
-			branch = &node.BranchNode
-		case *parse.RangeNode:
-			if inLoop || !isField(node.Pipe) {
-				return errors.New("range takes one field, such as .Cluster.PodCIDRs, and cannot be nested")
-			}
-			branch, looping = &node.BranchNode, true
-		default:
-			continue
-		}
-		if err := checkLoops(branch.List, looping); err != nil {
-			return err
-		}
-		if err := checkLoops(branch.ElseList, inLoop); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func isField(pipe *parse.PipeNode) bool {
-	if len(pipe.Cmds) != 1 || len(pipe.Cmds[0].Args) != 1 {
-		return false
-	}
-	switch arg := pipe.Cmds[0].Args[0].(type) {
-	case *parse.FieldNode:
-		return true
-	case *parse.VariableNode:
-		return len(arg.Ident) > 1
-	}
-	return false
-}
-
-// tidy drops the template's name, which is empty, from an error.
-func tidy(err error) error {
-	return errors.New(strings.NewReplacer("template: :", "template line ", `executing "" `, "").Replace(err.Error()))
-}
-
-func walk(value any, path string, expand func(string) (string, error)) (_ any, err error) {
-	switch value := value.(type) {
-	case string:
-		if !strings.Contains(value, "{{") {
-			return value, nil
-		}
-		text, err := expand(value)
-		if err != nil {
-			return nil, &Error{Field: strings.TrimPrefix(path, "."), Cause: err}
-		}
-		return text, nil
-	case []any:
-		for i := range value {
-			if value[i], err = walk(value[i], fmt.Sprintf("%s[%d]", path, i), expand); err != nil {
-				return nil, err
-			}
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			if value[key], err = walk(value[key], path+"."+key, expand); err != nil {
-				return nil, err
-			}
-			if err := expandKey(value, key, path, expand); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return value, nil
-}
-
-func expandKey(object map[string]any, key, path string, expand func(string) (string, error)) error {
-	if !strings.Contains(key, "{{") {
-		return nil
-	}
-	expanded, err := expand(key)
-	if _, taken := object[expanded]; err == nil && taken && expanded != key {
-		err = errors.New("it expands to another key of the same map")
-	}
-	if err != nil {
-		return &Error{Field: "a key of " + strings.TrimPrefix(path, "."), Cause: err}
-	}
-	value := object[key]
-	delete(object, key)
-	object[expanded] = value
-	return nil
-}
-
-func (e *Expander) spend(size int) error {
-	if e.spent += size; e.spent > MaxBytes {
-		return errTooLarge
-	}
-	return nil
-}
+// tidy drops from an error the template's name, which is empty, and the calls that the meter added.
+func tidy(err error) error { return errors.New(shorten(tidier.Replace(err.Error()))) }
 
 type output struct {
-	expander *Expander
-	text     strings.Builder
+	budget *budget
+	text   strings.Builder
 }
 
 func (o *output) Write(text []byte) (int, error) {
-	if err := o.expander.spend(len(text)); err != nil {
+	if err := o.budget.spendBytes(len(text)); err != nil {
 		return 0, err
 	}
 	return o.text.Write(text)

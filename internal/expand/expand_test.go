@@ -23,15 +23,19 @@ func expander() *Expander {
 
 func TestTemplatesSeeTheCluster(t *testing.T) {
 	for template, want := range map[string]string{
-		`{{ .Cluster.Name | upper }} {{ .Cluster.Version | trimPrefix "v" }}`:         "PROD 1.34.3",
-		`{{ with .Cluster.ControlPlaneEndpoint }}{{ .Host }}:{{ .Port }}{{ end }}`:    "api.example.com:6443",
-		`{{ index .Cluster.Labels "example.com/site" | lower }}`:                      "lab",
-		`{{ get .Cluster.Labels "tier" | default "none" }}`:                           "none",
-		`{{ if hasKey .Cluster.Labels "tier" }}yes{{ else }}no{{ end }}`:              "no",
-		`{{ index .Cluster.PodCIDRs 0 }} {{ join "," .Cluster.PodCIDRs | len }}`:      "192.0.2.0/24 26",
-		`{{ range .Cluster.PodCIDRs }}{{ printf "%.3s;" . }}{{ end }}`:                "192;200;",
-		`{{ toJson .Cluster.PodCIDRs }} {{ b64enc .Cluster.Name }} {{ quote "a" }}`:   `["192.0.2.0/24","2001:db8::/64"] cHJvZA== "a"`,
-		`{{ replace "." "-" .Cluster.ServiceDomain }} {{ "{{" }} $labels.instance }}`: "cluster-local {{ $labels.instance }}",
+		`{{ .Cluster.Name | upper }} {{ .Cluster.Version | trimPrefix "v" }}`:                            "PROD 1.34.3",
+		`{{ with .Cluster.ControlPlaneEndpoint }}{{ .Host }}:{{ .Port }}{{ end }}`:                       "api.example.com:6443",
+		`{{ index .Cluster.Labels "example.com/site" | lower }}`:                                         "lab",
+		`{{ get .Cluster.Labels "tier" | default "none" }}`:                                              "none",
+		`{{ if hasKey .Cluster.Labels "tier" }}yes{{ else }}no{{ end }}`:                                 "no",
+		`{{ index .Cluster.PodCIDRs 0 }} {{ join "," .Cluster.PodCIDRs | len }}`:                         "192.0.2.0/24 26",
+		`{{ .Cluster.Labels }} {{ .Cluster.ServiceCIDRs }} {{ 1.5 }}{{/* note */}}`:                      "map[example.com/site:Lab] [] 1.5",
+		`{{ range $k, $v := .Cluster.Labels }}{{ if eq $v "Lab" }}{{ $k }}{{ break }}{{ end }}{{ end }}`: "example.com/site",
+		`{{ range .Cluster.ServiceCIDRs }}some{{ else }}none{{ end }}{{ "" }}`:                           "none",
+		`{{ if false }}` + strings.Repeat(`{{ else if false }}`, 200) + `{{ else }}last{{ end }}`:        "last",
+		`{{ range .Cluster.PodCIDRs }}{{ printf "%.3s;" . }}{{ end }}`:                                   "192;200;",
+		`{{ toJson .Cluster.PodCIDRs }} {{ b64enc .Cluster.Name }} {{ quote "a" }}`:                      `["192.0.2.0/24","2001:db8::/64"] cHJvZA== "a"`,
+		`{{ replace "." "-" .Cluster.ServiceDomain }} {{ "{{" }} $labels.instance }}`:                    "cluster-local {{ $labels.instance }}",
 	} {
 		NewWithT(t).Expect(expander().Text(template)).To(Equal(want))
 	}
@@ -52,6 +56,8 @@ func TestMissingKeysImpureFunctionsAndRunawaysAreErrors(t *testing.T) {
 		`{{ index .Cluster.Labels "tier" }}`:             `no entry for key "tier"`,
 		`{{ index .Cluster.PodCIDRs 2 }}`:                "no item 2",
 		`{{ .Cluster.Owner }}`:                           "Owner",
+		`{{ range .Cluster.Name }}{{ end }}`:             "template line 1:9: range takes a map or a list",
+		`{{ _loop 0 .Cluster.Labels }}`:                  "not defined",
 		`{{ env "HOME" }}`:                               "not defined",
 		`{{ now }}`:                                      "not defined",
 		`{{ range 99999999999 }}{{ end }}`:               "range takes one field",

@@ -134,3 +134,17 @@ func NewView(cluster *clusterv1.Cluster, serverVersion string) View {
 	}
 	return View{Cluster: view}
 }
+
+// longestString returns the length of the longest annotation. All else in a view is short.
+func (v View) longestString() int {
+	longest := 0
+	for _, value := range v.Cluster.Annotations {
+		longest = max(longest, len(value))
+	}
+	if v.machine != nil {
+		for _, value := range v.machine.Annotations {
+			longest = max(longest, len(value))
+		}
+	}
+	return longest
+}
