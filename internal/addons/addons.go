@@ -73,7 +73,8 @@ type ProfileChecker interface {
 // SourceChecker is a Renderer that can find faults in its sources before they
 // become a revision.
 type SourceChecker interface {
-	CheckSources(Sources) error
+	// CheckSources checks the sources for each variant: the plain settings, and the settings with each override.
+	CheckSources(sources Sources, variants []Renderer) error
 }
 
 // NodeSecretNamer is a Renderer whose credentials depend on the nodes.

@@ -33,8 +33,7 @@ func check(object *unstructured.Unstructured, fromSecret bool) error {
 	}
 	confidential := fromSecret || IsSecret(object)
 	stringMaps := [][]string{{"metadata", "labels"}, {"metadata", "annotations"}}
-	hasData := object.GetAPIVersion() == "v1" && (object.GetKind() == "Secret" || object.GetKind() == "ConfigMap")
-	if hasData {
+	if hasData(object) {
 		stringMaps = append(stringMaps, []string{"data"}, []string{"stringData"})
 	}
 	for _, path := range stringMaps {
@@ -42,10 +41,14 @@ func check(object *unstructured.Unstructured, fromSecret bool) error {
 			return err
 		}
 	}
-	if hasData && confidential {
+	if confidential {
 		return CheckDataKeys(object, true)
 	}
 	return nil
+}
+
+func hasData(object *unstructured.Unstructured) bool {
+	return object.GetAPIVersion() == "v1" && (object.GetKind() == "Secret" || object.GetKind() == "ConfigMap")
 }
 
 func checkStringMap(object *unstructured.Unstructured, path []string, confidential bool) error {
@@ -77,6 +80,9 @@ func checkStringMap(object *unstructured.Unstructured, path []string, confidenti
 // CheckDataKeys refuses, without quoting it, a key of a Secret or a ConfigMap that the API
 // server would refuse and quote. Such a key often holds a value, as in {password:value}.
 func CheckDataKeys(object *unstructured.Unstructured, allowTemplates bool) error {
+	if !hasData(object) {
+		return nil
+	}
 	for _, field := range []string{"data", "stringData"} {
 		entries, _ := object.Object[field].(map[string]any)
 		for key := range entries {

@@ -40,9 +40,12 @@ func (u *usage) decodeText(data []byte) ([]byte, error) {
 	return text, u.exceeded()
 }
 
+// IsZipped reports whether data is gzipped, and so may hold a thousand times its size.
+func IsZipped(data []byte) bool { return bytes.HasPrefix(data, []byte{0x1f, 0x8b}) }
+
 // unzip returns data that is not gzipped as it is. It stops reading just beyond limit.
 func unzip(data []byte, limit int) ([]byte, error) {
-	if !bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
+	if !IsZipped(data) {
 		return data, nil
 	}
 	reader, err := gzip.NewReader(bytes.NewReader(data))

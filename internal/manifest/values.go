@@ -39,7 +39,7 @@ func (c converter) enter(node *yaml.Node, depth int) (*yaml.Node, error) {
 		c.anchored[target] = true
 		c.usage.anchors++
 	}
-	c.usage.nodes++
+	c.usage.nodes += weight(target)
 	c.usage.expandedBytes += jsonSize(target.Value)
 	switch {
 	case target.Kind == 0:
@@ -48,6 +48,15 @@ func (c converter) enter(node *yaml.Node, depth int) (*yaml.Node, error) {
 		return nil, at(node, errTooDeep)
 	}
 	return target, at(node, c.usage.exceeded())
+}
+
+// weight is 3 for a value that the YAML library has tried as a date and as each kind of number.
+func weight(node *yaml.Node) int {
+	startsWithDigit := node.Value != "" && '0' <= node.Value[0] && node.Value[0] <= '9'
+	if startsWithDigit && node.Style == 0 && node.Tag != "!!int" {
+		return 3
+	}
+	return 1
 }
 
 func (c converter) value(node *yaml.Node, depth int) (any, error) {

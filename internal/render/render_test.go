@@ -181,7 +181,7 @@ func TestUnusableCredentialsAndTemplatesAreReportedWithoutTheirContent(t *testin
 		"{kind: DCGMExporter, spec: {tls: {secretName: s}}, secrets: {s: {tls.crt: hunter2, tls.key: hunter2}}}":       "tls.secretName: Secret s",
 		"{kind: DCGMExporter, spec: {images: {pullSecrets: [{name: s}]}}, secrets: {s: {.dockerconfigjson: hunter2}}}": "pullSecrets: Secret s",
 		`{kind: ManifestBundle, spec: {template: true, sources: [{kind: Secret, name: s}]},
-		  sources: {s: "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {key: '{{ .Cluster.Labels.hunter2 }}'}}"}}`: "stringData.key",
+		  sources: {s: "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {key: '{{ .Cluster.Labels.hunter2 }}'}}"}}`: "Secret s: object 1",
 	} {
 		g := NewWithT(t)
 		g.Expect(renderExample(g, text)).Error().To(MatchError(And(ContainSubstring(cause), Not(ContainSubstring("hunter2")))))

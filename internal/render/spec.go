@@ -1,7 +1,6 @@
 package render
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -113,32 +112,32 @@ func (s *Spec) Capture(content map[v1alpha1.SourceReference]SourceData, profiles
 	var parser manifest.Parser
 	for _, source := range s.Sources {
 		parsed, err := parser.Parse(content[source], source.Kind == v1alpha1.SourceSecret)
-		for _, key := range keysOf(current, source) {
-			// That is what a failed "helm template > file" leaves behind.
-			if _, present := content[source][key]; err == nil && present && !slices.Contains(parsed.Keys, key) {
-				err = errors.Errorf("key %s has been emptied: to remove what it delivered, delete the key", key)
-			}
+		if err == nil {
+			err = checkNoKeyEmptied(content[source], keysOf(current, source), parsed.Keys)
 		}
 		if err != nil {
 			return nil, errors.Wrap(err, source.String())
 		}
 		snapshot.Sources = append(snapshot.Sources, revision.Source{SourceReference: source, Parsed: parsed})
 	}
-	sources := sourcesOf(&snapshot)
-	// Most overrides leave the sources alone, and checking them is not cheap.
-	checked := map[string]bool{}
-	for _, variant := range s.variants {
-		checker, ok := variant.(addons.SourceChecker)
-		needs, _ := json.Marshal(variant.Needs())
-		if !ok || checked[string(needs)] {
-			continue
-		}
-		checked[string(needs)] = true
-		if err := checker.CheckSources(sources); err != nil {
+	if checker, ok := s.variants[0].(addons.SourceChecker); ok {
+		if err := checker.CheckSources(sourcesOf(&snapshot), s.variants); err != nil {
 			return nil, err
 		}
 	}
 	return &snapshot, nil
+}
+
+// checkNoKeyEmptied refuses what a failed "helm template > file" leaves behind. The keys that hold objects now are sorted.
+func checkNoKeyEmptied(data SourceData, heldObjects, holdObjects []string) error {
+	for _, key := range heldObjects {
+		_, present := data[key]
+		_, holds := slices.BinarySearch(holdObjects, key)
+		if present && !holds {
+			return errors.Errorf("key %s has been emptied: to remove what it delivered, delete the key", key)
+		}
+	}
+	return nil
 }
 
 func keysOf(snapshot *revision.Snapshot, source v1alpha1.SourceReference) []string {
