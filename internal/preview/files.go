@@ -4,6 +4,7 @@ package preview
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	stderrors "errors"
 	"maps"
 	"slices"
@@ -47,7 +48,7 @@ type Files struct {
 	schemas    map[string]*validate.Schema
 }
 
-// NewFiles returns none yet.
+// NewFiles returns an empty set of files.
 func NewFiles(specs validate.Specs, namespace string) *Files {
 	return &Files{
 		Specs: specs, Namespace: namespace, own: map[v1alpha1.AddonReference]client.Object{}, data: map[tracker.Input]content{},
@@ -61,7 +62,7 @@ func (f *Files) Add(ctx context.Context, name string, text []byte) error {
 	errs := []error{errors.Wrap(err, name)}
 	for _, document := range documents {
 		object := &unstructured.Unstructured{}
-		if err := object.UnmarshalJSON(document); err != nil {
+		if err := json.UnmarshalCaseSensitivePreserveInts(document, &object.Object); err != nil {
 			return errors.Wrap(err, name)
 		}
 		object.SetNamespace(cmp.Or(object.GetNamespace(), f.Namespace))
@@ -79,7 +80,7 @@ func (f *Files) add(ctx context.Context, object *unstructured.Unstructured) (err
 		f.data[tracker.Input{Kind: v1alpha1.SourceConfigMap, ObjectKey: key}] = contentOf(configMap.Labels, configMap.BinaryData, configMap.Data)
 	case schema.GroupKind{Kind: "Secret"}:
 		var secret corev1.Secret
-		err = convertStrictly(object, &secret)
+		err = convertSecret(object, &secret)
 		f.data[tracker.Input{Kind: v1alpha1.SourceSecret, ObjectKey: key}] = contentOf(secret.Labels, secret.Data, secret.StringData)
 	case schema.GroupKind{Kind: "Namespace"}:
 		f.namespaces[key.Name] = newNamespace(key.Name, object.GetLabels())
@@ -144,6 +145,18 @@ func convertStrictly(from *unstructured.Unstructured, into client.Object) error 
 	}
 	unknown, err := json.UnmarshalStrict(text, into)
 	return stderrors.Join(append(unknown, err)...)
+}
+
+// convertSecret withholds the decoder's errors, which quote keys and numbers.
+func convertSecret(from *unstructured.Unstructured, into *corev1.Secret) error {
+	err := convertStrictly(from, into)
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, new(base64.CorruptInputError)):
+		return errors.New("a value in data is not base64: put plain text in stringData")
+	}
+	return errors.New("a field is unknown or has the wrong type: a Secret has metadata, type, immutable, data and stringData")
 }
 
 func contentOf(labels map[string]string, binary map[string][]byte, text map[string]string) content {
