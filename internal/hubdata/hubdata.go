@@ -8,10 +8,10 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/bytecache"
 )
 
 // Metadata returns the object to watch or get for a kind's cached metadata.
@@ -34,7 +34,7 @@ func Trim(object any) (any, error) {
 // Reader reads content live, and again only when the cached metadata shows a change.
 type Reader struct {
 	cache, live client.Reader
-	recent      *lru.Cache
+	recent      *bytecache.Cache[identity, content]
 }
 
 type identity struct {
@@ -47,10 +47,21 @@ type content struct {
 	data            map[string][]byte
 }
 
+// cacheBytes has room for the sources of a large bundle, beside a Secret for each of 30,000 hosts.
+const cacheBytes = 64 << 20
+
+func (c content) size() int64 {
+	const bytesPerKey = 64
+	size := 0
+	for key, value := range c.data {
+		size += bytesPerKey + len(key) + len(value)
+	}
+	return int64(size)
+}
+
 // NewReader returns a Reader over the manager's cache and its live reader.
 func NewReader(cache, live client.Reader) *Reader {
-	// There may be a Secret for each host.
-	return &Reader{cache: cache, live: live, recent: lru.New(1 << 16)}
+	return &Reader{cache: cache, live: live, recent: bytecache.New[identity](cacheBytes, content.size)}
 }
 
 // Metadata returns an object's cached metadata.
@@ -62,21 +73,26 @@ func (r *Reader) Metadata(ctx context.Context, kind v1alpha1.SourceKind, key cli
 // Data returns an object's keys and values, which are shared: do not change them.
 func (r *Reader) Data(ctx context.Context, kind v1alpha1.SourceKind, key client.ObjectKey) (map[string][]byte, error) {
 	meta, err := r.Metadata(ctx, kind, key)
-	wanted := identity{kind, key}
 	if err != nil {
-		r.recent.Remove(wanted)
+		r.Forget(kind, key)
 		return nil, err
 	}
-	hit, _ := r.recent.Get(wanted)
-	if known, ok := hit.(content); ok && known.resourceVersion == meta.ResourceVersion {
-		return known.data, nil
+	load := func(ctx context.Context) (content, error) {
+		data, err := r.read(ctx, kind, key)
+		return content{meta.ResourceVersion, data}, errors.WithStack(err)
 	}
-	data, err := r.read(ctx, kind, key)
-	if err != nil {
-		return nil, errors.WithStack(err)
+	for {
+		known, err := r.recent.Get(ctx, identity{kind, key}, load)
+		if err != nil || known.resourceVersion == meta.ResourceVersion {
+			return known.data, err
+		}
+		r.Forget(kind, key)
 	}
-	r.recent.Add(wanted, content{meta.ResourceVersion, data})
-	return data, nil
+}
+
+// Forget frees the content of an object that has been deleted.
+func (r *Reader) Forget(kind v1alpha1.SourceKind, key client.ObjectKey) {
+	r.recent.Forget(identity{kind, key})
 }
 
 func (r *Reader) read(ctx context.Context, kind v1alpha1.SourceKind, key client.ObjectKey) (map[string][]byte, error) {

@@ -99,12 +99,13 @@ func (e Encoded) Decode() (*Snapshot, error) {
 	if err != nil || identify(text) != e.ID {
 		return nil, errors.New("its content does not match its hash")
 	}
-	var version struct{ Format int }
-	if err := json.Unmarshal(text, &version); err != nil || version.Format != Format {
-		return nil, errors.Errorf("it has format %d, and this manager reads %d: upgrade the manager", version.Format, Format)
-	}
 	var snapshot Snapshot
-	if err := json.Unmarshal(text, &snapshot); err != nil {
+	// A field of another type does not stop the decoder, so the format of a newer revision is read too.
+	err = json.Unmarshal(text, &snapshot)
+	if snapshot.Format != Format {
+		return nil, errors.Errorf("it has format %d, and this manager reads %d: upgrade the manager", snapshot.Format, Format)
+	}
+	if err != nil {
 		return nil, errors.New("its content is not a revision")
 	}
 	return &snapshot, nil

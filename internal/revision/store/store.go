@@ -11,10 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/bytecache"
 	"github.com/fleetwright/fleetwright/internal/hubdata"
 	"github.com/fleetwright/fleetwright/internal/names"
 	"github.com/fleetwright/fleetwright/internal/revision"
@@ -27,6 +27,8 @@ const (
 	// partSize stays clear of the 1 MiB that a Secret may hold.
 	partSize = 900 << 10
 	maxParts = 128
+	// cacheBytes bounds the decoded revisions in memory.
+	cacheBytes = 128 << 20
 )
 
 // UnusableError means that a revision is missing or damaged.
@@ -36,7 +38,7 @@ type UnusableError struct{ error }
 type Store struct {
 	client  client.Client
 	live    client.Reader
-	decoded *lru.Cache
+	decoded *bytecache.Cache[cacheKey, *revision.Snapshot]
 }
 
 type cacheKey struct {
@@ -46,7 +48,7 @@ type cacheKey struct {
 
 // New returns a Store over the manager's client and its live reader.
 func New(c client.Client, live client.Reader) *Store {
-	return &Store{client: c, live: live, decoded: lru.New(256)}
+	return &Store{client: c, live: live, decoded: bytecache.New[cacheKey](cacheBytes, (*revision.Snapshot).Size)}
 }
 
 // Save creates whichever of a revision's Secrets are missing.
@@ -72,12 +74,26 @@ func (s *Store) Save(ctx context.Context, addon v1alpha1.AddonReference, owner m
 	return nil
 }
 
-// Load returns a revision. It is shared: do not change it.
-func (s *Store) Load(ctx context.Context, addon v1alpha1.AddonReference, id string) (*revision.Snapshot, error) {
-	hit, _ := s.decoded.Get(cacheKey{addon, id})
-	if snapshot, ok := hit.(*revision.Snapshot); ok {
-		return snapshot, nil
+// Has reports whether the manager's cache shows all of a revision's Secrets.
+func (s *Store) Has(ctx context.Context, addon v1alpha1.AddonReference, id string) bool {
+	for i, parts := 0, 1; i < parts; i++ {
+		secret := hubdata.Metadata(v1alpha1.SourceSecret)
+		if err := s.client.Get(ctx, partKey(addon, id, i), secret); err != nil {
+			return false
+		}
+		parts = countParts(secret)
 	}
+	return true
+}
+
+// Load returns a revision. It is shared: do not change it. Callers that ask at the same time share one read.
+func (s *Store) Load(ctx context.Context, addon v1alpha1.AddonReference, id string) (*revision.Snapshot, error) {
+	return s.decoded.Get(ctx, cacheKey{addon, id}, func(ctx context.Context) (*revision.Snapshot, error) {
+		return s.read(ctx, addon, id)
+	})
+}
+
+func (s *Store) read(ctx context.Context, addon v1alpha1.AddonReference, id string) (*revision.Snapshot, error) {
 	encoded := revision.Encoded{ID: id}
 	for i, parts := 0, 1; i < parts; i++ {
 		var secret corev1.Secret
@@ -94,13 +110,22 @@ func (s *Store) Load(ctx context.Context, addon v1alpha1.AddonReference, id stri
 	if err != nil {
 		return nil, UnusableError{errors.Wrapf(err, "Secret %s", partKey(addon, id, 0))}
 	}
-	s.decoded.Add(cacheKey{addon, id}, snapshot)
 	return snapshot, nil
+}
+
+// Forget frees the memory of a revision that has been deleted.
+func (s *Store) Forget(addon v1alpha1.AddonReference, id string) {
+	s.decoded.Forget(cacheKey{addon, id})
+}
+
+// ForgetAddon frees the memory of all revisions of an add-on that has been deleted.
+func (s *Store) ForgetAddon(addon v1alpha1.AddonReference) {
+	s.decoded.ForgetFunc(func(key cacheKey) bool { return key.addon == addon })
 }
 
 // Delete deletes a revision's Secrets.
 func (s *Store) Delete(ctx context.Context, addon v1alpha1.AddonReference, id string) error {
-	s.decoded.Remove(cacheKey{addon, id})
+	defer s.Forget(addon, id)
 	first := hubdata.Metadata(v1alpha1.SourceSecret)
 	if err := s.live.Get(ctx, partKey(addon, id, 0), first); err != nil {
 		return errors.Wrapf(client.IgnoreNotFound(err), "deleting revision %s", id)

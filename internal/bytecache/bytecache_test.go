@@ -1,0 +1,70 @@
+package bytecache
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+)
+
+// counted is a cache of sizes that takes a second to load one, and counts its loads.
+type counted struct {
+	*Cache[string, int64]
+	loads map[string]int
+}
+
+func newCounted() counted {
+	return counted{New[string](100_000, func(size int64) int64 { return size }), map[string]int{}}
+}
+
+func (c counted) get(ctx context.Context, key string, size int64) (int64, error) {
+	return c.Get(ctx, key, func(ctx context.Context) (int64, error) {
+		c.loads[key]++
+		time.Sleep(time.Second)
+		return size, ctx.Err()
+	})
+}
+
+func TestCallersShareOneLoadEvenIfTheFirstGivesUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, cache := NewWithT(t), newCounted()
+		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		g.Expect(cache.get(impatient, "a", 1)).Error().To(MatchError(context.DeadlineExceeded))
+		g.Expect(cache.get(t.Context(), "a", 2)).To(BeEquivalentTo(1))
+		g.Expect(cache.loads).To(Equal(map[string]int{"a": 1}))
+	})
+}
+
+func TestTheLeastRecentlyUsedValueMakesRoom(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, cache := NewWithT(t), newCounted()
+		for _, key := range []string{"a", "b", "a", "c", "a", "b"} {
+			g.Expect(cache.get(t.Context(), key, 40_000)).To(BeEquivalentTo(40_000))
+			g.Expect(cache.bytes).To(BeNumerically("<=", 100_000))
+		}
+		g.Expect(cache.loads).To(Equal(map[string]int{"a": 1, "b": 2, "c": 1}))
+	})
+}
+
+func TestAValueThatIsForgottenWhileItLoadsIsNotKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, cache := NewWithT(t), newCounted()
+		time.AfterFunc(time.Millisecond, func() { cache.Forget("a") })
+		g.Expect(cache.get(t.Context(), "a", 1)).To(BeEquivalentTo(1))
+		g.Expect(cache.entries).To(BeEmpty())
+		g.Expect(cache.bytes).To(BeZero())
+	})
+}
+
+func TestAnErrorIsNotKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, cache := NewWithT(t), newCounted()
+		fail := func(context.Context) (int64, error) { return 0, errors.New("failed") }
+		g.Expect(cache.Get(t.Context(), "a", fail)).Error().To(MatchError("failed"))
+		g.Expect(cache.get(t.Context(), "a", 1)).To(BeEquivalentTo(1))
+	})
+}
