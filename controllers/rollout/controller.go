@@ -16,6 +16,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addons"
 	"github.com/fleetwright/fleetwright/internal/condition"
+	"github.com/fleetwright/fleetwright/internal/fair"
 	"github.com/fleetwright/fleetwright/internal/hold"
 	"github.com/fleetwright/fleetwright/internal/hubdata"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
@@ -47,6 +48,8 @@ type Reconciler struct {
 	queue  queue
 	pacer  lifecycle.Pacer[v1alpha1.AddonReference]
 	inputs tracker.Tracker[v1alpha1.AddonReference]
+	// parsing shares the reading and parsing of sources between namespaces.
+	parsing *fair.Limiter
 	// captures maps each add-on to its latest *capture.
 	captures sync.Map
 	// profileMovedAt maps an agent to the time at which a move last took a profile of it.
@@ -91,6 +94,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, ref v1alpha1.AddonReference)
 		r.inputs.Track(ref)
 		r.pacer.Note(ref, 0)
 		r.captures.Delete(ref)
+		r.Revisions.ForgetAddon(ref)
 		r.written.Delete(ref)
 		r.profileMovedAt.Delete(ref)
 		return lifecycle.Finish(reconcile.Result{}, errors.WithStack(client.IgnoreNotFound(err)), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
@@ -128,7 +132,11 @@ func (p *pass) wake(at time.Time) {
 
 func (p *pass) rollOut(ctx context.Context) []error {
 	for _, phase := range []func(context.Context) error{p.addFinalizer, p.readRecord, p.readProfiles, p.makeRevision, p.planFleet, p.saveRecord} {
-		if err := phase(ctx); err != nil {
+		err := phase(ctx)
+		if errors.Is(err, errNamespaceBusy) {
+			return nil // The status must not answer for a spec whose sources have not been read.
+		}
+		if err != nil {
 			return []error{err, p.reportHubError(ctx, err)}
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/condition"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
+	"github.com/fleetwright/fleetwright/internal/manifest"
 	"github.com/fleetwright/fleetwright/internal/render"
 	"github.com/fleetwright/fleetwright/internal/revision"
 	"github.com/fleetwright/fleetwright/internal/revision/store"
@@ -32,9 +33,10 @@ type capture struct {
 	inputs []tracker.Input
 
 	sourceVersions string
-	encoded        revision.Encoded
-	badInput       *condition.State
-	badProfiles    map[string]string
+	// encoded loses its Data once the hub has the revision.
+	encoded     revision.Encoded
+	badInput    *condition.State
+	badProfiles map[string]string
 }
 
 // makeRevision stores the add-on's present content and makes it the current
@@ -49,12 +51,14 @@ func (p *pass) makeRevision(ctx context.Context) error {
 	}
 	c := p.checkSpec()
 	p.inputs.Track(p.ref, c.inputs...)
+	p.checkStored(ctx, c)
 	if c.spec != nil {
 		if err := p.readSources(ctx, c); err != nil {
 			return err
 		}
 	}
-	if p.badInput, p.badProfiles = c.badInput, c.badProfiles; p.badInput != nil {
+	p.badInput, p.badProfiles = c.badInput, c.badProfiles
+	if p.badInput != nil {
 		return nil
 	}
 	if waits, err := p.awaitsArrival(ctx, c.encoded.ID); err != nil || waits {
@@ -65,6 +69,17 @@ func (p *pass) makeRevision(ctx context.Context) error {
 	}
 	p.activate(c.encoded.ID)
 	return nil
+}
+
+// checkStored frees a capture's data once the hub has the revision, and has it made again if the hub has lost it.
+func (p *pass) checkStored(ctx context.Context, c *capture) {
+	switch {
+	case c.encoded.ID == "":
+	case p.Revisions.Has(ctx, p.ref, c.encoded.ID):
+		c.encoded.Data = nil
+	case c.encoded.Data == nil:
+		c.sourceVersions, c.encoded = "", revision.Encoded{}
+	}
 }
 
 // wantedRevision is the one that a person has asked for in place of the spec, if any.
@@ -113,42 +128,82 @@ func (p *pass) input(kind v1alpha1.SourceKind, name string) tracker.Input {
 	return tracker.Input{Kind: kind, ObjectKey: client.ObjectKey{Namespace: p.ref.Namespace, Name: name}}
 }
 
-func (p *pass) readSources(ctx context.Context, c *capture) error {
-	missing := func(source v1alpha1.SourceReference, err error) error {
-		if !apierrors.IsNotFound(err) {
-			return errors.Wrapf(err, "reading %s", source)
-		}
-		c.sourceVersions = ""
-		c.badInput = new(condition.Stalled.Because(v1alpha1.SourceMissingReason, "%s does not exist: create it in namespace %s", source, p.ref.Namespace))
-		return nil
+// sourceFailed turns a source that does not exist into bad input, and returns any other error.
+func (p *pass) sourceFailed(c *capture, source v1alpha1.SourceReference, err error) error {
+	if !apierrors.IsNotFound(err) {
+		return errors.Wrapf(err, "reading %s", source)
 	}
-	versions := "sources"
+	c.sourceVersions = ""
+	c.badInput = new(condition.Stalled.Because(v1alpha1.SourceMissingReason, "%s does not exist: create it in namespace %s", source, p.ref.Namespace))
+	return nil
+}
+
+// readSources captures the add-on again if a source or a profile has changed.
+func (p *pass) readSources(ctx context.Context, c *capture) error {
+	parts := []string{"sources"}
 	for _, source := range c.spec.Sources {
 		meta, err := p.Data.Metadata(ctx, source.Kind, p.input(source.Kind, source.Name).ObjectKey)
 		if err != nil {
-			return missing(source, err)
+			return p.sourceFailed(c, source, err)
 		}
-		versions += "/" + meta.ResourceVersion
+		parts = append(parts, meta.ResourceVersion)
 	}
 	for _, profile := range p.profiles {
-		versions += fmt.Sprint("/", profile.UID, ":", profile.Generation)
+		parts = append(parts, fmt.Sprint(profile.UID, ":", profile.Generation))
 	}
+	versions := strings.Join(parts, "/")
 	if versions == c.sourceVersions {
 		return nil
 	}
-	content := map[v1alpha1.SourceReference]render.SourceData{}
-	for _, source := range c.spec.Sources {
-		data, err := p.Data.Data(ctx, source.Kind, p.input(source.Kind, source.Name).ObjectKey)
-		if err != nil {
-			return missing(source, err)
-		}
-		content[source] = data
+	if len(c.spec.Sources) == 0 {
+		return p.captureContent(ctx, c, versions, nil)
 	}
+	return p.parseSources(ctx, c, versions)
+}
+
+// parseSources reads and parses the sources within the namespace's share of the workers.
+func (p *pass) parseSources(ctx context.Context, c *capture, versions string) error {
+	release, err := p.takeTurn(ctx, smallWeight)
+	if err != nil {
+		return err
+	}
+	defer release()
+	content := map[v1alpha1.SourceReference]render.SourceData{}
+	size, zipped := 0, false
+	for _, source := range c.spec.Sources {
+		content[source], err = p.Data.Data(ctx, source.Kind, p.input(source.Kind, source.Name).ObjectKey)
+		if err != nil {
+			return p.sourceFailed(c, source, err)
+		}
+		for key, value := range content[source] {
+			size += len(key) + len(value)
+			zipped = zipped || manifest.IsZipped(value)
+		}
+		if size > manifest.MaxBytes {
+			c.sourceVersions = versions
+			c.badInput = new(condition.Stalled.Because(v1alpha1.InvalidSourceReason, "%s: %s", source, manifest.ErrTooLarge))
+			return nil
+		}
+	}
+	mayBeLarge := zipped || size > largeBytes
+	if mayBeLarge {
+		release()
+		releaseLarge, err := p.takeTurn(ctx, largeWeight)
+		if err != nil {
+			return err
+		}
+		defer releaseLarge()
+	}
+	return p.captureContent(ctx, c, versions, content)
+}
+
+func (p *pass) captureContent(ctx context.Context, c *capture, versions string, content map[v1alpha1.SourceReference]render.SourceData) error {
 	current, err := p.snapshotOf(ctx, p.ref, p.record.Spec.CurrentRevision)
 	if err != nil {
 		return err
 	}
-	if swept, err := p.profilesAreSweptAway(ctx, current); err != nil || swept {
+	swept, err := p.profilesAreSweptAway(ctx, current)
+	if err != nil || swept {
 		c.sourceVersions, p.retryAfter = "", time.Minute
 		c.badInput = new(condition.Stalled.Because(v1alpha1.InvalidProfileReason, "Its profiles are going with their CRD or their namespace: restore them to go on"))
 		return err

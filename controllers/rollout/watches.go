@@ -20,6 +20,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addons"
+	"github.com/fleetwright/fleetwright/internal/fair"
 	"github.com/fleetwright/fleetwright/internal/hubdata"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
 	"github.com/fleetwright/fleetwright/internal/slots"
@@ -42,9 +43,11 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	if err := metrics.Registry.Register(newAgentCollector(mgr.GetCache(), mgr.Elected())); err != nil {
 		return errors.Wrap(err, "registering metrics")
 	}
+	r.parsing = fair.NewLimiter(parsingCapacity)
+	byNamespace := fair.NewQueue(func(addon request) string { return addon.Namespace })
 	log := mgr.GetLogger().WithValues("controller", "rollout")
 	b := builder.TypedControllerManagedBy[request](mgr).Named("rollout").
-		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: 10}).
+		WithOptions(controller.TypedOptions[request]{MaxConcurrentReconciles: 10, NewQueue: byNamespace}).
 		WithLogConstructor(func(addon *request) logr.Logger {
 			if addon == nil {
 				return log
@@ -64,13 +67,16 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	}
 	for _, kind := range []v1alpha1.SourceKind{v1alpha1.SourceConfigMap, v1alpha1.SourceSecret} {
 		b.Watches(hubdata.Metadata(kind), r.inputs.Handler(kind))
+		b.Watches(hubdata.Metadata(kind), handler.TypedFuncs[client.Object, request]{DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
+			r.Data.Forget(kind, client.ObjectKeyFromObject(e.Object))
+		}})
 	}
 	return b.
 		WatchesRawSource(source.TypedFunc[request](func(_ context.Context, q queue) error {
 			r.queue = q
 			return nil
 		})).
-		Watches(hubdata.Metadata(v1alpha1.SourceSecret), handler.TypedFuncs[client.Object, request]{DeleteFunc: wakeOwnerOfRevision}).
+		Watches(hubdata.Metadata(v1alpha1.SourceSecret), handler.TypedFuncs[client.Object, request]{DeleteFunc: r.revisionDeleted}).
 		Watches(hubdata.Metadata(v1alpha1.SourceSecret), enqueue(func(ctx context.Context, secret client.Object) []request {
 			if secret.GetLabels()[v1alpha1.SensorCredentialsLabel] != "true" {
 				return nil
@@ -126,11 +132,16 @@ func paced[T client.Object](r *Reconciler, affected func(context.Context, T) []r
 	})
 }
 
-func wakeOwnerOfRevision(_ context.Context, e event.DeleteEvent, q queue) {
-	if _, isRevision := e.Object.GetLabels()[v1alpha1.RevisionLabel]; isRevision {
-		for _, owner := range e.Object.GetOwnerReferences() {
-			q.Add(request{Kind: owner.Kind, Namespace: e.Object.GetNamespace(), Name: owner.Name})
-		}
+// revisionDeleted frees a revision's memory, and wakes its add-on, which may store it again.
+func (r *Reconciler) revisionDeleted(_ context.Context, e event.DeleteEvent, q queue) {
+	id, isRevision := e.Object.GetLabels()[v1alpha1.RevisionLabel]
+	if !isRevision {
+		return
+	}
+	for _, owner := range e.Object.GetOwnerReferences() {
+		addon := request{Kind: owner.Kind, Namespace: e.Object.GetNamespace(), Name: owner.Name}
+		r.Revisions.Forget(addon, id)
+		q.Add(addon)
 	}
 }
 
