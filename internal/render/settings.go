@@ -21,7 +21,12 @@ import (
 
 // newRenderer decodes settings after patching them, and fills in defaults.
 func newRenderer(kind addons.Kind, settings []byte, overrides ...v1alpha1.Override) (addons.Renderer, error) {
+	merged := 0
 	for _, override := range overrides {
+		merged += len(settings)
+		if merged > maxMergedBytes {
+			return nil, errMergesTooLarge
+		}
 		var err error
 		if settings, err = jsonpatch.MergePatch(settings, override.Patch.Raw); err != nil {
 			return nil, errors.New("it is not a JSON merge patch")

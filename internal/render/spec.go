@@ -36,6 +36,7 @@ func Check(kind addons.Kind, addon v1alpha1.Addon, managerNamespace string) (*Sp
 		return nil, field.ErrorList{field.InternalError(path, err)}
 	}
 	errs := slices.Concat(selection.Validate(addon, managerNamespace), waves.Validate(addon.GetAddonSpec(), kind.SlotOf(addon)), validate(base, managerNamespace, path))
+	errs = append(errs, checkOverrideWork(settings, overrides, path.Child("overrides"))...)
 	if len(errs) > 0 {
 		return nil, errs
 	}
@@ -51,8 +52,14 @@ func Check(kind addons.Kind, addon v1alpha1.Addon, managerNamespace string) (*Sp
 			errs = append(errs, field.Invalid(at.Child("patch"), field.OmitValueType{}, err.Error()))
 			continue
 		}
-		errs = append(errs, validate(variant, managerNamespace, at.Child("patch"))...)
-		spec.add(variant)
+		invalid := validate(variant, managerNamespace, at.Child("patch"))
+		errs = append(errs, invalid...)
+		if len(invalid) == 0 {
+			spec.add(variant)
+		}
+		if len(spec.Sources)+len(spec.Secrets) > maxInputs {
+			return nil, tooManyInputs(at)
+		}
 	}
 	if len(errs) > 0 {
 		return nil, errs
