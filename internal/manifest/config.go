@@ -12,7 +12,7 @@ import (
 // ParseConfig returns a single YAML document that is not a manifest, as clean
 // text and as JSON. Its errors quote nothing, since it may hold a password.
 func ParseConfig(text string) (clean string, parsed []byte, err error) {
-	var used usage
+	used := usage{maxConfigBytes: maxConfigGrowth*len(text) + configAllowance}
 	decoded, err := used.decodeText([]byte(text))
 	if err != nil {
 		return "", nil, err
@@ -30,14 +30,14 @@ func ParseConfig(text string) (clean string, parsed []byte, err error) {
 		return "", nil, errors.Errorf("it must hold one YAML document, and holds %d", len(values))
 	}
 	parsed, err = json.Marshal(values[0])
-	return string(trimConfig(decoded)) + "\n", parsed, errors.WithStack(err)
+	return string(trimConfig(separateJSON(decoded))) + "\n", parsed, errors.WithStack(err)
 }
 
 var (
-	// preamble matches the blank lines, comments and markers before a document's content.
-	preamble = regexp.MustCompile(`^(?:(?:---|\.\.\.)?[ \t]*(?:#.*)?\n)*(?:---[ \t])?`)
+	// preamble matches the blank lines and markers before a document's content.
+	preamble = regexp.MustCompile(`^(?:(?:---)? *\n)*(?:---[ \t])?`)
 	// postamble matches the marker after a document's content.
-	postamble = regexp.MustCompile(`\n(?:---|\.\.\.)(?:\s|$)`)
+	postamble = regexp.MustCompile(`\n---(?:\s|$)`)
 )
 
 // trimConfig returns the content of a text that holds one document.

@@ -8,7 +8,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
-const startMarker = "---\n"
+const startMarker = "---"
 
 // slashes undoes the one escape that JSON has and the YAML library lacks.
 var slashes = strings.NewReplacer(`\\`, `\\`, `\/`, `/`)
@@ -21,12 +21,13 @@ func separateJSON(text []byte) []byte {
 	for section := range bytes.SplitAfterSeq(text, []byte("\n"+startMarker)) {
 		start := offset
 		offset += len(section)
-		if bytes.HasPrefix(section, []byte(startMarker)) {
+		if start == 0 && bytes.HasPrefix(section, []byte(startMarker)) {
 			start += len(startMarker)
 		}
 		if !utilyaml.IsJSONBuffer(text[start:offset]) {
 			continue
 		}
+		blankTabs(text[start:offset])
 		decoder := json.NewDecoder(bytes.NewReader(text[start:offset]))
 		for first := true; decoder.More(); first = false {
 			values++
@@ -36,12 +37,16 @@ func separateJSON(text []byte) []byte {
 			}
 			end := start + int(decoder.InputOffset())
 			separated.Grow(len(text) - copied)
-			separated.Write(bytes.TrimRight(text[copied:end-int(value)], " \t"))
-			if !first {
+			gap := text[copied : end-int(value)]
+			if first {
+				separated.Write(gap)
+			} else {
+				separated.Write(bytes.TrimRight(gap, " "))
 				startDocument(&separated)
 			}
 			_, _ = slashes.WriteString(&separated, string(text[end-int(value):end])) // A buffer does not fail.
 			copied = end
+			blankTabs(text[end:offset])
 		}
 		if values > MaxDocuments {
 			break
@@ -52,6 +57,15 @@ func separateJSON(text []byte) []byte {
 	}
 	separated.Write(text[copied:])
 	return separated.Bytes()
+}
+
+// blankTabs changes the tabs in the white space at the start of text, where YAML allows none.
+func blankTabs(text []byte) {
+	for i := range len(text) - len(bytes.TrimLeft(text, " \t\n")) {
+		if text[i] == '\t' {
+			text[i] = ' '
+		}
+	}
 }
 
 func startDocument(text *bytes.Buffer) {

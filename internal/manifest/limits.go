@@ -28,11 +28,18 @@ const (
 	MaxIndicators = 300_000
 )
 
+// A config may expand to maxConfigGrowth times its size, and configAllowance bytes more.
+const (
+	maxConfigGrowth = 20
+	configAllowance = 4 << 10
+)
+
 // ErrTooLarge means that an add-on's sources hold more than MaxBytes.
 var ErrTooLarge = errors.Errorf("the sources hold more than %d MiB of manifests: split the bundle", MaxBytes>>20)
 
 var (
 	errExpandsTooFar    = errors.Errorf("aliases expand the sources beyond %d MiB of JSON, counting escapes: use fewer aliases, or split the bundle", MaxExpandedBytes>>20)
+	errConfigExpands    = errors.Errorf("aliases expand it to more than %d times its size: use fewer aliases", maxConfigGrowth)
 	errTooManyObjects   = errors.Errorf("the sources hold more than %d objects: split the bundle", MaxObjects)
 	errTooManyDocuments = errors.Errorf("the sources hold more than %d documents: remove the empty documents and keys", MaxDocuments)
 	errTooManyNodes     = errors.Errorf("the sources hold more than %d keys and values, with aliases expanded: split the bundle", MaxNodes)
@@ -46,6 +53,8 @@ var (
 // usage is what the sources of one add-on have used of the limits.
 type usage struct {
 	bytes, expandedBytes, objects, documents, nodes, anchors, commentLines int
+	// maxConfigBytes replaces MaxExpandedBytes for a config, since a spec may have many. It is 0 for manifests.
+	maxConfigBytes int
 }
 
 // exceeded returns the first limit that has been passed, or nil.
@@ -55,6 +64,8 @@ func (u *usage) exceeded() error {
 		return ErrTooLarge
 	case u.expandedBytes > MaxExpandedBytes:
 		return errExpandsTooFar
+	case u.maxConfigBytes > 0 && u.expandedBytes > u.maxConfigBytes:
+		return errConfigExpands
 	case u.objects > MaxObjects:
 		return errTooManyObjects
 	case u.documents > MaxDocuments:

@@ -55,6 +55,8 @@ var bombs = []bomb{
 		return second + "a:\n" + strings.Repeat("- ", 9900) + "b\n" + strings.Repeat("#\n #\n", MaxCommentLines/2) + "c: d"
 	}},
 	{"empty documents", "documents", func() string { return second + strings.Repeat("---\n~\n", 200_000) }},
+	{"30 MB of empty documents", "documents", func() string { return strings.Repeat("---\n", 30<<18) }},
+	{"a fault after blank lines", "not a Kubernetes object", func() string { return strings.Repeat("\n", 30<<20) + "text" }},
 	{"JSON values", "documents", func() string { return `{"kind":"List","items":[]}` + strings.Repeat(" null", 1_000_000) }},
 	{"a flat list", "commas", func() string { return second + "a: [" + strings.Repeat("1,", 1_500_000) + "]" }},
 	{"a list of maps", "commas", func() string { return second + "a:\n" + strings.Repeat("- a:\n", 1_000_000) }},
@@ -124,17 +126,25 @@ func TestKeysAndSourcesShareTheLimits(t *testing.T) {
 	g.Expect(parser.Parse(source, false)).Error().To(MatchError(errTooManyDocuments))
 }
 
+func TestAConfigExpandsInProportionToItsSize(t *testing.T) {
+	g := NewWithT(t)
+	var err error
+	g.Expect(allocated(func() { _, _, err = ParseConfig(doubling("[*a%[2]d, *a%[2]d]")) })).To(BeNumerically("<", 2<<20))
+	g.Expect(err).To(MatchError(errConfigExpands))
+}
+
 // largeList returns a List of CRDs, each of about 1 MB.
 func largeList(items int) []byte {
-	const property = "    field%d:\n      description: The name of the thing, as the server knows it, in lower case.\n      type: string\n"
-	item := "- apiVersion: apiextensions.k8s.io/v1\n  kind: CustomResourceDefinition\n  metadata: {name: crd%d}\n  spec:\n" + numbered(property, 9000)
+	description := strings.Repeat("The name that the server knows it by. ", 5) + "If it is empty, none, or unset, it is ignored."
+	property := "    field%d:\n      description: " + description + "\n      type: string\n"
+	item := "- apiVersion: apiextensions.k8s.io/v1\n  kind: CustomResourceDefinition\n  metadata: {name: crd%d}\n  spec:\n" + numbered(property, 3500)
 	return []byte("apiVersion: v1\nkind: List\nitems:\n" + numbered(item, items))
 }
 
 func TestLargeInputWithinTheLimitsCostsInProportion(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(parse(strings.Repeat("---\n"+second, MaxObjects))).To(HaveLen(MaxObjects))
-	for _, items := range []int{1, 8} {
+	for _, items := range []int{1, 12} {
 		data := largeList(items)
 		var objects []json.RawMessage
 		var err error

@@ -50,6 +50,8 @@ func TestOrdinaryVariantsGiveTheSameObjects(t *testing.T) {
 		"end markers":     "%YAML 1.1\n---\n" + first + "...\n" + second + "...\n",
 		"no last newline": strings.TrimSuffix(clean, "\n"),
 		"JSON List":       "{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"List\",\n\t\"items\": [" + string(want[0]) + "," + string(want[1]) + "]\n}",
+		"odd preambles":   "...\n\t\n# caf\xe9\n" + first + "... # end\n\t# next\n" + second + "---\n\t\n",
+		"JSON from Helm":  "---\n# Source: a\n" + string(want[0]) + "\n\t" + string(want[1]) + "\n\t\n",
 		"YAML 1.2":        "%YAML 1.2\n---\n" + first + "...\n%YAML 1.2\n---\n" + second,
 		"JSON documents":  "---\n" + string(want[0]) + "\n--- " + string(want[1]),
 		"JSON on a line":  string(want[0]) + " " + string(want[1]),

@@ -28,16 +28,42 @@ func (u *usage) decodeText(data []byte) ([]byte, error) {
 	text = replace(text, "\r", "\n")
 	// Files that were joined keep their byte order marks.
 	text = replace(text, "\n\uFEFF", "\n")
-	// YAML 1.2 needs no start marker after an end marker, but the YAML library does.
-	text = replace(text, "\n...\n", "\n---\n")
-	// The library refuses to read any version but 1.1, so the directive becomes a comment.
-	text = replace(text, "\n%YAML", "\n#YAML")
-	if bytes.HasPrefix(text, []byte("%YAML")) {
-		text[0] = '#'
-	}
+	tidyPreambles(text)
 	u.bytes += max(len(data), len(text))
 	u.commentLines += countCommentLines(text)
 	return text, u.exceeded()
+}
+
+// tidyPreambles changes, in place, what may stand between documents but the YAML library refuses:
+// a %YAML 1.2 directive, an end marker with no start marker after it, and tabs or Latin-1 in
+// blank lines and comments. Every line keeps its number.
+func tidyPreambles(text []byte) {
+	inPreamble := true
+	for line := range bytes.Lines(text) {
+		if hasMarker(line) {
+			copy(line, "---")
+			line, inPreamble = line[len("---"):], true
+		}
+		isDirective := bytes.HasPrefix(line, []byte("%YAML"))
+		if !inPreamble && !isDirective {
+			continue
+		}
+		content := bytes.TrimSpace(line)
+		inPreamble = len(content) == 0 || content[0] == '#' || isDirective
+		if inPreamble {
+			for i := range bytes.TrimSuffix(line, []byte("\n")) {
+				line[i] = ' '
+			}
+		}
+	}
+}
+
+// hasMarker reports whether a line starts or ends a document.
+func hasMarker(line []byte) bool {
+	if !bytes.HasPrefix(line, []byte("---")) && !bytes.HasPrefix(line, []byte("...")) {
+		return false
+	}
+	return len(line) == 3 || line[3] == ' ' || line[3] == '\t' || line[3] == '\n'
 }
 
 // IsZipped reports whether data is gzipped, and so may hold a thousand times its size.
