@@ -135,5 +135,5 @@ func runManager(ctx context.Context, f managerFlags) error {
 	if err != nil {
 		return err
 	}
-	return mgr.Start(ctx)
+	return manager.Run(ctx, mgr)
 }

@@ -35,6 +35,9 @@ const (
 	// explainedAtOnce keeps one cluster's mass failure from delaying the others' admission.
 	explainedAtOnce = 16
 	setAsideFor     = 10 * time.Second
+	// bookTrustedFor is how long the book may be ahead of the cache before it is checked
+	// against a live list. A write that a restore of etcd has lost never reaches the cache.
+	bookTrustedFor = 10 * time.Second
 )
 
 // Reconciler has one worker and one key, so no two rounds overlap.
@@ -44,8 +47,10 @@ type Reconciler struct {
 	Counters telemetry.Counters
 	Ceiling  budget.Ceiling
 
-	book     budget.Book
-	breakers breakers
+	book budget.Book
+	// aheadSince is when the book was first found ahead of the cache, or is zero.
+	aheadSince time.Time
+	breakers   breakers
 	// setAside has when incidents that could not be written are tried again, so that they block no other.
 	setAside map[types.UID]time.Time
 }
@@ -104,6 +109,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 		if result.RequeueAfter = recount; !round.WakeAt.IsZero() {
 			result.RequeueAfter = min(recount, max(0, time.Until(round.WakeAt))+time.Millisecond)
 		}
+	}
+	wakesInTime := result.RequeueAfter > 0 && result.RequeueAfter <= bookTrustedFor
+	if r.book.IsAhead() && !wakesInTime {
+		result.RequeueAfter = bookTrustedFor
 	}
 	return lifecycle.Finish(result, errs...)
 }
@@ -165,13 +174,22 @@ func (r *Reconciler) incidents(ctx context.Context) ([]*v1alpha1.Remediation, er
 	if err := r.Client.List(ctx, &cached, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing Remediations")
 	}
-	if incidents, sure := r.book.Over(oversight.Pointers(cached.Items)); sure {
+	incidents, sure := r.book.Over(oversight.Pointers(cached.Items))
+	switch {
+	case !r.book.IsAhead():
+		r.aheadSince = time.Time{}
+	case r.aheadSince.IsZero():
+		r.aheadSince = time.Now()
+	}
+	aheadTooLong := r.book.IsAhead() && time.Since(r.aheadSince) >= bookTrustedFor
+	if sure && !aheadTooLong {
 		return incidents, nil
 	}
 	if err := r.Live.List(ctx, &live); err != nil {
 		return nil, errors.Wrap(err, "listing Remediations")
 	}
 	r.book.Fill(oversight.Pointers(live.Items))
-	incidents, _ := r.book.Over(oversight.Pointers(cached.Items))
+	r.aheadSince = time.Time{}
+	incidents, _ = r.book.Over(oversight.Pointers(cached.Items))
 	return incidents, nil
 }

@@ -90,9 +90,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil
 	}
 	// Incidents bear on each other, so none is looked at until the cache shows the last pass's work.
-	loaded, _ := r.written.Load(request)
-	if last, _ := loaded.(generations); slices.ContainsFunc(charge.Open, func(incident *v1alpha1.Remediation) bool { return incident.Generation < last[incident.UID] }) {
-		return reconcile.Result{}, nil
+	lags, err := r.cacheLags(ctx, request, charge.Open)
+	if err != nil || lags {
+		return reconcile.Result{}, err
 	}
 	p := &pass{Reconciler: r, stored: generations{}}
 	r.written.Store(request, p.stored)
@@ -114,6 +114,19 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		}
 	}
 	return lifecycle.Finish(reconcile.Result{}, errs...)
+}
+
+// cacheLags reports whether the cache has yet to show an incident as the Cluster's last pass stored it.
+func (r *Reconciler) cacheLags(ctx context.Context, request reconcile.Request, open []*v1alpha1.Remediation) (bool, error) {
+	loaded, _ := r.written.Load(request)
+	last, _ := loaded.(generations)
+	for _, incident := range open {
+		lags, err := hubdata.CacheLags(ctx, r.Live, incident, last[incident.UID])
+		if err != nil || lags {
+			return lags, errors.Wrapf(err, "reading Remediation %s", incident.Name)
+		}
+	}
+	return false, nil
 }
 
 func (r *Reconciler) replacementsIn(ctx context.Context, cluster client.ObjectKey) (map[string]bool, error) {

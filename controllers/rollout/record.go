@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/hubdata"
 	"github.com/fleetwright/fleetwright/internal/names"
 )
 
@@ -34,12 +35,25 @@ func (p *pass) readRecord(ctx context.Context) error {
 		return errors.Wrap(err, "reading the AddonRollout")
 	}
 	// An older record could hand a revision to a cluster that has been rolled back since.
-	loaded, _ := p.written.Load(p.ref)
-	if last, _ := loaded.(metav1.ObjectMeta); last.UID == p.record.UID && last.Generation > p.record.Generation {
+	lags, err := p.recordLags(ctx)
+	if err != nil {
+		return errors.Wrap(err, "reading the AddonRollout")
+	}
+	if lags {
 		return apierrors.NewConflict(v1alpha1.GroupVersion.WithResource("addonrollouts").GroupResource(), key.Name, errors.New("the cache is behind"))
 	}
 	p.record.OwnerReferences = []metav1.OwnerReference{p.owner()}
 	return nil
+}
+
+// recordLags reports whether the cache has yet to show our last write of the AddonRollout.
+func (p *pass) recordLags(ctx context.Context) (bool, error) {
+	loaded, _ := p.written.Load(p.ref)
+	last, _ := loaded.(metav1.ObjectMeta)
+	if last.UID != p.record.UID {
+		return false, nil
+	}
+	return hubdata.CacheLags(ctx, p.Live, p.record, last.Generation)
 }
 
 func (p *pass) activate(revision string) {

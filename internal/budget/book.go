@@ -28,6 +28,9 @@ func (b *Book) Note(incident *v1alpha1.Remediation) { b.ahead[incident.UID] = in
 // Doubt is for a write that may or may not have been stored.
 func (b *Book) Doubt() { b.ahead = nil }
 
+// IsAhead reports whether the Book has a write that Over has yet to find in the cache.
+func (b *Book) IsAhead() bool { return len(b.ahead) > 0 }
+
 // Over returns the cached incidents, brought up to date. If it is not sure of them,
 // as when one has been deleted meanwhile, fill it and ask again; that answer will do.
 func (b *Book) Over(cached []*v1alpha1.Remediation) (incidents []*v1alpha1.Remediation, sure bool) {

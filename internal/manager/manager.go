@@ -50,10 +50,11 @@ func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	lease, err := newLease(ctx, config, o.Namespace)
+	lock, err := newLease(ctx, config, o.Namespace)
 	if err != nil {
 		return nil, err
 	}
+	lease := newRewindLease(lock)
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme: hubdata.NewScheme(),
 		Cache:  cache.Options{DefaultTransform: hubdata.Trim, DefaultNamespaces: o.namespaces()},
@@ -76,6 +77,10 @@ func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 	}
 	if err := checkHub(ctx, mgr, o.Namespace); err != nil {
 		return nil, err
+	}
+	err = mgr.Add(restoreDetector{hubVersion: newestVersion(mgr.GetAPIReader(), o.Namespace), leaseWentBack: lease.wentBack})
+	if err != nil {
+		return nil, errors.WithStack(err)
 	}
 	log.Info("Starting Fleetwright", "version", version.String(), "namespace", o.Namespace)
 	if o.watchNamespace != "" {

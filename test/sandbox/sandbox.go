@@ -49,7 +49,9 @@ type Sandbox struct {
 	progress     io.Writer
 	scheme       *runtime.Scheme
 	ca           *authority
+	etcd         *Process
 	etcdURL      string
+	etcdConfig   *rest.Config
 	stopProvider func()
 	clusterAPI   *Process
 
@@ -127,7 +129,7 @@ func (s *Sandbox) startEtcd(ctx context.Context) error {
 			return err
 		}
 	}
-	etcd, err := s.run("etcd", s.tool("etcd"), nil,
+	s.etcd, err = s.run("etcd", s.tool("etcd"), nil,
 		"--data-dir="+s.path("state", "etcd"), "--unsafe-no-fsync", "--log-level=warn", "--enable-grpc-gateway=false",
 		"--listen-client-urls="+s.etcdURL, "--advertise-client-urls="+s.etcdURL,
 		"--cert-file="+s.path("state", "tls.crt"), "--key-file="+s.path("state", "tls.key"),
@@ -137,8 +139,8 @@ func (s *Sandbox) startEtcd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config := &rest.Config{Host: s.etcdURL, TLSClientConfig: rest.TLSClientConfig{CAData: s.CA(), CertData: admin.Cert, KeyData: admin.Key}}
-	return etcd.await(ctx, answers(config, "/health"))
+	s.etcdConfig = &rest.Config{Host: s.etcdURL, TLSClientConfig: rest.TLSClientConfig{CAData: s.CA(), CertData: admin.Cert, KeyData: admin.Key}}
+	return s.etcd.await(ctx, answers(s.etcdConfig, "/health"))
 }
 
 // answers returns a check that a server answers 200 at path.
