@@ -46,9 +46,10 @@ func (f *Files) Images(ctx context.Context, target Target) ([]string, error) {
 		for i := range variant.Profiles {
 			variant.Profiles[i].ClusterSelector = metav1.LabelSelector{}
 		}
+		at := f.placeFor(w, cluster, ref, target)
 		for _, override := range append([]v1alpha1.Override{noMirrors}, snapshot.Overrides...) {
-			variant.Overrides = []v1alpha1.Override{{Patch: override.Patch}, noMirrors}
-			result, err := w.render(ctx, ref, kind.SlotOf(addon), &variant, f.placeFor(w, cluster, ref, target))
+			variant.Overrides = []v1alpha1.Override{{Namespaces: []string{at.cluster.Namespace}, Patch: override.Patch}, noMirrors}
+			result, err := w.render(ctx, ref, kind.SlotOf(addon), &variant, at)
 			if err != nil {
 				return nil, errors.Wrap(err, ref.String())
 			}
