@@ -34,7 +34,8 @@ func (p *pass) surveyUnlabelled(ctx context.Context, i *item, recorded entry) er
 		exists("in slot " + holder + ", and is handed over in place once that slot lets it go: take it out of that add-on, or delete that add-on. " +
 			"If the slot has no add-on any more, delete Secret " + inventoryNamespace + "/" + names.Inventory(holder))
 		return nil
-	case wasDeliveredFor(i.seen.slot, i.seen.owners):
+	// A handover that was interrupted has already made the other slot's fields ours.
+	case wasDeliveredFor(i.seen.slot, i.seen.owners), i.seen.slot != "" && wasDeliveredFor(p.Name, i.seen.owners):
 		i.need = needsAdoption
 		return nil
 	case recorded.UID == i.seen.uid:
