@@ -90,3 +90,12 @@ func (c *catalog) get(suffice func(*apis) bool) (*apis, error) {
 	c.cached = found
 	return found, nil
 }
+
+// rediscover gives the pass the APIs as they are now.
+func (p *pass) rediscover() error {
+	fresh, err := p.cluster.catalog.get(func(*apis) bool { return false })
+	if err == nil {
+		p.apis = fresh
+	}
+	return err
+}

@@ -15,10 +15,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -29,11 +31,12 @@ import (
 // Cluster applies objects over one connection. Different slots may use it at
 // the same time; one slot may not.
 type Cluster struct {
-	core    corev1client.CoreV1Interface
-	dynamic dynamic.Interface
-	catalog *catalog
-	watches *watches
-	rivals  *rivals
+	core     corev1client.CoreV1Interface
+	dynamic  dynamic.Interface
+	metadata metadata.Interface
+	catalog  *catalog
+	watches  *watches
+	rivals   *rivals
 	// markedAt has the time at which each slot last labelled a Node, and
 	// lackingSince that since which one of its DaemonSets has lacked pods.
 	markedAt, lackingSince sync.Map
@@ -60,11 +63,18 @@ func NewCluster(ctx context.Context, config *rest.Config, httpClient *http.Clien
 	if err != nil {
 		return nil, errors.WithStack(err)
 	}
+	identities, err := metadata.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
 	apis, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, errors.WithStack(err)
 	}
-	return &Cluster{core: core, dynamic: objects, catalog: &catalog{discovery: apis}, watches: newWatches(ctx, objects, core.RESTClient(), maxSilence, changed), rivals: newRivals()}, nil
+	return &Cluster{
+		core: core, dynamic: objects, metadata: identities, catalog: &catalog{discovery: apis},
+		watches: newWatches(ctx, objects, core.RESTClient(), maxSilence, changed), rivals: newRivals(),
+	}, nil
 }
 
 // Slot says whose objects are meant, and what may be deleted.
@@ -204,18 +214,24 @@ func (c *Cluster) get(ctx context.Context, resource resource, key Key) (*unstruc
 	return object, err
 }
 
-// list visits the objects of a resource, in one namespace or in all, page by page.
-func (c *Cluster) list(ctx context.Context, resource resource, namespace, selector string, visit func(*unstructured.Unstructured)) error {
+// list visits the metadata of a kind's objects, in one namespace or in all, page by page.
+func (p *pass) list(ctx context.Context, kind schema.GroupKind, namespace, selector string, visit func(Key, metav1.Object) error) error {
+	resource, served := p.apis.anyVersion(kind)
+	if !served || !resource.namespaced && namespace != metav1.NamespaceAll {
+		return nil
+	}
 	options := metav1.ListOptions{LabelSelector: selector, Limit: 500}
 	for {
-		page, err := c.dynamic.Resource(resource.GroupVersionResource).Namespace(namespace).List(ctx, options)
+		page, err := p.cluster.metadata.Resource(resource.GroupVersionResource).Namespace(namespace).List(ctx, options)
 		if err != nil {
 			return errors.Wrapf(err, "listing %s", resource.GroupResource())
 		}
-		for i := range page.Items {
-			visit(&page.Items[i])
+		for _, object := range page.Items {
+			if err := visit(Key{Group: kind.Group, Kind: kind.Kind, Namespace: object.Namespace, Name: object.Name}, &object); err != nil {
+				return err
+			}
 		}
-		options.Continue = page.GetContinue()
+		options.Continue = page.Continue
 		if options.Continue == "" {
 			return nil
 		}

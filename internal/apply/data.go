@@ -39,7 +39,7 @@ func ReasonToKeep(object *unstructured.Unstructured, slot string) string {
 }
 
 // keepMark returns the annotation or label with which an object asks not to be deleted, or "".
-func keepMark(object *unstructured.Unstructured) string {
+func keepMark(object metav1.Object) string {
 	const helm, flux, argoCD = "helm.sh/resource-policy", "kustomize.toolkit.fluxcd.io/prune", "argocd.argoproj.io/sync-options"
 	says := func(value string, words ...string) bool {
 		return slices.Contains(words, strings.ToLower(strings.TrimSpace(value)))
@@ -99,13 +99,12 @@ func (p *pass) newDependents() *dependents {
 }
 
 // add notes an object's namespace, its kind, and its owners with theirs in turn.
-func (d *dependents) add(ctx context.Context, object *unstructured.Unstructured) error {
-	key := KeyOf(object)
+func (d *dependents) add(ctx context.Context, key Key, object metav1.Object) error {
 	d.byKind[key.groupKind()], d.byNamespace[key.Namespace] = key, key
 	return d.addOwners(ctx, object, key)
 }
 
-func (d *dependents) addOwners(ctx context.Context, object *unstructured.Unstructured, dependent Key) error {
+func (d *dependents) addOwners(ctx context.Context, object metav1.Object, dependent Key) error {
 	for _, reference := range object.GetOwnerReferences() {
 		if _, known := d.byOwner[reference.UID]; known {
 			continue
@@ -150,8 +149,11 @@ func (d *dependents) reasonToKeep(object *unstructured.Unstructured) string {
 	return fmt.Sprintf("%s would be deleted with it", dependent)
 }
 
-// storageIndex has the cluster's claims, volumes and snapshots, whoever made
-// them. It lists a namespace when it is first asked about it.
+// markableKinds are searched for keep marks: an operator puts what it generates there.
+var markableKinds = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}}
+
+// storageIndex has the cluster's claims, volumes and snapshots, and its marked Secrets
+// and ConfigMaps, whoever made them. It lists a namespace when it is first asked about it.
 type storageIndex struct {
 	*dependents
 	listed []string
@@ -176,33 +178,16 @@ func (s *storageIndex) list(ctx context.Context, namespace string) error {
 		return nil
 	}
 	s.listed = append(s.listed, namespace)
-	for _, kind := range storageKinds {
-		resource, served := s.pass.apis.anyVersion(kind)
-		if !served || !resource.namespaced && namespace != metav1.NamespaceAll {
-			continue
-		}
-		var found []*unstructured.Unstructured
-		err := s.pass.cluster.list(ctx, resource, namespace, "", func(object *unstructured.Unstructured) {
-			found = append(found, identityOf(object))
+	for _, kind := range slices.Concat(storageKinds, markableKinds) {
+		err := s.pass.list(ctx, kind, namespace, "", func(key Key, object metav1.Object) error {
+			if !key.isStorage() && keepMark(object) == "" {
+				return nil
+			}
+			return s.add(ctx, key, object)
 		})
 		if err != nil {
 			return err
 		}
-		for _, object := range found {
-			if err := s.add(ctx, object); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
-}
-
-// identityOf keeps an object's name and owners. A cluster may have thousands of claims.
-func identityOf(object *unstructured.Unstructured) *unstructured.Unstructured {
-	identity := &unstructured.Unstructured{}
-	identity.SetGroupVersionKind(object.GroupVersionKind())
-	identity.SetNamespace(object.GetNamespace())
-	identity.SetName(object.GetName())
-	identity.SetOwnerReferences(object.GetOwnerReferences())
-	return identity
 }

@@ -97,17 +97,23 @@ func (o *ownership) isMetadata(path fieldpath.Path) bool {
 	return o.isUnder(path, fieldref.Pointer{"metadata"}, fieldref.Pointer{"spec", "template", "metadata"})
 }
 
-// isSpared reports whether a field stays when somebody else wrote it and the
-// add-on does not: removing it would delete pods, break TLS or lose a secret.
+// isSpared reports whether a field stays when somebody else wrote it and the add-on
+// does not: removing it would delete pods, break TLS, unbind a volume or lose a secret.
 func (o *ownership) isSpared(path fieldpath.Path) bool {
 	spared := []fieldref.Pointer{{"status"}, replicas}
 	if ca := caPointer(o.item.key); ca != nil {
 		spared = append(spared, ca)
 	}
-	if o.item.key.isSecret() {
-		spared = append(spared, fieldref.Pointer{"data"}, fieldref.Pointer{"stringData"})
-	}
-	return o.isUnder(path, spared...)
+	return o.item.key.isStorage() || o.isSecretData(path) || o.isUnder(path, spared...)
+}
+
+func (o *ownership) isSecretData(path fieldpath.Path) bool {
+	return o.item.key.isSecret() && o.isUnder(path, fieldref.Pointer{"data"}, fieldref.Pointer{"stringData"})
+}
+
+// isPlaceholder reports whether a field is a Secret's key that the add-on leaves for others to fill in.
+func (o *ownership) isPlaceholder(path fieldpath.Path) bool {
+	return o.isSecretData(path) && len(path) == 2 && o.isDesired(path) && stringAt(o.item.desired, fieldref.Names(path)...) == ""
 }
 
 func (o *ownership) isUnder(path fieldpath.Path, pointers ...fieldref.Pointer) bool {

@@ -167,9 +167,9 @@ func (l *leftover) refused(verb string, err error) error {
 }
 
 // inspect reads the leftovers, and decides which of them are retained.
-func (p *pass) inspect(ctx context.Context, all []*leftover) (err error) {
+func (p *pass) inspect(ctx context.Context, all []*leftover) error {
 	// With stale discovery, a version that is no longer served looks like a deleted object.
-	if p.apis, err = p.cluster.catalog.get(func(*apis) bool { return false }); err != nil {
+	if err := p.rediscover(); err != nil {
 		return err
 	}
 	if err := each(ctx, all, p.readLeftover); err != nil {

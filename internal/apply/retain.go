@@ -135,7 +135,7 @@ func (p *pass) indexRetained(ctx context.Context, all []*leftover) (*dependents,
 		}
 		live, err := p.cluster.get(ctx, resource, kept.Key)
 		if err == nil && live != nil {
-			err = index.add(ctx, live)
+			err = index.add(ctx, kept.Key, live)
 		}
 		if err != nil {
 			return nil, err

@@ -56,16 +56,20 @@ func (o *ownership) installed(i int) *fieldpath.Set {
 	entry := o.entries[i]
 	isEarlierSlot := entry.Manager == names.FieldManager(o.item.live.GetLabels()[v1alpha1.SlotLabel])
 	shared := o.filter(o.fields[i], func(path fieldpath.Path) bool {
-		return o.isDesired(path) && !o.isMetadata(path) && !o.isUnder(path, replicas)
+		return o.isDesired(path) && !o.isMetadata(path) && !o.isPlaceholder(path) && !o.isUnder(path, replicas)
 	})
 	if o.isOurs(entry) || entry.Subresource != "" || shared.Empty() && !isEarlierSlot {
 		return fieldpath.NewSet()
 	}
 	// The paths of another version may mean other fields.
-	mayRemove := entry.APIVersion == o.item.desired.GetAPIVersion() && !o.item.key.isStorage()
+	isSameVersion := entry.APIVersion == o.item.desired.GetAPIVersion()
 	return o.filter(o.fields[i], func(path fieldpath.Path) bool {
-		isKept := o.isSpared(path) || o.isMetadata(path) && !isEarlierSlot
-		return o.isDesired(path) || mayRemove && !isKept
+		if o.isDesired(path) {
+			return isEarlierSlot || !o.isPlaceholder(path)
+		}
+		isKept := o.isSpared(path) || o.isMetadata(path)
+		wasDelivered := isEarlierSlot && (o.isMetadata(path) || o.isSecretData(path))
+		return isSameVersion && (!isKept || wasDelivered)
 	})
 }
 

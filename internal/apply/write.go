@@ -165,6 +165,8 @@ func (p *pass) toApply(i *item) *unstructured.Unstructured {
 		p.dropFilledPlaceholders(object, i)
 	}
 	if i.need == needsRepair {
+		// With the UID, a repair that arrives late cannot create the object again.
+		object.SetUID(i.live.GetUID())
 		object.SetResourceVersion(i.live.GetResourceVersion())
 	}
 	if len(i.ignored) == 0 {

@@ -116,6 +116,8 @@ func TestRemovalRetainsEveryKindOfDataUntilDeleteDataIsSet(t *testing.T) {
 {apiVersion: v1, kind: Secret, metadata: {name: only-ours}, stringData: {user: admin}}
 ---
 {apiVersion: $ID.example.com/v1, kind: Database, metadata: {name: owner}}
+---
+{apiVersion: $ID.example.com/v1, kind: Database, metadata: {name: issuer}}
 `, "removal: {policy: Delete, gracePeriod: 0s, deleteCRDs: true, deleteNamespaces: true}")
 	w.awaitReady(bundle, v1alpha1.ReadyReason)
 	w.kubectl(addonServer, "annotate", "-n=$ID", "configmap/marked-by-hand", "fleetwright.dev/keep=")
@@ -127,14 +129,16 @@ func TestRemovalRetainsEveryKindOfDataUntilDeleteDataIsSet(t *testing.T) {
 	}
 	w.inCluster(marked("between", "namespace: $ID, "+ownedBy("$ID.example.com/v1", "Database", "owner")))
 	w.inCluster(strings.Replace(claim("operators"), "metadata: {", "metadata: {namespace: $ID, "+ownedBy("v1", "ConfigMap", "between")+", ", 1))
+	w.inCluster(marked("generated", "namespace: $ID, annotations: {fleetwright.dev/keep: 'true'}, "+ownedBy("$ID.example.com/v1", "Database", "issuer")))
 	kept := []string{
+		"Database/issuer",
 		"PersistentVolumeClaim/data", "StatefulSet/takes-claims", "Secret/filled", "Secret/extended", "Database/owner", "Namespace/" + w.id,
 		"ConfigMap/ours", "ConfigMap/helm", "ConfigMap/flux", "ConfigMap/argo", "ConfigMap/marked-by-hand", w.expand("CustomResourceDefinition/databases.$ID.example.com"),
 	}
 	original := w.uids(append(kept, "pvc/operators")...)
 
 	w.setEnv(c, "other")
-	w.awaitReady(w.clusterAddon(c), v1alpha1.RetainedReason, "12 objects are retained")
+	w.awaitReady(w.clusterAddon(c), v1alpha1.RetainedReason, "13 objects are retained")
 	w.awaitReady(bundle, v1alpha1.NoClustersSelectedReason)
 	w.Expect(w.retained(w.clusterAddon(c))()).To(ConsistOf(kept))
 	w.Expect(w.uids(append(kept, "pvc/operators")...)).To(Equal(original))

@@ -33,7 +33,8 @@ func TestAdoptionTakesTheFieldsOver(t *testing.T) {
 	w.install(settings("helm", both)+deployment(0, "web", "registry.invalid/web")+fmt.Sprintf(secret, ", password: generated"), "apply", "--server-side", "--field-manager=helm")
 	w.install(settings("more", both), "create", "--field-manager=helm")
 	w.patch(addonServer, w.configMap("set"), `{"metadata":{"annotations":{"note":"theirs"}}}`)
-	rest := deployment(0, "web", "registry.invalid/web") + fmt.Sprintf(secret, "")
+	w.patch(addonServer, &corev1.Secret{ObjectMeta: w.meta("login")}, `{"stringData":{"key":"filled"}}`)
+	rest := deployment(0, "web", "registry.invalid/web") + fmt.Sprintf(secret, ", key: ''")
 
 	bundle := w.bundle("app", settings("set", both)+settings("helm", both)+rest, "adopt: IfIdentical")
 	w.awaitReady(bundle, v1alpha1.ReadyReason)
@@ -42,7 +43,7 @@ func TestAdoptionTakesTheFieldsOver(t *testing.T) {
 	w.edit(bundle, settings("set", "stays: a")+settings("helm", "stays: a")+rest)
 	w.Expect(w.get("{..data}", "configmap/set", "configmap/helm")).To(Equal(`{"stays":"a"} {"stays":"a"}`))
 	w.Expect(w.get("{.metadata.annotations.note}", "configmap/set")).To(Equal("theirs"))
-	w.Expect(w.get("{.data.password}", "secret/login")).To(Equal("Z2VuZXJhdGVk"), "a rollback could not bring it back")
+	w.Expect(w.get("{.data.password} {.data.key}", "secret/login")).To(Equal("Z2VuZXJhdGVk ZmlsbGVk"), "a rollback could not bring them back")
 
 	w.source("app", settings("set", "stays: a")+settings("helm", "stays: a")+rest+settings("more", "stays: a"))
 	w.awaitReady(w.clusterAddon(c), v1alpha1.ObjectExistsReason, "more", "differs")
@@ -197,4 +198,14 @@ func TestARefusalThatQuotesPartOfASecretIsNotRepeated(t *testing.T) {
 	log, err := os.ReadFile(shared.Manager.Log)
 	w.must(err)
 	w.Expect(strings.ToUpper(string(log) + w.kubectl(w.hub, "get", "-n=$ID", "-o=yaml", "fleetwright,events"))).NotTo(ContainSubstring("FRAGMENT"))
+}
+
+func TestAClaimThatWasBoundByHandIsAdoptedWithItsVolume(t *testing.T) {
+	w, c := newAddonWorld(t)
+	w.kubectl(addonServer, "create", "namespace", "$ID")
+	w.install(strings.Replace(claim("data"), "spec: {", "spec: {volumeName: restored, ", 1), "apply")
+
+	w.bundle("app", claim("data"), "adopt: IfIdentical")
+	w.awaitReady(w.clusterAddon(c), v1alpha1.ObjectsNotReadyReason, "not Bound")
+	w.Expect(w.get("{.spec.volumeName}", "pvc/data")).To(Equal("restored"))
 }
