@@ -53,6 +53,9 @@ func (p *pass) memberAt(ctx context.Context, contest *slots.Contest, at place) (
 			m.Revision, m.Change, m.Applied = spec.Revision, spec.Change, current.Status.AppliedRevision == spec.Revision
 			m.Touched = current.Status.PendingRevision == spec.Revision
 			m.HoldsAnother = current.Status.PendingRevision != "" || current.Status.AppliedRevision != "" && !m.Applied
+			if spec.Rollback && len(spec.AssignedAt) > 0 {
+				m.RolledBackAt = spec.AssignedAt[len(spec.AssignedAt)-1].Time
+			}
 			m.Unproven = p.historyIndex(spec.Revision) > p.historyIndex(p.record.Spec.LastGoodRevision)
 			m.CanRevert = spec.Change != nil && spec.Change.From != nil && contest.Find(spec.Change.From.Addon) != nil
 			if state, observed := condition.Get(current.Status.Conditions, current.Generation); observed {

@@ -100,6 +100,9 @@ func (p *pass) sync(ctx context.Context) error {
 	if err := p.judge(ctx); err != nil {
 		return err
 	}
+	if err := p.replaceStuckPods(ctx); err != nil {
+		return err
+	}
 	// Nodes change hands once their new DaemonSet is there, and before their old one goes.
 	if err := p.markNodes(ctx); err != nil || !p.result.Applied {
 		return err

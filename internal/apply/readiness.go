@@ -25,6 +25,8 @@ func readinessOf(object *unstructured.Unstructured) (status.Status, string) {
 		return status.TerminatingStatus, "it is being deleted"
 	case key.is("batch", "Job"):
 		return jobReadiness(object)
+	case key.is("", "Pod") && stringAt(object, "status", "phase") == string(corev1.PodFailed):
+		return status.FailedStatus, "its phase is Failed"
 	case key.Group == "apps" && updatesOnDelete(object):
 		return onDeleteReadiness(object)
 	case status.GetLegacyConditionsFn(object) == nil:

@@ -37,7 +37,8 @@ func (p *pass) applyAll(ctx context.Context) error {
 		if err := each(ctx, due, p.write); err != nil {
 			return err
 		}
-		blocked = blocked || slices.ContainsFunc(staged, (*item).blocksLaterStages)
+		// A rollback takes back all that it can: the next stage may be what is broken.
+		blocked = blocked || !p.request.Rollback && slices.ContainsFunc(staged, (*item).blocksLaterStages)
 	}
 	for _, i := range p.items {
 		p.recordOutcome(i)

@@ -42,7 +42,8 @@ func (o *ownership) toTakeOver() *fieldpath.Set {
 		return taken
 	}
 	for i := range o.entries {
-		taken = taken.Union(o.strays(i))
+		// A desired field is left to the apply. Were it ours first, an interruption would hide its drift.
+		taken = taken.Union(o.undesired(o.strays(i)))
 		if o.item.need == needsAdoption {
 			taken = taken.Union(o.installed(i))
 		}

@@ -2,12 +2,17 @@ package apply
 
 // Webhooks, admission policies and APIServices are applied last and pruned after
 // all else is applied. One of a bad revision can thus refuse the very writes that
-// would repair it. This file moves such a hook out of the way first.
+// would repair it, and so can a leftover quota, or a leftover Service that holds a
+// port. This file moves those out of the way first.
 
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,6 +27,8 @@ type obstruction struct {
 	named []admissionFailure
 	// anonymous is true if a write failed as it would behind a hook, and none was named.
 	anonymous bool
+	// messages are all the refusals. They are only searched, and never shown.
+	messages []string
 }
 
 func (p *pass) obstructionOf(applyErr error) obstruction {
@@ -35,6 +42,9 @@ func (p *pass) obstructionOf(applyErr error) obstruction {
 	for _, err := range failures {
 		status, isRefusal := refusalIn(err)
 		failure, isNamed := admissionFailureIn(status)
+		if isRefusal {
+			found.messages = append(found.messages, status.Message)
+		}
 		switch {
 		case isNamed:
 			found.named = append(found.named, failure)
@@ -65,17 +75,46 @@ func (o obstruction) suspects(hook *unstructured.Unstructured) bool {
 	return isNamed || o.anonymous
 }
 
-// unblock deals with the slot's own hooks that stand in the way. The next pass then gets further.
+var limitRangeWording = regexp.MustCompile(`usage per (Container|Pod|PersistentVolumeClaim) is`)
+
+// blames reports whether a refusal was due to a live quota, limit or Service.
+func (o obstruction) blames(object *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(o.messages, func(message string) bool {
+		switch object.GetKind() {
+		case "ResourceQuota":
+			return strings.Contains(message, " quota: "+object.GetName()+",") || strings.Contains(message, " quota: "+object.GetName()+":")
+		case "LimitRange":
+			return limitRangeWording.MatchString(message)
+		}
+		return strings.Contains(message, "already allocated") && holdsAllocation(object, message)
+	})
+}
+
+// holdsAllocation reports whether a Service has the node port or the address that a message is about.
+func holdsAllocation(service *unstructured.Unstructured, message string) bool {
+	for _, port := range (fieldref.Pointer{"spec", "ports", "*"}).Maps(service.Object) {
+		if strings.Contains(message, fmt.Sprintf("Invalid value: %v:", port["nodePort"])) {
+			return true
+		}
+	}
+	return strings.Contains(message, strconv.Quote(stringAt(service, "spec", "clusterIP")))
+}
+
+// unblock deals with the slot's own objects that stand in the way. The next pass then gets further.
 func (p *pass) unblock(ctx context.Context, applyErr error) error {
 	found := p.obstructionOf(applyErr)
-	if len(found.named) == 0 && !found.anonymous || ctx.Err() != nil {
+	if len(found.messages) == 0 && !found.anonymous || ctx.Err() != nil {
 		return nil
 	}
 	for _, l := range p.leftovers() {
-		if l.stage() != stageHooks {
-			continue
+		var err error
+		switch isDue := !time.Now().Before(p.dueAt(l)); {
+		case l.stage() == stageHooks:
+			err = p.deleteBlocker(ctx, l.Key, found.suspects)
+		case isDue && (l.is("", "ResourceQuota") || l.is("", "LimitRange") || l.is("", "Service")):
+			err = p.deleteBlocker(ctx, l.Key, found.blames)
 		}
-		if err := p.deleteBlockingHook(ctx, l.Key, found.suspects); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -88,7 +127,9 @@ func (p *pass) unblock(ctx context.Context, applyErr error) error {
 // deleted, and created again in its stage.
 func (p *pass) unblockDesiredHooks(ctx context.Context, found obstruction, canRecord bool) error {
 	for _, i := range p.items {
-		if i.stage() != stageHooks || i.attempted || i.seen == nil || i.seen.slot != p.Name {
+		isOwnHook := i.stage() == stageHooks && i.seen != nil && i.seen.slot == p.Name
+		isSuspected := len(found.named) > 0 || found.anonymous
+		if !isOwnHook || !isSuspected || i.attempted {
 			continue
 		}
 		mustGo := func(hook *unstructured.Unstructured) bool {
@@ -99,7 +140,7 @@ func (p *pass) unblockDesiredHooks(ctx context.Context, found obstruction, canRe
 		var err error
 		switch {
 		case !i.isChange() || !canRecord:
-			err = p.deleteBlockingHook(ctx, i.key, mustGo)
+			err = p.deleteBlocker(ctx, i.key, mustGo)
 		case found.suspects(i.live):
 			err = p.writeAhead(ctx, i)
 		}
@@ -130,21 +171,21 @@ func (p *pass) writeAhead(ctx context.Context, i *item) error {
 	return nil
 }
 
-// deleteBlockingHook deletes a hook of this slot if blocks says so, unless it is marked to be kept.
-func (p *pass) deleteBlockingHook(ctx context.Context, key Key, blocks func(*unstructured.Unstructured) bool) error {
+// deleteBlocker deletes an object of this slot if blocks says so, unless it is marked to be kept.
+func (p *pass) deleteBlocker(ctx context.Context, key Key, blocks func(*unstructured.Unstructured) bool) error {
 	resource, served := p.apis.anyVersion(key.groupKind())
 	if !served {
 		return nil
 	}
-	hook, err := p.cluster.get(ctx, resource, key)
-	if err != nil || hook == nil {
+	live, err := p.cluster.get(ctx, resource, key)
+	if err != nil || live == nil {
 		return err
 	}
-	isOurs := hook.GetLabels()[v1alpha1.SlotLabel] == p.Name
-	if !isOurs || keepMark(hook) != "" || !blocks(hook) {
+	isOurs := live.GetLabels()[v1alpha1.SlotLabel] == p.Name
+	if !isOurs || keepMark(live) != "" || !blocks(live) {
 		return nil
 	}
-	if err := p.delete(ctx, resource, hook); err != nil {
+	if err := p.delete(ctx, resource, live); err != nil {
 		return err
 	}
 	// If it is desired, it returns in its stage and not as a repair, which would not wait.
@@ -153,6 +194,6 @@ func (p *pass) deleteBlockingHook(ctx context.Context, key Key, blocks func(*uns
 		p.inventory.entries[key] = recorded
 	}
 	p.cluster.catalog.invalidate()
-	p.notice(Notice{Warning: true, Reason: "Deleted", Object: referenceTo(hook), Message: fmt.Sprintf("Deleted %s first, because it blocks the revision", key)})
+	p.notice(Notice{Warning: true, Reason: "Deleted", Object: referenceTo(live), Message: fmt.Sprintf("Deleted %s first, because it blocks the revision", key)})
 	return nil
 }

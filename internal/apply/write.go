@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apiresource "k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
@@ -164,6 +165,9 @@ func (p *pass) toApply(i *item) *unstructured.Unstructured {
 	if i.key.isSecret() {
 		p.dropFilledPlaceholders(object, i)
 	}
+	if i.key.is("", "PersistentVolumeClaim") {
+		keepGrownSize(object, i.live)
+	}
 	if i.need == needsRepair {
 		// With the UID, a repair that arrives late cannot create the object again.
 		object.SetUID(i.live.GetUID())
@@ -179,6 +183,18 @@ func (p *pass) toApply(i *item) *unstructured.Unstructured {
 	label(object, p.Name)
 	object.SetResourceVersion(i.live.GetResourceVersion())
 	return object
+}
+
+// keepGrownSize gives a claim its live size if its volume has outgrown the desired one. No volume shrinks.
+func keepGrownSize(claim, live *unstructured.Unstructured) {
+	size := []string{"spec", "resources", "requests", "storage"}
+	desired, desiredErr := apiresource.ParseQuantity(stringAt(claim, size...))
+	requested, requestedErr := apiresource.ParseQuantity(stringAt(live, size...))
+	capacity, capacityErr := apiresource.ParseQuantity(stringAt(live, "status", "capacity", "storage"))
+	areKnown := desiredErr == nil && requestedErr == nil && capacityErr == nil
+	if areKnown && desired.Cmp(requested) < 0 && desired.Cmp(capacity) <= 0 {
+		_ = unstructured.SetNestedField(claim.Object, stringAt(live, size...), size...) // It has just been read from there.
+	}
 }
 
 // dropFilledPlaceholders leaves out a Secret's empty keys that somebody else has filled in.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addons/bundle"
@@ -42,7 +43,7 @@ func TestOverridesAreBoundedTogether(t *testing.T) {
 	growing.Spec.Overrides[0].Patch.Raw = []byte(`{"ignore":[{"paths":["/` + strings.Repeat("a", 100_000) + `"]}]}`)
 	spec, errs := Check(bundle.Kind(), growing, manager)
 	g.Expect(errs).To(BeEmpty())
-	g.Expect(NewPlan(bundle.Kind(), &spec.snapshot, nil, manager)).Error().To(MatchError(errMergesTooLarge))
+	g.Expect(NewPlan(bundle.Kind(), &spec.snapshot, &metav1.ObjectMeta{}, "", manager)).Error().To(MatchError(errMergesTooLarge))
 }
 
 func BenchmarkLargestOverrides(b *testing.B) {

@@ -112,7 +112,7 @@ func (p *planner) rollBackAlone(m *Member, order *Order) bool {
 		return false
 	}
 	fate := "is rolled back here"
-	if m.Revision == p.in.Target || m.HoldsAnother {
+	if m.Revision == p.in.Target || p.isNotBackYet(m) {
 		fate = "is being rolled back here"
 	}
 	*order = Order{Wait: new(condition.Stalled.Because(v1alpha1.GateFailedReason, "Revision %s passed elsewhere, failed here and %s: see status.rollout.failure. To try again: %s",
@@ -126,6 +126,13 @@ func (p *planner) rollBackAlone(m *Member, order *Order) bool {
 		order.Move = Revert
 	}
 	return true
+}
+
+// isNotBackYet reports whether a member that is to have an earlier revision still
+// has parts of another or, after this attempt's rollback, does not work.
+func (p *planner) isNotBackYet(m *Member) bool {
+	wasRolledBack := m.Change != nil || m.RolledBackAt.After(p.progress.StartedAt.Time)
+	return m.HoldsAnother && !m.First || wasRolledBack && !m.isReady()
 }
 
 // stop hands the failed revision to nobody else and, if so asked, takes it back from all at once.
@@ -157,7 +164,7 @@ func (p *planner) stop() {
 		case m.Revision == p.in.Target:
 			order.Wait = nil
 		}
-		isOnItsWayBack := m.Revision == p.in.LastGood && (m.HoldsAnother && !m.First || m.Change != nil && !m.isReady())
+		isOnItsWayBack := m.Revision == p.in.LastGood && p.isNotBackYet(m)
 		if reason == v1alpha1.RolledBackReason && (order.Move == Start || isOnItsWayBack) {
 			reason, fate = v1alpha1.RollingBackReason, fmt.Sprintf("Its clusters are going back to revision %s, and %s is not back yet", p.in.LastGood, m.Name)
 		}

@@ -1,6 +1,8 @@
 package waves
 
 import (
+	"time"
+
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/condition"
 )
@@ -25,6 +27,8 @@ type Member struct {
 	Applied, Touched bool
 	// HoldsAnother is true while it has objects, or parts of them, from another revision.
 	HoldsAnother bool
+	// RolledBackAt is when it was given its revision in order to go back to it, or is zero.
+	RolledBackAt time.Time
 	Nodes        *v1alpha1.NodeReport
 	// Unreachable is the last that delivery said, of whichever spec, if it could not get there.
 	Unreachable *condition.State

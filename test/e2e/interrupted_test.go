@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -151,4 +152,57 @@ func (w *world) denyIf(group, resource, expression, message string) {
 		_, err := addonServer.Kubectl(w.ctx, nil, "create", "serviceaccount", "probe", "-n", w.id, "--dry-run=server")
 		return err
 	}).Should(MatchError(ContainSubstring("denied")))
+}
+
+func TestARollbackGetsPastAStuckPodAGrownClaimAndAQuota(t *testing.T) {
+	w, _, server := newWorldWithNodes(t)
+	const service, quota = "---\n{apiVersion: v1, kind: Service, metadata: {name: db}, spec: {ports: [{port: 80}]}}\n", "---\n{apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {services: '0'}}}\n"
+	version := func(image, size string) string {
+		return fmt.Sprintf(`---
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $ID}, provisioner: example.com/none, allowVolumeExpansion: true}
+---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: $ID}, spec: {storageClassName: $ID, accessModes: [ReadWriteOnce], capacity: {storage: 2Gi}, hostPath: {path: /unused}}}
+---
+{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {selector: {matchLabels: {app: db}},
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: registry.invalid/%s}]}}}}
+`, image) + strings.Replace(claim("data"), "1Gi", size, 1)
+	}
+	bundle := w.bundle("app", version("good", "1Gi")+service, "rollout: {timeout: 10s, onFailure: Rollback}")
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+
+	w.source("app", version("never-ready", "2Gi")+quota)
+	w.awaitReady(bundle, v1alpha1.RolledBackReason)
+	w.Expect(w.kubectl(server, "get", "-n=$ID", "pods,services,resourcequotas,pvc", "-o=jsonpath={.items[*].kind} {..spec.containers[*].image} {..requests.storage}")).
+		To(Equal("Pod Service PersistentVolumeClaim registry.invalid/good 2Gi"))
+}
+
+func TestARenamedServiceGetsTheNodePortOfTheOldOne(t *testing.T) {
+	w, _ := newAddonWorld(t)
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}}"
+	bundle := w.bundle("app", fmt.Sprintf(service, "old"), deleteAtOnce)
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+
+	w.edit(bundle, fmt.Sprintf(service, "new"))
+	w.Expect(w.get("{..metadata.name}", "services")).To(Equal("new"))
+}
+
+func TestARollbackThatNeverWorksIsNotCalledDone(t *testing.T) {
+	w, c := newAddonWorld(t)
+	gadget := func(version string) string {
+		return crd("Part", "$ID.example.com", "") + "---\n{apiVersion: $ID.example.com/v1, kind: Part, metadata: {name: p}, spec: {version: " + version + "}}"
+	}
+	setReady := func(status string) {
+		w.kubectl(addonServer, "patch", "-n=$ID", "parts.$ID.example.com/p", "--type=merge", "--field-manager=operator", "--patch", `{"status":{"conditions":[{"type":"Ready","status":"`+status+`"}]}}`)
+	}
+	bundle := w.bundle("app", gadget("one"), "rollout: {timeout: 3s, onFailure: Rollback}")
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	setReady("False")
+	w.awaitReady(w.clusterAddon(c), v1alpha1.ObjectsNotReadyReason)
+
+	w.source("app", gadget("two"))
+	w.awaitReady(bundle, v1alpha1.RollingBackReason)
+	w.Eventually(live(w, w.hub, w.clusterAddon(c))).Should(HaveField("Spec.Change", BeNil()), "the rollback's own time runs out")
+	w.Consistently(w.ready(bundle), time.Second).Should(because(v1alpha1.RollingBackReason))
+	setReady("True")
+	w.awaitReady(bundle, v1alpha1.RolledBackReason)
 }

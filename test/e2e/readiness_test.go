@@ -144,3 +144,12 @@ func TestANodeThatWasDownAlreadyIsExcusedAndNamed(t *testing.T) {
 	w.awaitReady(w.clusterAddon(c), v1alpha1.ObjectsNotReadyReason)
 	w.Consistently(w.ready(w.clusterAddon(c))).ShouldNot(because(v1alpha1.ReadyReason))
 }
+
+func TestAPodThatHasFailedIsNotReady(t *testing.T) {
+	w, c := newAddonWorld(t)
+	w.bundle("app", "{apiVersion: v1, kind: Pod, metadata: {name: once}, spec: {restartPolicy: Never, containers: [{name: once, image: registry.invalid/once}]}}")
+	w.Eventually(w.exists(addonServer, &corev1.Pod{ObjectMeta: w.meta("once")})).Should(BeTrue())
+
+	w.kubectl(addonServer, "patch", "-n=$ID", "pod/once", "--subresource=status", "--patch", `{"status":{"phase":"Failed"}}`)
+	w.awaitReady(w.clusterAddon(c), v1alpha1.ObjectFailedReason, "phase is Failed")
+}
