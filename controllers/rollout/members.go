@@ -166,17 +166,19 @@ func (p *pass) planInstall(ctx context.Context, at place, m *waves.Member, order
 	return state, nil
 }
 
-// isGoingBack reports whether a revision is one that a cluster or the add-on has had before.
+// isGoingBack reports whether giving a cluster a revision is a rollback, an undo, or
+// the revert of a change that has not passed. Any other edit is just an edit, even to earlier content.
 func (p *pass) isGoingBack(current *v1alpha1.ClusterAddon, revision string) bool {
 	if current.Spec.Addon != p.ref {
 		return false
 	}
-	at := p.historyIndex(revision)
-	wasGood := at >= 0 && p.record.Spec.History[at].Passed
-	// A cluster that catches up with the last good revision is going forward.
-	catchesUp := revision == p.record.Spec.LastGoodRevision && p.record.Spec.Progress != nil && p.record.Spec.Progress.Complete &&
-		p.historyIndex(current.Spec.Revision) < at && p.wantedRevision() == ""
-	return revision == p.wantedRevision() || revision == current.Status.AppliedRevision || wasGood && !catchesUp
+	hasPassed := func(revision string) bool {
+		at := p.historyIndex(revision)
+		return at >= 0 && p.record.Spec.History[at].Passed
+	}
+	isSetAside := revision == p.wantedRevision() || revision != p.record.Spec.CurrentRevision
+	revertsUnproven := !hasPassed(current.Spec.Revision) && (hasPassed(revision) || revision == current.Status.AppliedRevision)
+	return isSetAside || revertsUnproven
 }
 
 // specFor returns what a ClusterAddon is to say, unless it is to stay another add-on's, or absent.

@@ -29,7 +29,7 @@ func ReasonToKeep(object *unstructured.Unstructured, slot string) string {
 		return "it holds data"
 	case keepMark(object) != "":
 		return "it is marked " + keepMark(object)
-	case key.is("apps", "StatefulSet") && takesClaimsAlong(object):
+	case key.is("apps", "StatefulSet") && deletesClaims(object, "whenDeleted"):
 		return "its volume claims would be deleted with it"
 	// Kubernetes fills a token Secret in again, and deleting one revokes it.
 	case key.isSecret() && isLive && !isTokenSecret(object) && len(foreignKeys(object, slot)) > 0:
@@ -63,11 +63,23 @@ func keepMark(object metav1.Object) string {
 	return ""
 }
 
-func takesClaimsAlong(statefulSet *unstructured.Unstructured) bool {
+// deletesClaims reports whether a StatefulSet has claims, and deletes them whenDeleted or whenScaled.
+func deletesClaims(statefulSet *unstructured.Unstructured, when string) bool {
 	found, _, _ := unstructured.NestedFieldNoCopy(statefulSet.Object, "spec", "volumeClaimTemplates")
 	templates, _ := found.([]any)
-	policy := stringAt(statefulSet, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+	policy := stringAt(statefulSet, "spec", "persistentVolumeClaimRetentionPolicy", when)
 	return len(templates) > 0 && policy == string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
+}
+
+// wouldScaleClaimsAway reports whether a rollback or a repair would scale a StatefulSet
+// down at the cost of its claims. Only an edit asks for that.
+func (p *pass) wouldScaleClaimsAway(i *item) bool {
+	isUnasked := (p.request.Rollback || i.need == needsRepair) && !p.DeleteData
+	if !isUnasked || i.live == nil || !i.key.is("apps", "StatefulSet") || !deletesClaims(i.desired, "whenScaled") {
+		return false
+	}
+	wanted, isSet, _ := unstructured.NestedInt64(p.toApply(i).Object, replicas...)
+	return isSet && wanted < integerAt(i.live, replicas...)
 }
 
 // foreignKeys returns the keys of a live Secret that are not the slot's alone.

@@ -44,27 +44,22 @@ func (o *ownership) toTakeOver() *fieldpath.Set {
 	for i := range o.entries {
 		// A desired field is left to the apply. Were it ours first, an interruption would hide its drift.
 		taken = taken.Union(o.undesired(o.strays(i)))
-		if o.item.need == needsAdoption {
-			taken = taken.Union(o.installed(i))
-		}
+	}
+	if o.item.need == needsAdoption {
+		taken = taken.Union(o.installed())
 	}
 	return taken.Union(o.undesired(o.ours)).Difference(o.toRelease())
 }
 
-// installed returns an entry's fields if it installed the object. An installer,
-// unlike a controller, has written some of what the add-on sets.
-func (o *ownership) installed(i int) *fieldpath.Set {
-	entry := o.entries[i]
-	isEarlierSlot := entry.Manager == names.FieldManager(o.item.live.GetLabels()[v1alpha1.SlotLabel])
-	shared := o.filter(o.fields[i], func(path fieldpath.Path) bool {
-		return o.isDesired(path) && !o.isMetadata(path) && !o.isPlaceholder(path) && !o.isUnder(path, replicas)
-	})
-	if o.isOurs(entry) || entry.Subresource != "" || shared.Empty() && !isEarlierSlot {
+// installed returns the fields of whoever installed the object, less those that must stay.
+func (o *ownership) installed() *fieldpath.Set {
+	installer, isEarlierSlot := o.installer()
+	if installer < 0 {
 		return fieldpath.NewSet()
 	}
 	// The paths of another version may mean other fields.
-	isSameVersion := entry.APIVersion == o.item.desired.GetAPIVersion()
-	return o.filter(o.fields[i], func(path fieldpath.Path) bool {
+	isSameVersion := o.entries[installer].APIVersion == o.item.desired.GetAPIVersion()
+	return o.filter(o.fields[installer], func(path fieldpath.Path) bool {
 		if o.isDesired(path) {
 			return isEarlierSlot || !o.isPlaceholder(path)
 		}
@@ -72,6 +67,33 @@ func (o *ownership) installed(i int) *fieldpath.Set {
 		wasDelivered := isEarlierSlot && (o.isMetadata(path) || o.isSecretData(path))
 		return isSameVersion && (!isKept || wasDelivered)
 	})
+}
+
+// installer returns the index of the entry that installed the object, or -1. That is
+// the earlier slot's or else, since a controller writes little of what the add-on
+// sets, the one entry that has the most of that.
+func (o *ownership) installer() (index int, isEarlierSlot bool) {
+	if slot := o.item.live.GetLabels()[v1alpha1.SlotLabel]; slot != "" {
+		return slices.IndexFunc(o.entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == names.FieldManager(slot) }), true
+	}
+	index, most := -1, 0
+	for i, entry := range o.entries {
+		shared := o.filter(o.fields[i], func(path fieldpath.Path) bool {
+			return o.isDesired(path) && !o.isMetadata(path) && !o.isPlaceholder(path) && !o.isUnder(path, replicas)
+		})
+		switch size := shared.Size(); {
+		case entry.Subresource != "":
+		case size > most:
+			index, most = i, size
+		case size == most:
+			index = -1
+		}
+	}
+	// An interrupted adoption has already made the installer's fields ours.
+	if index >= 0 && o.isOurs(o.entries[index]) {
+		return -1, false
+	}
+	return index, false
 }
 
 // toRelease returns our fields that the add-on no longer sets and that keep their

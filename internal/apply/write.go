@@ -34,6 +34,11 @@ func (p *pass) write(ctx context.Context, i *item) error {
 	} else if p.hasTimedOut() {
 		return nil
 	}
+	if p.wouldScaleClaimsAway(i) {
+		i.fail(condition.Stalled.Because(v1alpha1.ApplyFailedReason,
+			"%s is not restored, because fewer replicas would delete volume claims under whenScaled: scale it down yourself, or set removal.deleteData", i.key))
+		return nil
+	}
 	if err := p.beforeWrite(ctx); err != nil {
 		return err
 	}

@@ -21,8 +21,11 @@ type split struct {
 func newSplit(t *testing.T) *split {
 	w, c := newAddonWorld(t)
 	w.storageClass()
-	s := &split{world: w, cluster: c, from: w.bundle("a", configMaps("1", "stays")+movedObjects+claim("data")+deployment(0, "web", "registry.invalid/web"), "slot: $ID-a")}
+	s := &split{world: w, cluster: c, from: w.bundle("a", configMaps("1", "stays"), "slot: $ID-a")}
 	w.awaitReady(s.from, v1alpha1.ReadyReason)
+	w.edit(s.from, configMaps("1", "stays")+movedObjects+claim("data")+deployment(0, "web", "registry.invalid/web"))
+	// An operator shares a field, and adds its own.
+	w.install(settings("moved", "value: a, operators: kept"), "apply", "--server-side", "--field-manager=operator")
 	s.original = s.identities()
 	return s
 }
@@ -37,7 +40,7 @@ func (s *split) expectHandedOver(to *v1alpha1.ManifestBundle) {
 	s.t.Helper()
 	s.awaitReady(to, v1alpha1.ReadyReason, "1 of 1")
 	s.Expect(s.identities()).To(Equal(s.original))
-	s.Expect(s.get("{.data}", "configmap/moved")).To(Equal(`{"value":"b"}`))
+	s.Expect(s.get("{.data}", "configmap/moved")).To(Equal(`{"operators":"kept","value":"b"}`))
 	s.Expect(writesTo(s.cluster)).NotTo(ContainElement(MatchRegexp("DELETE .*/(moved|data|web)$")))
 }
 
@@ -54,7 +57,7 @@ func TestAnObjectIsHandedOverWhenItsNewBundleChangesFirst(t *testing.T) {
 
 func TestAnObjectIsHandedOverWhenItsOldBundleChangesFirst(t *testing.T) {
 	s := newSplit(t)
-	s.source("a", configMaps("1", "stays", "new"))
+	s.source("a", configMaps("1", "stays"))
 	s.awaitReady(s.from, v1alpha1.ProgressingReason, "unless another add-on takes it over")
 
 	// The new bundle reaches the cluster only long after the old one is done.

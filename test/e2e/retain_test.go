@@ -263,3 +263,20 @@ func TestAnUndoDoesNotDeleteWhatItsRevisionAdopted(t *testing.T) {
 	w.Expect(w.retained(w.clusterAddon(c))()).To(ConsistOf("ConfigMap/theirs"))
 	w.Expect(w.exists(addonServer, w.configMap("new"))()).To(BeFalse())
 }
+
+func TestAnUndoScalesNoClaimsAway(t *testing.T) {
+	w, c := newAddonWorld(t)
+	const idle = "replicas: 0"
+	db := strings.Replace(statefulSet("db", "Retain", "db"), "{whenDeleted", "{whenScaled: Delete, whenDeleted", 1)
+	bundle := w.bundle("app", db)
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w.source("app", strings.Replace(db, idle, "replicas: 1", 1))
+	w.Eventually(w.exists(addonServer, &corev1.PersistentVolumeClaim{ObjectMeta: w.meta("data-db-0")})).Should(BeTrue())
+
+	w.fleetwright("rollout undo app")
+	w.awaitReady(w.clusterAddon(c), v1alpha1.ApplyFailedReason, "would delete volume claims", "deleteData")
+	w.Expect(w.get("{.spec.replicas}", "statefulset/db")).To(Equal("1"))
+
+	w.patch(w.hub, bundle, `{"spec":{"removal":{"deleteData":true}}}`)
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+}
