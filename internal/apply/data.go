@@ -71,17 +71,6 @@ func deletesClaims(statefulSet *unstructured.Unstructured, when string) bool {
 	return len(templates) > 0 && policy == string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
 }
 
-// wouldScaleClaimsAway reports whether a rollback or a repair would scale a StatefulSet
-// down at the cost of its claims. Only an edit asks for that.
-func (p *pass) wouldScaleClaimsAway(i *item) bool {
-	isUnasked := (p.request.Rollback || i.need == needsRepair) && !p.DeleteData
-	if !isUnasked || i.live == nil || !i.key.is("apps", "StatefulSet") || !deletesClaims(i.desired, "whenScaled") {
-		return false
-	}
-	wanted, isSet, _ := unstructured.NestedInt64(p.toApply(i).Object, replicas...)
-	return isSet && wanted < integerAt(i.live, replicas...)
-}
-
 // foreignKeys returns the keys of a live Secret that are not the slot's alone.
 func foreignKeys(secret *unstructured.Unstructured, slot string) []string {
 	owned := newOwnership(nil, names.FieldManager(slot), secret.GetManagedFields())

@@ -54,6 +54,8 @@ type item struct {
 	verified bool
 	// content is the hash of the object's values after the write.
 	content string
+	// resetsReplicas is true if spec.replicas goes back to its default when it leaves.
+	resetsReplicas bool
 	// job is the outcome of a Job that deletes itself.
 	job jobOutcome
 }

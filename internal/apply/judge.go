@@ -83,6 +83,10 @@ func (p *pass) isReady(ctx context.Context, i *item, excused sets.Set[string]) (
 
 // progressOf says why an object is not ready. For Kubernetes' workloads that is only counts.
 func (p *pass) progressOf(i *item) string {
+	isStuckUpdate := i.key.Kind == "DaemonSet" && i.seen.workload != nil && i.seen.workload.UpToDate < i.seen.workload.Desired
+	if isStuckUpdate && len(p.request.DownNodes) > 0 {
+		return i.seen.progress + ". Pods on nodes that are down, such as " + sets.List(p.request.DownNodes)[0] + ", count against its maxUnavailable"
+	}
 	if i.seen.workload != nil {
 		return i.seen.progress
 	}

@@ -6,6 +6,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
@@ -122,6 +123,18 @@ func readinessByConditions(object *unstructured.Unstructured) (status.Status, st
 	for _, kind := range []string{"Reconciling", "Degraded"} {
 		if conditions[kind].isTrue() {
 			return status.InProgressStatus, conditions[kind].String()
+		}
+	}
+	// The Gateway API's conditions are Unknown for as long as no controller has looked.
+	for _, kind := range []string{"Accepted", "Programmed"} {
+		if strings.EqualFold(conditions[kind].status, "False") {
+			return status.InProgressStatus, conditions[kind].String()
+		}
+	}
+	for _, field := range []string{"phase", "state"} {
+		value := stringAt(object, "status", field)
+		if slices.Contains([]string{"failed", "error", "notready"}, strings.ToLower(value)) {
+			return status.InProgressStatus, "its " + field + " is " + value
 		}
 	}
 	for _, kind := range []string{"Ready", "Available", "Healthy"} {

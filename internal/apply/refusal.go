@@ -80,6 +80,9 @@ func (p *pass) refused(i *item, verb string, err error) error {
 	case isImmutable(err):
 		i.fail(condition.Stalled.Because(v1alpha1.ImmutableFieldReason,
 			"%s cannot be changed in place: undo the change, or set recreate to OnImmutableChange to have it deleted and made again. %s", i.key, message))
+	case webhookFailed.MatchString(status.Message):
+		i.fail(condition.Progressing.Because(v1alpha1.ApplyFailedReason,
+			"%s could not be %s yet: repair the webhook or, if this add-on broke it, run fleetwright rollout undo. %s", i.key, verb, message))
 	case isTransient(err):
 		i.fail(condition.Progressing.Because(v1alpha1.ApplyFailedReason, "%s could not be %s yet: %s", i.key, verb, message))
 	default:

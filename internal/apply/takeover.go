@@ -101,7 +101,7 @@ func (o *ownership) installer() (index int, isEarlierSlot bool) {
 // No autoscaler wakes a workload that is scaled to zero, so a zero goes.
 func (o *ownership) toRelease() *fieldpath.Set {
 	kept := o.item.ignored
-	if integerAt(o.item.live, replicas...) > 0 {
+	if integerAt(o.item.live, replicas...) > 0 && !o.item.resetsReplicas {
 		kept = append(slices.Clip(kept), replicas)
 	}
 	released := fieldpath.NewSet()

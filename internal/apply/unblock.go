@@ -103,7 +103,7 @@ func holdsAllocation(service *unstructured.Unstructured, message string) bool {
 // unblock deals with the slot's own objects that stand in the way. The next pass then gets further.
 func (p *pass) unblock(ctx context.Context, applyErr error) error {
 	found := p.obstructionOf(applyErr)
-	if len(found.messages) == 0 && !found.anonymous || ctx.Err() != nil {
+	if len(found.messages) == 0 && !found.anonymous {
 		return nil
 	}
 	for _, l := range p.leftovers() {

@@ -34,6 +34,9 @@ func (p *pass) write(ctx context.Context, i *item) error {
 	} else if p.hasTimedOut() {
 		return nil
 	}
+	if err := p.decideOnReplicas(ctx, i); err != nil {
+		return p.refused(i, "read", err)
+	}
 	if p.wouldScaleClaimsAway(i) {
 		i.fail(condition.Stalled.Because(v1alpha1.ApplyFailedReason,
 			"%s is not restored, because fewer replicas would delete volume claims under whenScaled: scale it down yourself, or set removal.deleteData", i.key))

@@ -70,6 +70,9 @@ func (s *session) printChanges(changes []preview.Change) {
 		if change.Action == preview.Orphan {
 			s.lineIn(yellow, "# %s is left in place", change.Object)
 		}
+		if change.Action == preview.Delete && change.Diff == "" {
+			s.lineIn(red, "# %s is retained now, and would be deleted with its data", change.Object)
+		}
 		if change.Action == preview.Retain {
 			s.lineIn(yellow, "# %s is retained, and not deleted", change.Object)
 		}

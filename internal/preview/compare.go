@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -33,7 +34,7 @@ const (
 type Change struct {
 	Object string `json:"object"`
 	Action Action `json:"action"`
-	// Diff is unified, with secrets masked. It is empty for Orphan and Retain.
+	// Diff is unified, with secrets masked. It is empty for Orphan, for Retain, and for the deletion of a retained object.
 	Diff string `json:"diff,omitempty"`
 }
 
@@ -113,4 +114,17 @@ func describe(name string, before, after *unstructured.Unstructured) (Change, er
 	}
 	change.Diff = udiff.Unified(from, to, string(texts[0]), string(texts[1]))
 	return change, nil
+}
+
+// deletionsOfRetained returns what removal.deleteData would delete of a slot's retained objects.
+func deletionsOfRetained(slot *v1alpha1.ClusterAddon, after rendered) []Change {
+	var changes []Change
+	for _, object := range slot.Status.Retained {
+		key := apply.Key{Group: object.Group, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
+		returns := slices.ContainsFunc(after.objects, func(desired *unstructured.Unstructured) bool { return apply.KeyOf(desired) == key })
+		if !returns {
+			changes = append(changes, Change{Object: key.String(), Action: Delete})
+		}
+	}
+	return changes
 }

@@ -260,5 +260,8 @@ func (d *differ) inSlot(ctx context.Context, change *SlotChange, was, at place) 
 		d.after.add("Slot %s is pinned in Cluster %s. It is shown as it would be without the pin", change.Slot, at.cluster.Name)
 	}
 	change.Objects, err = compare(before, after, removal)
+	if current != nil && removal.DeleteData {
+		change.Objects = append(change.Objects, deletionsOfRetained(current, after)...)
+	}
 	return err
 }

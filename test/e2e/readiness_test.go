@@ -90,6 +90,8 @@ func TestACustomObjectIsJudgedByItsConditionsWhateverElseItsStatusHas(t *testing
 		{`{"observedGeneration":"7f9c","conditions":{"a":1}}`, v1alpha1.ReadyReason, ""},
 		{`{"observedGeneration":"7f9c","conditions":["odd",{"type":"Ready","status":false,"reason":7}]}`, v1alpha1.ObjectsNotReadyReason, "Ready=false"},
 		{`"running"`, v1alpha1.ReadyReason, ""},
+		{`{"phase":"Failed"}`, v1alpha1.ObjectsNotReadyReason, "phase is Failed"},
+		{`{"phase":"Running","conditions":[{"type":"Programmed","status":"False"}]}`, v1alpha1.ObjectsNotReadyReason, "Programmed=False"},
 	} {
 		w.kubectl(addonServer, "patch", "-n=$ID", "gadgets.$ID.example.com/g", "--type=merge", "--field-manager=operator", "--patch", `{"status":`+step.status+`}`)
 		w.awaitReady(w.clusterAddon(c), step.reason, step.part)
