@@ -205,26 +205,20 @@ func TestObjectsAreFoundByTheirLabelWhenTheInventoryIsLost(t *testing.T) {
 	bundle := w.bundle("app", configMaps("1", "a", "b", "dropped"), deleteAtOnce)
 	w.awaitReady(bundle, v1alpha1.ReadyReason)
 	w.inCluster(marked("copy", "namespace: $ID, labels: {fleetwright.dev/slot: $ID, fleetwright.dev/managed: 'true'}"))
-	// Nothing looks at a frozen cluster, as with no manager.
-	behindItsBack := func(change func()) {
-		w.annotate(c.Cluster, v1alpha1.FreezeAnnotation, "delivery")
-		w.awaitReady(w.clusterAddon(c), v1alpha1.FrozenReason)
-		w.must(addonServer.Delete(w.ctx, w.inventory()))
-		change()
-	}
 
-	behindItsBack(func() { w.source("app", configMaps("2", "a", "b")) })
-	w.annotate(c.Cluster, v1alpha1.FreezeAnnotation, "null")
-	w.Eventually(w.value("a")).Should(Equal("2"))
+	// While credentials are missing, or a removal waits, nothing looks at the cluster.
+	w.patch(w.hub, bundle, `{"spec":{"images":{"pullSecrets":[{"name":"missing"}]}}}`)
+	w.awaitReady(w.clusterAddon(c), v1alpha1.CredentialsMissingReason)
+	w.must(addonServer.Delete(w.ctx, w.inventory()))
+	w.source("edited", configMaps("2", "a", "b"))
+	w.patch(w.hub, bundle, `{"spec":{"images":null,"sources":[{"kind":"ConfigMap","name":"edited"}],"removal":{"gracePeriod":"1h"}}}`)
 	w.awaitReady(bundle, v1alpha1.ReadyReason)
-	// It is pruned if the old revision is looked at first, and otherwise listed.
-	listed, err := w.retained(w.clusterAddon(c))()
-	w.must(err)
-	w.Expect(w.exists(addonServer, w.configMap("dropped"))()).To(Equal(len(listed) == 1))
+	w.Expect(w.retained(w.clusterAddon(c))()).To(ConsistOf("ConfigMap/dropped"))
 
-	behindItsBack(func() { w.must(w.hub.Delete(w.ctx, bundle)) })
-	w.awaitReady(bundle, v1alpha1.DeletingReason)
-	w.annotate(c.Cluster, v1alpha1.FreezeAnnotation, "null")
+	w.must(w.hub.Delete(w.ctx, bundle))
+	w.awaitReady(w.clusterAddon(c), v1alpha1.RemovalPendingReason)
+	w.must(addonServer.Delete(w.ctx, w.inventory()))
+	w.patch(w.hub, bundle, `{"spec":{"removal":{"gracePeriod":"0s"}}}`)
 	w.awaitGone(w.hub, bundle)
 	w.awaitGone(addonServer, w.configMap("a"), w.configMap("b"))
 	w.Expect(w.exists(addonServer, w.configMap("copy"))()).To(BeTrue(), "Fleetwright did not make it")
