@@ -81,6 +81,11 @@ type ClusterAddonSpec struct {
 	// +kubebuilder:validation:MaxItems=64
 	AssignedAt []metav1.MicroTime `json:"assignedAt,omitempty"`
 
+	// removalCalledOffAt is when a removal was last called off. The workload cluster
+	// records it too, so that a hub which is restored from a backup does not carry that removal out.
+	// +optional
+	RemovalCalledOffAt *metav1.MicroTime `json:"removalCalledOffAt,omitempty"`
+
 	// rollback is true if the cluster was given the revision in order to go back to it.
 	// +optional
 	Rollback bool `json:"rollback,omitempty"`

@@ -675,6 +675,10 @@ func (in *ClusterAddonSpec) DeepCopyInto(out *ClusterAddonSpec) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.RemovalCalledOffAt != nil {
+		in, out := &in.RemovalCalledOffAt, &out.RemovalCalledOffAt
+		*out = (*in).DeepCopy()
+	}
 	if in.Change != nil {
 		in, out := &in.Change, &out.Change
 		*out = new(Change)

@@ -7,6 +7,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/pkg/errors"
@@ -27,7 +28,7 @@ import (
 // handoverWait lets the other half of such a change reach the hub.
 const handoverWait = 10 * time.Second
 
-// upcomingObjects returns the objects of the revisions that the Cluster's other slots have yet to apply.
+// upcomingObjects returns the objects of the revisions that the Cluster's slots have yet to apply.
 func (p *pass) upcomingObjects(ctx context.Context, cluster *apply.Cluster) (map[apply.Key]string, error) {
 	others := sets.New[string]()
 	for namespace := range sets.New(p.cluster.Namespace, p.Directory.ManagerNamespace) {
@@ -37,7 +38,9 @@ func (p *pass) upcomingObjects(ctx context.Context, cluster *apply.Cluster) (map
 		}
 	}
 	upcoming := map[apply.Key]string{}
-	for _, slot := range sets.List(others.Delete(p.clusterAddon.Spec.Slot)) {
+	own := p.clusterAddon.Spec.Slot
+	// Another slot's want overrides this slot's.
+	for _, slot := range slices.Insert(sets.List(others.Delete(own)), 0, own) {
 		plan, err := p.upcomingPlan(ctx, slot)
 		if err != nil {
 			return nil, err
@@ -80,7 +83,9 @@ func (p *pass) upcomingPlan(ctx context.Context, slot string) (*render.Plan, err
 		return nil, errors.WithStack(client.IgnoreNotFound(err))
 	}
 	id := record.Spec.CurrentRevision
-	if current != nil && current.Spec.Addon == winner && current.Status.AppliedRevision == id {
+	isApplied := current != nil && current.Spec.Addon == winner && current.Status.AppliedRevision == id
+	isBeingApplied := slot == p.clusterAddon.Spec.Slot && p.clusterAddon.Spec.Addon == winner && p.clusterAddon.Spec.Revision == id
+	if isApplied || isBeingApplied {
 		return nil, nil
 	}
 	snapshot, err := p.Revisions.Load(ctx, winner, id)

@@ -30,6 +30,12 @@ func (p *pass) owner(ctx context.Context) (apply.Owner, error) {
 	for _, at := range p.clusterAddon.Spec.AssignedAt {
 		owner.AssignedAt = append(owner.AssignedAt, at.Time)
 	}
+	if at := p.clusterAddon.Spec.RemovalCalledOffAt; at != nil {
+		owner.RemovalCalledOffAt = at.UTC()
+	}
+	if removal := p.clusterAddon.Spec.Removal; removal != nil {
+		owner.RemovalDecidedAt = removal.DecidedAt.Time
+	}
 	// A claim that is no time claims nothing, and the status goes on asking for one.
 	owner.ClaimedAt, _ = time.Parse(time.RFC3339Nano, strings.TrimSpace(p.cluster.Annotations[v1alpha1.ClaimAnnotation]))
 	if owner.ServerID != hubID {

@@ -1,7 +1,7 @@
 package rollout
 
-// A ClusterAddon remembers its Cluster's UIDs and when it was given its revisions.
-// Both survive a move and are turned back by a restore, so delivery can tell the two apart.
+// A ClusterAddon remembers its Cluster's UIDs, when it was given its revisions, and when a
+// removal was called off. All survive a move and are turned back by a restore, so delivery can tell the two apart.
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
 )
 
-// recordHistory fills those two lists in, in the spec that a place is to have.
+// recordHistory fills that in, in the spec that a place is to have.
 func (p *pass) recordHistory(spec *v1alpha1.ClusterAddonSpec, at place) {
 	before := at.current
 	if before == nil || lifecycle.IsLeftOver(before, at.cluster) {
@@ -22,6 +22,10 @@ func (p *pass) recordHistory(spec *v1alpha1.ClusterAddonSpec, at place) {
 	spec.ClusterUIDs, spec.AssignedAt = before.Spec.ClusterUIDs, before.Spec.AssignedAt
 	if !slices.Contains(spec.ClusterUIDs, at.cluster.UID) {
 		spec.ClusterUIDs = appendBounded(spec.ClusterUIDs, at.cluster.UID, v1alpha1.MaxClusterUIDs)
+	}
+	spec.RemovalCalledOffAt = before.Spec.RemovalCalledOffAt
+	if before.Spec.Removal != nil && spec.Removal == nil {
+		spec.RemovalCalledOffAt = new(metav1.NewMicroTime(time.Now().Truncate(time.Microsecond)))
 	}
 	if spec.Addon == before.Spec.Addon && spec.Revision == before.Spec.Revision {
 		return

@@ -136,7 +136,7 @@ func (p *pass) planInstall(ctx context.Context, at place, m *waves.Member, order
 		spec.DeletionScope = p.addon.GetAddonSpec().Removal.DeletionScope
 		// To go back must never wait for a person.
 		goesBack := spec.Revision != m.Revision && (spec.Revision == p.record.Spec.LastGoodRevision && (m.Unproven || m.Change != nil) ||
-			order.Move == waves.Start && spec.Revision != p.record.Spec.CurrentRevision)
+			order.Move == waves.Start && spec.Rollback && spec.Revision != p.record.Spec.CurrentRevision)
 		spec.PruneConfirmed = goesBack || spec.PruneConfirmed || p.settings.Says(v1alpha1.ConfirmAnnotation, waves.PruneWord(spec.Revision))
 		awaitsPruneWord := m.Report.Reason == v1alpha1.WaitingForConfirmationReason && at.current.Status.AwaitedConfirmation == ""
 		if spec.Change != nil && spec.PruneConfirmed && awaitsPruneWord {
@@ -176,7 +176,8 @@ func (p *pass) isGoingBack(current *v1alpha1.ClusterAddon, revision string) bool
 		at := p.historyIndex(revision)
 		return at >= 0 && p.record.Spec.History[at].Passed
 	}
-	isSetAside := revision == p.wantedRevision() || revision != p.record.Spec.CurrentRevision
+	isPinnedBack := revision != p.record.Spec.CurrentRevision && p.historyIndex(revision) < p.historyIndex(current.Spec.Revision)
+	isSetAside := revision == p.wantedRevision() || isPinnedBack
 	revertsUnproven := !hasPassed(current.Spec.Revision) && (hasPassed(revision) || revision == current.Status.AppliedRevision)
 	return isSetAside || revertsUnproven
 }

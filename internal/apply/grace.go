@@ -109,6 +109,9 @@ func (p *pass) markLeftovers(now time.Time) {
 	if !p.Origin.hasRevisionOf(inventory.Origin) || p.isClaimedBack() {
 		inventory.AssignedAt = p.Owner.lastAssignment()
 	}
+	if p.Owner.RemovalCalledOffAt.After(inventory.RemovalCalledOffAt) {
+		inventory.RemovalCalledOffAt = p.Owner.RemovalCalledOffAt
+	}
 	inventory.Origin, inventory.SwitchedAt = p.Origin, time.Time{}
 }
 

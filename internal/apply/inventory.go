@@ -63,6 +63,8 @@ type entry struct {
 
 	// Adopted is true if the object was there before the slot had it.
 	Adopted bool `json:"adopted,omitempty"`
+	// ReplicasBefore is how many replicas a workload had before the slot set them.
+	ReplicasBefore int64 `json:"replicasBefore,omitempty"`
 	// LeftAt is when the object left the add-on. From then on another slot may take it.
 	LeftAt time.Time `json:"leftAt,omitzero"`
 	// Switched is true if it left without an edit of the add-on, and so has the grace period.
@@ -92,6 +94,8 @@ type inventoryNotes struct {
 	Origin Origin `json:"origin,omitzero"`
 	// AssignedAt is when the hub gave the slot the revision in Origin.
 	AssignedAt time.Time `json:"assignedAt,omitzero"`
+	// RemovalCalledOffAt is when a hub last called a removal of the slot off.
+	RemovalCalledOffAt time.Time `json:"removalCalledOffAt,omitzero"`
 	// Wanted are objects of other slots that this slot waits to take over.
 	Wanted []Key `json:"wanted,omitempty"`
 	// SwitchedAt starts the grace period of leftovers that have no time of their own.
@@ -232,7 +236,12 @@ func (p *pass) deleteInventory(ctx context.Context) error {
 	if err := p.Proceed(ctx); err != nil {
 		return err
 	}
-	err := p.cluster.core.Secrets(inventoryNamespace).Delete(ctx, names.Inventory(p.Name), metav1.DeleteOptions{})
+	secrets := p.cluster.core.Secrets(inventoryNamespace)
+	stored, err := secrets.Get(ctx, names.Inventory(p.Name), metav1.GetOptions{})
+	if err == nil {
+		// A deletion that arrives late must spare what has been recorded since.
+		err = secrets.Delete(ctx, stored.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion}})
+	}
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

@@ -34,6 +34,8 @@ type Owner struct {
 	MisdirectedAt time.Time
 	// AssignedAt has the times at which the hub gave the slot its last revisions, oldest first.
 	AssignedAt []time.Time
+	// RemovalDecidedAt is set during a removal. RemovalCalledOffAt is when the hub last called one off.
+	RemovalDecidedAt, RemovalCalledOffAt time.Time
 	// ClaimedAt is the time until which a person has overruled all others.
 	ClaimedAt time.Time
 }
@@ -144,6 +146,19 @@ func (p *pass) checkNotAhead() error {
 		"Nothing is changed: the cluster got revision %s of %s at %s, which this hub has no record of. The hub was restored from a backup, or a copy of it is running. "+
 			"Bring the add-on up to that revision or, to go on with revision %s: %s",
 		has.Revision, has.Addon, p.inventory.AssignedAt.Format(time.RFC3339), p.Origin.Revision, p.Owner.claimCommand())}
+}
+
+// checkRemovalStands stops a restored hub from carrying out a removal that was called off after its backup.
+func (p *pass) checkRemovalStands() error {
+	at := p.inventory.RemovalCalledOffAt
+	isNews := at.After(p.Owner.RemovalCalledOffAt) && at.After(p.Owner.RemovalDecidedAt)
+	if !isNews || !p.Owner.ClaimedAt.Before(at) {
+		return nil
+	}
+	p.result.ContestedAt = at
+	return stopped{condition.Stalled.Because(v1alpha1.ClusterAheadReason,
+		"Nothing is deleted: this removal was called off at %s, which this hub has no record of. The hub was restored from a backup. Select the cluster again or, to go on with the removal: %s",
+		at.Format(time.RFC3339), p.Owner.claimCommand())}
 }
 
 // beforeWrite asks whether to go on, and makes the cluster ours before the first write.

@@ -75,19 +75,29 @@ func (o *ownership) weHave(path fieldpath.Path) bool {
 
 // strays returns the fields that an entry added and that must go again.
 // Server-side apply alone would leave them. They are those added by hand with
-// kubectl, and anybody's additions to a pod; what controllers add elsewhere,
+// kubectl, anybody's additions to a pod, and what another slot left behind; what controllers add elsewhere,
 // such as an injected CA, is theirs.
 func (o *ownership) strays(i int) *fieldpath.Set {
 	entry, desired := o.entries[i], o.item.desired
 	if o.isOurs(entry) || entry.Subresource != "" || entry.APIVersion != desired.GetAPIVersion() || o.item.key.isNamespace() {
 		return fieldpath.NewSet()
 	}
-	byHand := strings.HasPrefix(entry.Manager, "kubectl")
+	if isSlots(entry) {
+		return o.filter(o.fields[i], func(path fieldpath.Path) bool {
+			isKept := o.isMetadata(path) || o.isSpared(path) && !o.isSecretData(path)
+			return !isKept && !o.weHave(path) && !o.isOwnedByOthers(path)
+		})
+	}
+	byHand := isByHand(entry)
 	_, pod := fieldref.PodSpec(desired)
 	return o.filter(o.fields[i], func(path fieldpath.Path) bool {
 		isInPod := pod != nil && pod.Covers(path, desired.Object)
 		return (byHand || isInPod) && !o.isMetadata(path) && !o.isSpared(path) && !o.weHave(path)
 	})
+}
+
+func isByHand(entry metav1.ManagedFieldsEntry) bool {
+	return strings.HasPrefix(entry.Manager, "kubectl")
 }
 
 var replicas = fieldref.Pointer{"spec", "replicas"}

@@ -67,6 +67,7 @@ func (p *pass) prune(ctx context.Context) error {
 		case l.retained != nil:
 			p.retain(l)
 		case l.isDoomed() && time.Now().Before(p.dueAt(l)):
+			p.unretain(l)
 			waiting = append(waiting, l)
 		default:
 			due = append(due, l)
@@ -102,6 +103,7 @@ func (p *pass) deleteInStages(ctx context.Context, due []*leftover) (pending *co
 				pending = l.pending
 			case time.Now().Before(l.UnsureUntil):
 				// A late write may create it again.
+				p.unretain(l)
 				p.retryAfter(unsurePoll)
 			default:
 				delete(p.inventory.entries, l.Key)
@@ -182,7 +184,7 @@ func (p *pass) inspect(ctx context.Context, all []*leftover) error {
 		return p.Upcoming(ctx)
 	})
 	for _, l := range filter(all, (*leftover).isDoomed) {
-		taker, err := p.takerOf(l.Key, upcoming)
+		taker, err := p.takerOf(l, upcoming)
 		if err != nil {
 			return err
 		}
@@ -252,19 +254,23 @@ func goesWith(key Key, definition *unstructured.Unstructured) bool {
 	return KeyOf(definition).isNamespace() && key.Namespace == definition.GetName() || KeyOf(definition).isCRD() && key.groupKind() == definedKind(definition)
 }
 
-// takerOf returns another slot that wants an object, or will with its next revision.
-func (p *pass) takerOf(key Key, upcoming func() (map[Key]string, error)) (string, error) {
+// takerOf returns a slot that wants an object, or will with its next revision.
+func (p *pass) takerOf(l *leftover, upcoming func() (map[Key]string, error)) (string, error) {
 	others, err := p.others()
 	if err != nil {
 		return "", err
 	}
 	for _, other := range others {
-		if other.wants(key) {
+		if other.wants(l.Key) {
 			return other.slot, nil
 		}
 	}
 	slots, err := upcoming()
-	return slots[key], err
+	// What an edit or a rollback of this slot takes out goes, whatever comes after it.
+	if slots[l.Key] == p.Name && !l.Switched {
+		return "", err
+	}
+	return slots[l.Key], err
 }
 
 // IsSpared reports whether an object that is no longer wanted is left where it is, and not listed.

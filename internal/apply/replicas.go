@@ -2,47 +2,91 @@ package apply
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/pkg/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/fleetwright/fleetwright/internal/fieldref"
 )
 
 var autoscalerKind = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 
-// decideOnReplicas is for a rollback to a revision that sets no replicas. The failed
-// revision's number goes, unless an autoscaler is to take over or claims would be lost.
-func (p *pass) decideOnReplicas(ctx context.Context, i *item) error {
-	_, isSet, _ := unstructured.NestedFieldNoCopy(i.desired.Object, replicas...)
-	if !p.request.Rollback || isSet || i.live == nil || integerAt(i.live, replicas...) == 0 || deletesClaims(i.desired, "whenScaled") {
+var firstOrdinal = fieldref.Pointer{"spec", "ordinals", "start"}
+
+func (p *pass) ownsReplicas(i *item) bool {
+	return p.liveOwnership(i).ours.Has(fieldpath.MakePathOrDie("spec", "replicas"))
+}
+
+func setsReplicas(object *unstructured.Unstructured) bool {
+	_, isSet, _ := unstructured.NestedFieldNoCopy(object.Object, replicas...)
+	return isSet
+}
+
+// takesReplicas reports whether a write will set replicas that have been somebody else's.
+func (p *pass) takesReplicas(i *item) bool {
+	return i.live != nil && setsReplicas(i.desired) && !p.ownsReplicas(i)
+}
+
+// takeReplicasBack is for a rollback to a revision that sets no replicas. The workload gets the
+// number that it had before, unless an autoscaler is to take over or claims would be lost.
+func (p *pass) takeReplicasBack(ctx context.Context, i *item) error {
+	isLeaving := p.request.Rollback && i.live != nil && !setsReplicas(i.desired) && p.ownsReplicas(i)
+	if !isLeaving || deletesClaims(i.desired, "whenScaled") {
 		return nil
 	}
+	if autoscaled, err := p.isAutoscaled(ctx, i); err != nil || autoscaled {
+		return err
+	}
+	before := p.inventory.entries[i.key].ReplicasBefore
+	if before == 0 {
+		i.resetsReplicas = true
+		return nil
+	}
+	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, before)
+	scaled, err := p.client(i).Patch(ctx, i.key.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: releasedManager})
+	if err == nil {
+		i.live = scaled
+	}
+	return err
+}
+
+func (p *pass) isAutoscaled(ctx context.Context, i *item) (bool, error) {
 	var autoscalers []unstructured.Unstructured
 	if resource, served := p.apis.anyVersion(autoscalerKind); served {
 		list, err := p.cluster.dynamic.Resource(resource.GroupVersionResource).Namespace(i.key.Namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
-			return errors.Wrap(err, "listing autoscalers")
+			return false, errors.Wrap(err, "listing autoscalers")
 		}
 		autoscalers = list.Items
 	}
 	for _, other := range p.items {
 		autoscalers = append(autoscalers, *other.desired)
 	}
-	i.resetsReplicas = !slices.ContainsFunc(autoscalers, func(autoscaler unstructured.Unstructured) bool {
+	return slices.ContainsFunc(autoscalers, func(autoscaler unstructured.Unstructured) bool {
 		return autoscaler.GetNamespace() == i.key.Namespace && stringAt(&autoscaler, "spec", "scaleTargetRef", "name") == i.key.Name
-	})
-	return nil
+	}), nil
 }
 
-// wouldScaleClaimsAway reports whether a rollback or a repair would scale a StatefulSet
-// down at the cost of its claims. Only an edit asks for that.
+// wouldScaleClaimsAway reports whether a write would take ordinals from a StatefulSet at the
+// cost of their claims. Only an edit of the add-on's own numbers asks for that.
 func (p *pass) wouldScaleClaimsAway(i *item) bool {
-	isUnasked := (p.request.Rollback || i.need == needsRepair) && !p.DeleteData
-	if !isUnasked || i.live == nil || !i.key.is("apps", "StatefulSet") || !deletesClaims(i.desired, "whenScaled") {
+	if p.DeleteData || i.live == nil || !i.key.is("apps", "StatefulSet") || !deletesClaims(i.desired, "whenScaled") {
 		return false
 	}
-	wanted, isSet, _ := unstructured.NestedInt64(p.toApply(i).Object, replicas...)
-	return isSet && wanted < integerAt(i.live, replicas...)
+	object := p.toApply(i)
+	liveFirst, liveCount := integerAt(i.live, firstOrdinal...), integerAt(i.live, replicas...)
+	first, count := integerAt(object, firstOrdinal...), liveCount
+	if setsReplicas(object) {
+		count = integerAt(object, replicas...)
+	}
+	losesOrdinals := liveCount > 0 && (first > liveFirst || first+count < liveFirst+liveCount)
+	isEdit := i.need == needsChange && !p.request.Rollback
+	undoesOthersScaling := count < liveCount && !p.ownsReplicas(i)
+	return losesOrdinals && (!isEdit || undoesOthersScaling)
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -19,6 +20,15 @@ func (r retainedEntry) object() v1alpha1.RetainedObject {
 
 func (r retainedEntry) entry() entry {
 	return entry{Key: r.Key, UID: r.UID, UnsureUntil: r.UnsureUntil}
+}
+
+// leftover is for an object that is no longer retained. A handover that is called off is no edit, and so has the grace period.
+func (r retainedEntry) leftover() *leftover {
+	l := &leftover{entry: r.entry()}
+	if r.Handover || time.Now().Before(r.UnsureUntil) {
+		l.LeftAt, l.Switched = time.Now().UTC(), r.Handover
+	}
+	return l
 }
 
 // mayDeleteData reports whether a person has asked for this object to be deleted though it holds data.
@@ -38,8 +48,13 @@ func (p *pass) reviewRetained(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !remains {
-			delete(p.inventory.retained, kept.Key)
+		if remains {
+			continue
+		}
+		delete(p.inventory.retained, kept.Key)
+		if time.Now().Before(kept.UnsureUntil) {
+			// A late write may make it the slot's again.
+			p.inventory.entries[kept.Key] = kept.leftover().entry
 		}
 	}
 	return nil
@@ -68,7 +83,7 @@ func (p *pass) retainedToReconsider() []*leftover {
 	var found []*leftover
 	for _, kept := range p.inventory.sortedRetained() {
 		if kept.Handover || p.mayDeleteData(kept.Key, kept.UID) {
-			found = append(found, &leftover{entry: kept.entry()})
+			found = append(found, kept.leftover())
 		}
 	}
 	return found
@@ -156,4 +171,10 @@ func (p *pass) retain(l *leftover) {
 	if !listed {
 		p.notice(Notice{Reason: v1alpha1.RetainedReason, Object: referenceTo(l.live), Message: fmt.Sprintf("Retained %s: %s", l.Key, l.retained.Reason)})
 	}
+}
+
+// unretain keeps a leftover in the inventory, and off the list of retained objects.
+func (p *pass) unretain(l *leftover) {
+	delete(p.inventory.retained, l.Key)
+	p.inventory.entries[l.Key] = l.entry
 }

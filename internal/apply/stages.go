@@ -19,7 +19,7 @@ const lateWriteWindow = 2 * time.Minute
 // applyAll writes what is due. Once something stands in the way, the new
 // revision goes no further, but what was applied before is still repaired.
 func (p *pass) applyAll(ctx context.Context) error {
-	blocked := slices.ContainsFunc(p.items, func(i *item) bool {
+	blocked := !p.request.Rollback && slices.ContainsFunc(p.items, func(i *item) bool {
 		return i.problem != nil && i.problem.Reason == v1alpha1.ObjectExistsReason
 	})
 	p.markLeftovers(time.Now())
@@ -92,6 +92,9 @@ func (p *pass) markPending(i *item) {
 	recorded := p.inventory.entries[i.key]
 	recorded.Key, recorded.Pending = i.key, true
 	recorded.Adopted = recorded.Adopted || i.need == needsAdoption
+	if p.takesReplicas(i) {
+		recorded.ReplicasBefore = integerAt(i.live, replicas...)
+	}
 	p.inventory.entries[i.key] = recorded
 }
 
@@ -104,7 +107,7 @@ func (p *pass) recordOutcome(i *item) {
 		recorded = entry{
 			Key: i.key, UID: i.seen.uid, Generation: i.seen.generation, Digest: i.digest,
 			Fields: p.fingerprint(i, i.seen), Content: i.content, UnsureUntil: recorded.UnsureUntil,
-			Adopted: recorded.Adopted,
+			Adopted: recorded.Adopted, ReplicasBefore: recorded.ReplicasBefore,
 		}
 	case i.verified:
 		recorded.Key, recorded.UID, recorded.Digest = i.key, i.seen.uid, i.digest

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/fieldref"
 	"github.com/fleetwright/fleetwright/internal/names"
 )
@@ -49,51 +48,6 @@ func (o *ownership) toTakeOver() *fieldpath.Set {
 		taken = taken.Union(o.installed())
 	}
 	return taken.Union(o.undesired(o.ours)).Difference(o.toRelease())
-}
-
-// installed returns the fields of whoever installed the object, less those that must stay.
-func (o *ownership) installed() *fieldpath.Set {
-	installer, isEarlierSlot := o.installer()
-	if installer < 0 {
-		return fieldpath.NewSet()
-	}
-	// The paths of another version may mean other fields.
-	isSameVersion := o.entries[installer].APIVersion == o.item.desired.GetAPIVersion()
-	return o.filter(o.fields[installer], func(path fieldpath.Path) bool {
-		if o.isDesired(path) {
-			return isEarlierSlot || !o.isPlaceholder(path)
-		}
-		isKept := o.isSpared(path) || o.isMetadata(path)
-		wasDelivered := isEarlierSlot && (o.isMetadata(path) || o.isSecretData(path))
-		return isSameVersion && (!isKept || wasDelivered)
-	})
-}
-
-// installer returns the index of the entry that installed the object, or -1. That is
-// the earlier slot's or else, since a controller writes little of what the add-on
-// sets, the one entry that has the most of that.
-func (o *ownership) installer() (index int, isEarlierSlot bool) {
-	if slot := o.item.live.GetLabels()[v1alpha1.SlotLabel]; slot != "" {
-		return slices.IndexFunc(o.entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == names.FieldManager(slot) }), true
-	}
-	index, most := -1, 0
-	for i, entry := range o.entries {
-		shared := o.filter(o.fields[i], func(path fieldpath.Path) bool {
-			return o.isDesired(path) && !o.isMetadata(path) && !o.isPlaceholder(path) && !o.isUnder(path, replicas)
-		})
-		switch size := shared.Size(); {
-		case entry.Subresource != "":
-		case size > most:
-			index, most = i, size
-		case size == most:
-			index = -1
-		}
-	}
-	// An interrupted adoption has already made the installer's fields ours.
-	if index >= 0 && o.isOurs(o.entries[index]) {
-		return -1, false
-	}
-	return index, false
 }
 
 // toRelease returns our fields that the add-on no longer sets and that keep their

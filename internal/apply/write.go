@@ -34,16 +34,16 @@ func (p *pass) write(ctx context.Context, i *item) error {
 	} else if p.hasTimedOut() {
 		return nil
 	}
-	if err := p.decideOnReplicas(ctx, i); err != nil {
-		return p.refused(i, "read", err)
-	}
 	if p.wouldScaleClaimsAway(i) {
 		i.fail(condition.Stalled.Because(v1alpha1.ApplyFailedReason,
-			"%s is not restored, because fewer replicas would delete volume claims under whenScaled: scale it down yourself, or set removal.deleteData", i.key))
+			"%s is not applied, because losing replicas would delete volume claims under whenScaled: scale it down yourself, or set removal.deleteData", i.key))
 		return nil
 	}
 	if err := p.beforeWrite(ctx); err != nil {
 		return err
+	}
+	if err := p.takeReplicasBack(ctx, i); err != nil {
+		return p.writeFailed(ctx, i, err)
 	}
 	before := i.live
 	i.attempted = true

@@ -38,7 +38,7 @@ const (
 var ErrTooLarge = errors.Errorf("the sources hold more than %d MiB of manifests: split the bundle", MaxBytes>>20)
 
 var (
-	errExpandsTooFar    = errors.Errorf("aliases expand the sources beyond %d MiB of JSON, counting escapes: use fewer aliases, or split the bundle", MaxExpandedBytes>>20)
+	errExpandsTooFar    = errors.Errorf("escapes and aliases expand the sources beyond %d MiB of JSON: split the bundle, or use fewer aliases if it has any", MaxExpandedBytes>>20)
 	errConfigExpands    = errors.Errorf("aliases expand it to more than %d times its size: use fewer aliases", maxConfigGrowth)
 	errTooManyObjects   = errors.Errorf("the sources hold more than %d objects: split the bundle", MaxObjects)
 	errTooManyDocuments = errors.Errorf("the sources hold more than %d documents: remove the empty documents and keys", MaxDocuments)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -98,4 +99,52 @@ func TestTwoBundlesCanSwapObjects(t *testing.T) {
 	w.awaitReady(first, v1alpha1.ReadyReason)
 	w.awaitReady(second, v1alpha1.ReadyReason)
 	expectNoDeletion(w, c)
+}
+
+func TestAMoveThatIsRevertedHalfWayDeletesNothing(t *testing.T) {
+	const approval = "{waves: [{name: all, clusterSelector: {}, requireApproval: true}]}"
+	s := newSplit(t)
+	s.bundle("b", secondHalf(), "rollout: "+approval)
+	s.source("a", configMaps("1", "stays"))
+	s.awaitReady(s.from, v1alpha1.ReadyReason, "retained")
+
+	// The revert of the first bundle waits for approval too.
+	s.kubectl(s.hub, "patch", "-n=$ID", "manifestbundle/a", "--type=merge", "-p", "spec: {removal: {gracePeriod: 0s}, rollout: "+approval+"}")
+	s.source("a", configMaps("2", "stays")+secondHalf())
+	s.awaitReady(s.from, v1alpha1.WaitingForApprovalReason)
+	s.source("b", configMaps("b", "other"))
+	s.Eventually(func() string {
+		// Drift brings the next pass forward.
+		s.kubectl(addonServer, "delete", "-n=$ID", "--ignore-not-found", "configmap/stays")
+		return s.kubectl(s.hub, "get", "clusteraddons", "-n=$ID", "-o=jsonpath={.items[*].status.retained[*].reason}")
+	}).Should(ContainSubstring("slot " + s.id + "-a is to take it over"))
+
+	s.say(s.from, v1alpha1.WaitingForApprovalReason)
+	s.Eventually(s.value("stays")).Should(Equal("2"))
+	s.Expect(s.identities()).To(Equal(s.original))
+}
+
+func TestAnUndoGoesOnPastAnObjectThatWasHandedOver(t *testing.T) {
+	s := newSplit(t)
+	to := s.bundle("b", secondHalf())
+	s.source("a", configMaps("2", "stays"))
+	s.expectHandedOver(to)
+	s.awaitReady(s.from, v1alpha1.ReadyReason)
+
+	s.fleetwright("rollout undo a")
+	s.Eventually(s.value("stays")).Should(Equal("1"))
+	s.Expect(s.value("moved")()).To(Equal("b"))
+}
+
+func TestAHandoverKeepsASecretsKeyThatAnOperatorShares(t *testing.T) {
+	const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: login}, data: {%s}}\n"
+	w, _ := newAddonWorld(t)
+	from := w.bundle("a", fmt.Sprintf(secret, "user: YQ==, old: YQ==, password: Yg=="), "slot: $ID-a")
+	w.awaitReady(from, v1alpha1.ReadyReason)
+	w.install(fmt.Sprintf(secret, "password: Yg=="), "apply", "--server-side", "--field-manager=operator")
+
+	to := w.bundle("b", fmt.Sprintf(secret, "user: YQ=="))
+	w.must(w.hub.Delete(w.ctx, from))
+	w.awaitReady(to, v1alpha1.ReadyReason, "1 of 1")
+	w.Expect(w.get("{.data}", "secret/login")).To(Equal(`{"password":"Yg==","user":"YQ=="}`))
 }

@@ -216,3 +216,14 @@ func TestARollbackTakesBackReplicasThatNoAutoscalerWants(t *testing.T) {
 	w.awaitReady(bundle, v1alpha1.RolledBackReason)
 	w.Expect(w.kubectl(server, "get", "-n=$ID", "deployment/web", "-o=jsonpath={.spec.replicas}")).To(Equal("1"))
 }
+
+func TestARollbackGivesAWorkloadTheReplicasThatItHad(t *testing.T) {
+	w, _, server := newWorldWithNodes(t)
+	bundle := w.bundle("app", strings.Replace(deployment(0, "web", "registry.invalid/web"), "replicas: 0", "", 1), "rollout: {timeout: 10s, onFailure: Rollback}")
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w.kubectl(server, "scale", "-n=$ID", "deployment/web", "--replicas=2")
+
+	w.source("app", deployment(3, "web", "registry.invalid/never-ready"))
+	w.awaitReady(bundle, v1alpha1.RolledBackReason)
+	w.Expect(w.kubectl(server, "get", "-n=$ID", "deployment/web", "-o=jsonpath={.spec.replicas}")).To(Equal("2"))
+}

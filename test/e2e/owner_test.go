@@ -137,3 +137,25 @@ func TestAHubThatIsOlderThanItsClusterHoldsUntilItCatchesUpOrAPersonConfirms(t *
 	w.Expect(w.value("a")()).To(Equal("1"))
 	w.Expect(w.exists(addonServer, w.configMap("added"))()).To(BeFalse())
 }
+
+func TestARestoredHubDoesNotCarryOutARemovalThatWasCalledOff(t *testing.T) {
+	w, c := newAddonWorld(t)
+	bundle := w.bundle("app", configMaps("1", "a"), "removal: {policy: Delete, gracePeriod: 1h}")
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	const deselect = `{"spec":{"clusterSelector":{"matchLabels":{"mistyped":"true"}}}}`
+	w.patch(w.hub, bundle, deselect)
+	w.awaitReady(w.clusterAddon(c), v1alpha1.RemovalPendingReason)
+	restore := w.backUp(c, bundle)
+	w.patch(w.hub, bundle, `{"spec":{"clusterSelector":{"matchLabels":{"mistyped":null}}}}`)
+	w.awaitReady(w.clusterAddon(c), v1alpha1.ReadyReason)
+
+	w.patch(w.hub, bundle, deselect)
+	w.awaitReady(w.clusterAddon(c), v1alpha1.RemovalPendingReason)
+	restore()
+	w.patch(w.hub, bundle, `{"spec":{"removal":{"gracePeriod":"0s"}}}`)
+	w.awaitReady(w.clusterAddon(c), v1alpha1.ClusterAheadReason, "called off")
+	expectNoDeletion(w, c)
+
+	w.fleetwright("claim one --yes")
+	w.Eventually(w.exists(addonServer, w.configMap("a"))).Should(BeFalse())
+}

@@ -279,3 +279,17 @@ func TestAnUndoScalesNoClaimsAway(t *testing.T) {
 	w.patch(w.hub, bundle, `{"spec":{"removal":{"deleteData":true}}}`)
 	w.awaitReady(bundle, v1alpha1.ReadyReason)
 }
+
+func TestAnEditScalesAwayNoClaimsThatSomebodyElseAdded(t *testing.T) {
+	w, c := newAddonWorld(t)
+	db := strings.Replace(statefulSet("db", "Retain", "db"), "{whenDeleted", "{whenScaled: Delete, whenDeleted", 1)
+	bundle := w.bundle("app", db+configMaps("1", "a"))
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w.kubectl(addonServer, "scale", "-n=$ID", "statefulset/db", "--replicas=2")
+	w.awaitReady(w.clusterAddon(c), v1alpha1.ApplyFailedReason, "would delete volume claims")
+
+	w.source("app", strings.Replace(db, "replicas: 0", "replicas: 0, minReadySeconds: 1", 1)+configMaps("2", "a"))
+	w.Eventually(w.value("a")).Should(Equal("2"))
+	w.Consistently(func() string { return w.get("{.spec.replicas}", "statefulset/db") }).Should(Equal("2"))
+	w.awaitReady(w.clusterAddon(c), v1alpha1.ApplyFailedReason, "would delete volume claims")
+}

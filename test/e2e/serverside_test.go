@@ -52,6 +52,24 @@ func TestAdoptionTakesTheFieldsOver(t *testing.T) {
 	w.Expect(w.get("{.data}", "configmap/more")).To(Equal(`{"stays":"a"}`))
 }
 
+func TestAdoptionTellsInstallersFromOperators(t *testing.T) {
+	w, _ := newAddonWorld(t)
+	w.kubectl(addonServer, "create", "namespace", "$ID")
+	applyAs := func(manager, manifests string) {
+		w.install(manifests, "apply", "--server-side", "--force-conflicts", "--field-manager="+manager)
+	}
+	w.install(settings("patched", "value: a, old: a")+settings("operated", "value: a"), "create", "--field-manager=helm")
+	w.kubectl(addonServer, "patch", "-n=$ID", "configmap/patched", "-p", "data: {value: b}")
+	applyAs("operator", settings("operated", "value: b, volume: one"))
+	applyAs("helm", settings("twice", "value: b, old: a")+settings("renamed", "old: a"))
+	applyAs("kustomize-controller", settings("twice", "value: b, old: a"))
+
+	bundle := w.bundle("app", configMaps("b", "patched", "twice", "renamed", "operated"), "adopt: Always")
+	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w.Expect(w.get("{..data}", "configmap/patched", "configmap/twice", "configmap/renamed")).To(Equal(`{"value":"b"} {"value":"b"} {"value":"b"}`))
+	w.Expect(w.get("{.data}", "configmap/operated")).To(Equal(`{"value":"b","volume":"one"}`))
+}
+
 func TestAChangeIsAppliedThoughADefaultedOrForeignFieldForbidsIt(t *testing.T) {
 	w, c := newAddonWorld(t)
 	web := deployment(0, "web", "registry.invalid/web")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -17,8 +18,15 @@ type story struct {
 	random *rand.Rand
 }
 
+// rareSeeds give histories in which a write arrives late, after its object has changed slots or its inventory has been made again.
+var rareSeeds = []int{487, 771, 1575, 1735, 2200, 2826, 3126, 3990, 4310}
+
 func TestRandomHistories(t *testing.T) {
+	seeds := sets.New(rareSeeds...)
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
+		seeds.Insert(seed)
+	}
+	for _, seed := range sets.List(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			s := &story{world: newWorld(t), random: rand.New(rand.NewPCG(uint64(seed), 0))} //nolint:gosec // It must repeat.

@@ -257,6 +257,12 @@ spec:
                 - notBefore
                 - policy
                 type: object
+              removalCalledOffAt:
+                description: |-
+                  removalCalledOffAt is when a removal was last called off. The workload cluster
+                  records it too, so that a hub which is restored from a backup does not carry that removal out.
+                format: date-time
+                type: string
               revision:
                 description: revision is the revision of that add-on to run.
                 maxLength: 64
