@@ -34,7 +34,7 @@ func (p *pass) owner(ctx context.Context) (apply.Owner, error) {
 		owner.RemovalCalledOffAt = at.UTC()
 	}
 	if removal := p.clusterAddon.Spec.Removal; removal != nil {
-		owner.RemovalDecidedAt = removal.DecidedAt.Time
+		owner.RemovalDecidedAt = removal.DecidedAt.Add(-time.Second) // It was rounded up.
 	}
 	// A claim that is no time claims nothing, and the status goes on asking for one.
 	owner.ClaimedAt, _ = time.Parse(time.RFC3339Nano, strings.TrimSpace(p.cluster.Annotations[v1alpha1.ClaimAnnotation]))
