@@ -152,7 +152,8 @@ func (p *pass) checkNotAhead() error {
 func (p *pass) checkRemovalStands() error {
 	at := p.inventory.RemovalCalledOffAt
 	isNews := at.After(p.Owner.RemovalCalledOffAt) && at.After(p.Owner.RemovalDecidedAt)
-	if !isNews || !p.Owner.ClaimedAt.Before(at) {
+	isRemoval := !p.Owner.RemovalDecidedAt.IsZero()
+	if !isRemoval || !isNews || !p.Owner.ClaimedAt.Before(at) {
 		return nil
 	}
 	p.result.ContestedAt = at

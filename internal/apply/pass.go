@@ -145,6 +145,9 @@ func (p *pass) load(ctx context.Context) error {
 	if err := p.checkNotAhead(); err != nil {
 		return err
 	}
+	if err := p.checkRemovalStands(); err != nil {
+		return err
+	}
 	for key, recorded := range stored.entries {
 		if recorded.Pending {
 			p.interrupted.Insert(key)

@@ -37,9 +37,6 @@ func (p *pass) deleteAll(ctx context.Context) (err error) {
 	if err := p.load(ctx); err != nil {
 		return err
 	}
-	if err := p.checkRemovalStands(); err != nil {
-		return err
-	}
 	// Only what is retained is still watched, to notice when it goes.
 	defer func() {
 		p.cluster.watches.followNamespaces(p.Name, p.namespaces())
