@@ -58,7 +58,7 @@ func TestRenderRefusesWhatAdmissionWould(t *testing.T) {
 		"kind: DCGMExporter\nspec: {clusterSelector: {}, priority: high}":                        "spec.priority.*integer",
 		"kind: DCGMExporter\nspec: {clusterSelector: {}, namespaceSelector: {}}":                 "only objects in namespace fleetwright-system",
 		"kind: DCGMExporter\nspec:\n  clusterSelector: {}\n  counters: |\n\tDCGM_FI, gauge, x":   "line 7.*indent with spaces",
-		"kind: BMCSet\n---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringdata: {}}": `Secret s: unknown field "stringdata"`,
+		"kind: BMCSet\n---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringdata: {}}": "Secret s: a field is unknown.*stringData",
 		"kind: DCGMExporters\nspec: {}":                                                          "kind is none of those",
 		"kind: RemediationPolicy\nspec: {clusterSelector: {}, mode: Enforced}":                   "spec.mode.*Observe",
 		"kind: ManifestBundle\nspec: {clusterSelector: {}, sources: [{kind: Secret, name: s}]}":  "Secret s is not in namespace default",
@@ -75,7 +75,7 @@ func TestRenderMasksWhatComesFromSecrets(t *testing.T) {
 		"{apiVersion: v1, kind: Secret, metadata: {name: m}, stringData: {k: '{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {password: " + secret + "}}'}}"
 	plain, encoded := ContainSubstring(secret), ContainSubstring(base64.StdEncoding.EncodeToString([]byte(secret)))
 	g.Expect(run(t, files, "fleetwright render -f - --show-secrets").Out).To(And(plain, encoded))
-	g.Expect(run(t, files, "fleetwright render -f -").Out).To(And(Not(plain), Not(encoded), ContainSubstring("password: '***'"), ContainSubstring("name: c\n")))
+	g.Expect(run(t, files, "fleetwright render -f -").Out).To(And(Not(plain), Not(encoded), ContainSubstring("'*** (key 1)': '***'"), ContainSubstring("name: c\n")))
 }
 
 func TestRenderTakesItsFactsFromTheFiles(t *testing.T) {
