@@ -36,7 +36,8 @@ func TestAClusterThatLosesItsLabelForTwoSecondsLosesNothing(t *testing.T) {
 
 	w.awaitReady(w.clusterAddon(c), v1alpha1.ReadyReason)
 	w.Expect(live(w, w.hub, clusterAddon)()).To(HaveField("Spec.Removal", BeNil()))
-	w.Expect(writesTo(c)).To(Equal(before))
+	const recordOfCallingOff = "PUT /api/v1/namespaces/kube-system/secrets/fleetwright-inventory-"
+	w.Expect(writesTo(c)).To(Equal(append(before, recordOfCallingOff+w.id)))
 }
 
 func TestARemovalThatFellDueDuringAPauseIsCheckedAgain(t *testing.T) {
