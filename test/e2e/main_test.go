@@ -33,7 +33,8 @@ const ignoreSickNodes = "rollout: {maxSickenedNodes: 1000}"
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
-	SetDefaultEventuallyTimeout(2 * time.Minute)
+	// A removal that follows an interrupted pass waits two minutes for a late write.
+	SetDefaultEventuallyTimeout(3 * time.Minute)
 	SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
 	SetDefaultConsistentlyDuration(3 * time.Second)
 	SetDefaultConsistentlyPollingInterval(200 * time.Millisecond)
