@@ -129,8 +129,8 @@ func runManager(ctx context.Context, f managerFlags) error {
 		(&rollout.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Events: events}).SetupWithManager(ctx, mgr),
 		(&delivery.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Pool: pool, Events: events, Counters: counters, Workers: f.deliveryWorkers}).SetupWithManager(ctx, mgr),
 		(&health.Reconciler{Hub: overseen, Events: events, Workers: f.healthWorkers}).SetupWithManager(mgr),
-		(&admission.Reconciler{Hub: overseen, Events: events, Counters: counters, Ceiling: f.ceiling}).SetupWithManager(ctx, mgr),
-		(&repair.Reconciler{Hub: overseen, Data: data, Events: events, Counters: counters, Workers: f.healthWorkers, BMCNetworks: bmcNetworks, NodeName: f.nodeName, Resign: resign}).SetupWithManager(mgr),
+		admission.New(overseen, events, counters, f.ceiling).SetupWithManager(mgr),
+		(&repair.Reconciler{Hub: overseen, Data: data, Events: events, Counters: counters, Workers: f.healthWorkers, BMCs: repair.NewRedfishBMCs(overseen, data, bmcNetworks), NodeName: f.nodeName, Resign: resign}).SetupWithManager(mgr),
 	)
 	if err != nil {
 		return err

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/pkg/errors"
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
@@ -22,11 +20,11 @@ type breakers struct {
 	open   map[budget.Scope]budget.Breaker
 }
 
-func newBreakers(recorder events.EventRecorder) (breakers, error) {
+func newBreakers(recorder events.EventRecorder) breakers {
 	gauge := prometheus.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "fleetwright_repair_breaker_open", Help: "1 for each cluster, failure domain or policy in which so many nodes have failed that repairs hold.",
 	}, []string{"policy_namespace", "policy", "mode", "scope", "name"})
-	return breakers{events: recorder, gauge: gauge}, errors.Wrap(metrics.Registry.Register(gauge), "registering metrics")
+	return breakers{events: recorder, gauge: gauge}
 }
 
 func labelsOf(scope budget.Scope, breaker budget.Breaker) []string {

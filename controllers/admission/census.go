@@ -43,9 +43,9 @@ func (c *census) subjects(ctx context.Context, cluster client.ObjectKey) []diagn
 }
 
 func (c *census) changesIn(ctx context.Context, cluster client.ObjectKey) []*v1alpha1.ClusterAddon {
-	var list v1alpha1.ClusterAddonList
-	c.err = cmp.Or(c.err, c.Client.List(ctx, &list, client.InNamespace(cluster.Namespace), client.MatchingFields{changingIndex: cluster.Name}, client.UnsafeDisableDeepCopy))
-	return oversight.Pointers(list.Items)
+	changing, err := c.ChangingAddons(ctx, cluster)
+	c.err = cmp.Or(c.err, err)
+	return changing
 }
 
 func (c *census) domainsOf(ctx context.Context, policy v1alpha1.PolicyReference) map[string]int {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -29,7 +30,6 @@ import (
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediations,verbs=list;watch;update
 
 const (
-	changingIndex = "changing"
 	// recount follows the sizes of clusters, of which limits may be a share.
 	recount = 30 * time.Second
 	// explainedAtOnce keeps one cluster's mass failure from delaying the others' admission.
@@ -43,9 +43,8 @@ const (
 // Reconciler has one worker and one key, so no two rounds overlap.
 type Reconciler struct {
 	*oversight.Hub
-	Events   events.EventRecorder
-	Counters telemetry.Counters
-	Ceiling  budget.Ceiling
+	counters telemetry.Counters
+	ceiling  budget.Ceiling
 
 	book budget.Book
 	// aheadSince is when the book was first found ahead of the cache, or is zero.
@@ -55,20 +54,15 @@ type Reconciler struct {
 	setAside map[types.UID]time.Time
 }
 
+// New returns a Reconciler that has yet to read the ledger.
+func New(hub *oversight.Hub, recorder events.EventRecorder, counters telemetry.Counters, ceiling budget.Ceiling) *Reconciler {
+	return &Reconciler{Hub: hub, counters: counters, ceiling: ceiling, breakers: newBreakers(recorder), setAside: map[types.UID]time.Time{}}
+}
+
 // SetupWithManager starts the controller with mgr.
-func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
-	err := mgr.GetCache().IndexField(ctx, &v1alpha1.ClusterAddon{}, changingIndex, func(object client.Object) []string {
-		if clusterAddon, _ := object.(*v1alpha1.ClusterAddon); clusterAddon.Spec.Change != nil {
-			return []string{clusterAddon.Spec.ClusterName}
-		}
-		return nil
-	})
-	if err != nil {
-		return errors.Wrap(err, "indexing ClusterAddon")
-	}
-	r.setAside = map[types.UID]time.Time{}
-	if r.breakers, err = newBreakers(r.Events); err != nil {
-		return err
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	if err := metrics.Registry.Register(r.breakers.gauge); err != nil {
+		return errors.Wrap(err, "registering metrics")
 	}
 	fleet := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{{}} })
 	return ctrl.NewControllerManagedBy(mgr).Named("admission").
@@ -107,7 +101,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 	var result reconcile.Result
 	if len(round.Decisions)+len(round.Breakers)+len(r.setAside) > 0 {
 		if result.RequeueAfter = recount; !round.WakeAt.IsZero() {
-			result.RequeueAfter = min(recount, max(0, time.Until(round.WakeAt))+time.Millisecond)
+			result.RequeueAfter = min(recount, max(0, round.WakeAt.Sub(r.Clock.Now()))+time.Millisecond)
 		}
 	}
 	wakesInTime := result.RequeueAfter > 0 && result.RequeueAfter <= bookTrustedFor
@@ -125,21 +119,21 @@ func (r *Reconciler) store(ctx context.Context, decision budget.Decision) error 
 	if err := r.Client.Update(ctx, incident); err != nil {
 		if !apierrors.IsConflict(err) {
 			r.book.Doubt()
-			r.setAside[incident.UID] = time.Now().Add(setAsideFor)
+			r.setAside[incident.UID] = r.Clock.Now().Add(setAsideFor)
 		}
 		return errors.Wrapf(err, "updating Remediation %s/%s", incident.Namespace, incident.Name)
 	}
 	if r.book.Note(incident); decision.Reason == "" {
-		r.Counters.StepsStarted.WithLabelValues(string(incident.Spec.Mode), string(incident.Spec.RunningStep().Action)).Inc()
+		r.counters.StepsStarted.WithLabelValues(string(incident.Spec.Mode), string(incident.Spec.RunningStep().Action)).Inc()
 		ctrl.LoggerFrom(ctx).Info("Admitted a step", "Remediation", client.ObjectKeyFromObject(incident), "action", incident.Spec.RunningStep().Action, "mode", incident.Spec.Mode)
 	}
 	return nil
 }
 
 func (r *Reconciler) fleet(ctx context.Context, census *census) (budget.Fleet, error) {
-	now := time.Now()
+	now := r.Clock.Now()
 	fleet := budget.Fleet{
-		Now: now, Ceiling: r.Ceiling, Policies: map[v1alpha1.PolicyReference]*v1alpha1.RemediationPolicy{},
+		Now: now, Ceiling: r.ceiling, Policies: map[v1alpha1.PolicyReference]*v1alpha1.RemediationPolicy{},
 		Nodes:   func(scope budget.Scope) int { return census.count(ctx, scope) },
 		Changes: func(key types.NamespacedName) []*v1alpha1.ClusterAddon { return census.changesIn(ctx, key) },
 		ResumedAt: func(key types.NamespacedName) time.Time {
@@ -179,9 +173,9 @@ func (r *Reconciler) incidents(ctx context.Context) ([]*v1alpha1.Remediation, er
 	case !r.book.IsAhead():
 		r.aheadSince = time.Time{}
 	case r.aheadSince.IsZero():
-		r.aheadSince = time.Now()
+		r.aheadSince = r.Clock.Now()
 	}
-	aheadTooLong := r.book.IsAhead() && time.Since(r.aheadSince) >= bookTrustedFor
+	aheadTooLong := r.book.IsAhead() && r.Clock.Since(r.aheadSince) >= bookTrustedFor
 	if sure && !aheadTooLong {
 		return incidents, nil
 	}

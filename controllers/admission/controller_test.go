@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -31,7 +32,7 @@ func TestAdmissionBelievesItsOwnWriteOnlyWhileTheHubHasIt(t *testing.T) {
 		backedUp := v1alpha1.Remediation{ObjectMeta: metav1.ObjectMeta{UID: "a", Generation: 1}}
 		admitted := v1alpha1.Remediation{ObjectMeta: metav1.ObjectMeta{UID: "a", Generation: 2}}
 		live := &ledger{incident: admitted}
-		r := &Reconciler{Hub: &oversight.Hub{Client: &ledger{incident: backedUp}, Live: live}}
+		r := &Reconciler{Hub: &oversight.Hub{Client: &ledger{incident: backedUp}, Live: live, Clock: clock.RealClock{}}}
 		for range 4 {
 			g.Expect(r.incidents(t.Context())).To(ConsistOf(&admitted), "the cache is only behind")
 			time.Sleep(bookTrustedFor)

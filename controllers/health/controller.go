@@ -15,7 +15,6 @@ import (
 
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
 	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/remote"
 )
 
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediationpolicies,verbs=get;list;watch;patch
@@ -36,18 +35,19 @@ type Reconciler struct {
 	Events events.EventRecorder
 	// Workers is how many Clusters are worked on at a time.
 	Workers int
+	// Timers is set when the controller starts.
+	Timers oversight.Timers
 
 	// claiming is held to read while a claim is made, and to write while a policy
 	// is let go, so that no claim can slip in behind a policy that is gone.
 	claiming sync.RWMutex
-	queue    oversight.Queue
 	// pacer is for policies.
 	pacer lifecycle.Pacer[reconcile.Request]
 }
 
 // SetupWithManager starts the controllers for Clusters, policies and hosts' records with mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	return errors.Join(r.Controller(mgr, "health", r.Workers, &r.queue).Complete(r), r.setupPolicies(mgr), r.setupHostRecords(mgr))
+	return errors.Join(r.Controller(mgr, "health", r.Workers, &r.Timers).Complete(r), r.setupPolicies(mgr), r.setupHostRecords(mgr))
 }
 
 // pass is one reconcile of one Cluster.
@@ -65,17 +65,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	var link remote.Status
+	var link oversight.Link
 	if charge != nil && charge.Policy != nil {
-		link = r.Pool.Connect(charge.Cluster, user)
-	} else if r.Pool.Release(user); charge == nil {
+		link = r.Workloads.Connect(charge.Cluster, user)
+	} else if r.Workloads.Release(user); charge == nil {
 		return reconcile.Result{}, nil
 	}
 	p := &pass{Reconciler: r}
 	if p.View, err = r.Look(ctx, charge, link); err != nil {
 		return reconcile.Result{}, err
 	}
-	defer p.Schedule(r.queue)
+	defer p.Schedule(r.Timers)
 	if p.incidents, err = r.incidentsOf(ctx, charge); err != nil {
 		return reconcile.Result{}, err
 	}

@@ -36,7 +36,7 @@ func (r policyReconciler) Reconcile(ctx context.Context, policy *v1alpha1.Remedi
 	if err := r.reconcile(ctx, policy, survey); err != nil || survey.wakeAt.IsZero() {
 		return lifecycle.Finish(reconcile.Result{}, err)
 	}
-	return reconcile.Result{RequeueAfter: max(0, time.Until(survey.wakeAt)) + time.Millisecond}, nil
+	return reconcile.Result{RequeueAfter: max(0, survey.wakeAt.Sub(r.health.Clock.Now())) + time.Millisecond}, nil
 }
 
 func (r policyReconciler) reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy, survey *policySurvey) error {
@@ -119,11 +119,11 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 				s.claims++
 			}
 		}
-		blind := c.Blindness(r.health.Pool.Status(key), time.Now())
+		blind := c.Blindness(r.health.Workloads.Status(key), r.health.Clock.Now())
 		if note(&s.governed, stateOfGoverned(c, blind)); blind != nil {
 			s.wakeAt = healthcheck.Earliest(s.wakeAt, blind.Until)
 		}
-		if warning := warningAbout(c); warning.Reason != "" {
+		if warning := warningAbout(c, r.health.Clock.Now()); warning.Reason != "" {
 			note(&s.warned, warning)
 		}
 	case holdsClaims && c.Held != nil:

@@ -36,7 +36,7 @@ func (r *Reconciler) setupPolicies(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.Remediation{}, concerned, builder.WithPredicates(predicate.Funcs{UpdateFunc: showsInPolicy})).
 		Watches(&clusterv1.MachineHealthCheck{}, concerned).
 		WatchesRawSource(source.Func(func(ctx context.Context, q oversight.Queue) error {
-			r.Pool.Subscribe(func(cluster client.ObjectKey, change remote.Change) {
+			r.Workloads.Subscribe(func(cluster client.ObjectKey, change remote.Change) {
 				if change == remote.ConnectionChanged || change == remote.FreshnessChanged {
 					for _, request := range r.policiesThatReach(ctx, cluster.Namespace) {
 						q.AddAfter(request, r.pacer.Delay(request))

@@ -22,9 +22,9 @@ func warningOf(incident *v1alpha1.Remediation) condition.State {
 }
 
 // warningAbout returns the worst that keeps a governed cluster's nodes from being repaired, or nothing.
-func warningAbout(c *oversight.Charge) (warning condition.State) {
+func warningAbout(c *oversight.Charge, now time.Time) (warning condition.State) {
 	for _, object := range []metav1.Object{c.Cluster, c.Policy} {
-		if value, set := object.GetAnnotations()[v1alpha1.ResumeAnnotation]; set && budget.ResumedAt(object, time.Now()).IsZero() {
+		if value, set := object.GetAnnotations()[v1alpha1.ResumeAnnotation]; set && budget.ResumedAt(object, now).IsZero() {
 			warning = condition.Stalled.Because(v1alpha1.InvalidSpecReason, "The annotation %s of %s is %.64q, and resumes nothing: it must be a time that has passed, such as 2026-01-31T09:00:00Z",
 				v1alpha1.ResumeAnnotation, object.GetName(), value)
 		}

@@ -2,15 +2,19 @@ package repair
 
 import (
 	"context"
+	"net/netip"
 	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/device"
 	"github.com/fleetwright/fleetwright/internal/hosts"
+	"github.com/fleetwright/fleetwright/internal/hubdata"
+	"github.com/fleetwright/fleetwright/internal/oversight"
 	"github.com/fleetwright/fleetwright/internal/power"
 	"github.com/fleetwright/fleetwright/internal/remedy"
 )
@@ -18,51 +22,75 @@ import (
 // bmcTimeout is also how long a BMC that hangs delays its cluster's other incidents.
 const bmcTimeout = 20 * time.Second
 
+// PowerSwitch turns one host off and on. Its methods are those of power.Switch.
+type PowerSwitch interface {
+	IsOff(ctx context.Context) (bool, error)
+	Set(ctx context.Context, on bool) error
+}
+
+// BMCs finds the PowerSwitch of a host in a namespace's Clusters.
+type BMCs interface {
+	Switch(ctx context.Context, clusterNamespace, providerID string) (PowerSwitch, error)
+}
+
+// redfishBMCs takes addresses and credentials only from Fleetwright's own namespace.
+type redfishBMCs struct {
+	hub      *oversight.Hub
+	data     *hubdata.Reader
+	networks []netip.Prefix
+	switches *lru.Cache
+}
+
 type switchKey struct {
 	hosts.BMC
 	device.Credentials
 }
 
-// powerSwitch takes the address and the credentials only from Fleetwright's own namespace.
-func (w *world) powerSwitch(ctx context.Context, providerID string) (*power.Switch, error) {
+// NewRedfishBMCs returns the BMCs that BMCSets list. It dials none outside these networks.
+func NewRedfishBMCs(hub *oversight.Hub, data *hubdata.Reader, networks []netip.Prefix) BMCs {
+	return redfishBMCs{hub: hub, data: data, networks: networks, switches: lru.New(1024)}
+}
+
+func (b redfishBMCs) Switch(ctx context.Context, clusterNamespace, providerID string) (PowerSwitch, error) {
 	switch {
-	case len(w.BMCNetworks) == 0:
+	case len(b.networks) == 0:
 		return nil, errors.New("the manager may dial no BMC: start it with --bmc-networks")
 	case providerID == "":
 		return nil, errors.New("the node has no provider ID of its own, by which to find its BMC")
 	}
 	var sets v1alpha1.BMCSetList
-	if err := w.Client.List(ctx, &sets, client.InNamespace(w.ManagerNamespace), client.UnsafeDisableDeepCopy); err != nil {
+	if err := b.hub.Client.List(ctx, &sets, client.InNamespace(b.hub.ManagerNamespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing BMCSets")
 	}
-	bmc, err := hosts.FindBMC(sets.Items, w.Cluster.Namespace, providerID)
+	bmc, err := hosts.FindBMC(sets.Items, clusterNamespace, providerID)
 	if err != nil {
 		return nil, err
 	}
 	var credentials *device.Credentials
-	secret, err := w.Data.Data(ctx, v1alpha1.SourceSecret, client.ObjectKey{Namespace: w.ManagerNamespace, Name: bmc.SecretName})
+	secret, err := b.data.Data(ctx, v1alpha1.SourceSecret, client.ObjectKey{Namespace: b.hub.ManagerNamespace, Name: bmc.SecretName})
 	if err == nil {
 		credentials, err = device.NewCredentials(secret[corev1.BasicAuthUsernameKey], secret[corev1.BasicAuthPasswordKey])
 	}
 	if err != nil {
-		return nil, errors.Wrapf(err, "Secret %s/%s", w.ManagerNamespace, bmc.SecretName)
+		return nil, errors.Wrapf(err, "Secret %s/%s", b.hub.ManagerNamespace, bmc.SecretName)
 	}
 	key := switchKey{bmc, *credentials}
-	kept, _ := w.switches.Get(key)
+	kept, _ := b.switches.Get(key)
 	if known, ok := kept.(*power.Switch); ok {
 		return known, nil
 	}
-	fresh, err := power.New(device.Options{Endpoint: bmc.Endpoint, TLS: bmc.TLS, Credentials: credentials, AllowedNetworks: w.BMCNetworks, NetworksSetting: "--bmc-networks"})
-	if err == nil {
-		w.switches.Add(key, fresh)
+	fresh, err := power.New(device.Options{Endpoint: bmc.Endpoint, TLS: bmc.TLS, Credentials: credentials, AllowedNetworks: b.networks, NetworksSetting: "--bmc-networks"})
+	if err != nil {
+		return nil, err
 	}
-	return fresh, err
+	b.switches.Add(key, fresh)
+	return fresh, nil
 }
 
-func (w *world) useBMC(ctx context.Context, providerID string, use func(context.Context, *power.Switch) error) error {
+func (w *world) useBMC(ctx context.Context, providerID string, use func(context.Context, PowerSwitch) error) error {
 	ctx, cancel := context.WithTimeout(ctx, bmcTimeout)
 	defer cancel()
-	bmc, err := w.powerSwitch(ctx, providerID)
+	bmc, err := w.BMCs.Switch(ctx, w.Cluster.Namespace, providerID)
 	if err == nil {
 		err = use(ctx, bmc)
 	}
@@ -73,7 +101,7 @@ func (w *world) useBMC(ctx context.Context, providerID string, use func(context.
 }
 
 func (w *world) IsOff(ctx context.Context, providerID string) (off bool, err error) {
-	err = w.useBMC(ctx, providerID, func(ctx context.Context, bmc *power.Switch) (err error) {
+	err = w.useBMC(ctx, providerID, func(ctx context.Context, bmc PowerSwitch) (err error) {
 		off, err = bmc.IsOff(ctx)
 		return err
 	})
@@ -81,7 +109,7 @@ func (w *world) IsOff(ctx context.Context, providerID string) (off bool, err err
 }
 
 func (w *world) SetPower(ctx context.Context, providerID string, on bool) error {
-	err := w.useBMC(ctx, providerID, func(ctx context.Context, bmc *power.Switch) error { return bmc.Set(ctx, on) })
+	err := w.useBMC(ctx, providerID, func(ctx context.Context, bmc PowerSwitch) error { return bmc.Set(ctx, on) })
 	if err == nil && on {
 		w.did(ctx, "PoweredOn", "Told the BMC to turn the host on")
 	} else if err == nil {

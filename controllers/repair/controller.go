@@ -5,7 +5,6 @@ package repair
 
 import (
 	"context"
-	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -14,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/utils/lru"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,14 +42,14 @@ type Reconciler struct {
 	Counters telemetry.Counters
 	// Workers is how many Clusters are worked on at a time.
 	Workers int
-	// BMCNetworks are the only ones in which a BMC is dialled.
-	BMCNetworks []netip.Prefix
+	// Timers is set when the controller starts.
+	Timers oversight.Timers
+	// BMCs turn hosts off and on.
+	BMCs BMCs
 	// NodeName is the hub's node on which this manager runs, or is empty. Resign stops the manager.
 	NodeName string
 	Resign   func()
 
-	queue    oversight.Queue
-	switches *lru.Cache
 	// written has, for each Cluster, the generations that its last pass stored.
 	written sync.Map
 }
@@ -60,11 +58,10 @@ type generations map[types.UID]int64
 
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	r.switches = lru.New(1024)
 	if err := r.setupReferences(mgr); err != nil {
 		return err
 	}
-	return r.Controller(mgr, "repair", r.Workers, &r.queue).Complete(r)
+	return r.Controller(mgr, "repair", r.Workers, &r.Timers).Complete(r)
 }
 
 // pass is one reconcile of one Cluster.
@@ -85,7 +82,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	if charge == nil || len(charge.Open) == 0 {
-		r.Pool.Release(user)
+		r.Workloads.Release(user)
 		r.written.Delete(request)
 		return reconcile.Result{}, nil
 	}
@@ -96,10 +93,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	p := &pass{Reconciler: r, stored: generations{}}
 	r.written.Store(request, p.stored)
-	if p.View, err = r.Look(ctx, charge, r.Pool.Connect(charge.Cluster, user)); err != nil || p.Blind.IsPassing() {
+	if p.View, err = r.Look(ctx, charge, r.Workloads.Connect(charge.Cluster, user)); err != nil || p.Blind.IsPassing() {
 		return reconcile.Result{}, err
 	}
-	defer p.Schedule(r.queue)
+	defer p.Schedule(r.Timers)
 	if p.replacements, err = r.replacementsIn(ctx, request.NamespacedName); err != nil {
 		return reconcile.Result{}, err
 	}
@@ -150,7 +147,7 @@ func (p *pass) advance(ctx context.Context, incident *v1alpha1.Remediation) erro
 	wait, err := remedy.Advance(ctx, incident, situation, w)
 	switch {
 	case errors.Is(err, remedy.ErrStale):
-		p.Wake(time.Now().Add(retryStale))
+		p.Wake(p.Clock.Now().Add(retryStale))
 		return nil
 	case lifecycle.IsFailure(err):
 		_ = p.Explain(ctx, w.saved, v1alpha1.HubErrorReason, err.Error()) // The first error is the one to report.
@@ -166,7 +163,7 @@ func (p *pass) advance(ctx context.Context, incident *v1alpha1.Remediation) erro
 }
 
 func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) (s remedy.Situation, err error) {
-	s = remedy.Situation{Now: time.Now(), Report: p.Report, Paused: ptr.Deref(p.Cluster.Spec.Paused, false), Replacements: p.replacements}
+	s = remedy.Situation{Now: p.Clock.Now(), Report: p.Report, Paused: ptr.Deref(p.Cluster.Spec.Paused, false), Replacements: p.replacements}
 	if p.Policy != nil && p.Policy.Spec.Mode == incident.Spec.Mode {
 		s.Policy = p.Policy
 	}
@@ -178,12 +175,12 @@ func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) 
 	switch {
 	case p.Blind != nil:
 		s.Blind = &remedy.Wait{Reason: p.Blind.Reason, Message: p.Blind.Message}
-	case p.Connection == nil && incident.Spec.NodeName != "":
+	case p.Workload == nil && incident.Spec.NodeName != "":
 		s.Blind = &remedy.Wait{Reason: v1alpha1.WaitingForControlPlaneReason, Message: "Waiting for Cluster API to say that the control plane is initialised"}
 	case f != nil && p.Contest(f) != "":
 		s.Blind = &remedy.Wait{Reason: v1alpha1.ClaimPendingReason, Message: "Waiting for Cluster API's controller to let go of MachineHealthCheck " + p.Contest(f) + ": check that it is running"}
-	case p.Connection != nil:
-		s.SeenSince = p.Connection.SeenSince()
+	case p.Workload != nil:
+		s.SeenSince = p.Workload.SeenSince()
 	}
 	s.Host, err = oversight.HostRecord(ctx, p.Client, incident.Namespace, incident.Spec.HostID)
 	return s, err

@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -20,14 +17,14 @@ import (
 	"github.com/fleetwright/fleetwright/remote"
 )
 
-func (p *pass) workload() (kubernetes.Interface, error) {
+func (p *pass) workloadClient() (client.Client, error) {
 	if p.cutOff != nil {
 		return nil, p.cutOff
-	} else if p.Connection == nil {
+	}
+	if p.Workload == nil {
 		return nil, remedy.Failure{Reason: v1alpha1.ClusterUnreachableReason, Message: "The cluster is not connected"}
 	}
-	clients, err := kubernetes.NewForConfigAndClient(p.Connection.Config, p.Connection.HTTPClient)
-	return clients, errors.WithStack(err)
+	return p.Workload.Client()
 }
 
 // inWorkload turns a failed request to the cluster into something that the incident shows.
@@ -46,24 +43,20 @@ func (p *pass) inWorkload(doing string, err error) error {
 
 // changeNode patches the live Node under optimistic lock, if it exists and the change is one.
 func (w *world) changeNode(ctx context.Context, doing string, change func(*corev1.Node)) (changed bool, _ error) {
-	clients, err := w.workload()
+	workload, err := w.workloadClient()
 	if err != nil {
 		return false, err
 	}
-	nodes := clients.CoreV1().Nodes()
-	node, err := nodes.Get(ctx, w.incident.Spec.NodeName, metav1.GetOptions{})
-	if err != nil {
+	node := &corev1.Node{}
+	if err := workload.Get(ctx, client.ObjectKey{Name: w.incident.Spec.NodeName}, node); err != nil {
 		return false, w.inWorkload(doing, client.IgnoreNotFound(err))
 	}
 	before, patch := node.DeepCopy(), lifecycle.Locked(node)
-	if change(node); equality.Semantic.DeepEqual(before, node) {
+	change(node)
+	if equality.Semantic.DeepEqual(before, node) {
 		return false, nil
 	}
-	data, err := patch.Data(node)
-	if err != nil {
-		return false, errors.WithStack(err)
-	}
-	_, err = nodes.Patch(ctx, node.Name, types.MergePatchType, data, metav1.PatchOptions{})
+	err = workload.Patch(ctx, node, patch)
 	return err == nil, w.inWorkload(doing, client.IgnoreNotFound(err))
 }
 
@@ -117,14 +110,15 @@ func (w *world) StepAside(ctx context.Context) error {
 		return nil
 	}
 	system, err := lifecycle.Namespace(ctx, w.Client, metav1.NamespaceSystem)
-	if err != nil || w.Connection == nil || system.UID != w.Connection.Identity() {
+	if err != nil || w.Workload == nil || system.UID != w.Workload.Identity() {
 		return err
 	}
-	clients, err := w.workload()
+	workload, err := w.workloadClient()
 	if err != nil {
 		return err
 	}
-	managers, err := clients.CoreV1().Pods(w.ManagerNamespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=fleetwright"})
+	var managers corev1.PodList
+	err = workload.List(ctx, &managers, client.InNamespace(w.ManagerNamespace), client.MatchingLabels{"app.kubernetes.io/name": "fleetwright"})
 	if err != nil {
 		return w.inWorkload("list the manager's pods", err)
 	}

@@ -1,23 +1,19 @@
 package repair
 
-// Evictions are sent here, and not through kubectl's drain package, whose client waits
-// and retries by itself when it is told 429, and would hold the Cluster's worker.
-
 import (
 	"context"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/internal/oversight"
 	"github.com/fleetwright/fleetwright/internal/remedy"
@@ -27,11 +23,12 @@ import (
 
 // unfinishedPods leaves out static pods too, which no API can end.
 func (w *world) unfinishedPods(ctx context.Context) ([]*corev1.Pod, error) {
-	clients, err := w.workload()
+	workload, err := w.workloadClient()
 	if err != nil {
 		return nil, err
 	}
-	pods, err := clients.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", w.incident.Spec.NodeName).String()})
+	var pods corev1.PodList
+	err = workload.List(ctx, &pods, client.MatchingFields{"spec.nodeName": w.incident.Spec.NodeName})
 	if err != nil {
 		return nil, w.inWorkload("list the node's pods", err)
 	}
@@ -51,7 +48,7 @@ func (w *world) Pods(ctx context.Context, selector *metav1.LabelSelector) (names
 	}
 	w.listed = slices.DeleteFunc(w.listed, func(pod *corev1.Pod) bool {
 		// No kubelet is there to say that it has ended.
-		if pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(time.Now()) && !w.finding.IsReady() {
+		if pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(w.Clock.Now()) && !w.finding.IsReady() {
 			return true
 		} else if selector != nil {
 			return !selection.Matches(selector, pod.Labels)
@@ -67,18 +64,11 @@ func (w *world) Pods(ctx context.Context, selector *metav1.LabelSelector) (names
 
 // Evict works on the pods that Pods has just found.
 func (w *world) Evict(ctx context.Context) (blocked string, _ error) {
-	clients, err := w.workload()
-	if err != nil {
-		return "", err
-	}
 	for _, pod := range w.listed {
 		if pod.DeletionTimestamp != nil || asks(pod, "wait-completed") {
 			continue
 		}
-		// A StatefulSet's pod comes back elsewhere under the same name.
-		eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}}}
-		err := clients.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
-			MaxRetries(0).Body(eviction).Do(ctx).Error()
+		err := w.Workload.Evict(ctx, pod)
 		switch {
 		case remote.IsLinkError(err):
 			return "", w.inWorkload("evict a pod", err)
@@ -102,11 +92,12 @@ func (w *world) IsVacated(ctx context.Context) (bool, error) {
 	if err != nil || slices.ContainsFunc(pods, isFreedByFence) {
 		return false, err
 	}
-	clients, err := w.workload()
+	workload, err := w.workloadClient()
 	if err != nil {
 		return false, err
 	}
-	attachments, err := clients.StorageV1().VolumeAttachments().List(ctx, metav1.ListOptions{})
+	var attachments storagev1.VolumeAttachmentList
+	err = workload.List(ctx, &attachments)
 	if err != nil {
 		return false, w.inWorkload("list the volume attachments", err)
 	}

@@ -8,8 +8,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/remote"
@@ -23,11 +22,11 @@ const (
 
 // collectors reads their Leases at most once in a pass, and only if a signal of theirs matters.
 type collectors struct {
-	connection *remote.Connection
-	now        time.Time
-	read       bool
-	leases     []coordinationv1.Lease
-	err        error
+	workload Workload
+	now      time.Time
+	read     bool
+	leases   []coordinationv1.Lease
+	err      error
 }
 
 // doubt says why a condition that a collector keeps is not to be believed: a collector
@@ -63,12 +62,10 @@ func (c *collectors) readLeases(ctx context.Context) {
 		return
 	}
 	c.read = true
-	leases, err := coordinationclient.NewForConfigAndClient(c.connection.Config, c.connection.HTTPClient)
-	var list *coordinationv1.LeaseList
+	workload, err := c.workload.Client()
+	var list coordinationv1.LeaseList
 	if err == nil {
-		list, err = leases.Leases(metav1.NamespaceAll).List(ctx, metav1.ListOptions{LabelSelector: v1alpha1.ConditionLabel})
+		err = workload.List(ctx, &list, client.HasLabels{v1alpha1.ConditionLabel})
 	}
-	if c.err = err; err == nil {
-		c.leases = list.Items
-	}
+	c.leases, c.err = list.Items, err
 }

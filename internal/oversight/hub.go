@@ -5,10 +5,12 @@ package oversight
 
 import (
 	"context"
+	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -23,16 +25,27 @@ import (
 	"github.com/fleetwright/fleetwright/remote"
 )
 
-const clusterIndex, openIndex, quarantineIndex = "cluster", "open", "quarantined"
+const (
+	clusterIndex    = "cluster"
+	openIndex       = "open"
+	quarantineIndex = "quarantined"
+	changingIndex   = "changing"
+)
 
 // Queue is that of a controller of Clusters.
 type Queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// Timers brings a Cluster's next pass after a delay. A Queue does.
+type Timers interface {
+	AddAfter(request reconcile.Request, delay time.Duration)
+}
 
 // Hub is the management cluster, and the way to the others.
 type Hub struct {
 	Client           client.Client
 	Live             client.Reader
-	Pool             *remote.Pool
+	Workloads        Workloads
+	Clock            clock.PassiveClock
 	ManagerNamespace string
 }
 
@@ -40,12 +53,18 @@ func clusterParts() []client.Object {
 	return []client.Object{&clusterv1.MachineHealthCheck{}, &clusterv1.Machine{}, &clusterv1.MachinePool{}, &v1alpha1.Remediation{}}
 }
 
-// NewHub adds the indexes that a Hub needs to the manager's cache.
+// NewHub returns the Hub of a manager, and adds its indexes to the manager's cache.
 func NewHub(ctx context.Context, mgr ctrl.Manager, pool *remote.Pool, managerNamespace string) (*Hub, error) {
+	hub := &Hub{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Workloads: pooledWorkloads{pool}, Clock: clock.RealClock{}, ManagerNamespace: managerNamespace}
+	return hub, AddIndexes(ctx, mgr.GetCache())
+}
+
+// AddIndexes adds the indexes by which a Hub lists objects to a cache.
+func AddIndexes(ctx context.Context, cache client.FieldIndexer) error {
 	var err error
 	index := func(kind client.Object, name string, value func(client.Object) string) {
 		if err == nil {
-			err = errors.Wrapf(mgr.GetCache().IndexField(ctx, kind, name, func(object client.Object) []string { return []string{value(object)} }), "indexing %T", kind)
+			err = errors.Wrapf(cache.IndexField(ctx, kind, name, func(object client.Object) []string { return []string{value(object)} }), "indexing %T", kind)
 		}
 	}
 	for _, kind := range clusterParts() {
@@ -63,12 +82,18 @@ func NewHub(ctx context.Context, mgr ctrl.Manager, pool *remote.Pool, managerNam
 		}
 		return ""
 	})
-	return &Hub{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Pool: pool, ManagerNamespace: managerNamespace}, err
+	index(&v1alpha1.ClusterAddon{}, changingIndex, func(object client.Object) string {
+		if clusterAddon, _ := object.(*v1alpha1.ClusterAddon); clusterAddon.Spec.Change != nil {
+			return clusterAddon.Spec.ClusterName
+		}
+		return ""
+	})
+	return err
 }
 
 // Controller returns one of Clusters that is woken by all that goes into a View. It
-// sets queue when it starts.
-func (h *Hub) Controller(mgr ctrl.Manager, name string, workers int, queue *Queue) *builder.Builder {
+// sets timers when it starts.
+func (h *Hub) Controller(mgr ctrl.Manager, name string, workers int, timers *Timers) *builder.Builder {
 	b := ctrl.NewControllerManagedBy(mgr).Named(name).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&clusterv1.Cluster{}, builder.WithPredicates(lifecycle.ClusterChanged()))
@@ -89,8 +114,8 @@ func (h *Hub) Controller(mgr ctrl.Manager, name string, workers int, queue *Queu
 			return requests
 		})).
 		WatchesRawSource(source.Func(func(_ context.Context, q Queue) error {
-			*queue = q
-			h.Pool.Subscribe(func(cluster client.ObjectKey, _ remote.Change) { q.Add(reconcile.Request{NamespacedName: cluster}) })
+			*timers = q
+			h.Workloads.Subscribe(func(cluster client.ObjectKey, _ remote.Change) { q.Add(reconcile.Request{NamespacedName: cluster}) })
 			return nil
 		}))
 }
@@ -132,6 +157,13 @@ func (h *Hub) clustersInReach(ctx context.Context, object client.Object) []recon
 // ListOf lists a Cluster's objects. They are shared with the cache: copy one before changing it.
 func (h *Hub) ListOf(ctx context.Context, cluster client.ObjectKey, list client.ObjectList) error {
 	return h.listBy(ctx, cluster.Namespace, clusterIndex, cluster.Name, list)
+}
+
+// ChangingAddons returns a Cluster's ClusterAddons that are in the middle of a change.
+func (h *Hub) ChangingAddons(ctx context.Context, cluster client.ObjectKey) ([]*v1alpha1.ClusterAddon, error) {
+	var list v1alpha1.ClusterAddonList
+	err := h.listBy(ctx, cluster.Namespace, changingIndex, cluster.Name, &list)
+	return Pointers(list.Items), err
 }
 
 func (h *Hub) listBy(ctx context.Context, namespace, index, value string, list client.ObjectList) error {

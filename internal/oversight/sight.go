@@ -9,7 +9,6 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/remote"
 )
 
 const defaultReconnectGrace = 2 * time.Minute
@@ -25,18 +24,18 @@ type Blindness struct {
 func (b *Blindness) IsPassing() bool { return b != nil && b.Reason == v1alpha1.ConnectingReason }
 
 // Blindness returns nil if there is none. Before the control plane is initialised there are no Nodes to trust.
-func (c *Charge) Blindness(link remote.Status, now time.Time) *Blindness {
+func (c *Charge) Blindness(link Link, now time.Time) *Blindness {
 	because := func(reason, format string, args ...any) *Blindness {
 		return &Blindness{State: condition.Unknown.Because(reason, format, args...)}
 	}
 	switch {
 	case link.Reason == v1alpha1.WaitingForControlPlaneReason:
 		return nil
-	case link.Connection == nil:
+	case link.Workload == nil:
 		return because(link.Reason, "No verdicts while the cluster cannot be seen. %s", link.Message)
-	case link.Connection.Nodes.Problem() != "":
-		return because(v1alpha1.NodesStaleReason, "No verdicts while the Nodes cannot be watched: %s", link.Connection.Nodes.Problem())
-	case !link.Connection.Nodes.Fresh():
+	case link.Workload.Nodes().Problem() != "":
+		return because(v1alpha1.NodesStaleReason, "No verdicts while the Nodes cannot be watched: %s", link.Workload.Nodes().Problem())
+	case !link.Workload.Nodes().Fresh():
 		return because(v1alpha1.ConnectingReason, "Listing the Nodes")
 	case c.Policy == nil:
 		return nil
@@ -44,7 +43,7 @@ func (c *Charge) Blindness(link remote.Status, now time.Time) *Blindness {
 	case conditions.IsFalse(c.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition):
 		return because(v1alpha1.ReconnectGraceReason, "No verdicts until Cluster API can reach the cluster too: see the Cluster's condition %s", clusterv1.ClusterRemoteConnectionProbeCondition)
 	}
-	grace, regainedAt := c.Policy.Spec.ReconnectGrace.Or(defaultReconnectGrace), link.Connection.RegainedAt()
+	grace, regainedAt := c.Policy.Spec.ReconnectGrace.Or(defaultReconnectGrace), link.Workload.RegainedAt()
 	if stock := regainedByStock(c.Cluster); stock.After(regainedAt) {
 		regainedAt = stock
 	}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -18,19 +19,19 @@ import (
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
 	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/remote"
 )
 
 // View is a Cluster at one time.
 type View struct {
 	*Charge
 	Now time.Time
-	// Connection is nil until the control plane is initialised, and while it cannot be reached.
-	Connection *remote.Connection
+	// Workload is nil until the control plane is initialised, and while it cannot be reached.
+	Workload Workload
 	// Blind is nil if there may be verdicts. Otherwise, Report has none and knows no Node.
 	Blind  *Blindness
 	Report *diagnosis.Report
 
+	clock      clock.PassiveClock
 	collectors collectors
 	wakeAt     time.Time
 }
@@ -49,9 +50,9 @@ func (h *Hub) Enter(ctx context.Context, key client.ObjectKey) (*Charge, error) 
 }
 
 // Look judges a Cluster's nodes.
-func (h *Hub) Look(ctx context.Context, c *Charge, link remote.Status) (*View, error) {
-	now, key := time.Now(), client.ObjectKeyFromObject(c.Cluster)
-	v := &View{Charge: c, Now: now, Connection: link.Connection, Blind: c.Blindness(link, now), collectors: collectors{connection: link.Connection, now: now}}
+func (h *Hub) Look(ctx context.Context, c *Charge, link Link) (*View, error) {
+	now, key := h.Clock.Now(), client.ObjectKeyFromObject(c.Cluster)
+	v := &View{Charge: c, Now: now, clock: h.Clock, Workload: link.Workload, Blind: c.Blindness(link, now), collectors: collectors{workload: link.Workload, now: now}}
 	var machines clusterv1.MachineList
 	var pools clusterv1.MachinePoolList
 	var quarantined v1alpha1.HostRecordList
@@ -60,8 +61,8 @@ func (h *Hub) Look(ctx context.Context, c *Charge, link remote.Status) (*View, e
 	}
 	in := diagnosis.Input{Cluster: c.Cluster, Now: now, Quarantined: sets.New[string]()}
 	var node func(string) *corev1.Node
-	if v.Blind == nil && link.Connection != nil {
-		node = link.Connection.Nodes.Get
+	if v.Blind == nil && link.Workload != nil {
+		node = link.Workload.Nodes().Get
 	}
 	in.Subjects = diagnosis.SubjectsOf(Pointers(machines.Items), Pointers(pools.Items), node)
 	if v.Blind == nil && c.Policy != nil {
@@ -83,7 +84,7 @@ func (v *View) Wake(at time.Time) { v.wakeAt = healthcheck.Earliest(v.wakeAt, at
 
 // Schedule has a queue come back when something next falls due. A reconciler's result
 // would not do: it is dropped beside an error, and one Machine's must not stop the others' timers.
-func (v *View) Schedule(queue Queue) {
+func (v *View) Schedule(timers Timers) {
 	v.Wake(v.Report.Deadline)
 	if v.Blind != nil {
 		v.Wake(v.Blind.Until)
@@ -93,7 +94,7 @@ func (v *View) Schedule(queue Queue) {
 	}
 	if !v.wakeAt.IsZero() {
 		// A timer fires strictly after its deadline.
-		queue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(v.Cluster)}, max(0, time.Until(v.wakeAt))+time.Millisecond)
+		timers.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(v.Cluster)}, max(0, v.wakeAt.Sub(v.clock.Now()))+time.Millisecond)
 	}
 }
 
@@ -108,13 +109,13 @@ func (v *View) Contest(f *diagnosis.Finding) string {
 // OnLiveNode judges a subject again. A cache can be a moment behind, and has not
 // seen a Node that has only just joined.
 func (v *View) OnLiveNode(ctx context.Context, subject diagnosis.Subject) (_ *diagnosis.Finding, err error) {
-	if v.Connection != nil && subject.NodeName != "" {
-		if subject.Node, err = v.Connection.Nodes.GetLive(ctx, subject.NodeName); err != nil {
+	if v.Workload != nil && subject.NodeName != "" {
+		if subject.Node, err = v.Workload.Nodes().GetLive(ctx, subject.NodeName); err != nil {
 			return nil, err
 		}
 		subject.NodeGone = subject.Node == nil
 	}
-	return v.Report.With(subject, time.Now()), nil
+	return v.Report.With(subject, v.clock.Now()), nil
 }
 
 // HostRecord returns that of a host in a namespace, or nil.

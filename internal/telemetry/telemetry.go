@@ -27,16 +27,21 @@ type Counters struct {
 	DriftRepairs, StepsStarted, IncidentsEnded *prometheus.CounterVec
 }
 
-// SetupWithManager registers the metrics.
-func SetupWithManager(mgr ctrl.Manager, directory *slots.Directory) (Counters, error) {
+// NewCounters returns counters that are not registered.
+func NewCounters() Counters {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	c := Counters{
+	return Counters{
 		DriftRepairs:   counter("fleetwright_drift_repairs_total", "Delivered objects that were restored, by the kind of add-on.", "kind"),
 		StepsStarted:   counter("fleetwright_repair_steps_total", "Steps that were admitted.", "mode", "action"),
 		IncidentsEnded: counter("fleetwright_incidents_ended_total", "Incidents that have ended.", "mode", "outcome"),
 	}
+}
+
+// SetupWithManager registers the metrics.
+func SetupWithManager(mgr ctrl.Manager, directory *slots.Directory) (Counters, error) {
+	c := NewCounters()
 	// A series that starts at 1 shows no increase.
 	for _, kind := range directory.Kinds {
 		c.DriftRepairs.WithLabelValues(kind.Name)
