@@ -1,7 +1,6 @@
 package simulation
 
-// This file models what is out there: hosts, their Machines and Nodes, and their owners.
-// Objects are never changed in place, so a cache is a list of old pointers.
+// This file builds a fleet, and lets its hosts live.
 
 import (
 	"fmt"
@@ -11,258 +10,296 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/machinemarks"
+	"github.com/fleetwright/fleetwright/internal/oversight"
 )
 
-var thePolicy = v1alpha1.PolicyReference{Namespace: "default", Name: "fleet"}
+const (
+	namespace  = "default"
+	policyName = "fleet"
+)
+
+var rebootTemplate = v1alpha1.TemplateReference{APIVersion: "example.com/v1", Kind: "RebootTemplate", Name: "reboot"}
+
+// trouble is all that can be wrong with a host, or with its Machine.
+type trouble struct {
+	dead, gpuFault, hot bool
+	// stubborn hosts are not cured by a reboot.
+	stubborn                  bool
+	drainBlocked              bool
+	refusesOn, noBMC, bmcDown bool
+	// outdated Machines belong to an old revision, which their owner refuses to repair.
+	outdated      bool
+	deletionHangs bool
+}
 
 type host struct {
 	id, domain   string
+	cluster      *cluster
 	controlPlane bool
-	// machine and node are nil while its pool is making another Machine.
-	machine *clusterv1.Machine
-	node    *corev1.Node
-
-	dead, gpuFault, hot bool
-	// stubborn ones are not cured by a reboot.
-	stubborn, off, booting, drainBlocked, hasRequest bool
-	refusesOn, noBMC                                 bool
-	pods                                             int
+	// name is that of its Machine, its Node and its pod. It is empty while it has no Machine.
+	name string
+	// retired hosts have been scaled away.
+	retired      bool
+	off, booting bool
+	trouble
 }
 
-func (h *host) isSick() bool { return h.dead || h.gpuFault || h.hot || h.off || h.booting }
+func (h *host) isSick() bool {
+	return h.dead || h.gpuFault || h.hot || h.off || h.booting || h.node() == nil
+}
+
+func (h *host) machine() *clusterv1.Machine {
+	return get[*clusterv1.Machine](h.cluster.hub.objects, h.name)
+}
+
+func (h *host) node() *corev1.Node { return get[*corev1.Node](h.cluster.api.objects, h.name) }
 
 type cluster struct {
-	*clusterv1.Cluster
-	check *clusterv1.MachineHealthCheck
-	hosts []*host
+	name     string
+	hub, api *store
+	hosts    []*host
 	// While it is cut off, its nodes cannot report either, and seem to have failed.
-	cutOff, frozen, badImage bool
+	cutOff bool
+	// badImage makes new hosts dead, and deferring has the workers' owner put every request off.
+	badImage, deferring bool
+	// jobsRunOn keeps pods from ending by themselves.
+	jobsRunOn bool
 	sight
 }
 
+func (c *cluster) object() *clusterv1.Cluster { return get[*clusterv1.Cluster](c.hub.objects, c.name) }
+
+// fleet is also the controllers' clock.
 type fleet struct {
 	random   *rand.Rand
 	now      time.Time
-	policy   *v1alpha1.RemediationPolicy
+	hub      *store
 	ceiling  budget.Ceiling
 	clusters []*cluster
+	hosts    []*host
 	machines int
-	calm     bool
-	hub
-	manager
+	// calm ends the mishaps: crashes, lagging caches and lost answers.
+	calm bool
+
+	manager *manager
+	// managerReturnsAt is when a manager that was killed runs again.
+	managerReturnsAt time.Time
+	// sabotage, if set, misleads admission.
+	sabotage func(*oversight.Hub, *budget.Ceiling)
 	referee
 }
+
+func (f *fleet) Now() time.Time                  { return f.now }
+func (f *fleet) Since(t time.Time) time.Duration { return f.now.Sub(t) }
 
 func (f *fleet) chance(percent int) bool { return f.random.IntN(100) < percent }
 
 // mishap is a chance of something going wrong, which ends once the fleet is calm.
 func (f *fleet) mishap(percent int) bool { return !f.calm && f.chance(percent) }
 
-func newFleet(random *rand.Rand) *fleet {
-	f := &fleet{random: random, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), hub: newHub(), referee: newReferee()}
-	f.policy, f.ceiling = f.randomPolicy(), budget.Ceiling{Concurrent: 2 + random.IntN(3), PerHour: 5 + random.IntN(20)}
-	for i, size := range []int{6, 3} {
-		c := &cluster{Cluster: &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: fmt.Sprint("c", i)}}}
-		for _, gate := range []string{clusterv1.ClusterInfrastructureReadyCondition, clusterv1.ClusterControlPlaneInitializedCondition} {
-			conditions.Set(c.Cluster, metav1.Condition{Type: gate, Status: metav1.ConditionTrue})
+func (f *fleet) policy() *v1alpha1.RemediationPolicy {
+	return get[*v1alpha1.RemediationPolicy](f.hub.objects, policyName)
+}
+
+func (f *fleet) incidents() []*v1alpha1.Remediation { return all[*v1alpha1.Remediation](f.hub.objects) }
+
+func (f *fleet) cluster(name string) *cluster {
+	return f.clusters[slices.IndexFunc(f.clusters, func(c *cluster) bool { return c.name == name })]
+}
+
+// hostOf returns the host of a Machine or a Node, or nil.
+func (f *fleet) hostOf(name string) *host {
+	for _, h := range f.hosts {
+		if h.name == name {
+			return h
 		}
-		c.check = &clusterv1.MachineHealthCheck{ObjectMeta: metav1.ObjectMeta{Name: "all"}, Spec: clusterv1.MachineHealthCheckSpec{ClusterName: c.Name}}
-		c.check.Spec.Checks.UnhealthyNodeConditions = []clusterv1.UnhealthyNodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, TimeoutSeconds: new(int32(60 * random.IntN(2)))}} //nolint:gosec // It is small.
-		for n := range size {
-			h := &host{id: fmt.Sprintf("00000000-0000-4000-8000-%06d%06d", i, n), domain: fmt.Sprint("rack-", n%2), controlPlane: n >= 3}
-			c.hosts = append(c.hosts, h)
-			f.provision(c, h)
+	}
+	return nil
+}
+
+func (f *fleet) openIncident(h *host) *v1alpha1.Remediation {
+	for _, incident := range f.incidents() {
+		if incident.Spec.MachineName == h.name && incident.Spec.EndedAt == nil {
+			return incident
 		}
-		f.clusters = append(f.clusters, c)
+	}
+	return nil
+}
+
+func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: namespace, Name: name} }
+
+func mustCreate(s *store, object client.Object) {
+	if err := s.create(object); err != nil {
+		panic(err)
+	}
+}
+
+// size is that of a cluster.
+type size struct{ workers, controlPlane int }
+
+func newFleet(seed uint64, sizes ...size) *fleet {
+	f := &fleet{
+		random:  rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // It must repeat.
+		now:     time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		ceiling: budget.Ceiling{Concurrent: 100, PerHour: 300},
+		referee: newReferee(),
+	}
+	f.hub = newStore(f, f.observe)
+	mustCreate(f.hub, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+	mustCreate(f.hub, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.DefaultManagerNamespace}})
+	template := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"template": map[string]any{}}}}
+	template.SetAPIVersion(rebootTemplate.APIVersion)
+	template.SetKind(rebootTemplate.Kind)
+	template.SetName(rebootTemplate.Name)
+	mustCreate(f.hub, template)
+	for _, size := range sizes {
+		f.addCluster(size)
 	}
 	f.now = f.now.Add(time.Hour)
 	return f
 }
 
-func (f *fleet) randomPolicy() *v1alpha1.RemediationPolicy {
-	limits := func(most int) v1alpha1.ScopeLimits {
-		upTo := func(most int) *intstr.IntOrString { return new(intstr.FromInt(1 + f.random.IntN(most))) }
-		return v1alpha1.ScopeLimits{Total: upTo(2 * most), Cluster: upTo(most), FailureDomain: upTo(2 * most)}
-	}
-	steps := func() (chosen []v1alpha1.RepairStep) {
-		for _, action := range []v1alpha1.Action{"Cordon", "WaitForPods", "Drain", "PowerCycle", "External", "Replace", "Quarantine"} {
-			step := v1alpha1.RepairStep{Action: action, RequireApproval: f.chance(5)}
-			if action == v1alpha1.ActionExternal {
-				step.TemplateRef = &v1alpha1.TemplateReference{APIVersion: "example.com/v1", Kind: "RebootTemplate", Name: "reboot"}
-			}
-			if action != v1alpha1.ActionQuarantine && f.chance(70) {
-				step.Timeout, step.OnTimeout = "8m", v1alpha1.TimeoutNext
-			}
-			if f.chance(50) || action == v1alpha1.ActionQuarantine && len(chosen) == 0 {
-				chosen = append(chosen, step)
-			}
-		}
-		return chosen
-	}
-	spec := v1alpha1.RemediationPolicySpec{
-		Mode: v1alpha1.ModeEnforce, Budget: v1alpha1.RepairBudget{MaxConcurrent: limits(2), MaxPerHour: limits(6), MaxOutOfService: limits(3)},
-		Replacements: v1alpha1.ReplacementLimits{Backoff: "1m", MaxFailures: 2}, Hosts: v1alpha1.HostLimits{EscalateAfter: 1, QuarantineAfter: 3},
-		Rules: []v1alpha1.RepairRule{
-			{When: v1alpha1.RuleTrigger{Conditions: []corev1.NodeConditionType{v1alpha1.InletOverheatCondition}, For: "1m"}, Steps: []v1alpha1.RepairStep{{Action: v1alpha1.ActionCordon}}},
-			{When: v1alpha1.RuleTrigger{Conditions: []corev1.NodeConditionType{v1alpha1.GPUFaultCondition}}, Steps: steps()},
-		},
-	}
-	if f.chance(40) {
-		spec.Rules = append(spec.Rules, v1alpha1.RepairRule{Steps: steps()})
-	}
-	if f.chance(10) {
-		spec.MaintenanceWindows = []v1alpha1.MaintenanceWindow{{Start: "01:20", Duration: "20m"}}
-	}
-	// The breaker would otherwise spare the budget most of its work.
-	if f.chance(50) {
-		spec.Breaker.MinNodes = 100
-	}
-	return &v1alpha1.RemediationPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: thePolicy.Namespace, Name: thePolicy.Name}, Spec: spec}
+// enforce creates the policy, and starts the manager.
+func (f *fleet) enforce(spec v1alpha1.RemediationPolicySpec) {
+	policy := &v1alpha1.RemediationPolicy{ObjectMeta: named(policyName), Spec: spec}
+	policy.Spec.Mode = v1alpha1.ModeEnforce
+	policy.Finalizers = []string{v1alpha1.Finalizer}
+	mustCreate(f.hub, policy)
+	f.startManager()
 }
 
-func (f *fleet) provision(c *cluster, h *host) {
-	f.machines++
-	name, owner := fmt.Sprint("m", f.machines), "workers"
-	machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.NewTime(f.now), Labels: map[string]string{clusterv1.ClusterNameLabel: c.Name}}}
-	if h.controlPlane {
-		machine.Labels[clusterv1.MachineControlPlaneLabel], owner = "", "control-plane"
+func (f *fleet) addCluster(size size) {
+	c := &cluster{name: fmt.Sprint("c", len(f.clusters)), hub: f.hub, api: newStore(f, f.observe)}
+	f.clusters = append(f.clusters, c)
+	mustCreate(c.api, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+	object := &clusterv1.Cluster{ObjectMeta: named(c.name)}
+	object.Finalizers = []string{clusterv1.ClusterFinalizer}
+	for _, gate := range []string{clusterv1.ClusterInfrastructureReadyCondition, clusterv1.ClusterControlPlaneInitializedCondition, clusterv1.ClusterRemoteConnectionProbeCondition} {
+		f.setCondition(&object.Status.Conditions, gate, metav1.ConditionTrue, "")
 	}
-	machine.OwnerReferences = []metav1.OwnerReference{{Kind: "MachineSet", Name: owner, Controller: new(true)}}
-	machine.Spec.FailureDomain, machine.Spec.ProviderID, machine.Status.NodeRef.Name = h.domain, h.id, name
-	*h = host{id: h.id, domain: h.domain, controlPlane: h.controlPlane, machine: machine, dead: c.badImage, pods: 2, node: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}}
-	h.node.Status.NodeInfo.SystemUUID = h.id
-	f.report(c, h)
+	mustCreate(f.hub, object)
+
+	check := &clusterv1.MachineHealthCheck{ObjectMeta: named(c.name), Spec: clusterv1.MachineHealthCheckSpec{ClusterName: c.name}}
+	timeout := []int32{0, 60}[f.random.IntN(2)]
+	check.Spec.Checks.UnhealthyNodeConditions = []clusterv1.UnhealthyNodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionFalse, TimeoutSeconds: &timeout}}
+	mustCreate(f.hub, check)
+
+	workers := &clusterv1.MachineSet{ObjectMeta: named(c.name)}
+	workers.Spec.Replicas = new(int32(size.workers)) //nolint:gosec // It is small.
+	mustCreate(f.hub, workers)
+	for n := range size.workers + size.controlPlane {
+		h := &host{id: fmt.Sprintf("00000000-0000-4000-8000-%012d", len(f.hosts)), domain: fmt.Sprint("rack-", n%2), cluster: c, controlPlane: n >= size.workers}
+		c.hosts = append(c.hosts, h)
+		f.hosts = append(f.hosts, h)
+		f.provision(h)
+	}
+}
+
+func (f *fleet) provision(h *host) {
+	c := h.cluster
+	f.machines++
+	h.name = fmt.Sprintf("m%03d", f.machines)
+	h.trouble = trouble{dead: c.badImage}
+	h.off, h.booting = false, false
+
+	machine := &clusterv1.Machine{ObjectMeta: named(h.name)}
+	machine.Labels = map[string]string{clusterv1.ClusterNameLabel: c.name}
+	machine.Finalizers = []string{clusterv1.MachineFinalizer}
+	machine.OwnerReferences = []metav1.OwnerReference{{Kind: "MachineSet", Name: c.name, Controller: new(true)}}
+	if h.controlPlane {
+		machine.Labels[clusterv1.MachineControlPlaneLabel] = ""
+		machine.OwnerReferences[0].Kind = "KubeadmControlPlane"
+	}
+	machine.Spec = clusterv1.MachineSpec{ClusterName: c.name, FailureDomain: h.domain, ProviderID: h.id}
+	machine.Status.NodeRef.Name = h.name
+	mustCreate(f.hub, machine)
+
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: h.name}}
+	node.Status.NodeInfo.SystemUUID = h.id
+	mustCreate(c.api, node)
+	mustCreate(c.api, &corev1.Pod{ObjectMeta: named(h.name), Spec: corev1.PodSpec{NodeName: h.name}})
+	f.report(h)
+}
+
+func statusOf(isTrue bool) corev1.ConditionStatus {
+	if isTrue {
+		return corev1.ConditionTrue
+	}
+	return corev1.ConditionFalse
 }
 
 // report brings a Node's conditions in line with its host.
-func (f *fleet) report(c *cluster, h *host) {
-	status := map[bool]corev1.ConditionStatus{true: corev1.ConditionTrue, false: corev1.ConditionFalse}
-	wanted := []corev1.NodeCondition{
-		{Type: corev1.NodeReady, Status: status[!h.dead && !h.off && !h.booting && !c.cutOff]},
-		{Type: v1alpha1.GPUFaultCondition, Status: status[h.gpuFault]}, {Type: v1alpha1.InletOverheatCondition, Status: status[h.hot]},
+func (f *fleet) report(h *host) {
+	node := h.node()
+	if node == nil {
+		return
+	}
+	wanted := [...]corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: statusOf(!h.dead && !h.off && !h.booting && !h.cluster.cutOff)},
+		{Type: v1alpha1.GPUFaultCondition, Status: statusOf(h.gpuFault)},
+		{Type: v1alpha1.InletOverheatCondition, Status: statusOf(h.hot)},
 	}
 	if h.booting || h.dead && !h.gpuFault {
 		wanted[1].Status = corev1.ConditionUnknown
 	}
-	changed := len(h.node.Status.Conditions) == 0
+	has, changed := node.Status.Conditions, false
 	for i := range wanted {
-		if wanted[i].LastTransitionTime = metav1.NewTime(f.now); i < len(h.node.Status.Conditions) && h.node.Status.Conditions[i].Status == wanted[i].Status {
-			wanted[i] = h.node.Status.Conditions[i]
-		} else {
-			changed = true
+		if i < len(has) && has[i].Status == wanted[i].Status {
+			wanted[i] = has[i]
+			continue
 		}
+		wanted[i].LastTransitionTime = metav1.NewTime(f.now)
+		changed = true
 	}
 	if changed {
-		h.changeNode(func(node *corev1.Node) { node.Status.Conditions = wanted })
+		conditions := slices.Clone(wanted[:])
+		change(h.cluster.api, h.name, func(node *corev1.Node) { node.Status.Conditions = conditions })
 	}
 }
 
-func (h *host) changeNode(change func(*corev1.Node)) {
-	node := *h.node
-	change(&node)
-	h.node = &node
-}
-
-func (h *host) mark(marks ...machinemarks.Mark) {
-	h.machine = h.machine.DeepCopy()
-	for _, mark := range marks {
-		mark(h.machine)
+// live lets a host boot, its job end, and its remediator act.
+func (f *fleet) live(h *host) {
+	request, node := get[*unstructured.Unstructured](f.hub.objects, h.name), h.node()
+	switch {
+	case request != nil && f.chance(30):
+		_ = f.hub.delete(request) // It exists.
+		h.off, h.booting = false, true
+	case h.booting && !f.mishap(40):
+		h.booting = false
+		h.dead = h.dead && h.stubborn
+		h.gpuFault = h.gpuFault && h.stubborn
+	case node == nil:
+	case len(node.Spec.Taints) > 0 && !f.mishap(50), node.Spec.Unschedulable && !h.cluster.jobsRunOn && !h.drainBlocked && f.chance(30):
+		_ = h.cluster.api.delete(&corev1.Pod{ObjectMeta: named(h.name)}) // It may have gone already.
 	}
+	f.report(h)
 }
 
-func (h *host) setSkip(skip bool) {
-	h.mark(func(machine *clusterv1.Machine) {
-		if machine.Annotations = nil; skip {
-			machine.Annotations = map[string]string{clusterv1.MachineSkipRemediationAnnotation: ""}
-		}
-	})
-}
-
-// disturb brings faults, cures, partitions and people.
-func (f *fleet) disturb() {
-	c := f.clusters[f.random.IntN(len(f.clusters))]
-	h := c.hosts[f.random.IntN(len(c.hosts))]
-	switch roll := f.random.IntN(100); {
-	case h.machine == nil:
-	case roll < 12:
-		h.dead, h.stubborn = true, f.chance(50)
-	case roll < 26:
-		h.gpuFault, h.stubborn, h.drainBlocked = true, f.chance(50), f.chance(20)
-	case roll < 34:
-		h.hot = true
-	case roll < 46:
-		h.dead, h.gpuFault, h.hot = false, false, false
-	case roll < 48:
-		for _, other := range c.hosts {
-			other.dead = true
-		}
-	case roll < 52:
-		c.cutOff = true
-	case roll < 54:
-		c.frozen = true
-	case roll < 56:
-		h.setSkip(true)
-	case roll < 59:
-		c.badImage = true
-	case roll < 63:
-		f.approveAll()
-	case roll < 90:
-		c.cutOff, c.frozen = false, false
-	}
-}
-
-func (f *fleet) calmDown() {
-	f.calm = true
+// tick lets time pass, and then everybody act.
+func (f *fleet) tick(elapsed time.Duration) {
+	f.now = f.now.Add(elapsed)
 	for _, c := range f.clusters {
-		c.cutOff, c.frozen = false, false
+		f.runClusterAPI(c)
+	}
+	for _, h := range f.hosts {
+		f.live(h)
+	}
+	if f.manager.killed && !f.now.Before(f.managerReturnsAt) {
+		f.startManager()
+	}
+	if !f.manager.killed {
+		f.manager.run()
 	}
 }
 
-func (f *fleet) cureAll() {
-	for _, c := range f.clusters {
-		c.badImage = false
-		for _, h := range c.hosts {
-			if h.dead, h.gpuFault, h.hot = false, false, false; h.machine != nil {
-				h.setSkip(false)
-			}
-		}
-	}
-}
-
-// live lets hosts boot, jobs end, and owners and remediators do as they are asked.
-func (f *fleet) live(c *cluster) {
-	for _, h := range c.hosts {
-		switch {
-		case h.machine == nil:
-			if !f.mishap(50) {
-				f.provision(c, h)
-			}
-			continue
-		case conditions.IsFalse(h.machine, clusterv1.MachineOwnerRemediatedCondition) && conditions.IsFalse(h.machine, clusterv1.MachineHealthCheckSucceededCondition) && !f.mishap(40):
-			f.checkDeletion(h)
-			h.machine, h.node = nil, nil
-			continue
-		case h.hasRequest && f.chance(30):
-			h.hasRequest, h.booting = false, true
-		case h.booting && !f.mishap(40):
-			h.booting, h.dead, h.gpuFault = false, h.dead && h.stubborn, h.gpuFault && h.stubborn
-		case h.pods > 0 && h.node.Spec.Unschedulable && f.chance(30):
-			h.pods--
-		}
-		f.report(c, h)
-	}
-}
-
-func (c *cluster) hostOf(machine string) *host {
-	if i := slices.IndexFunc(c.hosts, func(h *host) bool { return h.machine != nil && h.machine.Name == machine }); i >= 0 {
-		return c.hosts[i]
-	}
-	return nil
+// killManager keeps it down for so long.
+func (f *fleet) killManager(downFor time.Duration) {
+	f.manager.killed = true
+	f.managerReturnsAt = f.now.Add(downFor)
 }

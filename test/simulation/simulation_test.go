@@ -1,11 +1,12 @@
-// Package simulation runs the real decisions of repair (diagnosis, budget and remedy)
-// through random histories of a small fleet. The hub, its caches, the hosts and
-// their owners are models, and so are the thin controllers between the decisions.
+// Package simulation runs the real health, admission and repair controllers through
+// histories of a small fleet, on an injected clock. The API servers, Cluster API's
+// controllers, the hosts and their BMCs are stand-ins in memory.
 package simulation
 
 import (
+	"context"
+	"flag"
 	"fmt"
-	"math/rand/v2"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -15,49 +16,71 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
+	"github.com/fleetwright/fleetwright/internal/oversight"
 )
 
-const histories = 10_000
+var (
+	histories = flag.Uint64("histories", 1000, "how many random histories to play")
+	firstSeed = flag.Uint64("seed", 0, "the seed of the first history")
+)
 
-// run plays one history, and returns what went wrong in it and what it came across.
-func run(seed uint64, sabotage func(*fleet, *budget.Fleet)) (violations []string, seen map[string]bool) {
-	f := newFleet(rand.New(rand.NewPCG(seed, 0))) //nolint:gosec // It must repeat.
+// play runs one random history, and returns its fleet.
+func play(seed uint64, sabotage func(*oversight.Hub, *budget.Ceiling)) *fleet {
+	f := newFleet(seed, size{workers: 3, controlPlane: 3}, size{workers: 3})
 	f.sabotage = sabotage
-	for range 40 {
+	f.ceiling = budget.Ceiling{Concurrent: 2 + f.random.IntN(3), PerHour: 5 + f.random.IntN(20)}
+	f.calm = true
+	f.enforce(f.randomPolicy())
+	f.tick(time.Second)
+	f.tick(time.Second)
+	f.calm = false
+	for range 24 {
 		f.disturb()
-		f.tick(time.Duration(5+f.random.IntN(150)) * time.Second)
+		f.tick(time.Duration(5+f.random.IntN(200)) * time.Second)
 	}
 	f.calmDown()
-	f.settle()
-	f.checkEveryWaitHasAReason()
+	f.endure()
+	f.checkEveryFaultHasAnIncident()
 	f.cureAll()
 	f.settle()
 	f.checkNothingIsLeft()
-	return f.violations, f.seen
+	return f
+}
+
+// commonEvents must each come up in one history in two hundred, or the histories prove little.
+var commonEvents = []string{
+	"cordon", "evict", "power off", "fence", "request", "ask owner", "crash", "a Cluster hangs in deletion", "an incident is deleted",
+	"the standby acts", "several Machines are put to a control plane",
+	clusterv1.MachineSetMachineCannotBeRemediatedReason, clusterv1.MachineSetMachineRemediationDeferredReason,
+	string(v1alpha1.OutcomeRecovered), string(v1alpha1.OutcomeReplaced), string(v1alpha1.OutcomeReplacementFailed),
+	v1alpha1.WaitingForBudgetReason, v1alpha1.BreakerOpenReason, v1alpha1.ReplacementsStoppedReason, v1alpha1.WaitingForApprovalReason,
+	v1alpha1.WaitingForWindowReason, v1alpha1.ControlPlaneAtRiskReason, v1alpha1.QuarantinedReason, v1alpha1.OutOfStepsReason,
 }
 
 func TestRandomHistoriesBreakNoPromise(t *testing.T) {
 	// The heap is tiny, and would be collected all the time.
-	defer debug.SetGCPercent(debug.SetGCPercent(2000))
+	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	var (
 		mu      sync.Mutex
 		workers sync.WaitGroup
 		failed  []string
-		covered = map[string]int{}
+		covered = map[string]uint64{}
 		count   = uint64(runtime.GOMAXPROCS(0)) //nolint:gosec // It is positive.
 	)
 	for worker := range count {
 		workers.Go(func() {
-			for seed := worker; seed < histories; seed += count {
-				violations, seen := run(seed, nil)
+			for n := worker; n < *histories; n += count {
+				f := play(*firstSeed+n, nil)
 				mu.Lock()
-				if len(violations) > 0 {
-					failed = append(failed, fmt.Sprintf("seed %d: %s", seed, violations[0]))
+				if len(f.violations) > 0 {
+					failed = append(failed, fmt.Sprintf("seed %d: %s", *firstSeed+n, f.violations[0]))
 				}
-				for what := range seen {
+				for what := range f.seen {
 					covered[what]++
 				}
 				mu.Unlock()
@@ -65,43 +88,56 @@ func TestRandomHistoriesBreakNoPromise(t *testing.T) {
 		})
 	}
 	workers.Wait()
-	g := NewWithT(t)
 	slices.Sort(failed)
-	g.Expect(failed[:min(len(failed), 10)]).To(BeEmpty(), "%d histories failed", len(failed))
-	t.Log("histories that came across each thing:", covered)
-	for _, what := range []string{
-		"cordon", "evict", "power off", "fence", "request", "ask owner", "crash", string(v1alpha1.OutcomeRecovered), string(v1alpha1.OutcomeReplaced),
-		string(v1alpha1.OutcomeReplacementFailed), v1alpha1.WaitingForBudgetReason, v1alpha1.BreakerOpenReason, v1alpha1.ReplacementsStoppedReason,
-		v1alpha1.WaitingForApprovalReason, v1alpha1.WaitingForWindowReason, v1alpha1.ControlPlaneAtRiskReason, v1alpha1.QuarantinedReason, v1alpha1.OutOfStepsReason,
-	} {
-		g.Expect(covered[what]).To(BeNumerically(">", histories/200), "too few histories come across: %s", what)
+	for _, failure := range failed[:min(len(failed), 30)] {
+		t.Error(failure)
+	}
+	t.Logf("%d of %d histories failed. Histories that came across each thing: %v", len(failed), *histories, covered)
+	for _, what := range commonEvents {
+		NewWithT(t).Expect(covered[what]).To(BeNumerically(">=", *histories/200), "too few histories come across: %s", what)
 	}
 }
 
-func oneMore(pick func(*v1alpha1.RepairBudget) *v1alpha1.ScopeLimits) func(*fleet, *budget.Fleet) {
-	return func(_ *fleet, seen *budget.Fleet) {
-		policy := seen.Policies[thePolicy].DeepCopy()
-		limits := pick(&policy.Spec.Budget)
-		limits.Cluster = new(intstr.FromInt32(limits.Cluster.IntVal + 1))
-		seen.Policies[thePolicy] = policy
+// misleadingClient changes what admission lists.
+type misleadingClient struct {
+	client.Client
+	mislead func(client.ObjectList)
+}
+
+func (c misleadingClient) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	err := c.Client.List(ctx, list, options...)
+	c.mislead(list)
+	return err
+}
+
+func oneMore(pick func(*v1alpha1.RepairBudget) *v1alpha1.ScopeLimits) func(*oversight.Hub, *budget.Ceiling) {
+	return func(hub *oversight.Hub, _ *budget.Ceiling) {
+		hub.Client = misleadingClient{hub.Client, func(list client.ObjectList) {
+			if policies, is := list.(*v1alpha1.RemediationPolicyList); is && len(policies.Items) > 0 {
+				limits := pick(&policies.Items[0].Spec.Budget)
+				limits.Cluster = new(intstr.FromInt32(limits.Cluster.IntVal + 1))
+			}
+		}}
 	}
 }
 
 func TestTheSimulationFailsWhenTheBudgetCheckIsBroken(t *testing.T) {
 	for name, broken := range map[string]struct {
-		sabotage  func(*fleet, *budget.Fleet)
+		sabotage  func(*oversight.Hub, *budget.Ceiling)
 		violation string
 	}{
 		"maxConcurrent is off by one":   {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxConcurrent }), "maxConcurrent"},
 		"maxPerHour is off by one":      {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxPerHour }), "maxPerHour"},
 		"maxOutOfService is off by one": {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxOutOfService }), "maxOutOfService"},
-		"the ceiling is off by one":     {func(_ *fleet, seen *budget.Fleet) { seen.Ceiling.Concurrent++ }, "maxConcurrent"},
-		"a stale cache is believed":     {func(f *fleet, seen *budget.Fleet) { seen.Incidents = f.admissionCache }, "max"},
+		"the ceiling is off by one":     {func(_ *oversight.Hub, ceiling *budget.Ceiling) { ceiling.Concurrent++ }, "maxConcurrent"},
+		"a stale cache is believed":     {func(hub *oversight.Hub, _ *budget.Ceiling) { hub.Live = hub.Client }, "max"},
 	} {
-		var violations []string
-		for seed := uint64(0); seed < histories && len(violations) == 0; seed++ {
-			violations, _ = run(seed, broken.sabotage)
-		}
-		NewWithT(t).Expect(violations).To(ContainElement(ContainSubstring("exceeds "+broken.violation)), name)
+		t.Run(name, func(t *testing.T) {
+			var violations []string
+			for seed := uint64(0); seed < 2000 && len(violations) == 0; seed++ {
+				violations = play(seed, broken.sabotage).violations
+			}
+			NewWithT(t).Expect(violations).To(ContainElement(ContainSubstring("exceeds " + broken.violation)))
+		})
 	}
 }

@@ -1,0 +1,149 @@
+package simulation
+
+// This file stands in for Cluster API's controllers. Package parity runs the real ones.
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
+
+	"github.com/fleetwright/fleetwright/internal/healthcheck"
+)
+
+func (f *fleet) setCondition(list *[]metav1.Condition, kind string, status metav1.ConditionStatus, reason string) {
+	meta.SetStatusCondition(list, metav1.Condition{Type: kind, Status: status, Reason: reason, LastTransitionTime: metav1.NewTime(f.now)})
+}
+
+func (f *fleet) runClusterAPI(c *cluster) {
+	if conditions.IsFalse(c.object(), clusterv1.ClusterRemoteConnectionProbeCondition) != c.cutOff {
+		change(f.hub, c.name, func(object *clusterv1.Cluster) {
+			f.setCondition(&object.Status.Conditions, clusterv1.ClusterRemoteConnectionProbeCondition, metav1.ConditionStatus(statusOf(!c.cutOff)), "")
+		})
+	}
+	if c.object().DeletionTimestamp != nil {
+		return // Its deletion hangs.
+	}
+	for _, check := range all[*clusterv1.MachineHealthCheck](f.hub.objects) {
+		if check.Spec.ClusterName == c.name {
+			f.runHealthCheck(c, check)
+		}
+	}
+	for _, h := range c.hosts {
+		f.runOwner(h)
+	}
+}
+
+// runHealthCheck acknowledges a pause, and otherwise hands failed Machines to their owners.
+func (f *fleet) runHealthCheck(c *cluster, check *clusterv1.MachineHealthCheck) {
+	paused := metav1.HasAnnotation(check.ObjectMeta, clusterv1.PausedAnnotation)
+	if paused != conditions.IsTrue(check, clusterv1.PausedCondition) {
+		change(f.hub, check.Name, func(check *clusterv1.MachineHealthCheck) {
+			f.setCondition(&check.Status.Conditions, clusterv1.PausedCondition, metav1.ConditionStatus(statusOf(paused)), "")
+		})
+	}
+	if paused || c.cutOff {
+		return
+	}
+	var subjects []healthcheck.Subject
+	for _, h := range c.hosts {
+		if machine := h.machine(); machine != nil {
+			subjects = append(subjects, healthcheck.Subject{Machine: machine, Node: h.node(), NodeGone: h.node() == nil})
+		}
+	}
+	result, _ := healthcheck.Evaluate(check, c.object(), subjects, f.now) // The simulation's checks are valid.
+	for _, subject := range subjects {
+		machine := subject.Machine
+		verdict := result.Verdicts[machine.Name]
+		isHandedOver := conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) || machine.DeletionTimestamp != nil
+		if verdict.Outcome != healthcheck.Unhealthy || result.Restriction != "" || isHandedOver {
+			continue
+		}
+		f.checkHandOver(f.hostOf(machine.Name), check)
+		change(f.hub, machine.Name, func(machine *clusterv1.Machine) {
+			f.setCondition(&machine.Status.Conditions, clusterv1.MachineHealthCheckSucceededCondition, metav1.ConditionFalse, verdict.Reason)
+			f.setCondition(&machine.Status.Conditions, clusterv1.MachineOwnerRemediatedCondition, metav1.ConditionFalse, clusterv1.MachineOwnerRemediatedWaitingForRemediationReason)
+		})
+	}
+}
+
+func isPutToOwner(machine *clusterv1.Machine) bool {
+	return conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) && conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
+}
+
+// runOwner makes, deletes or refuses to delete a host's Machine.
+func (f *fleet) runOwner(h *host) {
+	machine := h.machine()
+	switch {
+	case machine == nil:
+		if !h.retired && !f.mishap(50) {
+			f.provision(h)
+		}
+	case machine.DeletionTimestamp != nil:
+		if !h.deletionHangs && !f.mishap(40) {
+			f.finishDeletion(h)
+		}
+	case isPutToOwner(machine) && !f.mishap(30):
+		answer := ownersAnswer(h)
+		if answer != conditions.GetReason(machine, clusterv1.MachineOwnerRemediatedCondition) {
+			f.saw(answer)
+			change(f.hub, h.name, func(machine *clusterv1.Machine) {
+				f.setCondition(&machine.Status.Conditions, clusterv1.MachineOwnerRemediatedCondition, metav1.ConditionFalse, answer)
+			})
+		}
+		if answer == clusterv1.MachineSetMachineRemediationMachineDeletingReason {
+			f.checkDeletion(h)
+			_ = f.hub.delete(machine) // It exists.
+		}
+	}
+}
+
+// ownersAnswer is the reason that the owner gives on a Machine that is put to it. A
+// control plane takes one Machine at a time, and keeps a quorum of hosts that work.
+func ownersAnswer(h *host) string {
+	peers := slices.DeleteFunc(slices.Clone(h.cluster.hosts), func(other *host) bool { return !other.controlPlane || other == h })
+	isInTransition := func(other *host) bool { return other.machine() == nil || other.machine().DeletionTimestamp != nil }
+	isDown := func(other *host) bool { return other.dead && other.stubborn || other.off }
+	switch {
+	case h.outdated:
+		return clusterv1.MachineSetMachineCannotBeRemediatedReason
+	case !h.controlPlane && h.cluster.deferring, h.controlPlane && slices.ContainsFunc(peers, isInTransition):
+		return clusterv1.MachineSetMachineRemediationDeferredReason
+	case h.controlPlane && (len(peers) == 0 || slices.ContainsFunc(peers, isDown)):
+		return clusterv1.MachineSetMachineCannotBeRemediatedReason
+	}
+	return clusterv1.MachineSetMachineRemediationMachineDeletingReason
+}
+
+// finishDeletion takes all that went with the Machine. Each may have gone already.
+func (f *fleet) finishDeletion(h *host) {
+	if request := get[*unstructured.Unstructured](f.hub.objects, h.name); request != nil {
+		_ = f.hub.delete(request)
+	}
+	_ = h.cluster.api.delete(&corev1.Pod{ObjectMeta: named(h.name)})
+	_ = h.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: h.name}})
+	change(f.hub, h.name, func(machine *clusterv1.Machine) { machine.Finalizers = nil })
+	h.name = ""
+}
+
+// scaleDown has the pool give this host up, and make no other Machine for it.
+func (f *fleet) scaleDown(h *host) {
+	h.retired = true
+	change(f.hub, h.cluster.name, func(pool *clusterv1.MachineSet) { *pool.Spec.Replicas-- })
+	if machine := h.machine(); machine != nil {
+		_ = f.hub.delete(machine) // It exists.
+	}
+}
+
+func (f *fleet) setUpdating(h *host, updating bool) {
+	if h.machine() == nil || conditions.IsTrue(h.machine(), clusterv1.MachineUpdatingCondition) == updating {
+		return
+	}
+	change(f.hub, h.name, func(machine *clusterv1.Machine) {
+		f.setCondition(&machine.Status.Conditions, clusterv1.MachineUpdatingCondition, metav1.ConditionStatus(statusOf(updating)), "")
+	})
+}
