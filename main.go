@@ -128,7 +128,7 @@ func runManager(ctx context.Context, f managerFlags) error {
 	err = errors.Join(
 		(&rollout.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Events: events}).SetupWithManager(ctx, mgr),
 		(&delivery.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Pool: pool, Events: events, Counters: counters, Workers: f.deliveryWorkers}).SetupWithManager(ctx, mgr),
-		(&health.Reconciler{Hub: overseen, Events: events, Workers: f.healthWorkers}).SetupWithManager(mgr),
+		(&health.Reconciler{Hub: overseen, Events: events, Workers: f.healthWorkers, Ceiling: f.ceiling}).SetupWithManager(mgr),
 		admission.New(overseen, events, counters, f.ceiling).SetupWithManager(mgr),
 		(&repair.Reconciler{Hub: overseen, Data: data, Events: events, Counters: counters, Workers: f.healthWorkers, BMCs: repair.NewRedfishBMCs(overseen, data, bmcNetworks), NodeName: f.nodeName, Resign: resign}).SetupWithManager(mgr),
 	)

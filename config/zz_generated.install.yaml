@@ -181,8 +181,16 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - machinedeployments
+  - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machinehealthchecks
   verbs:
+  - create
   - delete
   - get
   - list
@@ -210,7 +218,6 @@ rules:
   - addonrollouts
   - clusteraddons
   - hostrecords
-  - remediations
   verbs:
   - create
   - delete
@@ -255,11 +262,25 @@ rules:
   - list
   - watch
 - apiGroups:
+  - fleetwright.dev
+  resources:
+  - remediations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
   - metal3.io
   resources:
   - baremetalhosts
   verbs:
+  - get
   - list
+  - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

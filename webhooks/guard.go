@@ -28,7 +28,7 @@ type recordGuard struct {
 	managerNamespace string
 }
 
-// isAnswer reports whether a request only approves or releases an incident, which is for the cluster's owner to do.
+// isAnswer reports whether a request only approves, advances or releases an incident, which is for the cluster's owner to do.
 func isAnswer(request admission.Request) bool {
 	if request.Kind.Kind != "Remediation" || request.Operation != admissionv1.Update {
 		return false
@@ -40,6 +40,7 @@ func isAnswer(request admission.Request) bool {
 	for _, incident := range []*v1alpha1.Remediation{&before, &after} {
 		incident.ManagedFields = nil
 		delete(incident.Annotations, v1alpha1.ApproveAnnotation)
+		delete(incident.Annotations, v1alpha1.NextAnnotation)
 		delete(incident.Annotations, v1alpha1.ReleaseAnnotation)
 	}
 	return equality.Semantic.DeepEqual(before, after)

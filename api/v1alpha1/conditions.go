@@ -148,6 +148,10 @@ const (
 	RecoveringReason            = "Recovering"
 	OutOfStepsReason            = "OutOfSteps"
 	QuarantinedReason           = "Quarantined"
+	MachineUpdatingReason       = "MachineUpdating"
+	RequestForbiddenReason      = "RequestForbidden"
+	PolicyNotAllowedReason      = "PolicyNotAllowed"
+	NoStandbyReason             = "NoStandby"
 )
 
 // Reasons of a Remediation whose next step has not been admitted.

@@ -37,6 +37,11 @@ type HostRecordSpec struct {
 	// +optional
 	QuarantinedAt *metav1.Time `json:"quarantinedAt,omitempty"`
 
+	// bareMetalHost names the host's Metal3 BareMetalHost, in this namespace, while that
+	// is to be marked as unhealthy for the quarantine, or is marked still.
+	// +optional
+	BareMetalHost string `json:"bareMetalHost,omitempty"`
+
 	// releasedAt is when a person last released it. Earlier incidents no longer count.
 	// +optional
 	ReleasedAt *metav1.Time `json:"releasedAt,omitempty"`

@@ -2,8 +2,8 @@ package v1alpha1
 
 // Labels, annotations and names that Fleetwright reads or writes on the hub.
 const (
-	// Finalizer holds an add-on until it has left its clusters, and a policy
-	// until its health checks are handed back.
+	// Finalizer holds an add-on until it has left its clusters, a policy until its
+	// health checks are handed back, and a Remediation while it holds a node or budget.
 	Finalizer = "fleetwright.dev/finalizer"
 
 	// FreezeAnnotation stops Fleetwright for one Cluster or, on Fleetwright's
@@ -20,6 +20,22 @@ const (
 	// ClaimedByAnnotation names, as namespace/name, the RemediationPolicy that
 	// took a MachineHealthCheck over.
 	ClaimedByAnnotation = "fleetwright.dev/claimed-by"
+
+	// ClaimedInAnnotation has the UID of the Namespace in which a MachineHealthCheck
+	// was claimed. Another UID shows that the health check has been moved since.
+	ClaimedInAnnotation = "fleetwright.dev/claimed-in"
+
+	// StandbyLabel is "true" on a standby MachineHealthCheck.
+	StandbyLabel = "fleetwright.dev/standby"
+
+	// StandbyForAnnotation names the MachineHealthCheck that a standby stands in for.
+	StandbyForAnnotation = "fleetwright.dev/standby-for"
+
+	// StandbyDelayAnnotation says by how much a standby's timeouts are longer than its health check's.
+	StandbyDelayAnnotation = "fleetwright.dev/standby-delay"
+
+	// IncidentLabel is "true" on a Machine that has an incident, and keeps the standby off it.
+	IncidentLabel = "fleetwright.dev/incident"
 
 	// ClaimPauseValue is the value of Cluster API's paused annotation on a
 	// claimed MachineHealthCheck. Any other value is somebody else's pause. It also
@@ -45,6 +61,10 @@ const (
 
 	// ReleaseAnnotation, "true" on a Remediation, ends it and its host's quarantine.
 	ReleaseAnnotation = "fleetwright.dev/release"
+
+	// NextAnnotation, on a Remediation, names the action of its current step, which is
+	// then given up for the next. The manager removes the annotation.
+	NextAnnotation = "fleetwright.dev/next"
 
 	// ResumeAnnotation, on a Cluster or a RemediationPolicy, is an RFC 3339 time.
 	// Failures until then neither hold a breaker open nor stop a pool.

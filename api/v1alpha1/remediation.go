@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // Remediation is one incident on one node: its causes, the steps taken and the
@@ -77,6 +78,11 @@ type RemediationSpec struct {
 	// +required
 	Policy PolicyReference `json:"policy"`
 
+	// namespaceUID is that of the Namespace when the policy last reached it. Another
+	// UID shows that the incident has been moved since.
+	// +optional
+	NamespaceUID types.UID `json:"namespaceUID,omitempty"`
+
 	// mode is the policy's mode. Under Observe, the steps are what Fleetwright
 	// would have done.
 	// +required
@@ -108,6 +114,11 @@ type RemediationSpec struct {
 	// +optional
 	// +listType=atomic
 	Steps []StepRecord `json:"steps,omitempty"`
+
+	// setback is set while the plan's first step has been tried, has made no progress,
+	// and is to be tried again.
+	// +optional
+	Setback *Setback `json:"setback,omitempty"`
 
 	// clearSince is since when every cause has been seen to be clear.
 	// +optional

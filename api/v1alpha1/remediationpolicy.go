@@ -51,8 +51,8 @@ type RemediationPolicySpec struct {
 
 	// mode Observe records what Fleetwright would do and changes nothing.
 	// Enforce pauses the clusters' MachineHealthChecks for Cluster API's
-	// controller and does its work; while Fleetwright is down, nothing repairs
-	// those clusters.
+	// controller and does its work; while Fleetwright is down, only the standby
+	// repairs those clusters.
 	// +optional
 	// +kubebuilder:default=Observe
 	Mode RemediationMode `json:"mode,omitempty"`
@@ -75,6 +75,10 @@ type RemediationPolicySpec struct {
 	// breaker holds repairs where many nodes fail together.
 	// +optional
 	Breaker Breaker `json:"breaker,omitempty,omitzero"`
+
+	// standby lets Cluster API repair a lone failure while no manager runs.
+	// +optional
+	Standby Standby `json:"standby,omitempty,omitzero"`
 
 	// maintenanceWindows, if there are any, are the only times at which a Drain,
 	// PowerCycle, External or Replace starts.
@@ -107,6 +111,19 @@ type RemediationPolicySpec struct {
 	ReconnectGrace Duration `json:"reconnectGrace,omitempty"`
 }
 
+// Standby is a second MachineHealthCheck beside each claimed one. Cluster API's
+// controller runs it, and it leaves out the Machines that have an incident.
+type Standby struct {
+	// enabled is true by default.
+	// +optional
+	Enabled *bool `json:"enabled,omitempty"`
+
+	// after is how much longer the standby's timeouts are than the health check's.
+	// The default is 30m, and the least is 1s.
+	// +optional
+	After Duration `json:"after,omitempty"`
+}
+
 // RemediationPolicyStatus is the status of a RemediationPolicy.
 type RemediationPolicyStatus struct {
 	// observedGeneration is the generation that this status describes.
@@ -131,6 +148,17 @@ type RemediationPolicyStatus struct {
 	// controller has let go of for this policy.
 	// +optional
 	ClaimedHealthChecks int32 `json:"claimedHealthChecks"`
+
+	// standbyHealthChecks counts the standbys beside them.
+	// +optional
+	StandbyHealthChecks int32 `json:"standbyHealthChecks"`
+
+	// noStandby lists a few of the clusters in which the policy's rules or windows
+	// leave a health check without a standby.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=5
+	NoStandby []ClusterNote `json:"noStandby,omitempty"`
 
 	// openIncidents counts this policy's Remediations that have not ended.
 	// +optional

@@ -64,7 +64,7 @@ const (
 
 // StepResult is how a step ended.
 //
-// +kubebuilder:validation:Enum=Completed;TimedOut;Withdrawn
+// +kubebuilder:validation:Enum=Completed;TimedOut;Withdrawn;Skipped
 type StepResult string
 
 // The ways in which a step ends.
@@ -72,6 +72,7 @@ const (
 	StepCompleted StepResult = "Completed"
 	StepTimedOut  StepResult = "TimedOut"
 	StepWithdrawn StepResult = "Withdrawn"
+	StepSkipped   StepResult = "Skipped"
 )
 
 // StepRecord is one step of a repair.
@@ -118,6 +119,10 @@ type StepRecord struct {
 	// +optional
 	Result StepResult `json:"result,omitempty"`
 
+	// refunded is true if the step achieved nothing, and so does not count against maxPerHour.
+	// +optional
+	Refunded bool `json:"refunded,omitempty"`
+
 	// message is what went wrong when it acted, or what it was waiting for when it timed out.
 	// +optional
 	Message string `json:"message,omitempty"`
@@ -125,6 +130,29 @@ type StepRecord struct {
 
 // Cordons reports whether the step may have left a cordon.
 func (s StepRecord) Cordons() bool { return s.Action != ActionExternal && s.Action != ActionReplace }
+
+// Setback records the tries of a step that has given its slot back.
+type Setback struct {
+	// since is when the step was first admitted.
+	// +required
+	Since metav1.Time `json:"since"`
+
+	// at is when it last gave its slot back.
+	// +required
+	At metav1.Time `json:"at"`
+
+	// count is how often it has.
+	// +required
+	Count int32 `json:"count"`
+
+	// reason is what it was waiting for, in one word.
+	// +required
+	Reason string `json:"reason"`
+
+	// message is what it was waiting for, in full.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
 
 // Replacement is the Machine that takes a deleted one's place.
 type Replacement struct {
@@ -145,10 +173,39 @@ func (s *RemediationSpec) RunningStep() *StepRecord {
 	return nil
 }
 
-// IsMidCycle reports whether the host has been told to go off, and is not known to be on again.
+// IsMidCycle reports whether the running step is an UnfinishedCycle.
 func (s *RemediationSpec) IsMidCycle() bool {
-	step := s.RunningStep()
-	return step != nil && step.Action == ActionPowerCycle && step.ActedAt != nil && step.PoweredOnAt == nil && s.Mode != ModeObserve
+	cycle := s.UnfinishedCycle()
+	return cycle != nil && cycle.EndedAt == nil
+}
+
+// UnfinishedCycle returns the PowerCycle whose host has been told to go off and is not
+// known to be on again, or nil. The step may have ended.
+func (s *RemediationSpec) UnfinishedCycle() *StepRecord {
+	for i := range s.Steps {
+		step := &s.Steps[i]
+		if step.Action == ActionPowerCycle && step.ActedAt != nil && step.PoweredOnAt == nil && s.Mode != ModeObserve {
+			return step
+		}
+	}
+	return nil
+}
+
+// ChargeReplacement records that the owner has begun to replace the Machine, though no
+// admitted step stood behind that. The replacement then counts against every budget.
+func (s *RemediationSpec) ChargeReplacement(at metav1.Time) {
+	s.Steps = append(s.Steps, StepRecord{
+		Action: ActionReplace, StartedAt: at, ActedAt: &at, EndedAt: &at, Result: StepCompleted,
+		Message: "Cluster API began this replacement by itself",
+	})
+	s.Slot = SlotRepair
+	s.Plan.Steps = nil
+	s.Setback = nil
+}
+
+// HasFailedHealthCheck reports whether one of the causes on record is a failed health check.
+func (s *RemediationSpec) HasFailedHealthCheck() bool {
+	return slices.ContainsFunc(s.Causes, func(cause Cause) bool { return cause.HealthCheck != "" })
 }
 
 // IsAsking reports whether the incident is with the Machine's owner or a remediator.
@@ -160,7 +217,7 @@ func (s *RemediationSpec) IsAsking() bool {
 // HasDestroyed reports whether a PowerCycle, External or Replace has acted, and was not taken back.
 func (s *RemediationSpec) HasDestroyed() bool {
 	return slices.ContainsFunc(s.Steps, func(step StepRecord) bool {
-		return step.Action.Destroys() && step.ActedAt != nil && (step.Action != ActionReplace || step.Result != StepWithdrawn)
+		return step.Action.Destroys() && step.ActedAt != nil && !step.Refunded && (step.Action != ActionReplace || step.Result != StepWithdrawn)
 	})
 }
 

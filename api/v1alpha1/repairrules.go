@@ -123,6 +123,7 @@ type RepairStep struct {
 	Timeout Duration `json:"timeout,omitempty"`
 
 	// onTimeout is Next, to go on to the next step, or Hold, to stay in this one.
+	// A step that stays gives its slot back to the budget.
 	// The default is Hold for Cordon, Drain and Replace, and otherwise Next.
 	// +optional
 	OnTimeout TimeoutAction `json:"onTimeout,omitempty"`

@@ -64,8 +64,16 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - machinedeployments
+  - machinesets
+  verbs:
+  - get
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machinehealthchecks
   verbs:
+  - create
   - delete
   - get
   - list
@@ -93,7 +101,6 @@ rules:
   - addonrollouts
   - clusteraddons
   - hostrecords
-  - remediations
   verbs:
   - create
   - delete
@@ -138,8 +145,22 @@ rules:
   - list
   - watch
 - apiGroups:
+  - fleetwright.dev
+  resources:
+  - remediations
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - update
+  - watch
+- apiGroups:
   - metal3.io
   resources:
   - baremetalhosts
   verbs:
+  - get
   - list
+  - patch

@@ -6,10 +6,10 @@ package health
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/pkg/errors"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -29,7 +29,7 @@ func (p *pass) writeCheckStatus(ctx context.Context, check *clusterv1.MachineHea
 	status.ExpectedMachines, status.CurrentHealthy, status.RemediationsAllowed = &result.Expected, &result.Healthy, &result.RemediationsAllowed
 	setRemediationAllowed(updated, result.Restriction)
 	p.setExternalAvailable(updated)
-	if equality.Semantic.DeepEqual(check.Status, updated.Status) {
+	if reflect.DeepEqual(&check.Status, &updated.Status) {
 		return nil
 	}
 	if err := p.Client.Status().Patch(ctx, updated, lifecycle.Locked(check)); err != nil {

@@ -2,11 +2,11 @@ package health
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -21,45 +21,52 @@ import (
 )
 
 // settleClaims claims or releases each health check. A freeze keeps claims: to
-// release would start stock's repairs.
+// release would start Cluster API's repairs.
 func (p *pass) settleClaims(ctx context.Context) error {
-	if !p.Enforcing() && p.Awaited == "" && p.Held == nil && p.Claimant() != "" {
-		if err := p.skipHeldMachines(ctx); err != nil {
-			return err
-		}
-	}
 	var errs []error
-	if p.Enforcing() && !slices.ContainsFunc(p.Checks, func(check *clusterv1.MachineHealthCheck) bool { return oversight.StateOf(check) < oversight.Claimed }) {
-		errs = append(errs, p.unskipMachines(ctx))
-	}
+	var leaving []*clusterv1.MachineHealthCheck
 	for _, check := range p.Checks {
-		settled := check.DeepCopy()
-		var err error
+		isClaimable := oversight.StateOf(check) != oversight.PausedByOthers && p.Barred[check.Name] == ""
 		switch {
-		case p.Enforcing() && oversight.StateOf(check) != oversight.PausedByOthers:
-			err = p.claim(ctx, settled)
+		case p.Enforcing() && isClaimable:
+			errs = append(errs, claimError(check, p.claim(ctx, check)))
 		case p.Awaited != "":
-			p.Events.Eventf(check, nil, corev1.EventTypeWarning, v1alpha1.PolicyMissingReason, "Hold",
-				"Nothing repairs these Machines: RemediationPolicy %s holds the claim but is missing. Restore it, or remove the annotation %s", p.Awaited, clusterv1.PausedAnnotation)
-		case p.Held == nil:
-			err = p.release(ctx, settled)
+			absence := p.Absence()
+			p.Events.Eventf(check, nil, corev1.EventTypeWarning, absence.Reason, "Hold", "Only the standby repairs these Machines. %s", absence.Message)
+		case p.Held == nil && len(check.Annotations) > 0:
+			leaving = append(leaving, check)
 		}
-		errs = append(errs, errors.Wrapf(client.IgnoreNotFound(err), "updating the claim on MachineHealthCheck %s", check.Name))
+	}
+	if slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return oversight.ClaimantOf(check) != "" }) {
+		if err := p.skipHeldMachines(ctx, leaving); err != nil {
+			return kerrors.NewAggregate(append(errs, err))
+		}
+	}
+	for _, check := range leaving {
+		errs = append(errs, claimError(check, p.release(ctx, check.DeepCopy())))
 	}
 	return kerrors.NewAggregate(errs)
 }
 
-func (p *pass) claim(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
-	before, patch := check.DeepCopy(), lifecycle.Locked(check)
-	metav1.SetMetaDataAnnotation(&check.ObjectMeta, clusterv1.PausedAnnotation, v1alpha1.ClaimPauseValue)
-	metav1.SetMetaDataAnnotation(&check.ObjectMeta, v1alpha1.ClaimedByAnnotation, oversight.ReferenceTo(p.Policy).String())
-	// Stock gives these to no paused health check, which would then be neither
-	// collected nor moved with its Cluster.
-	metav1.SetMetaDataLabel(&check.ObjectMeta, clusterv1.ClusterNameLabel, p.Cluster.Name)
-	check.OwnerReferences = util.EnsureOwnerRef(check.OwnerReferences, lifecycle.OwnedBy(p.Cluster))
-	if equality.Semantic.DeepEqual(before, check) {
+func claimError(check *clusterv1.MachineHealthCheck, err error) error {
+	return errors.Wrapf(client.IgnoreNotFound(err), "updating the claim on MachineHealthCheck %s", check.Name)
+}
+
+func (p *pass) claim(ctx context.Context, before *clusterv1.MachineHealthCheck) error {
+	// Nearly every call changes nothing, so only the metadata is copied to find that out.
+	claimed := before.ObjectMeta.DeepCopy()
+	metav1.SetMetaDataAnnotation(claimed, clusterv1.PausedAnnotation, v1alpha1.ClaimPauseValue)
+	metav1.SetMetaDataAnnotation(claimed, v1alpha1.ClaimedByAnnotation, oversight.ReferenceTo(p.Policy).String())
+	metav1.SetMetaDataAnnotation(claimed, v1alpha1.ClaimedInAnnotation, string(p.Namespace.UID))
+	// Cluster API's controller gives these to no paused health check, which would then be
+	// neither collected nor moved with its Cluster.
+	metav1.SetMetaDataLabel(claimed, clusterv1.ClusterNameLabel, p.Cluster.Name)
+	claimed.OwnerReferences = util.EnsureOwnerRef(claimed.OwnerReferences, lifecycle.OwnedBy(p.Cluster))
+	if reflect.DeepEqual(&before.ObjectMeta, claimed) {
 		return nil
 	}
+	check := before.DeepCopy()
+	check.ObjectMeta = *claimed
 
 	p.claiming.RLock()
 	defer p.claiming.RUnlock()
@@ -71,7 +78,7 @@ func (p *pass) claim(ctx context.Context, check *clusterv1.MachineHealthCheck) e
 	if policy.DeletionTimestamp != nil || !controllerutil.ContainsFinalizer(&policy, v1alpha1.Finalizer) {
 		return nil
 	}
-	if err := p.Client.Patch(ctx, check, patch); err != nil {
+	if err := p.Client.Patch(ctx, check, lifecycle.Locked(before)); err != nil {
 		return err
 	}
 	if oversight.ClaimantOf(before) != oversight.ClaimantOf(check) {

@@ -7,12 +7,19 @@ package health
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/fleetwright/fleetwright/internal/budget"
+	"github.com/fleetwright/fleetwright/internal/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
 	"github.com/fleetwright/fleetwright/internal/oversight"
 )
@@ -25,8 +32,8 @@ import (
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinepools,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks/status;machines/status,verbs=patch
 
-// No health check is ever deleted. But a claim may have to set its owner, and
-// hubs that enforce OwnerReferencesPermissionEnforcement ask for this right then.
+// Only standbys are ever deleted. A claim may have to set an owner too, for which
+// hubs that enforce OwnerReferencesPermissionEnforcement ask for this right.
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks,verbs=delete
 
 // Reconciler reconciles the health of one Cluster at a time.
@@ -35,6 +42,8 @@ type Reconciler struct {
 	Events events.EventRecorder
 	// Workers is how many Clusters are worked on at a time.
 	Workers int
+	// Ceiling is admission's, which no standby exceeds.
+	Ceiling budget.Ceiling
 	// Timers is set when the controller starts.
 	Timers oversight.Timers
 
@@ -45,9 +54,9 @@ type Reconciler struct {
 	pacer lifecycle.Pacer[reconcile.Request]
 }
 
-// SetupWithManager starts the controllers for Clusters, policies and hosts' records with mgr.
+// SetupWithManager starts the controllers for Clusters, policies, hosts' records and incidents' finalizers with mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	return errors.Join(r.Controller(mgr, "health", r.Workers, &r.Timers).Complete(r), r.setupPolicies(mgr), r.setupHostRecords(mgr))
+	return errors.Join(r.Controller(mgr, "health", r.Workers, &r.Timers).Complete(r), r.setupPolicies(mgr), r.setupHostRecords(mgr), r.setupIncidentFinalizers(mgr))
 }
 
 // pass is one reconcile of one Cluster.
@@ -55,23 +64,29 @@ type pass struct {
 	*Reconciler
 	*oversight.View
 	incidents *incidents
+	// findings are the Report's, by key.
+	findings []*diagnosis.Finding
+	// unlabelled has the keys of the Machines whose incident label could not be written.
+	unlabelled sets.Set[string]
 }
 
 // Reconcile claims or releases a Cluster's health checks, writes their verdicts,
-// and opens an incident for each node that has a cause.
+// opens an incident for each node that has a cause, and keeps the standbys.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	user := "health/" + request.String()
 	charge, err := r.Enter(ctx, request.NamespacedName)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	var link oversight.Link
-	if charge != nil && charge.Policy != nil {
-		link = r.Workloads.Connect(charge.Cluster, user)
-	} else if r.Workloads.Release(user); charge == nil {
+	if charge == nil || charge.Cluster.DeletionTimestamp != nil {
+		r.Workloads.Release(user)
 		return reconcile.Result{}, nil
 	}
-	p := &pass{Reconciler: r}
+	link, err := r.connect(ctx, charge, user)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	p := &pass{Reconciler: r, unlabelled: sets.New[string]()}
 	if p.View, err = r.Look(ctx, charge, link); err != nil {
 		return reconcile.Result{}, err
 	}
@@ -79,8 +94,29 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if p.incidents, err = r.incidentsOf(ctx, charge); err != nil {
 		return reconcile.Result{}, err
 	}
-	if p.isPaused() {
-		return lifecycle.Finish(reconcile.Result{}, p.withdrawRequests(ctx))
+	p.findings = slices.SortedFunc(maps.Values(p.Report.Findings), func(a, b *diagnosis.Finding) int { return strings.Compare(a.Key(), b.Key()) })
+	steps := []func(context.Context) error{
+		p.labelMachines, p.withdrawRequests, p.settleClaims, p.settleSkips, p.chargeReplacements, p.evaluate, p.settleStandbys, p.pruneIncidents,
 	}
-	return lifecycle.Finish(reconcile.Result{}, p.withdrawRequests(ctx), p.settleClaims(ctx), p.evaluate(ctx), p.pruneIncidents(ctx))
+	if p.isPaused() {
+		steps = []func(context.Context) error{p.withdrawRequests, p.settleStandbys}
+	}
+	errs := make([]error, len(steps))
+	for i, step := range steps {
+		errs[i] = step(ctx)
+	}
+	return lifecycle.Finish(reconcile.Result{}, errs...)
+}
+
+// connect keeps a connection to a cluster only while its Nodes matter.
+func (r *Reconciler) connect(ctx context.Context, charge *oversight.Charge, user string) (_ oversight.Link, err error) {
+	needsNodes := charge.Policy != nil
+	if !needsNodes {
+		needsNodes, err = r.hasSkippedMachines(ctx, client.ObjectKeyFromObject(charge.Cluster))
+	}
+	if !needsNodes {
+		r.Workloads.Release(user)
+		return oversight.Link{}, err
+	}
+	return r.Workloads.Connect(charge.Cluster, user), nil
 }

@@ -1,29 +1,39 @@
 package health
 
-// This file keeps stock from replacing, all at once, the Machines that Fleetwright was holding.
+// This file keeps Cluster API's controller from replacing, all at once, the Machines that Fleetwright was holding.
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/condition"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/handback"
+	"github.com/fleetwright/fleetwright/internal/healthcheck"
+	"github.com/fleetwright/fleetwright/internal/machinemarks"
+	"github.com/fleetwright/fleetwright/internal/oversight"
 )
 
 const skipAnnotation = clusterv1.MachineSkipRemediationAnnotation
 
-// skipHeldMachines must succeed before any health check is released.
-func (p *pass) skipHeldMachines(ctx context.Context) error {
+// skipHeldMachines must succeed before these health checks are released.
+func (p *pass) skipHeldMachines(ctx context.Context, leaving []*clusterv1.MachineHealthCheck) error {
 	var skipped []string
 	for _, incident := range p.Open {
 		f := p.Report.Findings[incident.Spec.Subject()]
 		if f == nil || f.Machine == nil || !handback.IsHeld(incident, f.Machine) {
+			continue
+		}
+		isSelected := slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return healthcheck.Selects(check, f.Machine) })
+		if p.Enforcing() && !isSelected {
 			continue
 		}
 		if err := p.setSkip(ctx, f, true); err != nil {
@@ -39,16 +49,59 @@ func (p *pass) skipHeldMachines(ctx context.Context) error {
 	return nil
 }
 
-// unskipMachines takes them back, once every health check has been claimed again.
-func (p *pass) unskipMachines(ctx context.Context) error {
-	for _, f := range p.Report.Findings {
-		if f.Machine != nil && f.Machine.Annotations[skipAnnotation] == v1alpha1.ClaimPauseValue {
-			if err := p.setSkip(ctx, f, false); err != nil {
-				return err
-			}
+// hasSkippedMachines reports whether a Cluster must be watched for their recovery, though it has no policy.
+func (r *Reconciler) hasSkippedMachines(ctx context.Context, cluster client.ObjectKey) (bool, error) {
+	var machines clusterv1.MachineList
+	err := r.ListOf(ctx, cluster, &machines)
+	return slices.ContainsFunc(oversight.Pointers(machines.Items), handback.HasOurSkip), err
+}
+
+// settleSkips lifts our skip from a Machine that has recovered, or whose health checks are all claimed again.
+func (p *pass) settleSkips(ctx context.Context) error {
+	var errs []error
+	for _, f := range p.findings {
+		if f.Machine == nil || f.IsDeleting() || !handback.HasOurSkip(f.Machine) {
+			continue
+		}
+		recovered, err := p.hasRecovered(ctx, f)
+		switch {
+		case err != nil:
+		case recovered || p.isTakenBack(f):
+			err = p.setSkip(ctx, f, false)
+		default:
+			// No health check looks at a skipped Machine, so nothing would ever correct the verdict.
+			err = p.mark(ctx, f, machinemarks.NotUnhealthy)
+		}
+		errs = append(errs, err)
+	}
+	return kerrors.NewAggregate(errs)
+}
+
+func (p *pass) isTakenBack(f *diagnosis.Finding) bool {
+	isRunByClusterAPI := func(check *clusterv1.MachineHealthCheck) bool {
+		return oversight.StateOf(check) < oversight.Claimed || p.Barred[check.Name] != ""
+	}
+	return p.Enforcing() && !p.unlabelled.Has(f.Key()) && !slices.ContainsFunc(p.checksOf(f), isRunByClusterAPI)
+}
+
+// checksOf returns the health checks that would judge a Machine if it were not skipped.
+func (p *pass) checksOf(f *diagnosis.Finding) []*clusterv1.MachineHealthCheck {
+	return slices.DeleteFunc(slices.Clone(p.Checks), func(check *clusterv1.MachineHealthCheck) bool { return !healthcheck.Selects(check, f.Machine) })
+}
+
+func (p *pass) hasRecovered(ctx context.Context, f *diagnosis.Finding) (bool, error) {
+	// An incident that is still open may have the host's power off, while its Node has yet to show that.
+	incident := p.incidents.open[f.Key()]
+	if p.Held != nil || !f.IsReady() || incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce {
+		return false, nil
+	}
+	for _, check := range p.checksOf(f) {
+		if healthcheck.Judge(check.Spec.Checks, p.Cluster, f.Subject.Subject, p.Now).Outcome != healthcheck.Healthy {
+			return false, nil
 		}
 	}
-	return nil
+	host, err := oversight.HostRecord(ctx, p.Client, p.Cluster.Namespace, f.HostID)
+	return host == nil || host.QuarantinedAt == nil, err
 }
 
 func (p *pass) setSkip(ctx context.Context, f *diagnosis.Finding, skip bool) error {

@@ -11,22 +11,44 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hosts"
+	"github.com/fleetwright/fleetwright/internal/lifecycle"
+	"github.com/fleetwright/fleetwright/internal/metal3"
+	"github.com/fleetwright/fleetwright/internal/oversight"
 )
 
-// hostPruner deletes the records that no window needs, since no Cluster owns them.
-type hostPruner struct{ hub client.Client }
+// +kubebuilder:rbac:groups=metal3.io,resources=baremetalhosts,verbs=get;list;patch
+
+// remarkAfter is how soon a BareMetalHost that has lost its mark gets it again. Nothing watches them, since Metal3 need not be installed.
+const remarkAfter = 5 * time.Minute
+
+// hostReconciler tells Metal3 of a quarantine, and deletes the records that no window needs, since no Cluster owns them.
+type hostReconciler struct{ *oversight.Hub }
 
 func (r *Reconciler) setupHostRecords(mgr ctrl.Manager) error {
-	return ctrl.NewControllerManagedBy(mgr).Named("hosts").For(&v1alpha1.HostRecord{}).Complete(reconcile.AsReconciler(r.Client, hostPruner{r.Client}))
+	return ctrl.NewControllerManagedBy(mgr).Named("hosts").For(&v1alpha1.HostRecord{}).Complete(reconcile.AsReconciler(r.Client, hostReconciler{r.Hub}))
 }
 
-func (h hostPruner) Reconcile(ctx context.Context, record *v1alpha1.HostRecord) (reconcile.Result, error) {
-	switch expiry := hosts.Expiry(record); {
-	case expiry.IsZero():
-		return reconcile.Result{}, nil
-	case time.Until(expiry) > 0:
-		return reconcile.Result{RequeueAfter: time.Until(expiry)}, nil
+func (h hostReconciler) Reconcile(ctx context.Context, record *v1alpha1.HostRecord) (reconcile.Result, error) {
+	if record.Spec.BareMetalHost != "" {
+		return h.markBareMetalHost(ctx, record)
 	}
-	err := h.hub.Delete(ctx, record, client.Preconditions{ResourceVersion: &record.ResourceVersion})
+	expiry := hosts.Expiry(record)
+	if expiry.IsZero() {
+		return reconcile.Result{}, nil
+	}
+	if left := expiry.Sub(h.Clock.Now()); left > 0 {
+		return reconcile.Result{RequeueAfter: left}, nil
+	}
+	err := h.Client.Delete(ctx, record, client.Preconditions{ResourceVersion: &record.ResourceVersion})
 	return reconcile.Result{}, errors.Wrap(client.IgnoreNotFound(err), "deleting the record")
+}
+
+func (h hostReconciler) markBareMetalHost(ctx context.Context, record *v1alpha1.HostRecord) (reconcile.Result, error) {
+	quarantined := record.Spec.QuarantinedAt != nil
+	err := metal3.SetUnhealthy(ctx, h.Client, h.Live, client.ObjectKey{Namespace: record.Namespace, Name: record.Spec.BareMetalHost}, quarantined)
+	if err != nil || quarantined {
+		return lifecycle.Finish(reconcile.Result{RequeueAfter: remarkAfter}, err)
+	}
+	record.Spec.BareMetalHost = ""
+	return lifecycle.Finish(reconcile.Result{}, errors.Wrap(client.IgnoreNotFound(h.Client.Update(ctx, record)), "updating the record"))
 }

@@ -60,13 +60,40 @@ func (p *pass) open(ctx context.Context, f *diagnosis.Finding) error {
 		return err
 	}
 	// The rule's steps are the cache's, and the answer would be decoded into them.
-	incident := f.Open(p.Policy, p.incidents.lastSequence[f.Key()]+1, host).DeepCopy()
+	return p.create(ctx, f.Open(p.Policy, p.incidents.lastSequence[f.Key()]+1, host).DeepCopy())
+}
+
+func (p *pass) create(ctx context.Context, incident *v1alpha1.Remediation) error {
 	incident.OwnerReferences = []metav1.OwnerReference{lifecycle.OwnedBy(p.Cluster)}
+	incident.Spec.NamespaceUID = p.Namespace.UID
+	if p.Enforcing() {
+		incident.Finalizers = []string{v1alpha1.Finalizer}
+	}
 	if err := p.Client.Create(ctx, incident); err != nil {
 		return errors.Wrap(err, "creating its Remediation")
 	}
-	ctrl.LoggerFrom(ctx).Info("Opened an incident", "Machine", f.MachineName(), "Node", f.NodeName, "Remediation", incident.Name, "mode", incident.Spec.Mode, "cause", f.Causes[0].Message)
+	spec := &incident.Spec
+	ctrl.LoggerFrom(ctx).Info("Opened an incident", "Machine", spec.MachineName, "Node", spec.NodeName, "Remediation", incident.Name, "mode", spec.Mode, "cause", spec.Causes[0].Message)
 	return nil
+}
+
+// chargeReplacements puts on the ledger what the standby began before an incident could be opened:
+// a deleted Node and the annotation remediate-machine have no timeout to lengthen. It needs no workload cluster.
+func (p *pass) chargeReplacements(ctx context.Context) error {
+	var errs []error
+	for _, f := range p.findings {
+		if !p.Enforcing() || !f.IsBeingReplaced() || p.IsLeftToClusterAPI(f) {
+			continue
+		}
+		isOnRecord := p.incidents.open[f.Key()] != nil || slices.ContainsFunc(p.incidents.ended, func(ended *v1alpha1.Remediation) bool {
+			return ended.Spec.Subject() == f.Key() && ended.Spec.Mode == v1alpha1.ModeEnforce && !ended.Spec.EndedAt.Before(f.DeletingSince())
+		})
+		stillCounts := p.Now.Sub(f.DeletingSince().Time) < time.Hour
+		if !isOnRecord && stillCounts {
+			errs = append(errs, errors.Wrap(p.create(ctx, f.OpenCharged(p.Policy, p.incidents.lastSequence[f.Key()]+1)), f.Key()))
+		}
+	}
+	return kerrors.NewAggregate(errs)
 }
 
 // pruneIncidents deletes old incidents, and gives the rest back the condition
@@ -79,6 +106,7 @@ func (p *pass) pruneIncidents(ctx context.Context) error {
 			expiry = incident.Spec.EndedAt.Add(budget.Memory)
 		}
 		switch state := oversight.StateOfIncident(incident); {
+		case incident.DeletionTimestamp != nil:
 		case expiry.After(p.Now):
 			p.Wake(expiry)
 			// Repair is about to say more of one that has only just ended.

@@ -25,8 +25,8 @@ type policyReconciler struct{ health *Reconciler }
 
 // policySurvey is how a policy is doing across its clusters.
 type policySurvey struct {
-	governed, lost, releasing, warned condition.Clusters
-	checks, claims, incidents         int32
+	governed, lost, releasing, warned, noStandby condition.Clusters
+	checks, claims, standbys, incidents          int32
 	// wakeAt is when a grace period ends, or zero.
 	wakeAt time.Time
 }
@@ -62,6 +62,7 @@ func (r policyReconciler) reconcile(ctx context.Context, policy *v1alpha1.Remedi
 	status.ObservedGeneration = policy.Generation
 	status.Clusters, status.HealthChecks, status.ClaimedHealthChecks, status.OpenIncidents = survey.governed.Len(), survey.checks, survey.claims, survey.incidents
 	status.NotReady, status.Superseded = slices.Concat(survey.governed, survey.releasing).Notes(), survey.lost.Notes()
+	status.StandbyHealthChecks, status.NoStandby = survey.standbys, survey.noStandby.Notes()
 	status.Warnings = survey.warned.Notes()
 	survey.state(self).Set(&status.Conditions, policy.Generation)
 	if equality.Semantic.DeepEqual(before, status) {
@@ -92,6 +93,9 @@ func (r policyReconciler) survey(ctx context.Context, self *oversight.Candidate,
 	charges, err := r.health.ChargesInReach(ctx, self.Object.Namespace)
 	r.health.pacer.Note(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(self.Object)}, len(charges))
 	for _, c := range charges {
+		if err := r.health.CheckRights(ctx, c); err != nil {
+			return err
+		}
 		r.add(into, self, c)
 	}
 	return err
@@ -119,6 +123,11 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 				s.claims++
 			}
 		}
+		s.standbys += int32(len(c.Standbys)) //nolint:gosec // It counts one Cluster's objects.
+		s.wakeAt = healthcheck.Earliest(s.wakeAt, c.RightsRecheckAt)
+		if gap := standbyGap(c); gap.Reason != "" {
+			note(&s.noStandby, gap)
+		}
 		blind := c.Blindness(r.health.Workloads.Status(key), r.health.Clock.Now())
 		if note(&s.governed, stateOfGoverned(c, blind)); blind != nil {
 			s.wakeAt = healthcheck.Earliest(s.wakeAt, blind.Until)
@@ -126,6 +135,8 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 		if warning := warningAbout(c, r.health.Clock.Now()); warning.Reason != "" {
 			note(&s.warned, warning)
 		}
+	case c.OutOfReach && c.Awaited == ref.String():
+		note(&s.governed, absenceOf(c))
 	case holdsClaims && c.Held != nil:
 		note(&s.releasing, condition.Unknown.Because(c.Held.Reason, "Its health checks stay claimed. %s", c.Held.Message))
 	case holdsClaims:
@@ -139,9 +150,13 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 	case c.Policy != nil:
 		note(&s.lost, condition.Unknown.Because(v1alpha1.SupersededReason, "RemediationPolicy %s governs it", oversight.ReferenceTo(c.Policy)))
 	case c.Awaited != "":
-		note(&s.governed, condition.Stalled.Because(v1alpha1.PolicyMissingReason,
-			"RemediationPolicy %s holds the claim but is missing: restore it, or remove the annotation %s from the health checks", c.Awaited, clusterv1.PausedAnnotation))
+		note(&s.governed, absenceOf(c))
 	}
+}
+
+func absenceOf(c *oversight.Charge) condition.State {
+	absence := c.Absence()
+	return condition.Stalled.Because(absence.Reason, "%s", absence.Message)
 }
 
 func stateOfGoverned(c *oversight.Charge, blind *oversight.Blindness) condition.State {
@@ -156,6 +171,9 @@ func stateOfGoverned(c *oversight.Charge, blind *oversight.Blindness) condition.
 		switch state := oversight.StateOf(check); {
 		case state == oversight.PausedByOthers:
 			pausedElsewhere = check
+		case c.Barred[check.Name] != "":
+			return condition.Stalled.Because(v1alpha1.RequestForbiddenReason, "MachineHealthCheck %s is left to Cluster API's controller, since the manager may not %s: "+
+				"grant that in a ClusterRole with the label fleetwright.dev/aggregate-to-manager=true", check.Name, c.Barred[check.Name])
 		case c.Enforcing() && (state != oversight.Claimed || oversight.ClaimantOf(check) != oversight.ReferenceTo(c.Policy).String()):
 			return condition.Progressing.Because(v1alpha1.ClaimPendingReason,
 				"Waiting for Cluster API's controller to let go of MachineHealthCheck %s, which takes it up to 15s", check.Name)

@@ -2,7 +2,6 @@ package health
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -31,9 +30,9 @@ func (p *pass) evaluate(ctx context.Context) error {
 		return nil
 	}
 	var errs []error
-	for _, key := range slices.Sorted(maps.Keys(p.Report.Findings)) {
-		err := p.record(ctx, p.Report.Findings[key])
-		errs = append(errs, errors.Wrap(err, key))
+	for _, f := range p.findings {
+		err := p.record(ctx, f)
+		errs = append(errs, errors.Wrap(err, f.Key()))
 		if remote.IsLinkError(err) {
 			break // Each further Machine would hold this worker for another timeout.
 		}
@@ -47,7 +46,7 @@ func (p *pass) evaluate(ctx context.Context) error {
 }
 
 func (p *pass) record(ctx context.Context, f *diagnosis.Finding) error {
-	if p.Contest(f) != "" {
+	if p.Contest(f) != "" || p.unlabelled.Has(f.Key()) {
 		return nil
 	}
 	incident, fails := p.incidents.open[f.Key()], f.Has(v1alpha1.HealthCheckCause)
@@ -107,9 +106,9 @@ func (p *pass) withdrawRequests(ctx context.Context) error {
 		return nil
 	}
 	var errs []error
-	for key, f := range p.Report.Findings {
-		incident := p.incidents.open[key]
-		inCharge := p.Enforcing() && p.Claimant() != "" || incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce
+	for _, f := range p.findings {
+		incident := p.incidents.open[f.Key()]
+		inCharge := p.Enforcing() && p.Claimant() != "" && !p.IsLeftToClusterAPI(f) || incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce
 		if f.Machine != nil && inCharge && !f.IsDeleting() && (p.Stopped() != nil || metav1.HasAnnotation(f.Machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation)) {
 			errs = append(errs, p.mark(ctx, f, machinemarks.NotForOwner))
 		}

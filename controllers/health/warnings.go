@@ -11,6 +11,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/condition"
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
 	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/standby"
 )
 
 // warningOf returns an incident's state if that holds more nodes than its own, or nothing.
@@ -38,4 +39,17 @@ func warningAbout(c *oversight.Charge, now time.Time) (warning condition.State) 
 		}
 	}
 	return warning
+}
+
+// standbyGap names a health check that nothing would run if the manager were gone, though the policy wants standbys.
+func standbyGap(c *oversight.Charge) condition.State {
+	if !c.Enforcing() || !standby.IsEnabled(&c.Policy.Spec) {
+		return condition.State{}
+	}
+	for _, check := range c.Checks {
+		if why := standby.Forbidden(&c.Policy.Spec, check); why != "" {
+			return condition.Progressing.Because(v1alpha1.NoStandbyReason, "MachineHealthCheck %s has no standby, since %s", check.Name, why)
+		}
+	}
+	return condition.State{}
 }

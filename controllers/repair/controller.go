@@ -12,6 +12,7 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -76,30 +77,39 @@ type pass struct {
 
 // Reconcile takes each open incident as far as it can go now.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	user := "repair/" + request.String()
 	charge, err := r.Enter(ctx, request.NamespacedName)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	return lifecycle.Finish(reconcile.Result{}, r.endOrphans(ctx, request.NamespacedName, charge), r.work(ctx, request, charge))
+}
+
+// work is for the incidents of a Cluster that exists. The charge may be nil.
+func (r *Reconciler) work(ctx context.Context, request reconcile.Request, charge *oversight.Charge) error {
+	user := "repair/" + request.String()
 	if charge == nil || len(charge.Open) == 0 {
 		r.Workloads.Release(user)
 		r.written.Delete(request)
-		return reconcile.Result{}, nil
+		return nil
 	}
 	// Incidents bear on each other, so none is looked at until the cache shows the last pass's work.
 	lags, err := r.cacheLags(ctx, request, charge.Open)
 	if err != nil || lags {
-		return reconcile.Result{}, err
+		return err
 	}
 	p := &pass{Reconciler: r, stored: generations{}}
 	r.written.Store(request, p.stored)
 	if p.View, err = r.Look(ctx, charge, r.Workloads.Connect(charge.Cluster, user)); err != nil || p.Blind.IsPassing() {
-		return reconcile.Result{}, err
+		return err
 	}
 	defer p.Schedule(r.Timers)
 	if p.replacements, err = r.replacementsIn(ctx, request.NamespacedName); err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
+	return p.advanceAll(ctx)
+}
+
+func (p *pass) advanceAll(ctx context.Context) error {
 	var errs []error
 	// A pool's failed replacement must be on record before its next one is put forward.
 	unsettled := map[string]bool{}
@@ -110,7 +120,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			errs = append(errs, errors.Wrapf(err, "Remediation %s", incident.Name))
 		}
 	}
-	return lifecycle.Finish(reconcile.Result{}, errs...)
+	return kerrors.NewAggregate(errs)
 }
 
 // cacheLags reports whether the cache has yet to show an incident as the Cluster's last pass stored it.
@@ -138,12 +148,14 @@ func (r *Reconciler) replacementsIn(ctx context.Context, cluster client.ObjectKe
 }
 
 func (p *pass) advance(ctx context.Context, incident *v1alpha1.Remediation) error {
+	w := newWorld(p, incident)
 	situation, err := p.situationOf(ctx, incident)
-	// Health has yet to keep the held Machines from stock, for which it needs their incidents.
-	if err != nil || situation.Policy == nil && situation.Hold == nil && incident.Spec.Mode == v1alpha1.ModeEnforce && p.Claimant() != "" {
+	if err != nil || p.awaitsHandBack(incident, situation) {
 		return err
 	}
-	w := newWorld(p, incident)
+	if situation.Policy != nil {
+		incident.Spec.NamespaceUID = p.Namespace.UID
+	}
 	wait, err := remedy.Advance(ctx, incident, situation, w)
 	switch {
 	case errors.Is(err, remedy.ErrStale):
@@ -162,22 +174,31 @@ func (p *pass) advance(ctx context.Context, incident *v1alpha1.Remediation) erro
 	return p.Explain(ctx, w.saved, wait.Reason, wait.Message)
 }
 
+// awaitsHandBack reports whether health has yet to keep the held Machines from Cluster API's controller, for which it needs their incidents.
+func (p *pass) awaitsHandBack(incident *v1alpha1.Remediation, s remedy.Situation) bool {
+	isLeaving := !p.Enforcing() && s.Hold == nil && !s.Abandoned && incident.Spec.Mode == v1alpha1.ModeEnforce
+	return isLeaving && p.Claimant() != ""
+}
+
 func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) (s remedy.Situation, err error) {
 	s = remedy.Situation{Now: p.Clock.Now(), Report: p.Report, Paused: ptr.Deref(p.Cluster.Spec.Paused, false), Replacements: p.replacements}
-	if p.Policy != nil && p.Policy.Spec.Mode == incident.Spec.Mode {
+	s.Abandoned = p.Cluster.DeletionTimestamp != nil
+	f := p.Report.Findings[incident.Spec.Subject()]
+	isLeftToClusterAPI := f != nil && p.IsLeftToClusterAPI(f)
+	if p.Policy != nil && p.Policy.Spec.Mode == incident.Spec.Mode && !isLeftToClusterAPI {
 		s.Policy = p.Policy
 	}
 	// To end an observation changes nothing, so no freeze need stop that.
 	if held := p.Stopped(); held != nil && (s.Paused || s.Policy != nil || p.Awaited != "" || p.Held != nil && incident.Spec.Mode == v1alpha1.ModeEnforce) {
 		s.Hold = &remedy.Wait{Reason: held.Reason, Message: held.Message}
 	}
-	f := p.Report.Findings[incident.Spec.Subject()]
 	switch {
 	case p.Blind != nil:
+		s.Unreachable = p.Blind.Until.IsZero()
 		s.Blind = &remedy.Wait{Reason: p.Blind.Reason, Message: p.Blind.Message}
 	case p.Workload == nil && incident.Spec.NodeName != "":
 		s.Blind = &remedy.Wait{Reason: v1alpha1.WaitingForControlPlaneReason, Message: "Waiting for Cluster API to say that the control plane is initialised"}
-	case f != nil && p.Contest(f) != "":
+	case f != nil && p.Contest(f) != "" && !isLeftToClusterAPI:
 		s.Blind = &remedy.Wait{Reason: v1alpha1.ClaimPendingReason, Message: "Waiting for Cluster API's controller to let go of MachineHealthCheck " + p.Contest(f) + ": check that it is running"}
 	case p.Workload != nil:
 		s.SeenSince = p.Workload.SeenSince()

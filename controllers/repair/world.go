@@ -2,6 +2,8 @@ package repair
 
 import (
 	"context"
+	"maps"
+	"reflect"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +17,9 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/hold"
+	"github.com/fleetwright/fleetwright/internal/hosts"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
+	"github.com/fleetwright/fleetwright/internal/metal3"
 	"github.com/fleetwright/fleetwright/internal/names"
 	"github.com/fleetwright/fleetwright/internal/oversight"
 	"github.com/fleetwright/fleetwright/internal/remedy"
@@ -37,10 +41,11 @@ func newWorld(p *pass, incident *v1alpha1.Remediation) *world {
 }
 
 func (w *world) Save(ctx context.Context) error {
-	if equality.Semantic.DeepEqual(w.incident.Spec, w.saved.Spec) {
+	if reflect.DeepEqual(&w.incident.Spec, &w.saved.Spec) && maps.Equal(w.incident.Annotations, w.saved.Annotations) {
 		return nil
 	}
 	changed := w.saved.DeepCopy()
+	changed.Annotations = maps.Clone(w.incident.Annotations)
 	w.incident.Spec.DeepCopyInto(&changed.Spec)
 	if err := w.Client.Update(ctx, changed); err != nil {
 		return errors.Wrap(staleIfGone(err), "updating it")
@@ -153,6 +158,17 @@ func (w *world) UpdateHost(ctx context.Context, change func(*v1alpha1.HostRecord
 		err = w.Client.Update(ctx, record)
 	}
 	return errors.Wrap(err, "writing the host's record")
+}
+
+func (w *world) BareMetalHost(ctx context.Context) (*hosts.BareMetalHost, error) {
+	if w.finding.Machine == nil {
+		return nil, nil
+	}
+	host, err := metal3.Find(ctx, w.Live, w.finding.Machine)
+	if err != nil {
+		return nil, remedy.Failure{Reason: v1alpha1.StepFailingReason, Message: "Cannot find the Machine's BareMetalHost: " + err.Error()}
+	}
+	return host, nil
 }
 
 // did records something that was done to the node.

@@ -82,7 +82,7 @@ func Admit(fleet Fleet) Round {
 	var waiting []*v1alpha1.Remediation
 	for _, incident := range fleet.Incidents {
 		r.used.enter(incident, r.Now, 1)
-		if at := disruptedAt(incident).Add(hour); at.After(r.Now) {
+		if at := CountsUntil(incident); at.After(r.Now) {
 			r.wake(at)
 		}
 		if spec := &incident.Spec; spec.AwaitsAdmission && spec.EndedAt == nil && spec.RunningStep() == nil && len(spec.Plan.Steps) > 0 {
@@ -124,6 +124,7 @@ func (r *round) size(scope Scope) func() int {
 }
 
 // inTurn lets clusters take turns, the least served first, and is otherwise by age.
+// Steps that have given their slot back come last.
 func (r *round) inTurn(waiting []*v1alpha1.Remediation) []*v1alpha1.Remediation {
 	slices.SortFunc(waiting, func(a, b *v1alpha1.Remediation) int {
 		return cmp.Or(a.Spec.DetectedAt.Compare(b.Spec.DetectedAt.Time), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
@@ -131,13 +132,23 @@ func (r *round) inTurn(waiting []*v1alpha1.Remediation) []*v1alpha1.Remediation 
 	turn, queued := map[*v1alpha1.Remediation]int{}, map[Scope]int{}
 	for _, incident := range waiting {
 		// A repair that is under way goes first.
-		if scope := clusterScope(incident, LevelCluster); incident.Spec.Slot != v1alpha1.SlotRepair {
+		if scope := clusterScope(incident, LevelCluster); incident.Spec.Slot != v1alpha1.SlotRepair && incident.Spec.Setback == nil {
 			queued[scope]++
 			turn[incident] = max(r.used[scope].hourly, r.used[scope].concurrent) + queued[scope]
 		}
 	}
-	slices.SortStableFunc(waiting, func(a, b *v1alpha1.Remediation) int { return cmp.Compare(turn[a], turn[b]) })
+	slices.SortStableFunc(waiting, func(a, b *v1alpha1.Remediation) int {
+		return cmp.Or(setBackAt(a).Compare(setBackAt(b)), cmp.Compare(turn[a], turn[b]))
+	})
 	return waiting
+}
+
+// setBackAt returns when an incident last gave its slot back, or zero.
+func setBackAt(incident *v1alpha1.Remediation) time.Time {
+	if incident.Spec.Setback == nil {
+		return time.Time{}
+	}
+	return incident.Spec.Setback.At.Time
 }
 
 // gate checks all that does not depend on who else is admitted.
@@ -217,9 +228,8 @@ func (r *round) started(incident *v1alpha1.Remediation, steps []v1alpha1.RepairS
 	incident = incident.DeepCopy()
 	spec, step := &incident.Spec, steps[0]
 	record := v1alpha1.StepRecord{Action: step.Action, StartedAt: metav1.NewTime(r.Now), Template: step.TemplateRef}
-	// A node that flaps must not make the record grow without end.
-	if last := len(spec.Steps) - 1; last >= 0 && spec.Steps[last].Action == step.Action && spec.Steps[last].Result == v1alpha1.StepWithdrawn {
-		spec.Steps = spec.Steps[:last]
+	if overwritesLastRecord(spec, step.Action) {
+		spec.Steps = spec.Steps[:len(spec.Steps)-1]
 	}
 	spec.Steps, spec.Plan.Steps, spec.AwaitsAdmission = append(spec.Steps, record), steps, false
 	switch {
@@ -231,18 +241,38 @@ func (r *round) started(incident *v1alpha1.Remediation, steps []v1alpha1.RepairS
 	return incident
 }
 
+// overwritesLastRecord keeps a node that flaps, or a step that is tried again and again, from
+// making the record grow without end. The first try of a drain stays, since it is not refunded.
+func overwritesLastRecord(spec *v1alpha1.RemediationSpec, action v1alpha1.Action) bool {
+	if len(spec.Steps) == 0 {
+		return false
+	}
+	last := spec.Steps[len(spec.Steps)-1]
+	isFirstTry := spec.Setback != nil && !last.Refunded && last.StartedAt.Equal(&spec.Setback.Since)
+	return last.Action == action && last.Result == v1alpha1.StepWithdrawn && !isFirstTry
+}
+
+// joinsRequest reports whether a failed Machine of a control plane is put to an owner that has
+// been asked for another. The owner chooses among them and takes one at a time, so they share a slot.
+func (r *round) joinsRequest(incident *v1alpha1.Remediation, action v1alpha1.Action) bool {
+	peers := r.used[clusterScope(incident, levelControlPlane)]
+	isFailedMember := incident.Spec.ControlPlane && incident.Spec.HasFailedHealthCheck()
+	return isFailedMember && action == v1alpha1.ActionReplace && peers.concurrent > 0 && peers.replacing == peers.concurrent
+}
+
 // room checks whatever an admission would add to each budget. Its messages hold no
 // count, which would have them all rewritten at every change.
 func (r *round) room(before, after *v1alpha1.Remediation) *refusal {
 	had, has, limits := usageOf(before, r.Now), usageOf(after, r.Now), r.policyOf(before).Budget
 	action, isOutAlready := after.Spec.Plan.Steps[0].Action, before.Spec.Slot != "" || slices.Contains(before.Spec.Plan.Causes, v1alpha1.QuarantineCause)
+	takesSlot := has.concurrent > had.concurrent && !r.joinsRequest(before, action)
 	for _, budget := range []struct {
 		name, until string
 		grows       bool
 		limits      v1alpha1.ScopeLimits
 		used        func(usage) int
 	}{
-		{"maxConcurrent", "another repair has ended", has.concurrent > had.concurrent, limits.MaxConcurrent, func(u usage) int { return u.concurrent }},
+		{"maxConcurrent", "another repair has ended", takesSlot, limits.MaxConcurrent, func(u usage) int { return u.concurrent }},
 		{"maxPerHour", "an earlier repair is an hour old", has.hourly > had.hourly, limits.MaxPerHour, func(u usage) int { return u.hourly }},
 		{"maxOutOfService", "another node is back in service", has.outOfService > 0 && !isOutAlready, limits.MaxOutOfService, func(u usage) int { return u.outOfService }},
 	} {
@@ -253,13 +283,13 @@ func (r *round) room(before, after *v1alpha1.Remediation) *refusal {
 		}
 	}
 	switch hub, own, share := r.used[Scope{Level: levelHub, Mode: before.Spec.Mode}], r.used[namespaceScope(before)], r.Ceiling.share(); {
-	case has.concurrent > had.concurrent && hub.concurrent >= r.Ceiling.Concurrent:
+	case takesSlot && hub.concurrent >= r.Ceiling.Concurrent:
 		return refuse(v1alpha1.WaitingForBudgetReason, "%s waits until another repair has ended: the manager's --max-concurrent-repairs is %d", action, r.Ceiling.Concurrent)
 	case has.hourly > had.hourly && hub.hourly >= r.Ceiling.PerHour:
 		return refuse(v1alpha1.WaitingForBudgetReason, "%s waits until an earlier repair is an hour old: the manager's --max-repairs-per-hour is %d", action, r.Ceiling.PerHour)
-	case has.concurrent > had.concurrent && own.concurrent >= share.Concurrent, has.hourly > had.hourly && own.hourly >= share.PerHour:
+	case takesSlot && own.concurrent >= share.Concurrent, has.hourly > had.hourly && own.hourly >= share.PerHour:
 		return refuse(v1alpha1.WaitingForBudgetReason, "%s waits for other repairs in its namespace, which may have %d at a time and %d in an hour of the manager's ceiling", action, share.Concurrent, share.PerHour)
-	case has.concurrent > had.concurrent && before.Spec.ControlPlane && r.used[clusterScope(before, levelControlPlane)].concurrent > 0:
+	case takesSlot && before.Spec.ControlPlane && r.used[clusterScope(before, levelControlPlane)].concurrent > 0:
 		return refuse(v1alpha1.ControlPlaneAtRiskReason, "%s waits until the repair of another Machine of the control plane has ended", action)
 	}
 	return nil

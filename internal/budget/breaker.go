@@ -12,6 +12,9 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
+// breakerOff is the limit that turns a breaker off.
+var breakerOff = intstr.FromString("100%")
+
 // Breaker is an open one. It is stored nowhere, since it follows from the incidents.
 type Breaker struct {
 	Policy v1alpha1.PolicyReference
@@ -51,30 +54,58 @@ func (r *round) countsAsFailing(incident *v1alpha1.Remediation, window time.Dura
 	return counts
 }
 
+// findBreakers goes from the narrowest level to the widest. Failures that a narrower
+// breaker explains do not count towards a wider one, or one dead cluster would stop all repair.
 func (r *round) findBreakers() {
-	failing := map[Scope][]*v1alpha1.Remediation{}
+	var unexplained []*v1alpha1.Remediation
 	for _, incident := range r.Incidents {
 		p := r.policyOf(incident)
-		if p == nil || p.Mode != incident.Spec.Mode || !incident.Spec.DetectedAt.After(p.resumedAt) || !r.countsAsFailing(incident, p.Breaker.Window.Or(defaultBreakerWindow)) {
+		if p == nil || p.Mode != incident.Spec.Mode || !r.countsAsFailing(incident, p.Breaker.Window.Or(defaultBreakerWindow)) {
 			continue
 		}
-		for _, scope := range scopesOf(incident) {
-			if scope.Level != LevelCluster || incident.Spec.DetectedAt.After(r.ResumedAt(clusterOf(incident))) {
-				failing[scope] = append(failing[scope], incident)
-			}
+		detectedAt := incident.Spec.DetectedAt
+		if detectedAt.After(p.resumedAt) && detectedAt.After(r.ResumedAt(clusterOf(incident))) {
+			unexplained = append(unexplained, incident)
 		}
 	}
+	slices.SortStableFunc(unexplained, func(a, b *v1alpha1.Remediation) int { return a.Spec.DetectedAt.Compare(b.Spec.DetectedAt.Time) })
 	r.Breakers = map[Scope]Breaker{}
-	for scope, incidents := range failing {
-		slices.SortFunc(incidents, func(a, b *v1alpha1.Remediation) int { return a.Spec.DetectedAt.Compare(b.Spec.DetectedAt.Time) })
-		newest := incidents[len(incidents)-1]
-		settings := r.policyOf(newest).Breaker
-		burst, limit := largestBurst(incidents, settings.Window.Or(defaultBreakerWindow)), *scope.limitIn(settings.MaxFailing)
-		// One cluster's trouble is no sign of the fleet's.
-		isLocal := scope.Level == LevelTotal && !slices.ContainsFunc(incidents, func(other *v1alpha1.Remediation) bool { return clusterOf(other) != clusterOf(newest) })
-		if burst >= int(settings.MinNodes) && !isLocal && limit != intstr.FromString("100%") && burst > scale(limit, r.size(scope)) {
-			r.Breakers[scope] = Breaker{Policy: newest.Spec.Policy, Failing: burst, Nodes: r.size(scope)()}
+	for _, level := range []Level{LevelCluster, LevelFailureDomain, LevelTotal} {
+		failing := map[Scope][]*v1alpha1.Remediation{}
+		for _, incident := range unexplained {
+			for _, scope := range scopesOf(incident) {
+				if scope.Level == level {
+					failing[scope] = append(failing[scope], incident)
+				}
+			}
 		}
+		for scope, incidents := range failing {
+			r.openIfTripped(scope, incidents)
+		}
+		unexplained = slices.DeleteFunc(unexplained, func(incident *v1alpha1.Remediation) bool {
+			return slices.ContainsFunc(scopesOf(incident), r.isOpen)
+		})
+	}
+}
+
+func (r *round) isOpen(scope Scope) bool {
+	_, open := r.Breakers[scope]
+	return open
+}
+
+// openIfTripped takes a scope's failures, oldest first.
+func (r *round) openIfTripped(scope Scope, incidents []*v1alpha1.Remediation) {
+	newest := incidents[len(incidents)-1]
+	settings := r.policyOf(newest).Breaker
+	burst := largestBurst(incidents, settings.Window.Or(defaultBreakerWindow))
+	limit := *scope.limitIn(settings.MaxFailing)
+	spansClusters := slices.ContainsFunc(incidents, func(other *v1alpha1.Remediation) bool { return clusterOf(other) != clusterOf(newest) })
+	// One cluster's trouble is no sign of the fleet's.
+	if scope.Level == LevelTotal && !spansClusters {
+		return
+	}
+	if burst >= int(settings.MinNodes) && limit != breakerOff && burst > scale(limit, r.size(scope)) {
+		r.Breakers[scope] = Breaker{Policy: newest.Spec.Policy, Failing: burst, Nodes: r.size(scope)()}
 	}
 }
 
@@ -92,7 +123,7 @@ func largestBurst(incidents []*v1alpha1.Remediation, window time.Duration) (larg
 
 func (r *round) breakerOver(incident *v1alpha1.Remediation) *refusal {
 	for _, scope := range scopesOf(incident) {
-		if _, open := r.Breakers[scope]; !open {
+		if !r.isOpen(scope) {
 			continue
 		}
 		resume := howToResume("remediationpolicy", incident.Spec.Policy.Namespace, incident.Spec.Policy.Name)

@@ -79,15 +79,19 @@ func scopesOf(incident *v1alpha1.Remediation) []Scope {
 }
 
 // usage is what some incidents take of the three budgets.
-type usage struct{ concurrent, hourly, outOfService int }
+type usage struct {
+	concurrent, hourly, outOfService int
+	// replacing counts the concurrent repairs that are with the Machine's owner.
+	replacing int
+}
 
 // ledger is the usage of every scope.
 type ledger map[Scope]usage
 
-// disruptedAt returns when an incident's last disruptive step began, or zero.
+// disruptedAt returns when an incident's last disruptive step began, or zero. Refunded steps do not count.
 func disruptedAt(incident *v1alpha1.Remediation) time.Time {
 	for _, step := range slices.Backward(incident.Spec.Steps) {
-		if step.Action.Disrupts() {
+		if step.Action.Disrupts() && !step.Refunded {
 			return step.StartedAt.Time
 		}
 	}
@@ -97,6 +101,9 @@ func disruptedAt(incident *v1alpha1.Remediation) time.Time {
 // hour has a second to spare, since stored times are cut to seconds.
 const hour = time.Hour + time.Second
 
+// CountsUntil returns when an incident stops counting against maxPerHour, which may be long past.
+func CountsUntil(incident *v1alpha1.Remediation) time.Time { return disruptedAt(incident).Add(hour) }
+
 func usageOf(incident *v1alpha1.Remediation, now time.Time) (u usage) {
 	spec := &incident.Spec
 	if now.Sub(disruptedAt(incident)) < hour {
@@ -104,6 +111,9 @@ func usageOf(incident *v1alpha1.Remediation, now time.Time) (u usage) {
 	}
 	if spec.Slot == v1alpha1.SlotRepair {
 		u.concurrent = 1
+		if last := len(spec.Steps) - 1; last >= 0 && spec.Steps[last].Action == v1alpha1.ActionReplace {
+			u.replacing = 1
+		}
 	}
 	// A drain that no remedy is sure to follow takes a node away for good, as a cordon does.
 	if spec.Slot == v1alpha1.SlotOutOfService || spec.Slot == v1alpha1.SlotRepair && !spec.HasDestroyed() && nextRemedy(incident) == "" {
@@ -137,6 +147,6 @@ func (l ledger) enter(incident *v1alpha1.Remediation, now time.Time, sign int) {
 	}
 	for _, scope := range scopes {
 		sum := l[scope]
-		l[scope] = usage{sum.concurrent + sign*u.concurrent, sum.hourly + sign*u.hourly, sum.outOfService + sign*u.outOfService}
+		l[scope] = usage{sum.concurrent + sign*u.concurrent, sum.hourly + sign*u.hourly, sum.outOfService + sign*u.outOfService, sum.replacing + sign*u.replacing}
 	}
 }

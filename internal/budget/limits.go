@@ -52,6 +52,24 @@ func Defaulted(spec v1alpha1.RemediationPolicySpec) v1alpha1.RemediationPolicySp
 	return spec
 }
 
+// MostAtOnce returns how many nodes of a cluster of this size may fail together and all be repaired at once.
+func MostAtOnce(policy v1alpha1.RemediationPolicySpec, ceiling Ceiling, nodes int) int {
+	policy = Defaulted(policy)
+	inCluster := func() int { return nodes }
+	most := min(ceiling.Concurrent, ceiling.PerHour)
+	for _, limits := range []v1alpha1.ScopeLimits{policy.Budget.MaxConcurrent, policy.Budget.MaxPerHour} {
+		most = min(most, scale(*limits.Cluster, inCluster), scale(*limits.Total, inCluster))
+		if limits.FailureDomain != nil {
+			// A failure domain may be as small as one node.
+			most = min(most, scale(*limits.FailureDomain, func() int { return 1 }))
+		}
+	}
+	if limit := *policy.Breaker.MaxFailing.Cluster; limit != breakerOff {
+		most = min(most, max(int(policy.Breaker.MinNodes)-1, scale(limit, inCluster)))
+	}
+	return most
+}
+
 func percentOf(limit intstr.IntOrString) (int, bool) {
 	digits, isPercent := strings.CutSuffix(limit.StrVal, "%")
 	percent, err := strconv.Atoi(digits)
@@ -90,6 +108,9 @@ func Validate(spec *v1alpha1.RemediationPolicySpec) field.ErrorList {
 		if value := length.Or(longest); value <= 0 || value > longest {
 			errs = append(errs, field.Invalid(path, length, "must be above zero, and at most "+strconv.Itoa(int(longest.Hours()))+"h"))
 		}
+	}
+	if spec.Standby.After.Or(time.Second) < time.Second {
+		errs = append(errs, field.Invalid(path.Child("standby", "after"), spec.Standby.After, "must be at least 1s: for no standby, set enabled to false"))
 	}
 	atMost(spec.Breaker.Window, time.Hour, path.Child("breaker", "window"))
 	atMost(spec.Hosts.Window, hosts.Retention, path.Child("hosts", "window"))

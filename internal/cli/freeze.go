@@ -107,6 +107,9 @@ func (p Program) freeze(freeze bool) *cobra.Command {
 				outcomes = append(outcomes, outcomeOf(kind, object, "%s", result))
 			}
 		}
+		if slices.Contains(scopes, hold.Repair) {
+			errs = append(errs, s.settleStandbys(ctx, objects, freeze))
+		}
 		return stderrors.Join(append(errs, s.report(outcomes...))...)
 	})
 	f.addTo(command, s)

@@ -16,6 +16,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/condition"
 	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/remedy"
 )
 
 func (p Program) repair() *cobra.Command {
@@ -23,8 +24,9 @@ func (p Program) repair() *cobra.Command {
 		p.listIncidents("list", "List the open incidents, and what each waits for", false),
 		p.listIncidents("history", "List all incidents on record, or those of one Machine, Node or host", true),
 		p.approveStep(), p.resumeRepairs(),
+		p.answer("next", "Give up an incident's current step for the next", nextStep),
 		p.answer("unquarantine", "Put a host back in service, and forgive its history", unquarantine),
-		p.answer("end", "End an incident and lift its cordon; a fault that is still there opens a new one", func(ctx context.Context, s *session, name string) error {
+		p.answer("end", "End an incident and lift its cordon; a fault that is still there keeps the cordon, and opens a new incident", func(ctx context.Context, s *session, name string) error {
 			incident, err := s.openIncident(ctx, name)
 			if err != nil {
 				return err
@@ -158,6 +160,18 @@ func (p Program) approveStep() *cobra.Command {
 	})
 	command.Flags().StringVar(&wanted, "step", "", "A step to approve ahead of its time, such as Replace")
 	return command
+}
+
+func nextStep(ctx context.Context, s *session, name string) error {
+	incident, err := s.openIncident(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := remedy.CheckNext(&incident.Spec); err != nil {
+		return errors.Errorf("%s has no next step, since %s: to end it, run fleetwright repair end", incident.Name, err)
+	}
+	current, next := incident.Spec.Plan.Steps[0].Action, incident.Spec.Plan.Steps[1].Action
+	return s.request(ctx, incident, v1alpha1.NextAnnotation, new(string(current)), outcomeOf("Remediation", incident, "gives up %s for %s", current, next))
 }
 
 func unquarantine(ctx context.Context, s *session, name string) error {

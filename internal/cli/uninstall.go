@@ -187,6 +187,11 @@ func (s *session) clearFinalizers(ctx context.Context) error {
 	for _, policy := range fleet.Policies {
 		objects = append(objects, policy.Object)
 	}
+	for _, incident := range fleet.Incidents {
+		if len(incident.Finalizers) > 0 {
+			objects = append(objects, incident)
+		}
+	}
 	var errs []error
 	for _, object := range objects {
 		errs = append(errs, retry.RetryOnConflict(retry.DefaultBackoff, func() error {

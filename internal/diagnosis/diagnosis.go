@@ -244,6 +244,16 @@ func (f *Finding) Peers() (count int, unhealthy string) {
 	return count, unhealthy
 }
 
+// PoolSize counts a pool's Machines that are not being deleted.
+func (r *Report) PoolSize(pool string) (machines int32) {
+	for _, f := range r.Findings {
+		if f.Machine != nil && !f.IsDeleting() && PoolOf(f.Machine) == pool {
+			machines++
+		}
+	}
+	return machines
+}
+
 // Successors returns the Machines that a pool has made since a time, oldest first.
 func (r *Report) Successors(pool string, since time.Time) (made []*Finding) {
 	for _, f := range r.Findings {

@@ -11,14 +11,39 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hosts"
 	"github.com/fleetwright/fleetwright/internal/names"
 )
 
+// DefaultRule is the plan's rule for a failed health check that none of the policy's rules matches.
+const DefaultRule = "default"
+
 // Open returns the record of a new incident. The finding must have a cause, and the host's record may be nil.
 func (f *Finding) Open(policy *v1alpha1.RemediationPolicy, sequence int32, host *v1alpha1.HostRecordSpec) *v1alpha1.Remediation {
+	incident := f.newIncident(policy, sequence)
+	incident.Spec.Causes = f.Causes
+	incident.Spec.Plan = f.Plan(f.Keys(), policy.Spec.Hosts, hosts.Repairs(host, incident, policy.Spec.Hosts, f.report.input.Now))
+	return incident
+}
+
+// OpenCharged returns the record of a Machine that IsBeingReplaced, and had no incident.
+// The cause is the one that Cluster API's controller wrote, so the Node need not be seen.
+func (f *Finding) OpenCharged(policy *v1alpha1.RemediationPolicy, sequence int32) *v1alpha1.Remediation {
+	cause := v1alpha1.Cause{HealthCheck: "standby", Reason: clusterv1.MachineHealthCheckUnhealthyMachineReason}
+	if verdict := conditions.Get(f.Machine, clusterv1.MachineHealthCheckSucceededCondition); verdict != nil {
+		cause.Reason, cause.Message = verdict.Reason, verdict.Message
+	}
+	incident := f.newIncident(policy, sequence)
+	incident.Spec.Causes = []v1alpha1.Cause{cause}
+	incident.Spec.Plan = v1alpha1.RepairPlan{Rule: "standby", Causes: []string{v1alpha1.HealthCheckCause}}
+	incident.Spec.ChargeReplacement(*f.DeletingSince())
+	return incident
+}
+
+func (f *Finding) newIncident(policy *v1alpha1.RemediationPolicy, sequence int32) *v1alpha1.Remediation {
 	cluster, now := f.report.input.Cluster, f.report.input.Now
 	incident := &v1alpha1.Remediation{
 		ObjectMeta: metav1.ObjectMeta{
@@ -26,7 +51,7 @@ func (f *Finding) Open(policy *v1alpha1.RemediationPolicy, sequence int32, host 
 		},
 		Spec: v1alpha1.RemediationSpec{
 			ClusterName: cluster.Name, MachineName: f.MachineName(), NodeName: f.NodeName, HostID: f.HostID, ControlPlane: f.IsControlPlane(), Sequence: sequence,
-			Policy: v1alpha1.PolicyReference{Namespace: policy.Namespace, Name: policy.Name}, Mode: policy.Spec.Mode, DetectedAt: metav1.NewTime(now), Causes: f.Causes,
+			Policy: v1alpha1.PolicyReference{Namespace: policy.Namespace, Name: policy.Name}, Mode: policy.Spec.Mode, DetectedAt: metav1.NewTime(now),
 		},
 	}
 	if spec := &incident.Spec; f.Machine == nil {
@@ -34,7 +59,6 @@ func (f *Finding) Open(policy *v1alpha1.RemediationPolicy, sequence int32, host 
 	} else {
 		spec.Pool, spec.FailureDomain = PoolOf(f.Machine), f.FailureDomain()
 	}
-	incident.Spec.Plan = f.Plan(f.Keys(), policy.Spec.Hosts, hosts.Repairs(host, incident, policy.Spec.Hosts, now))
 	return incident
 }
 
@@ -75,7 +99,7 @@ func (f *Finding) firstMatch(keys []string) v1alpha1.RepairPlan {
 	if template := f.Check.Spec.Remediation.TemplateRef; template.IsDefined() {
 		step = v1alpha1.RepairStep{Action: v1alpha1.ActionExternal, TemplateRef: &v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind, Name: template.Name}}
 	}
-	return v1alpha1.RepairPlan{Rule: "default", Causes: []string{v1alpha1.HealthCheckCause}, Steps: []v1alpha1.RepairStep{step}}
+	return v1alpha1.RepairPlan{Rule: DefaultRule, Causes: []string{v1alpha1.HealthCheckCause}, Steps: []v1alpha1.RepairStep{step}}
 }
 
 // IsRemedy reports whether a step cures a node or gives it up, as opposed to preparing for that.

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
@@ -83,6 +84,31 @@ func (s *Subject) IsControlPlane() bool {
 
 // IsDeleting reports whether its Machine, or else its pool, is being deleted.
 func (s *Subject) IsDeleting() bool { return s.meta().DeletionTimestamp != nil }
+
+// DeletingSince returns when its Machine, or else its pool, began to be deleted, or nil.
+func (s *Subject) DeletingSince() *metav1.Time { return s.meta().DeletionTimestamp }
+
+// IsBeingReplaced reports whether its owner is deleting the Machine as a remediation, whoever asked for that.
+func (s *Subject) IsBeingReplaced() bool {
+	// KubeadmControlPlane gives the same reason.
+	const deleting = clusterv1.MachineSetMachineRemediationMachineDeletingReason
+	return s.Machine != nil && s.IsDeleting() && conditions.GetReason(s.Machine, clusterv1.MachineOwnerRemediatedCondition) == deleting
+}
+
+// IsUpdating reports whether its Machine is in the middle of an in-place update.
+func (s *Subject) IsUpdating() bool {
+	return s.Machine != nil && conditions.IsTrue(s.Machine, clusterv1.MachineUpdatingCondition)
+}
+
+// Signal returns the status of a condition of its Node, or "".
+func (s *Subject) Signal(kind corev1.NodeConditionType) corev1.ConditionStatus {
+	return s.condition(kind).Status
+}
+
+// IsRaised reports whether a signal that was a cause is still True, or has no data. A missing condition has no writer any more.
+func IsRaised(signal corev1.ConditionStatus) bool {
+	return signal == corev1.ConditionTrue || signal == corev1.ConditionUnknown
+}
 
 // Exemption names the annotation that keeps it from being repaired, or is empty.
 func (s *Subject) Exemption() string {

@@ -17,16 +17,24 @@ import (
 	"github.com/fleetwright/fleetwright/internal/oversight"
 )
 
-// IsHeld reports whether an open incident is keeping a Machine from a repair that stock would make.
+// IsHeld reports whether an open incident is keeping a Machine from a repair that Cluster API's
+// controller would make. It goes by the incident, since a move drops the Machine's conditions.
 func IsHeld(incident *v1alpha1.Remediation, machine *clusterv1.Machine) bool {
-	if incident.Spec.Mode != v1alpha1.ModeEnforce || machine.DeletionTimestamp != nil || healthcheck.IsExempt(machine) {
+	spec := &incident.Spec
+	if spec.Mode != v1alpha1.ModeEnforce || machine.DeletionTimestamp != nil || healthcheck.IsExempt(machine) {
 		return false
 	}
-	step := incident.Spec.RunningStep()
+	step := spec.RunningStep()
 	if step != nil && (step.Action == v1alpha1.ActionQuarantine || step.Action == v1alpha1.ActionPowerCycle) {
 		return true
 	}
-	return conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition) && (!incident.Spec.IsAsking() || step.ActedAt == nil)
+	hasFailed := spec.HasFailedHealthCheck() && spec.ClearSince == nil || conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
+	return hasFailed && !spec.IsAsking()
+}
+
+// HasOurSkip reports whether a hand-back has kept a Machine from Cluster API's controller.
+func HasOurSkip(machine *clusterv1.Machine) bool {
+	return machine.Annotations[clusterv1.MachineSkipRemediationAnnotation] == v1alpha1.ClaimPauseValue
 }
 
 // SetSkip gives a Machine our own skip-remediation annotation, or takes it off.
@@ -41,6 +49,7 @@ func SetSkip(ctx context.Context, hub client.Client, machine *clusterv1.Machine,
 // Release removes our annotations from a health check, and never somebody else's pause.
 func Release(ctx context.Context, hub client.Client, check *clusterv1.MachineHealthCheck) (released bool, _ error) {
 	count, patch := len(check.Annotations), lifecycle.Locked(check)
+	delete(check.Annotations, v1alpha1.ClaimedInAnnotation)
 	delete(check.Annotations, v1alpha1.ClaimedByAnnotation)
 	if oversight.StateOf(check) != oversight.PausedByOthers {
 		delete(check.Annotations, clusterv1.PausedAnnotation)

@@ -1,20 +1,17 @@
 package handback
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
 	"github.com/fleetwright/fleetwright/internal/oversight"
 )
@@ -43,7 +40,9 @@ type Plan struct {
 	Cluster      string     `json:"cluster"`
 	HealthChecks []string   `json:"healthChecks,omitempty"`
 	Machines     []Forecast `json:"machines,omitempty"`
-	Warnings     []string   `json:"warnings,omitempty"`
+	// Cordoned has the Nodes that stay so, since they still have a fault.
+	Cordoned []string `json:"cordoned,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Evidence is what a Plan is made from.
@@ -66,7 +65,7 @@ func NewPlan(e Evidence) *Plan {
 	for _, check := range checks {
 		plan.HealthChecks = append(plan.HealthChecks, check.Name)
 	}
-	if stopped := e.Stopped(); stopped != nil && stopped.Reason != v1alpha1.PolicyMissingReason && len(checks) > 0 && !ptr.Deref(e.Cluster.Spec.Paused, false) {
+	if stopped := e.Stopped(); stopped != nil && (e.Held != nil || e.Awaited == "") && len(checks) > 0 && !ptr.Deref(e.Cluster.Spec.Paused, false) {
 		plan.Warnings = append(plan.Warnings, "Its repairs are stopped now ("+stopped.Reason+"). Stock does not know of that, and will repair")
 	}
 	var subjects []healthcheck.Subject
@@ -85,7 +84,7 @@ func NewPlan(e Evidence) *Plan {
 		plan.forecast(e, check, subjects)
 	}
 	for _, incident := range e.Open {
-		plan.warnOf(incident)
+		plan.warnOf(e, incident)
 	}
 	return plan
 }
@@ -136,49 +135,22 @@ func (p *Plan) note(machine string, fate Fate, format string, args ...any) {
 	p.Machines = append(p.Machines, Forecast{machine, fate, fmt.Sprintf(format, args...)})
 }
 
-func (p *Plan) warnOf(incident *v1alpha1.Remediation) {
-	switch spec := &incident.Spec; {
-	case spec.IsMidCycle():
+func (p *Plan) warnOf(e Evidence, incident *v1alpha1.Remediation) {
+	spec := &incident.Spec
+	if spec.UnfinishedCycle() != nil {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("The host of Node %s is in the middle of a power cycle. Without a manager it may stay off, and tainted as out of service", spec.NodeName))
-	case spec.Mode == v1alpha1.ModeEnforce && spec.NodeName != "" && slices.ContainsFunc(spec.Steps, v1alpha1.StepRecord.Cordons):
-		p.Warnings = append(p.Warnings, fmt.Sprintf("Node %s is cordoned. Without a manager it stays so until you uncordon it", spec.NodeName))
+		return
 	}
-}
-
-// CarryOut skips Machines, and only then releases the health checks.
-func (p *Plan) CarryOut(ctx context.Context, hub client.Client) error {
-	change := func(name string, object client.Object, write func() error) error {
-		return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-			if err := hub.Get(ctx, client.ObjectKey{Namespace: p.Namespace, Name: name}, object); err != nil {
-				return err
-			}
-			return write()
-		}))
+	if spec.Mode != v1alpha1.ModeEnforce || spec.NodeName == "" || !slices.ContainsFunc(spec.Steps, v1alpha1.StepRecord.Cordons) {
+		return
 	}
-	for _, forecast := range p.Machines {
-		if forecast.Fate != Skipped {
-			continue
-		}
-		machine := &clusterv1.Machine{}
-		err := change(forecast.Machine, machine, func() error {
-			if healthcheck.IsExempt(machine) {
-				return nil
-			}
-			return SetSkip(ctx, hub, machine, true)
-		})
-		if err != nil {
-			return errors.Wrapf(err, "Cluster %s/%s keeps its claims", p.Namespace, p.Cluster)
+	node := diagnosis.Subject{Subject: healthcheck.Subject{Node: e.Nodes[spec.NodeName]}}
+	for _, cause := range spec.Causes {
+		if signal := node.Signal(cause.Condition); cause.Condition != "" && diagnosis.IsRaised(signal) {
+			p.Cordoned = append(p.Cordoned, spec.NodeName)
+			p.Warnings = append(p.Warnings, fmt.Sprintf("Node %s stays cordoned, since its condition %s is %s: uncordon it when it is sound", spec.NodeName, cause.Condition, signal))
+			return
 		}
 	}
-	for _, name := range p.HealthChecks {
-		check := &clusterv1.MachineHealthCheck{}
-		err := change(name, check, func() error {
-			_, err := Release(ctx, hub, check)
-			return err
-		})
-		if err != nil {
-			return errors.Wrapf(err, "releasing MachineHealthCheck %s/%s", p.Namespace, name)
-		}
-	}
-	return nil
+	p.Warnings = append(p.Warnings, fmt.Sprintf("Node %s is cordoned. Without a manager it stays so until you uncordon it", spec.NodeName))
 }

@@ -70,6 +70,18 @@ func NeverRepairs(check *clusterv1.MachineHealthCheck) string {
 	return fmt.Sprintf("it has %d Machines, and triggerIf allows remediation only at %s", expected, allowed.words)
 }
 
+// Selects reports whether a health check's selector matches a Machine, which may be exempt all the same.
+func Selects(check *clusterv1.MachineHealthCheck, machine *clusterv1.Machine) bool {
+	selector, err := selectorOf(check)
+	return err == nil && selector.Matches(labels.Set(machine.Labels))
+}
+
+// TriggerRange returns the counts of unhealthy Machines, out of so many, at which a valid health check allows remediation.
+func TriggerRange(check *clusterv1.MachineHealthCheck, expected int32) (least, most int32) {
+	allowed, _ := parseTrigger(check.Spec.Remediation.TriggerIf, expected)
+	return allowed.least, allowed.most
+}
+
 // IsExempt reports whether a Machine is left out of every health check.
 func IsExempt(machine *clusterv1.Machine) bool {
 	return metav1.HasAnnotation(machine.ObjectMeta, clusterv1.PausedAnnotation) ||

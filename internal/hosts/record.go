@@ -44,6 +44,11 @@ func Add(record *v1alpha1.HostRecordSpec, incident *v1alpha1.Remediation) {
 	record.Incidents = record.Incidents[max(0, len(record.Incidents)-keptIncidents):]
 }
 
+// Remove takes an incident off the record.
+func Remove(record *v1alpha1.HostRecordSpec, incident *v1alpha1.Remediation) {
+	record.Incidents = slices.DeleteFunc(record.Incidents, func(entry v1alpha1.HostIncident) bool { return isEntryOf(entry, incident) })
+}
+
 // Expiry returns when a record is of no more use, or zero while its host is in quarantine.
 func Expiry(record *v1alpha1.HostRecord) time.Time {
 	if record.Spec.QuarantinedAt != nil {

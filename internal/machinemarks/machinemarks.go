@@ -74,6 +74,13 @@ func Signalled(message string) Mark {
 // NotSignalled undoes Signalled.
 func NotSignalled(machine *clusterv1.Machine) {
 	if conditions.GetReason(machine, clusterv1.MachineHealthCheckSucceededCondition) == signalReason {
+		NotUnhealthy(machine)
+	}
+}
+
+// NotUnhealthy undoes Unhealthy, for a Machine that no health check looks at any more.
+func NotUnhealthy(machine *clusterv1.Machine) {
+	if conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition) {
 		conditions.Delete(machine, clusterv1.MachineHealthCheckSucceededCondition)
 		legacy.Delete(machine, clusterv1.MachineHealthCheckSucceededV1Beta1Condition)
 	}

@@ -48,6 +48,23 @@ func Remediation(cluster, machine string, sequence int32) string {
 	return cut(machine, maxStem) + "-" + hash(cluster, machine, strconv.Itoa(int(sequence)))
 }
 
+// KeptRemediation names the copy of a deleted Remediation that keeps its place in the budget.
+func KeptRemediation(subject, uid string) string { return cut(subject, maxStem) + "-kept-" + hash(uid) }
+
+const standbyInfix = "-standby-"
+
+// Standby names the standby of a MachineHealthCheck.
+func Standby(check string) string {
+	stem := bounded(check)
+	return stem + standbyInfix + hash(stem)
+}
+
+// IsStandby reports whether Standby has made a name.
+func IsStandby(name string) bool {
+	end := strings.LastIndex(name, standbyInfix)
+	return end > 0 && name == Standby(name[:end])
+}
+
 // HostRecord names a host's record. Its hash is long: a collision would quarantine the wrong host.
 func HostRecord(hostID string) string {
 	sum := sha256.Sum256([]byte(hostID))

@@ -5,9 +5,11 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hold"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
 	"github.com/fleetwright/fleetwright/internal/selection"
+	"github.com/fleetwright/fleetwright/internal/standby"
 )
 
 // Candidate is a policy that may get a Cluster.
@@ -27,12 +30,19 @@ type Charge struct {
 	// Checks are the Cluster's health checks, by name, and Open its open incidents, oldest first.
 	Checks []*clusterv1.MachineHealthCheck
 	Open   []*v1alpha1.Remediation
+	// Standbys are the health checks that Fleetwright has put beside those.
+	Standbys []*clusterv1.MachineHealthCheck
 	// Policy governs the Cluster, or is nil.
 	Policy *v1alpha1.RemediationPolicy
-	// Awaited names a policy in the manager's namespace that holds the claims
-	// but is not on this hub. A move brings one namespace at a time, and stock
-	// must not be let loose in between.
+	// Awaited names a policy in the manager's namespace that holds the claims, and that a move
+	// has parted from the Cluster. Cluster API's controller must not be let loose in between.
 	Awaited string
+	// OutOfReach is true if that policy is on this hub, and waits for the labels of the Cluster's namespace.
+	OutOfReach bool
+	// Barred has, by name, the health checks that are left to Cluster API's controller, each with the right
+	// that the manager lacks to make its requests. RightsRecheckAt is when to look at that again, or zero.
+	Barred          map[string]string
+	RightsRecheckAt time.Time
 	// Held is a pause or a freeze, or nil.
 	Held *hold.Hold
 }
@@ -109,6 +119,8 @@ func (c *Charge) Settle(policies []*Candidate, hub *corev1.Namespace) {
 	c.Checks = slices.DeleteFunc(c.Checks, func(check *clusterv1.MachineHealthCheck) bool {
 		return lifecycle.IsMoving(check) || check.DeletionTimestamp != nil
 	})
+	c.Standbys = slices.DeleteFunc(slices.Clone(c.Checks), func(check *clusterv1.MachineHealthCheck) bool { return !standby.Is(check) })
+	c.Checks = slices.DeleteFunc(c.Checks, standby.Is)
 	slices.SortFunc(c.Checks, func(a, b *clusterv1.MachineHealthCheck) int { return strings.Compare(a.Name, b.Name) })
 	c.Open = slices.DeleteFunc(c.Open, func(incident *v1alpha1.Remediation) bool { return lifecycle.IsLeftOver(incident, cluster) })
 	slices.SortFunc(c.Open, func(a, b *v1alpha1.Remediation) int {
@@ -123,15 +135,27 @@ func (c *Charge) Settle(policies []*Candidate, hub *corev1.Namespace) {
 	if i := slices.IndexFunc(policies, func(p *Candidate) bool { return ReferenceTo(p.Object).String() == holder }); i >= 0 && !lifecycle.IsMoving(policies[i].Object) {
 		incumbent = policies[i]
 	}
-	if incumbent == nil && cluster.Namespace != hub.Name && strings.HasPrefix(holder, hub.Name+"/") {
-		c.Awaited = holder
+	isOutOfReach := incumbent != nil && incumbent.Object.DeletionTimestamp == nil && !incumbent.Reaches(c.Namespace) && c.hasMoved()
+	if (incumbent == nil || isOutOfReach) && cluster.Namespace != hub.Name && strings.HasPrefix(holder, hub.Name+"/") {
+		c.Awaited, c.OutOfReach = holder, isOutOfReach
 		// Another policy of the platform's may take over; a tenant's may not.
 		policies = slices.DeleteFunc(slices.Clone(policies), func(p *Candidate) bool { return p.Object.Namespace != hub.Name })
 	}
 	// Tenants can write the claim annotation, so it proves no right to the Cluster.
 	if winner := selection.Winner(policies, incumbent, cluster, c.Namespace); winner != nil && winner.Reaches(c.Namespace) && !lifecycle.IsMoving(winner.Object) {
-		c.Policy, c.Awaited = winner.Object, ""
+		c.Policy, c.Awaited, c.OutOfReach = winner.Object, "", false
 	}
+}
+
+// hasMoved reports whether the Cluster was in another Namespace object when its policy last reached it.
+func (c *Charge) hasMoved() bool {
+	isAnother := func(uid types.UID) bool { return uid != "" && uid != c.Namespace.UID }
+	for _, check := range c.Checks {
+		if ClaimantOf(check) != "" {
+			return isAnother(types.UID(check.Annotations[v1alpha1.ClaimedInAnnotation]))
+		}
+	}
+	return slices.ContainsFunc(c.Open, func(incident *v1alpha1.Remediation) bool { return isAnother(incident.Spec.NamespaceUID) })
 }
 
 // IsHandedBack reports whether a person has left the Cluster to Cluster API's own controller.
@@ -163,13 +187,31 @@ func (c *Charge) Enforcing() bool {
 	return c.Policy != nil && c.Policy.Spec.Mode == v1alpha1.ModeEnforce
 }
 
+// Absence says why the Awaited policy is not in effect, and what to do.
+func (c *Charge) Absence() *hold.Hold {
+	const orHandBack = ", or hand the Cluster back with fleetwright release"
+	if c.OutOfReach {
+		return &hold.Hold{Reason: v1alpha1.PolicyNotAllowedReason, Message: "RemediationPolicy " + c.Awaited + " is in charge but does not reach namespace " +
+			c.Cluster.Namespace + ": give the namespace its labels, which a move does not carry" + orHandBack}
+	}
+	return &hold.Hold{Reason: v1alpha1.PolicyMissingReason, Message: "RemediationPolicy " + c.Awaited + " is in charge but is missing: restore it" + orHandBack}
+}
+
+// PausesStandbys reports whether a person or a breaker has stopped repairs. A policy that is only missing has not.
+func (c *Charge) PausesStandbys() bool {
+	isBehindBreaker := func(incident *v1alpha1.Remediation) bool {
+		return StateOfIncident(incident).Reason == v1alpha1.BreakerOpenReason
+	}
+	return c.Held != nil || c.Policy != nil && c.Policy.Spec.Suspend || slices.ContainsFunc(c.Open, isBehindBreaker)
+}
+
 // Stopped returns why no step may be taken, or nil.
 func (c *Charge) Stopped() *hold.Hold {
 	switch {
 	case c.Held != nil:
 		return c.Held
 	case c.Awaited != "":
-		return &hold.Hold{Reason: v1alpha1.PolicyMissingReason, Message: "RemediationPolicy " + c.Awaited + " is in charge but is missing: restore it"}
+		return c.Absence()
 	case c.Policy != nil && c.Policy.Spec.Suspend:
 		return &hold.Hold{Reason: v1alpha1.SuspendedReason, Message: "RemediationPolicy " + ReferenceTo(c.Policy).String() + " is suspended: set spec.suspend to false to go on"}
 	}

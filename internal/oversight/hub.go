@@ -9,6 +9,7 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -47,6 +48,8 @@ type Hub struct {
 	Workloads        Workloads
 	Clock            clock.PassiveClock
 	ManagerNamespace string
+
+	rights rightsCache
 }
 
 func clusterParts() []client.Object {
@@ -159,6 +162,13 @@ func (h *Hub) ListOf(ctx context.Context, cluster client.ObjectKey, list client.
 	return h.listBy(ctx, cluster.Namespace, clusterIndex, cluster.Name, list)
 }
 
+// OpenIncidents returns those that name a Cluster, which need not exist.
+func (h *Hub) OpenIncidents(ctx context.Context, cluster client.ObjectKey) ([]*v1alpha1.Remediation, error) {
+	var list v1alpha1.RemediationList
+	err := h.listBy(ctx, cluster.Namespace, openIndex, cluster.Name, &list)
+	return Pointers(list.Items), err
+}
+
 // ChangingAddons returns a Cluster's ClusterAddons that are in the middle of a change.
 func (h *Hub) ChangingAddons(ctx context.Context, cluster client.ObjectKey) ([]*v1alpha1.ClusterAddon, error) {
 	var list v1alpha1.ClusterAddonList
@@ -167,7 +177,8 @@ func (h *Hub) ChangingAddons(ctx context.Context, cluster client.ObjectKey) ([]*
 }
 
 func (h *Hub) listBy(ctx context.Context, namespace, index, value string, list client.ObjectList) error {
-	return errors.Wrapf(h.Client.List(ctx, list, client.InNamespace(namespace), client.MatchingFields{index: value}, client.UnsafeDisableDeepCopy), "listing %T", list)
+	options := &client.ListOptions{Namespace: namespace, FieldSelector: fields.OneTermEqualSelector(index, value)}
+	return errors.Wrapf(h.Client.List(ctx, list, options, client.UnsafeDisableDeepCopy), "listing %T", list)
 }
 
 // Pointers returns one to each of a list's items.

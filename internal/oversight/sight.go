@@ -23,6 +23,11 @@ type Blindness struct {
 // IsPassing is true for the moment that a first connection takes, which is not worth any write.
 func (b *Blindness) IsPassing() bool { return b != nil && b.Reason == v1alpha1.ConnectingReason }
 
+// ReconnectGrace returns that of the Cluster's policy, which must not be nil.
+func (c *Charge) ReconnectGrace() time.Duration {
+	return c.Policy.Spec.ReconnectGrace.Or(defaultReconnectGrace)
+}
+
 // Blindness returns nil if there is none. Before the control plane is initialised there are no Nodes to trust.
 func (c *Charge) Blindness(link Link, now time.Time) *Blindness {
 	because := func(reason, format string, args ...any) *Blindness {
@@ -43,7 +48,7 @@ func (c *Charge) Blindness(link Link, now time.Time) *Blindness {
 	case conditions.IsFalse(c.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition):
 		return because(v1alpha1.ReconnectGraceReason, "No verdicts until Cluster API can reach the cluster too: see the Cluster's condition %s", clusterv1.ClusterRemoteConnectionProbeCondition)
 	}
-	grace, regainedAt := c.Policy.Spec.ReconnectGrace.Or(defaultReconnectGrace), link.Workload.RegainedAt()
+	grace, regainedAt := c.ReconnectGrace(), link.Workload.RegainedAt()
 	if stock := regainedByStock(c.Cluster); stock.After(regainedAt) {
 		regainedAt = stock
 	}

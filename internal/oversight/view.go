@@ -18,6 +18,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
+	"github.com/fleetwright/fleetwright/internal/lifecycle"
 	"github.com/fleetwright/fleetwright/internal/names"
 )
 
@@ -36,17 +37,21 @@ type View struct {
 	wakeAt     time.Time
 }
 
-// Enter returns who is in charge of a Cluster, or nil if it is gone or going.
+// Enter returns who is in charge of a Cluster, or nil if it is gone, or is going to another hub.
 func (h *Hub) Enter(ctx context.Context, key client.ObjectKey) (*Charge, error) {
 	var cluster clusterv1.Cluster
-	if err := h.Client.Get(ctx, key, &cluster); err != nil || cluster.DeletionTimestamp != nil {
+	if err := h.Client.Get(ctx, key, &cluster); err != nil || lifecycle.IsMoving(&cluster) {
 		return nil, errors.WithStack(client.IgnoreNotFound(err))
 	}
 	policies, err := h.Policies(ctx, cluster.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	return h.chargeOf(ctx, &cluster, policies)
+	c, err := h.chargeOf(ctx, &cluster, policies)
+	if err != nil {
+		return nil, err
+	}
+	return c, h.CheckRights(ctx, c)
 }
 
 // Look judges a Cluster's nodes.
@@ -86,6 +91,7 @@ func (v *View) Wake(at time.Time) { v.wakeAt = healthcheck.Earliest(v.wakeAt, at
 // would not do: it is dropped beside an error, and one Machine's must not stop the others' timers.
 func (v *View) Schedule(timers Timers) {
 	v.Wake(v.Report.Deadline)
+	v.Wake(v.RightsRecheckAt)
 	if v.Blind != nil {
 		v.Wake(v.Blind.Until)
 	}
@@ -100,10 +106,19 @@ func (v *View) Schedule(timers Timers) {
 
 // Contest names a health check of the Machine that stock may still be running, or is empty.
 func (v *View) Contest(f *diagnosis.Finding) string {
-	if i := slices.IndexFunc(f.Checks, func(check *clusterv1.MachineHealthCheck) bool { return StateOf(check) != Claimed }); i >= 0 && v.Enforcing() {
+	if i := slices.IndexFunc(f.Checks, func(check *clusterv1.MachineHealthCheck) bool {
+		return StateOf(check) != Claimed || v.Barred[check.Name] != ""
+	}); i >= 0 && v.Enforcing() {
 		return f.Checks[i].Name
 	}
 	return ""
+}
+
+// IsLeftToClusterAPI reports whether a barred health check has the Machine, and has been handed back.
+func (v *View) IsLeftToClusterAPI(f *diagnosis.Finding) bool {
+	return f.Machine != nil && slices.ContainsFunc(v.Checks, func(check *clusterv1.MachineHealthCheck) bool {
+		return v.Barred[check.Name] != "" && StateOf(check) == Unclaimed && healthcheck.Selects(check, f.Machine)
+	})
 }
 
 // OnLiveNode judges a subject again. A cache can be a moment behind, and has not

@@ -133,6 +133,13 @@ func (f *Fleet) explainRepair(e *Explanation, c *Cluster) {
 			oversight.Claimed: "is claimed by " + oversight.ClaimantOf(check), oversight.PausedByOthers: "was paused by somebody else, so nothing runs it",
 		}[oversight.StateOf(check)])
 	}
+	for _, check := range c.Standbys {
+		state := "repairs " + check.Annotations[v1alpha1.StandbyDelayAnnotation] + " late if no manager runs"
+		if oversight.StateOf(check) != oversight.Unclaimed {
+			state = "is paused"
+		}
+		details = append(details, "The standby MachineHealthCheck "+check.Name+" "+state)
+	}
 	if c.Policy != nil {
 		left := budget.Spent(f.Incidents, f.Now).InCluster(c.Policy, c.Key(), c.nodes())
 		details = append(details, fmt.Sprintf("The cluster's own budget has room for %d more at a time, and %d more this hour", left.Concurrent, left.PerHour))

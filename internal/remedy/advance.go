@@ -26,6 +26,8 @@ type course struct {
 	finding *diagnosis.Finding
 	// due is set if the next step is to be put to admission.
 	due, confirmed bool
+	// powerFailure is why a host whose PowerCycle has ended could not be turned on, if so.
+	powerFailure string
 }
 
 // Advance does what an open incident calls for now, and saves it. Whatever destroys
@@ -35,6 +37,15 @@ func Advance(ctx context.Context, incident *v1alpha1.Remediation, s Situation, w
 	if s.Policy != nil {
 		c.spec.Policy = v1alpha1.PolicyReference{Namespace: s.Policy.Namespace, Name: s.Policy.Name}
 	}
+	if err := c.obeyNext(ctx); err != nil {
+		return Wait{}, err
+	}
+	if s.Abandoned && c.spec.IsMidCycle() {
+		c.closeStep(v1alpha1.StepWithdrawn)
+	}
+	if err := c.restoreHost(ctx); err != nil {
+		return Wait{}, err
+	}
 	wait, err := c.decide(ctx)
 	if failure := (Failure{}); errors.As(err, &failure) {
 		wait, err = c.failing(failure), nil
@@ -43,19 +54,25 @@ func Advance(ctx context.Context, incident *v1alpha1.Remediation, s Situation, w
 		return Wait{}, err
 	}
 	c.spec.AwaitsAdmission = c.due
+	wait = c.limitSlot(c.mentionPower(wait))
 	return wait, world.Save(ctx)
 }
 
 func (c *course) decide(ctx context.Context) (Wait, error) {
 	switch {
+	case c.Abandoned:
+		return c.abandon(), nil
+	// No hold, doubt or recovery is a reason to leave a host off.
+	case c.isLeftOff(), c.isMidCycle() && !c.isGoing():
+		return c.take(ctx)
+	case c.isDeleted() && c.hasNothingToUndo():
+		return c.end(v1alpha1.OutcomeReleased, "A person has deleted the incident"), nil
 	case c.Paused:
 		return c.standStill(ctx, *c.Hold)
-	case c.isLeftOff() && c.Hold == nil && (c.finding == nil || c.finding.IsDeleting()):
-		return c.take(ctx)
 	case c.finding == nil || c.spec.Replacement != nil:
 		return c.afterDeletion(ctx)
 	case c.finding.IsDeleting():
-		return waitFor(v1alpha1.MachineDeletingReason, "The Machine is being deleted: its condition Deleting says how far that has come"), nil
+		return c.duringDeletion(ctx)
 	case c.Hold != nil:
 		return c.standStill(ctx, *c.Hold)
 	// The skip that a release gives must not keep the incident from ending.
@@ -64,9 +81,6 @@ func (c *course) decide(ctx context.Context) (Wait, error) {
 			return c.end(v1alpha1.OutcomeReleased, "The node is to be skipped"), nil
 		}
 		return c.standStill(ctx, waitFor(v1alpha1.SkippedReason, "Remove the annotation %s from the Machine or its pool to go on, or %s", c.finding.Exemption(), c.howToRelease()))
-	case c.isMidCycle():
-		// Neither doubt nor a recovery is a reason to leave a host off.
-		return c.take(ctx)
 	case c.Policy == nil || c.isReleased():
 		return c.release(ctx)
 	case c.Blind != nil:
@@ -74,6 +88,9 @@ func (c *course) decide(ctx context.Context) (Wait, error) {
 	}
 	return c.onEvidence(ctx)
 }
+
+// isGoing reports whether the Machine is gone, or is being deleted.
+func (c *course) isGoing() bool { return c.finding == nil || c.finding.IsDeleting() }
 
 func (c *course) onEvidence(ctx context.Context) (Wait, error) {
 	if c.spec.NodeName == "" {
@@ -117,13 +134,8 @@ func (c *course) tidy(ctx context.Context) error {
 		return err
 	}
 	node := c.finding.Node
-	if node != nil && slices.ContainsFunc(node.Spec.Taints, IsFence) {
-		if err := c.world.Fence(ctx, false); err != nil {
-			return err
-		}
-	}
 	if node != nil && !node.Spec.Unschedulable && c.isSupported(c.finding) && slices.ContainsFunc(c.spec.Steps, func(step v1alpha1.StepRecord) bool {
-		return step.Cordons() && step.EndedAt != nil && step.Result != v1alpha1.StepWithdrawn
+		return step.Cordons() && step.EndedAt != nil && step.Result != v1alpha1.StepWithdrawn && !step.Refunded
 	}) {
 		return c.cordon(ctx)
 	}
@@ -145,10 +157,8 @@ func (c *course) withdrawStrayRequest(ctx context.Context) error {
 // meets that time's windows and breaker, with its whole timeout.
 func (c *course) standStill(ctx context.Context, wait Wait) (Wait, error) {
 	c.spec.ClearSince = nil
-	switch step := c.spec.RunningStep(); {
-	case c.isMidCycle():
-		wait.Message += ". The host is in the middle of a power cycle, and may stay off until then"
-	case step != nil && step.Action.Disrupts() && !c.isInFlight() && (!c.Paused || step.ActedAt == nil):
+	step := c.spec.RunningStep()
+	if step != nil && step.Action.Disrupts() && !c.isInFlight() && (!c.Paused || step.ActedAt == nil) {
 		if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 			return Wait{}, err
 		}
@@ -169,10 +179,11 @@ func (c *course) putForward(ctx context.Context, obstacle string) (Wait, error) 
 	if plan.IsForHealthCheck() && c.finding.Restriction != "" && !c.spec.HasDestroyed() {
 		return waitFor(v1alpha1.TooManyUnhealthyReason, "MachineHealthCheck %s holds the repair back: %s", c.finding.Check.Name, c.finding.Restriction), nil
 	}
-	if risk := c.controlPlaneRisk(c.finding, plan.Steps[0].Action); risk != nil {
-		// The slot would keep the Machine that is unhealthy from its own repair.
-		c.yieldSlot()
-		return *risk, nil
+	if obstacle := c.obstacleTo(plan.Steps[0].Action); obstacle != nil {
+		return c.waitOrSkipAhead(ctx, *obstacle)
+	}
+	if wait, resting := c.rest(); resting {
+		return wait, nil
 	}
 	if err := c.checkPowerAhead(ctx); err != nil {
 		c.yieldSlot()
@@ -222,29 +233,6 @@ func (c *course) outOfSteps(obstacle string) Wait {
 	return waitFor(v1alpha1.WaitingForRecoveryReason, "The rule has no further step, so the node stays cordoned until it recovers. %s", obstacle)
 }
 
-func (c *course) yieldSlot() {
-	if c.spec.Slot == v1alpha1.SlotRepair {
-		c.spec.Slot = v1alpha1.SlotOutOfService
-	}
-}
-
-// controlPlaneRisk says why a step must not disturb this Machine, if so.
-func (c *course) controlPlaneRisk(f *diagnosis.Finding, action v1alpha1.Action) *Wait {
-	failed := f.Verdict.Outcome == healthcheck.Unhealthy
-	// Of a Machine that has failed already, its owner knows best whether etcd can spare it.
-	if !f.IsControlPlane() || !action.Disrupts() || failed && action == v1alpha1.ActionReplace {
-		return nil
-	}
-	switch peers, unhealthy := f.Peers(); {
-	case unhealthy != "":
-		return new(waitFor(v1alpha1.ControlPlaneAtRiskReason, "%s waits until the rest of the control plane is healthy, and Machine %s is not", action, unhealthy))
-	case peers < 2 && !failed && !c.incident.Approves(action):
-		return new(waitFor(v1alpha1.ControlPlaneAtRiskReason, "The control plane has fewer than three Machines, so %s would stop it. To allow that: kubectl -n %s annotate --overwrite remediation %s %s=%[1]s",
-			action, c.incident.Namespace, c.incident.Name, v1alpha1.ApproveAnnotation))
-	}
-	return nil
-}
-
 // confirm looks at the live objects before an action.
 func (c *course) confirm(ctx context.Context) error {
 	if c.confirmed {
@@ -254,7 +242,9 @@ func (c *course) confirm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if live.IsDeleting() || live.Exemption() != "" || !c.isSupported(live) && !c.isQuarantined() {
+	step := c.spec.RunningStep()
+	disturbsUpdate := step != nil && live.IsUpdating() && waitsForUpdates(step.Action)
+	if live.IsDeleting() || live.Exemption() != "" || disturbsUpdate || !c.isSupported(live) && !c.isQuarantined() {
 		return ErrStale
 	}
 	c.confirmed = true
@@ -286,6 +276,5 @@ func (c *course) after(wait Wait, delay time.Duration) Wait {
 }
 
 func (c *course) failing(failure Failure) Wait {
-	const retry = 10 * time.Second
-	return c.after(waitFor(failure.Reason, "%s", failure.Message), retry)
+	return c.after(waitFor(failure.Reason, "%s", failure.Message), retryFailure)
 }

@@ -99,7 +99,7 @@ func (c *course) planFor(keys []string) v1alpha1.RepairPlan {
 	plan := c.finding.Plan(keys, limits, hosts.Repairs(c.Host, c.incident, limits, c.Now))
 	plan.Steps = slices.DeleteFunc(plan.Steps, func(step v1alpha1.RepairStep) bool {
 		return slices.ContainsFunc(c.spec.Steps, func(done v1alpha1.StepRecord) bool {
-			return step.Action.Destroys() && done.Action == step.Action && done.ActedAt != nil && done.EndedAt != nil && done.Result != v1alpha1.StepWithdrawn && reflect.DeepEqual(done.Template, step.TemplateRef)
+			return step.Action.Destroys() && done.Action == step.Action && done.ActedAt != nil && done.EndedAt != nil && done.Result != v1alpha1.StepWithdrawn && !done.Refunded && reflect.DeepEqual(done.Template, step.TemplateRef)
 		})
 	})
 	return plan
@@ -110,5 +110,6 @@ func (c *course) adopt(ctx context.Context, plan v1alpha1.RepairPlan) error {
 		return err
 	}
 	c.spec.Plan = plan
+	c.spec.Setback = nil
 	return nil
 }

@@ -8,16 +8,11 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
 )
 
-const (
-	defaultHealthyFor         = 2 * time.Minute
-	defaultReplacementTimeout = time.Hour
-)
+const defaultHealthyFor = 2 * time.Minute
 
 func (c *course) end(outcome v1alpha1.Outcome, format string, args ...any) Wait {
 	if step := c.spec.RunningStep(); step != nil {
@@ -27,6 +22,7 @@ func (c *course) end(outcome v1alpha1.Outcome, format string, args ...any) Wait 
 		}
 	}
 	c.spec.Outcome, c.spec.EndedAt, c.spec.Slot = outcome, c.now(), ""
+	c.spec.Setback = nil
 	return waitFor(string(outcome), format, args...)
 }
 
@@ -69,14 +65,29 @@ func (c *course) hasMarks() bool {
 	return !c.observing() && c.spec.NodeName != "" && slices.ContainsFunc(c.spec.Steps, v1alpha1.StepRecord.Cordons)
 }
 
+// hasNothingToUndo reports whether the incident can end with no write but its own.
+func (c *course) hasNothingToUndo() bool {
+	return !c.hasMarks() && c.askedAt() == nil && !c.isRunning(v1alpha1.ActionReplace)
+}
+
+// undo also lifts a cordon that an earlier incident has left.
 func (c *course) undo(ctx context.Context) error {
-	if err := c.deleteRequests(ctx); err != nil || !c.hasMarks() {
+	if err := c.deleteRequests(ctx); err != nil {
 		return err
+	}
+	isCordoned := !c.observing() && c.finding.Node != nil && c.finding.Node.Spec.Unschedulable
+	if !c.hasMarks() && !isCordoned {
+		return nil
 	}
 	return c.world.Lift(ctx)
 }
 
-func (c *course) isReleased() bool {
+func (c *course) isDeleted() bool { return c.incident.DeletionTimestamp != nil }
+
+// isReleased reports whether a person has ended the incident, by its annotation or by deleting it.
+func (c *course) isReleased() bool { return c.isDeleted() || c.hasReleaseAnnotation() }
+
+func (c *course) hasReleaseAnnotation() bool {
 	released, _ := strconv.ParseBool(strings.TrimSpace(c.incident.Annotations[v1alpha1.ReleaseAnnotation]))
 	return released
 }
@@ -87,15 +98,23 @@ func (c *course) howToRelease() string {
 
 // release lets a node go that has not recovered, at a person's word or for want of a policy.
 func (c *course) release(ctx context.Context) (Wait, error) {
-	const unwatched = "No policy, rule or health check looks after the node in this mode any more"
+	why := "No policy, rule or health check looks after the node in this mode any more"
+	if c.isReleased() {
+		why = "A person has released the node"
+	}
 	quarantined := c.isQuarantined() || c.Host != nil && c.Host.QuarantinedAt != nil
+	isLeftToClusterAPI := c.Policy == nil && c.spec.Plan.IsForHealthCheck() && c.spec.IsAsking() && !c.hasMarks()
+	// A deletion must not wait for a cluster that may never come back.
+	givesUpOnCluster := c.isDeleted() && c.Unreachable
 	switch {
-	case quarantined && !c.isReleased():
-		return c.end(v1alpha1.OutcomeReleased, "%s. The host stays in quarantine", unwatched), nil
-	// Stock takes over a request that it would have made itself.
-	case c.Policy == nil && c.spec.Plan.IsForHealthCheck() && (c.isRunning(v1alpha1.ActionReplace) || c.isRunning(v1alpha1.ActionExternal)) && !c.hasMarks():
-		return c.end(v1alpha1.OutcomeReleased, unwatched), nil
-	case c.Blind != nil && c.hasMarks():
+	case c.mustWaitForPower():
+		return c.standStill(ctx, c.waitForPower())
+	// A deletion may be a slip, and only the annotation ends a quarantine.
+	case quarantined && !c.hasReleaseAnnotation():
+		return c.end(v1alpha1.OutcomeReleased, "%s. The host stays in quarantine", why), nil
+	case isLeftToClusterAPI:
+		return c.end(v1alpha1.OutcomeReleased, "%s", why), nil
+	case c.Blind != nil && c.hasMarks() && !givesUpOnCluster:
 		return c.standStill(ctx, Wait{Reason: c.Blind.Reason, Message: "Waiting to lift the cordon. " + c.Blind.Message, Until: c.Blind.Until})
 	}
 	if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
@@ -107,84 +126,49 @@ func (c *course) release(ctx context.Context) (Wait, error) {
 			return Wait{}, err
 		}
 	}
-	if err := c.undo(ctx); err != nil {
-		return Wait{}, err
-	}
-	if c.isReleased() {
-		return c.end(v1alpha1.OutcomeReleased, "A person has released the node"), nil
-	}
-	return c.end(v1alpha1.OutcomeReleased, unwatched), nil
-}
-
-// askedAt returns when the owner or a remediator was first asked, or nil.
-func (c *course) askedAt() *metav1.Time {
-	for _, step := range c.spec.Steps {
-		if step.ActedAt != nil && (step.Action == v1alpha1.ActionReplace || step.Action == v1alpha1.ActionExternal) {
-			return step.ActedAt
-		}
-	}
-	return nil
-}
-
-// afterDeletion holds the slot until the Machine's replacement is Ready.
-func (c *course) afterDeletion(ctx context.Context) (Wait, error) {
-	if c.spec.MachineName == "" && c.hasMarks() && c.Hold == nil && c.Blind == nil {
-		if err := c.world.Lift(ctx); err != nil {
-			return Wait{}, err
-		}
-	}
-	if c.observing() || c.spec.Slot != v1alpha1.SlotRepair || c.askedAt() == nil {
-		return c.end(v1alpha1.OutcomeMachineDeleted, "The node was removed, but not at Fleetwright's request"), nil
-	}
-	if c.spec.Replacement == nil {
-		c.spec.Replacement = &v1alpha1.Replacement{AwaitedSince: *c.now()}
-		if err := c.endStep(ctx, v1alpha1.StepCompleted); err != nil {
-			return Wait{}, err
-		}
-	}
-	if c.Policy == nil || c.isReleased() || c.spec.MachineName == "" || c.spec.Pool == "" {
-		return c.end(v1alpha1.OutcomeReplaced, "The node was removed at Fleetwright's request"), nil
-	}
-	successor, err := c.successor(ctx)
+	keptFor, err := c.reasonToKeepCordon(ctx)
 	if err != nil {
 		return Wait{}, err
 	}
-	return c.awaitReplacement(successor), nil
+	if keptFor == "" {
+		err = c.undo(ctx)
+	} else {
+		err = c.deleteRequests(ctx)
+		why += fmt.Sprintf(". Node %s stays cordoned, since %s: uncordon it when it is sound", c.spec.NodeName, keptFor)
+	}
+	if err != nil {
+		return Wait{}, err
+	}
+	return c.end(v1alpha1.OutcomeReleased, "%s", why), nil
 }
 
-// successor returns the Machine that takes the deleted one's place, or nil.
-func (c *course) successor(ctx context.Context) (*diagnosis.Finding, error) {
-	awaited := c.spec.Replacement
-	if awaited.MachineName == "" {
-		made := c.Report.Successors(c.spec.Pool, c.askedAt().Time)
-		if i := slices.IndexFunc(made, func(f *diagnosis.Finding) bool { return !c.Replacements[f.Key()] && !f.IsDeleting() }); i >= 0 {
-			awaited.MachineName, c.Replacements[made[i].Key()] = made[i].Key(), true
+// reasonToKeepCordon is empty if pods may come back to a node that is released.
+func (c *course) reasonToKeepCordon(ctx context.Context) (string, error) {
+	if !c.hasMarks() {
+		return "", nil
+	}
+	if c.Blind != nil {
+		return "its cluster cannot be reached", nil
+	}
+	live, err := c.world.Rejudge(ctx, c.finding.Subject)
+	if err != nil {
+		return "", err
+	}
+	for _, cause := range c.spec.Causes {
+		// A policy that has no rule for a signal any more has said that it is no fault.
+		matters := c.Policy == nil || live.Covers(cause.Key())
+		if cause.Condition != "" && matters && diagnosis.IsRaised(live.Signal(cause.Condition)) {
+			return fmt.Sprintf("its condition %s is %s", cause.Condition, live.Signal(cause.Condition)), nil
 		}
 	}
-	found := c.Report.Findings[awaited.MachineName]
-	if found == nil || c.Blind != nil || found.IsDeleting() || !found.Has(v1alpha1.HealthCheckCause) {
-		return found, nil
-	}
-	// Cluster API can see a new Node before our cache does, to which it then seems to have been deleted.
-	return c.world.Rejudge(ctx, found.Subject)
+	return "", nil
 }
 
-func (c *course) awaitReplacement(successor *diagnosis.Finding) Wait {
-	awaited, timeout := c.spec.Replacement, c.Policy.Spec.Replacements.Timeout.Or(defaultReplacementTimeout)
-	left := awaited.AwaitedSince.Add(timeout).Sub(c.Now)
-	switch {
-	case c.Blind != nil:
-		return *c.Blind
-	case awaited.MachineName == "" && left > 0:
-		return c.after(waitFor(v1alpha1.WaitingForReplacementReason, "The Machine is gone: waiting for %s to make another", c.spec.Pool), left)
-	case awaited.MachineName == "":
-		return c.end(v1alpha1.OutcomeReplaced, "The Machine was deleted at Fleetwright's request, and %s made no other within %s", c.spec.Pool, timeout)
-	case successor == nil || successor.IsDeleting() || successor.Has(v1alpha1.HealthCheckCause):
-		return c.end(v1alpha1.OutcomeReplacementFailed, "The new Machine %s failed, or was deleted, before it was Ready", awaited.MachineName)
-	case successor.IsReady():
-		return c.end(v1alpha1.OutcomeReplaced, "Machine %s has taken its place, and is Ready", awaited.MachineName)
-	case left <= 0:
-		return c.end(v1alpha1.OutcomeReplacementFailed, "The new Machine %s was not Ready within %s", awaited.MachineName, timeout)
+// abandon ends the incident of a Cluster that is going, once its host is on.
+func (c *course) abandon() Wait {
+	c.spec.Slot = ""
+	if c.mustWaitForPower() {
+		return c.waitForPower()
 	}
-	return c.after(waitFor(v1alpha1.WaitingForReplacementReason, "Waiting for the new Machine %s to be Ready", awaited.MachineName), left)
+	return c.end(v1alpha1.OutcomeReleased, "The Cluster is being deleted")
 }

@@ -31,16 +31,29 @@ func IsFence(taint corev1.Taint) bool {
 	return taint.Key == Fence().Key && taint.Value == Fence().Value
 }
 
-// isMidCycle reports whether the host has been told to go off, and is not known to be on again.
 func (c *course) isMidCycle() bool { return c.spec.IsMidCycle() }
 
 // isLeftOff reports whether the host is known to be off by our doing.
 func (c *course) isLeftOff() bool { return c.isMidCycle() && c.spec.RunningStep().PoweredOffAt != nil }
 
-// canGiveUpOnPower reports whether somebody else takes over a host that will not go on.
+// canGiveUpOnPower reports whether a remedy that needs nobody comes after a host that will not go on.
 func (c *course) canGiveUpOnPower() bool {
 	next := c.spec.Plan.Steps[1:]
-	return c.finding == nil || c.Policy == nil || c.isReleased() || len(next) > 0 && next[0].Action.Destroys() && !next[0].RequireApproval
+	return len(next) > 0 && next[0].Action.Destroys() && !next[0].RequireApproval
+}
+
+// checkMetal3 refuses to cut the power of a host whose BareMetalHost forbids that, or is meant to stay off.
+func (c *course) checkMetal3(ctx context.Context) error {
+	host, err := c.world.BareMetalHost(ctx)
+	switch {
+	case err != nil || host == nil:
+		return err
+	case host.DisablePowerOff:
+		return Failure{v1alpha1.StepFailingReason, "BareMetalHost " + host.Name + " has spec.disablePowerOff, so its power is not cut: take PowerCycle out of its rule"}
+	case host.Offline:
+		return Failure{v1alpha1.StepFailingReason, "BareMetalHost " + host.Name + " has spec.online set to false, so it is not power-cycled: set that to true"}
+	}
+	return nil
 }
 
 // checkPowerAhead keeps a node from being drained for a power cycle that cannot work, with no other remedy to follow.
@@ -48,6 +61,9 @@ func (c *course) checkPowerAhead(ctx context.Context) error {
 	remedies := slices.DeleteFunc(slices.Clone(c.spec.Plan.Steps), func(step v1alpha1.RepairStep) bool { return !diagnosis.IsRemedy(step) })
 	if c.observing() || c.spec.AwaitsAdmission || c.spec.Plan.Steps[0].Action != v1alpha1.ActionDrain || len(remedies) != 1 || remedies[0].Action != v1alpha1.ActionPowerCycle {
 		return nil
+	}
+	if err := c.checkMetal3(ctx); err != nil {
+		return err
 	}
 	_, err := c.world.IsOff(ctx, c.finding.OwnProviderID())
 	return err
@@ -59,6 +75,9 @@ func (c *course) powerCycle(ctx context.Context) (Wait, error) {
 		return waitFor(v1alpha1.WaitingForRecoveryReason, "The host has been power-cycled: waiting for the node to recover"), nil
 	}
 	if step.ActedAt == nil {
+		if err := c.checkMetal3(ctx); err != nil {
+			return Wait{}, err
+		}
 		step.ProviderID = c.finding.OwnProviderID()
 	}
 	off, err := c.world.IsOff(ctx, step.ProviderID)
@@ -68,6 +87,10 @@ func (c *course) powerCycle(ctx context.Context) (Wait, error) {
 	switch {
 	case step.ActedAt == nil:
 		return c.powerOff(ctx, off)
+	case step.PoweredOffAt == nil && !off && c.isPastTimeout() && c.spec.Plan.Steps[0].Holds():
+		// The host never went off. The step goes on, but only to wait for a recovery.
+		step.PoweredOnAt = c.now()
+		return c.powerCycle(ctx)
 	case step.PoweredOffAt == nil && !off && step.Message != "":
 		return c.after(waitFor(v1alpha1.StepFailingReason, "The host is not off, and is not told twice: %s", step.Message), pollPods), nil
 	case step.PoweredOffAt == nil && !off:
@@ -84,6 +107,10 @@ func (c *course) powerCycle(ctx context.Context) (Wait, error) {
 		return c.powerCycle(ctx)
 	}
 	return c.whileOff(ctx)
+}
+
+func (c *course) isPastTimeout() bool {
+	return c.Now.Sub(c.spec.RunningStep().StartedAt.Time) >= c.spec.Plan.Steps[0].Limit()
 }
 
 func (c *course) powerOff(ctx context.Context, isOff bool) (Wait, error) {
@@ -107,13 +134,19 @@ func (c *course) powerOff(ctx context.Context, isOff bool) (Wait, error) {
 	return c.after(waitFor(v1alpha1.PowerCyclingReason, "Waiting for the BMC to confirm that the host is off"), pollPower/4), nil
 }
 
+// isStopped reports whether a person has stopped the repair of a node that exists.
+func (c *course) isStopped() bool {
+	return c.Hold != nil || c.finding.Exemption() != "" || c.isReleased()
+}
+
 // whileOff frees the node's pods, and turns the host on again. The taint goes first,
 // since it would keep the network and the exporters off the node too.
 func (c *course) whileOff(ctx context.Context) (Wait, error) {
 	step := c.spec.RunningStep()
 	// Half the timeout is left for the boot.
-	freeing := c.Now.Sub(step.PoweredOffAt.Time) < min(longestOff, c.spec.Plan.Steps[0].Limit()/2) && c.Now.Sub(step.StartedAt.Time) < c.spec.Plan.Steps[0].Limit()
-	if freeing && step.PoweringOnAt == nil && c.Blind == nil && c.finding != nil && c.finding.Node != nil {
+	freeing := c.Now.Sub(step.PoweredOffAt.Time) < min(longestOff, c.spec.Plan.Steps[0].Limit()/2) && !c.isPastTimeout()
+	isSeen := c.Blind == nil && c.finding != nil && c.finding.Node != nil
+	if freeing && step.PoweringOnAt == nil && isSeen && !c.isStopped() {
 		if err := c.world.Fence(ctx, true); err != nil {
 			return Wait{}, err
 		}
@@ -128,7 +161,7 @@ func (c *course) whileOff(ctx context.Context) (Wait, error) {
 		}
 	}
 	// A cluster that cannot be reached may need this very host.
-	if err := c.world.Fence(ctx, false); err != nil && c.Blind == nil {
+	if err := c.world.Fence(ctx, false); err != nil && c.Blind == nil && !c.isPastTimeout() {
 		return Wait{}, err
 	}
 	return c.after(waitFor(v1alpha1.PowerCyclingReason, "Waiting for the BMC to confirm that the host is on"), pollPower), c.world.SetPower(ctx, step.ProviderID, true)

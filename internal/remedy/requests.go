@@ -47,6 +47,32 @@ func (c *course) replace(ctx context.Context) (Wait, error) {
 	return wait, nil
 }
 
+// ownersAnswer is what the Machine's owner has made of a request.
+type ownersAnswer int
+
+const (
+	// answerPending is no answer, a deferral or an error.
+	answerPending ownersAnswer = iota
+	answerRefused
+	// answerAccepted is any other reason: the owner is at work.
+	answerAccepted
+)
+
+// ownersAnswer goes by MachineSet's reasons, which KubeadmControlPlane shares.
+func (c *course) ownersAnswer() ownersAnswer {
+	answer := conditions.Get(c.finding.Machine, clusterv1.MachineOwnerRemediatedCondition)
+	if answer == nil || answer.Status != metav1.ConditionFalse {
+		return answerPending
+	}
+	switch answer.Reason {
+	case clusterv1.MachineSetMachineCannotBeRemediatedReason:
+		return answerRefused
+	case clusterv1.MachineOwnerRemediatedWaitingForRemediationReason, clusterv1.MachineSetMachineRemediationDeferredReason, clusterv1.InternalErrorReason:
+		return answerPending
+	}
+	return answerAccepted
+}
+
 // external never makes its request twice: one that is gone may have been carried out.
 func (c *course) external(ctx context.Context, template v1alpha1.TemplateReference) (Wait, error) {
 	step := c.spec.RunningStep()

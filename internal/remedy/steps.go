@@ -10,12 +10,14 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/condition"
+	"github.com/fleetwright/fleetwright/internal/healthcheck"
 	"github.com/fleetwright/fleetwright/internal/hosts"
 )
 
 const (
-	pollPods  = 15 * time.Second
-	pollDrain = 3 * time.Second
+	pollPods     = 15 * time.Second
+	pollDrain    = 3 * time.Second
+	retryFailure = 10 * time.Second
 	// admissionLasts is how long an admission that was not acted on outlasts the manager.
 	admissionLasts = time.Minute
 )
@@ -30,7 +32,8 @@ func (c *course) take(ctx context.Context) (Wait, error) {
 	if step.Action.Destroys() && record.ActedAt == nil && c.SeenSince.Sub(record.StartedAt.Time) > admissionLasts {
 		return c.moveOn(ctx, v1alpha1.StepWithdrawn)
 	}
-	if !c.isInFlight() && c.controlPlaneRisk(c.finding, step.Action) != nil {
+	hasLostSlot := step.Action.Disrupts() && c.spec.Slot != v1alpha1.SlotRepair && !c.observing()
+	if !c.isInFlight() && (hasLostSlot || c.obstacleTo(step.Action) != nil) {
 		return c.moveOn(ctx, v1alpha1.StepWithdrawn)
 	}
 	wait, err := c.work(ctx, step)
@@ -40,19 +43,56 @@ func (c *course) take(ctx context.Context) (Wait, error) {
 	if c.isLeftOff() && wait.Reason == v1alpha1.StepFailingReason {
 		wait.Message = "The host is off. " + wait.Message
 	}
-	switch deadline := deadlineOf(record, step); {
+	switch {
 	case errors.Is(err, errDone):
 		return c.moveOn(ctx, v1alpha1.StepCompleted)
 	case err != nil, step.Action == v1alpha1.ActionQuarantine:
 		return wait, err
-	case c.Now.Before(deadline):
-		return c.after(wait, deadline.Sub(c.Now)), nil
-	case step.Holds() || c.isLeftOff() && !c.canGiveUpOnPower():
-		wait.Message += fmt.Sprintf(". %s has passed its timeout of %s, and goes on", step.Action, step.Limit())
-		return wait, nil
 	}
-	c.spec.RunningStep().Message = condition.Clip(wait.Message)
-	return c.moveOn(ctx, v1alpha1.StepTimedOut)
+	return c.keepTime(ctx, wait)
+}
+
+// keepTime lets an unfinished step go on, times it out, or has it give its slot back.
+func (c *course) keepTime(ctx context.Context, wait Wait) (Wait, error) {
+	record, step := c.spec.RunningStep(), c.spec.Plan.Steps[0]
+	deadline := deadlineOf(record, step)
+	if c.canGiveBack() {
+		deadline = healthcheck.Earliest(deadline, c.patienceEnds())
+	}
+	if c.Now.Before(deadline) {
+		return c.after(wait, deadline.Sub(c.Now)), nil
+	}
+	isOverdue := !c.canGiveBack() || c.Now.Sub(c.firstTriedAt()) >= step.Limit()
+	if isOverdue && c.mayTimeOut() {
+		record.Message = condition.Clip(wait.Message)
+		if err := c.stopStep(ctx, v1alpha1.StepTimedOut); err != nil {
+			return Wait{}, err
+		}
+		return c.decide(ctx)
+	}
+	if isOverdue {
+		wait.Message += fmt.Sprintf(". %s has passed its timeout of %s, and goes on", step.Action, step.Limit())
+	}
+	if c.canGiveBack() {
+		return c.giveBack(ctx, wait)
+	}
+	return wait, nil
+}
+
+// mayTimeOut reports whether the running step ends at its timeout.
+func (c *course) mayTimeOut() bool {
+	step := c.spec.Plan.Steps[0]
+	switch {
+	case c.isMidCycle() && (c.isReleased() || c.finding == nil):
+		return true
+	case step.Holds():
+		return false
+	case c.isLeftOff():
+		return c.canGiveUpOnPower()
+	}
+	// Cluster API would try for ever, so the last remedy is not given up untried.
+	isLastRemedyUntried := step.Action.Destroys() && c.canGiveBack() && len(c.spec.Plan.Steps) == 1
+	return !isLastRemedyUntried
 }
 
 // deadlineOf leaves a host half the timeout to boot, however long it was kept off.
@@ -83,11 +123,23 @@ func (c *course) endStep(ctx context.Context, result v1alpha1.StepResult) error 
 			return err
 		}
 	}
+	c.closeStep(result)
+	return nil
+}
+
+// closeStep records the end of the running step.
+func (c *course) closeStep(result v1alpha1.StepResult) {
+	step := c.spec.RunningStep()
 	step.EndedAt, step.Result = c.now(), result
 	if result != v1alpha1.StepWithdrawn {
-		c.spec.Plan.Steps = c.spec.Plan.Steps[1:]
+		c.dropStep()
 	}
-	return nil
+}
+
+// dropStep takes the first step off the plan.
+func (c *course) dropStep() {
+	c.spec.Plan.Steps = c.spec.Plan.Steps[1:]
+	c.spec.Setback = nil
 }
 
 func (c *course) work(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
@@ -210,7 +262,22 @@ func (c *course) quarantine(ctx context.Context) (Wait, error) {
 		}
 		c.spec.RunningStep().ActedAt = c.now()
 	}
+	if err := c.recordBareMetalHost(ctx); err != nil {
+		return Wait{}, err
+	}
 	return waitFor(v1alpha1.QuarantinedReason, "The host stays cordoned, and nothing repairs it. When it is sound again, %s", c.howToRelease()), nil
+}
+
+// recordBareMetalHost has a quarantined Metal3 host marked, so that no other Machine is given it.
+func (c *course) recordBareMetalHost(ctx context.Context) error {
+	if c.Host != nil && c.Host.BareMetalHost != "" {
+		return nil
+	}
+	host, err := c.world.BareMetalHost(ctx)
+	if err != nil || host == nil {
+		return err
+	}
+	return c.updateHost(ctx, func(record *v1alpha1.HostRecordSpec) { record.BareMetalHost = host.Name })
 }
 
 // imagine stands in for a step under Observe, where nothing but records is written.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/hosts"
 )
 
 // ErrStale means that a live look disagrees with the caches, which will soon follow.
@@ -37,8 +38,12 @@ type Situation struct {
 	// stopped too, and that the Cluster may be halfway through a move.
 	Hold   *Wait
 	Paused bool
+	// Abandoned means that the Cluster is gone, or is being deleted.
+	Abandoned bool
 	// Blind is why there is no fresh evidence, if so. Report then knows no Node.
 	Blind *Wait
+	// Unreachable means that Blind will not pass by waiting alone.
+	Unreachable bool
 	// SeenSince is since when the cluster has been watched without a break.
 	SeenSince time.Time
 	Report    *diagnosis.Report
@@ -50,7 +55,7 @@ type Situation struct {
 
 // World is all that one incident can touch.
 type World interface {
-	// Save stores the incident's spec if it has changed, and fails if somebody else has changed it.
+	// Save stores the incident's spec and annotations if they have changed, and fails if somebody else has changed it.
 	Save(context.Context) error
 	// Recheck reads afresh all that could forbid an action, the incident included, and then the node.
 	Recheck(context.Context) (*diagnosis.Finding, error)
@@ -59,6 +64,8 @@ type World interface {
 	// StepAside fails if this manager runs on the node, and has it give way to another.
 	StepAside(context.Context) error
 	UpdateHost(context.Context, func(*v1alpha1.HostRecordSpec)) error
+	// BareMetalHost returns the Machine's Metal3 host, or nil.
+	BareMetalHost(context.Context) (*hosts.BareMetalHost, error)
 	Node
 	Owner
 	Remediator
@@ -85,6 +92,8 @@ type Owner interface {
 	AskOwner(context.Context) error
 	// Withdraw takes our marks off the live Machine. It returns ErrStale if that is too late.
 	Withdraw(context.Context) error
+	// DesiredPoolSize returns how many Machines the incident's pool is to have, or nil if that is not known.
+	DesiredPoolSize(context.Context) (*int32, error)
 }
 
 // Remediator is a provider's controller, which acts on requests made from templates.

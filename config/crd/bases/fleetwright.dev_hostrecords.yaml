@@ -58,6 +58,11 @@ spec:
           spec:
             description: spec is the record.
             properties:
+              bareMetalHost:
+                description: |-
+                  bareMetalHost names the host's Metal3 BareMetalHost, in this namespace, while that
+                  is to be marked as unhealthy for the quarantine, or is marked still.
+                type: string
               hostID:
                 description: hostID is the host's system UUID or, if that is of no
                   use, its provider ID.

@@ -349,8 +349,8 @@ spec:
                 description: |-
                   mode Observe records what Fleetwright would do and changes nothing.
                   Enforce pauses the clusters' MachineHealthChecks for Cluster API's
-                  controller and does its work; while Fleetwright is down, nothing repairs
-                  those clusters.
+                  controller and does its work; while Fleetwright is down, only the standby
+                  repairs those clusters.
                 enum:
                 - Observe
                 - Enforce
@@ -504,6 +504,7 @@ spec:
                           onTimeout:
                             description: |-
                               onTimeout is Next, to go on to the next step, or Hold, to stay in this one.
+                              A step that stays gives its slot back to the budget.
                               The default is Hold for Cordon, Drain and Replace, and otherwise Next.
                             enum:
                             - Next
@@ -688,6 +689,25 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              standby:
+                description: standby lets Cluster API repair a lone failure while
+                  no manager runs.
+                properties:
+                  after:
+                    description: |-
+                      after is how much longer the standby's timeouts are than the health check's.
+                      The default is 30m, and the least is 1s.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30s, 2m or 24h, and at most
+                        a year
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
+                        && duration(self) <= duration('8760h')
+                  enabled:
+                    description: enabled is true by default.
+                    type: boolean
+                type: object
               suspend:
                 description: suspend stops every step, as a freeze does. Health checks
                   stay claimed.
@@ -774,6 +794,31 @@ spec:
                 description: healthChecks counts their MachineHealthChecks.
                 format: int32
                 type: integer
+              noStandby:
+                description: |-
+                  noStandby lists a few of the clusters in which the policy's rules or windows
+                  leave a health check without a standby.
+                items:
+                  description: ClusterNote names a Cluster that is not as it should
+                    be, and why.
+                  properties:
+                    cluster:
+                      description: cluster is the Cluster's namespace and name.
+                      type: string
+                    message:
+                      description: message is the cause in full, with what to do about
+                        it.
+                      type: string
+                    reason:
+                      description: reason is the cause in one word.
+                      type: string
+                  required:
+                  - cluster
+                  - reason
+                  type: object
+                maxItems: 5
+                type: array
+                x-kubernetes-list-type: atomic
               notReady:
                 description: |-
                   notReady lists a few of the clusters in which the policy is not fully in
@@ -807,6 +852,10 @@ spec:
               openIncidents:
                 description: openIncidents counts this policy's Remediations that
                   have not ended.
+                format: int32
+                type: integer
+              standbyHealthChecks:
+                description: standbyHealthChecks counts the standbys beside them.
                 format: int32
                 type: integer
               superseded:

@@ -148,6 +148,11 @@ spec:
                 - Observe
                 - Enforce
                 type: string
+              namespaceUID:
+                description: |-
+                  namespaceUID is that of the Namespace when the policy last reached it. Another
+                  UID shows that the incident has been moved since.
+                type: string
               nodeName:
                 description: nodeName names the Node, if the Machine had one.
                 type: string
@@ -215,6 +220,7 @@ spec:
                         onTimeout:
                           description: |-
                             onTimeout is Next, to go on to the next step, or Hold, to stay in this one.
+                            A step that stays gives its slot back to the budget.
                             The default is Hold for Cordon, Drain and Replace, and otherwise Next.
                           enum:
                           - Next
@@ -356,6 +362,35 @@ spec:
                   from 1.
                 format: int32
                 type: integer
+              setback:
+                description: |-
+                  setback is set while the plan's first step has been tried, has made no progress,
+                  and is to be tried again.
+                properties:
+                  at:
+                    description: at is when it last gave its slot back.
+                    format: date-time
+                    type: string
+                  count:
+                    description: count is how often it has.
+                    format: int32
+                    type: integer
+                  message:
+                    description: message is what it was waiting for, in full.
+                    type: string
+                  reason:
+                    description: reason is what it was waiting for, in one word.
+                    type: string
+                  since:
+                    description: since is when the step was first admitted.
+                    format: date-time
+                    type: string
+                required:
+                - at
+                - count
+                - reason
+                - since
+                type: object
               slot:
                 description: slot is the part of the budget that the incident holds,
                   if any.
@@ -414,12 +449,17 @@ spec:
                         providerID is that of a PowerCycle's host. It is kept, so that the host that
                         was turned off is the one that is turned on.
                       type: string
+                    refunded:
+                      description: refunded is true if the step achieved nothing,
+                        and so does not count against maxPerHour.
+                      type: boolean
                     result:
                       description: result is how it ended.
                       enum:
                       - Completed
                       - TimedOut
                       - Withdrawn
+                      - Skipped
                       type: string
                     startedAt:
                       description: startedAt is when the step was admitted.

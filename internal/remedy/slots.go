@@ -1,0 +1,135 @@
+package remedy
+
+// This file sees that no incident holds a slot of maxConcurrent without progress.
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/condition"
+	"github.com/fleetwright/fleetwright/internal/hosts"
+)
+
+const (
+	// patience is how long a step keeps its slot while it has achieved nothing: its owner
+	// defers or is silent, it cannot act, or it is a drain that has timed out before.
+	patience = 2 * time.Minute
+	// A step that has given its slot back rests for firstRest, doubling up to longestRest.
+	firstRest, longestRest = 15 * time.Second, 2 * time.Minute
+	// betweenSteps is how long a repair keeps its slot while no step runs.
+	betweenSteps = 5 * time.Minute
+)
+
+// yieldSlot moves the incident from maxConcurrent to maxOutOfService.
+func (c *course) yieldSlot() {
+	if c.spec.Slot == v1alpha1.SlotRepair {
+		c.spec.Slot = v1alpha1.SlotOutOfService
+	}
+}
+
+// limitSlot yields the slot of an incident that has stood still for too long, whatever it waits for.
+func (c *course) limitSlot(wait Wait) Wait {
+	if c.spec.Slot != v1alpha1.SlotRepair {
+		return wait
+	}
+	if left := c.slotDeadline().Sub(c.Now); left > 0 {
+		return c.after(wait, left)
+	}
+	c.yieldSlot()
+	return wait
+}
+
+func (c *course) slotDeadline() time.Time {
+	switch running := c.spec.RunningStep(); {
+	case c.spec.Replacement != nil:
+		return c.spec.Replacement.AwaitedSince.Add(c.replacementTimeout())
+	case c.finding != nil && c.finding.IsDeleting():
+		return c.finding.DeletingSince().Add(c.replacementTimeout())
+	case running != nil:
+		return deadlineOf(running, c.spec.Plan.Steps[0])
+	}
+	return c.spec.Steps[len(c.spec.Steps)-1].EndedAt.Add(betweenSteps)
+}
+
+// canGiveBack reports whether the running step holds a slot, and can be withdrawn and taken again later.
+func (c *course) canGiveBack() bool {
+	return c.spec.RunningStep().Action.Disrupts() && !c.isInFlight() && !c.observing()
+}
+
+// isFruitless reports whether the running step is a remedy that has done nothing to the node.
+func (c *course) isFruitless() bool {
+	step := c.spec.RunningStep()
+	if !step.Action.Destroys() || !c.canGiveBack() {
+		return false
+	}
+	return step.ActedAt == nil || c.finding != nil && c.ownersAnswer() != answerAccepted
+}
+
+// patienceEnds returns when the running step gives its slot back ahead of its timeout, or zero.
+func (c *course) patienceEnds() time.Time {
+	step := c.spec.RunningStep()
+	switch {
+	case step.Action == v1alpha1.ActionReplace && c.ownersAnswer() == answerRefused:
+		return c.Now
+	case c.isFruitless(), step.Action == v1alpha1.ActionDrain && c.spec.Setback != nil:
+		return step.StartedAt.Add(patience)
+	}
+	return time.Time{}
+}
+
+// firstTriedAt returns when the running step was first admitted.
+func (c *course) firstTriedAt() time.Time {
+	if c.spec.Setback != nil {
+		return c.spec.Setback.Since.Time
+	}
+	return c.spec.RunningStep().StartedAt.Time
+}
+
+// stopStep ends an unfinished step. If that has achieved nothing, it is refunded, and is no repair of the host's.
+func (c *course) stopStep(ctx context.Context, result v1alpha1.StepResult) error {
+	step := c.spec.RunningStep()
+	isRepeatedDrain := step.Action == v1alpha1.ActionDrain && c.spec.Setback != nil && result == v1alpha1.StepWithdrawn
+	refunded := c.isFruitless() || isRepeatedDrain
+	if err := c.endStep(ctx, result); err != nil {
+		return err
+	}
+	step.Refunded = refunded
+	if !refunded || step.ActedAt == nil || c.spec.HasDestroyed() {
+		return nil
+	}
+	return c.updateHost(ctx, func(record *v1alpha1.HostRecordSpec) { hosts.Remove(record, c.incident) })
+}
+
+// giveBack withdraws the running step and frees its slot. The step rests, and then queues behind all others.
+func (c *course) giveBack(ctx context.Context, wait Wait) (Wait, error) {
+	setback := &v1alpha1.Setback{Since: metav1.NewTime(c.firstTriedAt()), At: *c.now(), Count: 1, Reason: wait.Reason, Message: condition.Clip(wait.Message)}
+	if c.spec.Setback != nil {
+		setback.Count += c.spec.Setback.Count
+	}
+	if err := c.stopStep(ctx, v1alpha1.StepWithdrawn); err != nil {
+		return Wait{}, err
+	}
+	c.spec.Setback = setback
+	c.yieldSlot()
+	if !c.hasMarks() && !c.spec.HasDestroyed() {
+		c.spec.Slot = ""
+	}
+	wait, _ = c.rest()
+	return wait, nil
+}
+
+// rest returns what a step that has given its slot back waits for, until its next try is due.
+func (c *course) rest() (_ Wait, resting bool) {
+	setback := c.spec.Setback
+	if setback == nil {
+		return Wait{}, false
+	}
+	const mostDoublings = 8
+	until := setback.At.Add(min(firstRest<<min(setback.Count-1, mostDoublings), longestRest))
+	message := fmt.Sprintf("%s. The slot is free for other repairs until %s is tried again, at %s", setback.Message, c.spec.Plan.Steps[0].Action, until.UTC().Format(time.RFC3339))
+	return Wait{Reason: setback.Reason, Message: message, Until: until}, until.After(c.Now)
+}
