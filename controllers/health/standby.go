@@ -5,11 +5,11 @@ package health
 import (
 	"context"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/utils/ptr"
@@ -140,7 +140,7 @@ func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealth
 func (p *pass) updateStandby(ctx context.Context, check, existing *clusterv1.MachineHealthCheck) error {
 	updated := &clusterv1.MachineHealthCheck{ObjectMeta: *existing.ObjectMeta.DeepCopy(), Status: existing.Status}
 	p.shapeStandby(updated, check)
-	if maps.Equal(existing.Annotations, updated.Annotations) && reflect.DeepEqual(&existing.Spec, &updated.Spec) {
+	if maps.Equal(existing.Annotations, updated.Annotations) && equality.Semantic.DeepEqual(&existing.Spec, &updated.Spec) {
 		return nil
 	}
 	err := p.Client.Patch(ctx, updated.DeepCopy(), lifecycle.Locked(existing))
