@@ -57,7 +57,7 @@ sandbox-fail: ## Fail a node: CLUSTER=staging NODE=<name>
 
 # The soak mostly waits, so it starts first. The end-to-end tests need both cores.
 test: sandbox-tools ## Run all tests that need no root
-	@$(INSTALL) clusterctl
+	@$(INSTALL) clusterctl control-plane
 	$(TEST) -timeout 20m ./test/soak $$(go list ./... | grep -v /test/e2e) $(TESTFLAGS)
 	$(TEST) -timeout 45m ./test/e2e $(TESTFLAGS)
 

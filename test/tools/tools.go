@@ -60,7 +60,7 @@ func (i Installer) Sandbox(ctx context.Context) error {
 			return err
 		}
 	}
-	return i.clusterAPIManifest(ctx)
+	return i.clusterAPIManifest(ctx, "core/config/default", "capi-core.yaml")
 }
 
 // Generator installs controller-gen, and kubectl for its kustomize.
@@ -143,19 +143,27 @@ func (i Installer) build(ctx context.Context, tool goTool) error {
 
 func (i Installer) module(name string) string { return filepath.Join(i.Root, "test", "tools", name) }
 
-// clusterAPIManifest builds Cluster API's install manifest from the same module
-// version as its binary.
-func (i Installer) clusterAPIManifest(ctx context.Context) error {
-	dir, err := output(exec.CommandContext(ctx, "go", "-C", i.module("capi"), "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/cluster-api"))
+// clusterAPIManifest builds one of Cluster API's kustomizations, from the same module
+// version as its binaries, and installs the result under name.
+func (i Installer) clusterAPIManifest(ctx context.Context, kustomization, name string) error {
+	base, err := i.source(ctx, "capi", "sigs.k8s.io/cluster-api", kustomization)
 	if err != nil {
 		return err
 	}
-	base := filepath.Join(strings.TrimSpace(string(dir)), "core", "config", "default")
 	manifest, err := output(exec.CommandContext(ctx, Path(i.Root, "kubectl"), "kustomize", "--kubeconfig", os.DevNull, base))
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(Path(i.Root, "capi-core.yaml"), manifest, 0o600)
+	return os.WriteFile(Path(i.Root, name), manifest, 0o600)
+}
+
+// source returns where a path of a tool module's dependency is in the module cache.
+func (i Installer) source(ctx context.Context, module, dependency, path string) (string, error) {
+	dir, err := output(exec.CommandContext(ctx, "go", "-C", i.module(module), "list", "-m", "-f", "{{.Dir}}", dependency))
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(strings.TrimSpace(string(dir)), path), nil
 }
 
 // Step runs work. One that turns out long says so, and keeps showing signs of

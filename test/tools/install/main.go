@@ -26,6 +26,8 @@ func run(ctx context.Context, groups []string) error {
 		switch group {
 		case "sandbox":
 			err = installer.Sandbox(ctx)
+		case "control-plane":
+			err = installer.ControlPlane(ctx)
 		case "node":
 			err = installer.Node(ctx)
 		case "spoke":
