@@ -188,6 +188,12 @@ rules:
 - apiGroups:
   - cluster.x-k8s.io
   resources:
+  - machinedrainrules
+  verbs:
+  - list
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
   - machinehealthchecks
   verbs:
   - create
