@@ -33,9 +33,34 @@ func TestAMetal3AddressGivesTheRedfishEndpoint(t *testing.T) {
 		"redfish://bmc.example.com/redfish/v1/Systems/1":             "https://bmc.example.com",
 		"redfish-virtualmedia+http://192.0.2.1:8000/redfish/v1/Sys/": "http://192.0.2.1:8000",
 		"idrac-virtualmedia+https://[2001:db8::1]:8443/redfish/v1":   "https://[2001:db8::1]:8443",
-		"ipmi://192.0.2.1:623": "https://192.0.2.1",
-		"192.0.2.1":            "https://192.0.2.1",
+		"ipmi://192.0.2.1:623":              "https://192.0.2.1",
+		"192.0.2.1":                         "https://192.0.2.1",
+		"192.0.2.1:623":                     "https://192.0.2.1",
+		"bmc.example.com:623":               "https://bmc.example.com",
+		"[2001:db8::1]:623":                 "https://[2001:db8::1]",
+		"libvirt://192.0.2.1:6233/?abc=def": "https://192.0.2.1",
+		"ipmi:192.0.2.1":                    "https://192.0.2.1",
+		"redfish:192.0.2.1:8443/redfish/v1": "https://192.0.2.1:8443",
+		"http://192.0.2.1":                  "https://192.0.2.1",
 	} {
-		NewWithT(t).Expect(endpointOf(address)).To(Equal(endpoint))
+		t.Run(address, func(t *testing.T) {
+			NewWithT(t).Expect(endpointOf(address)).To(Equal(endpoint))
+		})
+	}
+}
+
+func TestABMCsPasswordGoesOverHTTPOnlyWithPlusHTTP(t *testing.T) {
+	// The drivers of baremetal-operator that speak to a web server. The second row is in older releases only.
+	drivers := []string{
+		"redfish", "redfish-virtualmedia", "redfish-uefihttp", "idrac-redfish", "idrac-virtualmedia", "ilo5-redfish", "ilo5-virtualmedia",
+		"ibmc", "idrac", "ilo4", "ilo4-virtualmedia", "ilo5", "irmc",
+	}
+	for _, driver := range drivers {
+		for suffix, scheme := range map[string]string{"": "https", "+https": "https", "+http": "http"} {
+			t.Run(driver+suffix, func(t *testing.T) {
+				endpoint := endpointOf(driver + suffix + "://192.0.2.1:8000/redfish/v1/Systems/1")
+				NewWithT(t).Expect(endpoint).To(Equal(scheme + "://192.0.2.1:8000"))
+			})
+		}
 	}
 }
