@@ -107,11 +107,25 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
-  - '*'
+  - hcloudremediationtemplates
+  - hetznerbaremetalremediationtemplates
+  - hivelocityremediationtemplates
+  - libvirtremediationtemplates
+  - metal3remediationtemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - hcloudremediations
+  - hetznerbaremetalremediations
+  - hivelocityremediations
+  - libvirtremediations
+  - metal3remediations
   verbs:
   - get
   - create
-  - patch
   - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -293,6 +307,90 @@ kind: ClusterRole
 metadata:
   labels:
     app.kubernetes.io/part-of: fleetwright
+    fleetwright.dev/aggregate-to-manager: "true"
+  name: fleetwright-medik8s-remediation
+rules:
+- apiGroups:
+  - customized-user-remediation.medik8s.io
+  resources:
+  - customizeduserremediationtemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - customized-user-remediation.medik8s.io
+  resources:
+  - customizeduserremediations
+  verbs:
+  - get
+  - create
+  - delete
+- apiGroups:
+  - fence-agents-remediation.medik8s.io
+  resources:
+  - fenceagentsremediationtemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - fence-agents-remediation.medik8s.io
+  resources:
+  - fenceagentsremediations
+  verbs:
+  - get
+  - create
+  - delete
+- apiGroups:
+  - machine-deletion-remediation.medik8s.io
+  resources:
+  - machinedeletionremediationtemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - machine-deletion-remediation.medik8s.io
+  resources:
+  - machinedeletionremediations
+  verbs:
+  - get
+  - create
+  - delete
+- apiGroups:
+  - self-node-remediation.medik8s.io
+  resources:
+  - selfnoderemediationtemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - self-node-remediation.medik8s.io
+  resources:
+  - selfnoderemediations
+  verbs:
+  - get
+  - create
+  - delete
+- apiGroups:
+  - storage-based-remediation.medik8s.io
+  resources:
+  - storagebasedremediationtemplates
+  verbs:
+  - get
+  - patch
+- apiGroups:
+  - storage-based-remediation.medik8s.io
+  resources:
+  - storagebasedremediations
+  verbs:
+  - get
+  - create
+  - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/part-of: fleetwright
   name: fleetwright-metrics-auth
 rules:
 - apiGroups:
@@ -324,15 +422,6 @@ aggregationRule:
   clusterRoleSelectors:
   - matchLabels:
       fleetwright.dev/aggregate-to-manager: "true"
-  - matchExpressions:
-    - key: cluster.x-k8s.io/provider
-      operator: NotIn
-      values:
-      - cluster-api
-      - control-plane-kubeadm
-      - bootstrap-kubeadm
-    matchLabels:
-      cluster.x-k8s.io/aggregate-to-manager: "true"
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

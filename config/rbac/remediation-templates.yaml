@@ -1,18 +1,14 @@
-# A templateRef that worked under Cluster API's controller must go on working
-# after the takeover. So this role collects those that remediation providers ship
-# for that controller, but not Cluster API's own, which may delete Machines.
+# Collects the rights for external remediation. Roles that providers label
+# cluster.x-k8s.io/aggregate-to-manager are left out: some may delete Machines.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: remediation-templates}
 aggregationRule:
   clusterRoleSelectors:
     - matchLabels: {fleetwright.dev/aggregate-to-manager: "true"}
-    - matchLabels: {cluster.x-k8s.io/aggregate-to-manager: "true"}
-      matchExpressions:
-        - {key: cluster.x-k8s.io/provider, operator: NotIn, values: [cluster-api, control-plane-kubeadm, bootstrap-kubeadm]}
 ---
-# Infrastructure providers, Metal3 among them, ship no such role, because Cluster
-# API's controller has rights to their whole group.
+# Keep this name. An earlier release gave it the whole group, and applying a
+# release overwrites a role but prunes none.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -20,8 +16,58 @@ metadata:
   labels: {fleetwright.dev/aggregate-to-manager: "true"}
 rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
-    resources: ["*"]
-    verbs: [get, create, patch, delete]
+    resources:
+      - hcloudremediationtemplates
+      - hetznerbaremetalremediationtemplates
+      - hivelocityremediationtemplates
+      - libvirtremediationtemplates
+      - metal3remediationtemplates
+    verbs: [get, patch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources:
+      - hcloudremediations
+      - hetznerbaremetalremediations
+      - hivelocityremediations
+      - libvirtremediations
+      - metal3remediations
+    verbs: [get, create, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: medik8s-remediation
+  labels: {fleetwright.dev/aggregate-to-manager: "true"}
+rules:
+  - apiGroups: [customized-user-remediation.medik8s.io]
+    resources: [customizeduserremediationtemplates]
+    verbs: [get, patch]
+  - apiGroups: [customized-user-remediation.medik8s.io]
+    resources: [customizeduserremediations]
+    verbs: [get, create, delete]
+  - apiGroups: [fence-agents-remediation.medik8s.io]
+    resources: [fenceagentsremediationtemplates]
+    verbs: [get, patch]
+  - apiGroups: [fence-agents-remediation.medik8s.io]
+    resources: [fenceagentsremediations]
+    verbs: [get, create, delete]
+  - apiGroups: [machine-deletion-remediation.medik8s.io]
+    resources: [machinedeletionremediationtemplates]
+    verbs: [get, patch]
+  - apiGroups: [machine-deletion-remediation.medik8s.io]
+    resources: [machinedeletionremediations]
+    verbs: [get, create, delete]
+  - apiGroups: [self-node-remediation.medik8s.io]
+    resources: [selfnoderemediationtemplates]
+    verbs: [get, patch]
+  - apiGroups: [self-node-remediation.medik8s.io]
+    resources: [selfnoderemediations]
+    verbs: [get, create, delete]
+  - apiGroups: [storage-based-remediation.medik8s.io]
+    resources: [storagebasedremediationtemplates]
+    verbs: [get, patch]
+  - apiGroups: [storage-based-remediation.medik8s.io]
+    resources: [storagebasedremediations]
+    verbs: [get, create, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -18,12 +18,14 @@ const rebootStep = "{action: External, timeout: 6s, templateRef: {apiVersion: $I
 
 // installRemediator installs the kinds and the template of one that does nothing.
 func (p *pool) installRemediator() {
-	// The role is the one that such a provider ships for stock.
+	// The role is the one that the manual asks of a user for a kind of their own.
 	p.apply(crd("Reboot", "$ID.example.com", "") + crd("RebootTemplate", "$ID.example.com", "") + `---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata: {name: $ID-reboots, labels: {cluster.x-k8s.io/aggregate-to-manager: "true"}}
-rules: [{apiGroups: [$ID.example.com], resources: ["*"], verbs: [get, list, watch, create, delete]}]
+metadata: {name: $ID-reboots, labels: {fleetwright.dev/aggregate-to-manager: "true"}}
+rules:
+  - {apiGroups: [$ID.example.com], resources: [reboottemplates], verbs: [get, patch]}
+  - {apiGroups: [$ID.example.com], resources: [reboots], verbs: [get, create, delete]}
 `)
 	p.Eventually(func() error {
 		return p.hub.ApplyManifest(p.ctx, []byte(p.expand("{apiVersion: $ID.example.com/v1, kind: RebootTemplate, metadata: {namespace: $ID, name: gently}, spec: {template: {spec: {retries: 2}}}}")))

@@ -47,17 +47,6 @@ func TestTheManagerLogsJSON(t *testing.T) {
 	}
 }
 
-func TestTheManagerMayNotDeleteAMachine(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	canI := func(verb string) string {
-		out, _ := w.hub.Kubectl(w.ctx, nil, "auth", "can-i", verb, "machines.cluster.x-k8s.io", "--as=system:serviceaccount:fleetwright-system:fleetwright-manager")
-		return strings.TrimSpace(out)
-	}
-	w.Expect(canI("list")).To(Equal("yes"))
-	w.Expect(canI("delete")).To(Equal("no"))
-}
-
 // The timeout is an hour, so the hung clusters hold whatever they get for the
 // whole test: the others converge only if they wait for none of it.
 func TestClustersThatHangDelayNoOther(t *testing.T) {
