@@ -11,11 +11,9 @@ import (
 	"strconv"
 
 	"github.com/pkg/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,6 +48,9 @@ func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkRequirements(ctx, config); err != nil {
+		return nil, err
+	}
 	lock, err := newLease(ctx, config, o.Namespace)
 	if err != nil {
 		return nil, err
@@ -75,7 +76,7 @@ func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, errors.Wrap(err, "connecting to the management cluster")
 	}
-	if err := checkHub(ctx, mgr, o.Namespace); err != nil {
+	if _, err := lifecycle.Namespace(ctx, mgr.GetAPIReader(), o.Namespace); err != nil {
 		return nil, err
 	}
 	err = mgr.Add(restoreDetector{hubVersion: newestVersion(mgr.GetAPIReader(), o.Namespace), leaseWentBack: lease.wentBack})
@@ -102,22 +103,6 @@ func (o *Options) hubConfig() (config *rest.Config, err error) {
 	// The API server's priority and fairness does the limiting.
 	config.UserAgent, config.QPS = "fleetwright/"+version.String(), -1
 	return config, nil
-}
-
-// checkHub names what is missing, where the controllers would only time out.
-func checkHub(ctx context.Context, mgr ctrl.Manager, namespace string) error {
-	if _, err := lifecycle.Namespace(ctx, mgr.GetAPIReader(), namespace); err != nil {
-		return err
-	}
-	for advice, kind := range map[string]schema.GroupVersionKind{
-		"install Cluster API v1.11 or later": clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind),
-		"install Fleetwright's CRDs":         v1alpha1.GroupVersion.WithKind("ClusterAddon"),
-	} {
-		if _, err := mgr.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version); err != nil {
-			return errors.Wrapf(err, "the management cluster does not serve %s; %s", kind.GroupVersion(), advice)
-		}
-	}
-	return nil
 }
 
 func addProbes(mgr ctrl.Manager) error {
