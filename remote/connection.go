@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/pkg/errors"
@@ -34,6 +35,10 @@ type Connection struct {
 	// identity tells a rebuilt cluster from its predecessor at the same address.
 	identity             types.UID
 	openedAt, regainedAt time.Time
+	// tooOld is whether its Kubernetes is older than Fleetwright supports.
+	tooOld atomic.Bool
+	// versionSettled belongs to the supervisor, which then asks for the version no more.
+	versionSettled bool
 }
 
 // Identity is the UID of the cluster's namespace kube-system.

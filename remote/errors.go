@@ -23,6 +23,7 @@ func IsLinkError(err error) bool {
 // words, free of ports and times, so that a dead cluster costs no status writes.
 func Explain(err error) string {
 	var (
+		proxy       *proxyError
 		status      apierrors.APIStatus
 		certificate *tls.CertificateVerificationError
 		invalid     x509.CertificateInvalidError
@@ -30,6 +31,8 @@ func Explain(err error) string {
 		network     net.Error
 	)
 	switch {
+	case errors.As(err, &proxy):
+		return proxy.Error()
 	case errors.As(err, &status):
 		return status.Status().Message
 	case errors.As(err, &invalid) && invalid.Reason == x509.Expired:

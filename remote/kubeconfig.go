@@ -25,8 +25,12 @@ func parseKubeconfig(text []byte) (*rest.Config, error) {
 	if current == nil {
 		return nil, errors.New("its current-context names no context")
 	}
-	if cluster := file.Clusters[current.Cluster]; cluster == nil || cluster.Server == "" {
+	cluster := file.Clusters[current.Cluster]
+	if cluster == nil || cluster.Server == "" {
 		return nil, errors.New("its current context has no server")
+	}
+	if cluster.ProxyURL != "" && !isProxyURL(cluster.ProxyURL) {
+		return nil, errors.New("its proxy-url must be an http, https or socks5 URL, with any password percent-encoded")
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, file.CurrentContext, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {

@@ -7,11 +7,13 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/funcr"
 	. "github.com/onsi/gomega"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
@@ -66,6 +68,22 @@ type fixture struct {
 	*WithT
 	t    *testing.T
 	pool *Pool
+
+	mu  sync.Mutex
+	log []string
+}
+
+func (f *fixture) record(_, line string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.log = append(f.log, line)
+}
+
+// logged returns the pool's log so far, at every level.
+func (f *fixture) logged() []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.Clone(f.log)
 }
 
 func newFixture(t *testing.T, tune ...func(*Options)) *fixture {
@@ -74,7 +92,8 @@ func newFixture(t *testing.T, tune ...func(*Options)) *fixture {
 	for _, change := range tune {
 		change(&options)
 	}
-	f := &fixture{WithT: NewWithT(t), t: t, pool: NewPool(server, options, logr.Discard())}
+	f := &fixture{WithT: NewWithT(t), t: t}
+	f.pool = NewPool(server, options, funcr.New(f.record, funcr.Options{Verbosity: 10}))
 	stopped := make(chan error)
 	go func() { stopped <- f.pool.Start(t.Context()) }()
 	t.Cleanup(func() { f.Expect(<-stopped).To(Succeed()) })
@@ -99,9 +118,13 @@ func (f *fixture) cluster(config *rest.Config) *clusterv1.Cluster {
 }
 
 func (f *fixture) setKubeconfig(cluster *clusterv1.Cluster, config *rest.Config) {
+	f.setKubeconfigText(cluster, sandbox.Kubeconfig(config))
+}
+
+func (f *fixture) setKubeconfigText(cluster *clusterv1.Cluster, text []byte) {
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name + "-kubeconfig"},
-		Data:       map[string][]byte{"value": sandbox.Kubeconfig(config)},
+		Data:       map[string][]byte{"value": text},
 	}
 	if server.Create(f.t.Context(), secret) != nil {
 		f.Expect(server.Update(f.t.Context(), secret)).To(Succeed())

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -116,6 +117,7 @@ func (s *supervisor) check(ctx context.Context) {
 	case err == nil:
 		s.failures = 0
 		s.publish(Status{Connection: s.connection, LastSeen: time.Now()})
+		s.checkVersion(ctx)
 	default:
 		s.failures++
 		s.failed(err)
@@ -154,6 +156,11 @@ func (s *supervisor) failed(err error) {
 	}
 	if apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err) {
 		s.down(v1alpha1.CredentialsRejectedReason, "The API server %s rejects the credentials in Secret %s: renew them", host, s.secret().Name)
+		return
+	}
+	var proxy *proxyError
+	if errors.As(err, &proxy) {
+		s.down(v1alpha1.ClusterUnreachableReason, "The API server %s is unreachable because %s. Check the proxy, and proxy-url in Secret %s or the manager's HTTPS_PROXY", host, proxy, s.secret().Name)
 		return
 	}
 	s.down(v1alpha1.ClusterUnreachableReason, "The API server %s is unreachable: %s. Check it, and the network from the hub", host, Explain(err))

@@ -78,6 +78,7 @@ func (t *transport) use(config *rest.Config) error {
 		}
 		next.base = utilnet.SetTransportDefaults(&http.Transport{
 			Proxy: config.Proxy, DialContext: t.dialer.DialContext, TLSClientConfig: tlsConfig, TLSHandshakeTimeout: t.timeout, MaxIdleConnsPerHost: 25,
+			OnProxyConnectResponse: checkConnectResponse,
 		})
 	}
 	var err error
@@ -98,7 +99,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request.URL.Scheme, request.URL.Host = t.endpoint.Scheme, t.endpoint.Host
 	request.URL.Path, request.URL.RawPath = strings.TrimRight(t.endpoint.Path, "/")+request.URL.Path, ""
 	request.Header.Set("User-Agent", "fleetwright")
-	response, err := t.current.Load().authenticated.RoundTrip(request)
+	response, err := t.current.Load().roundTrip(request)
 	if err != nil {
 		if !errors.Is(ctx.Err(), context.Canceled) {
 			nudge(t.suspect)
@@ -111,6 +112,15 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response.Body = finishingBody{response.Body, finish}
 	return response, nil
+}
+
+func (c *credentials) roundTrip(request *http.Request) (*http.Response, error) {
+	// The proxy is the kubeconfig's or, if that has none, the environment's.
+	proxy, err := c.base.Proxy(request)
+	if err != nil || proxy == nil {
+		return c.authenticated.RoundTrip(request)
+	}
+	return roundTripThrough(proxy, c.authenticated, request)
 }
 
 // bound ties a request to the connection's life, and gives it the timeout
