@@ -97,7 +97,7 @@ func TestVerdictsAndCountsMatchTheStockController(t *testing.T) {
 		d.Expect(stock).To(ContainElement(ContainSubstring(seen)), "no scenario makes stock say this")
 	}
 
-	d.enforce(unlimited)
+	d.enforce(unlimited, noStandby)
 	d.wipe()
 	d.Eventually(d.report).Should(Equal(stock))
 	d.Consistently(d.report).Should(Equal(stock))

@@ -234,7 +234,7 @@ func TestARequestIsTakenBackOnAFreezeASkipOrARecovery(t *testing.T) {
 
 func TestNoVerdictIsGivenWhileAClusterIsPausedOrCannotBeSeen(t *testing.T) {
 	p := newPool(t, 1)
-	policy, machine := p.enforce(), p.workers()[0]
+	policy, machine := p.enforce(noStandby), p.workers()[0]
 	healthy := p.conditionOf(machine, clusterv1.MachineHealthCheckSucceededCondition)
 	p.Eventually(healthy).Should(Equal(metav1.ConditionTrue))
 

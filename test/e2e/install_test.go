@@ -149,8 +149,9 @@ func TestAnInstalledProgramManagesAFleetAndHandsItBack(t *testing.T) {
 	s.Manager.Kill()
 	w.Expect(w.try("uninstall", "").Code).To(Equal(1))
 	w.Expect(w.try("uninstall --yes", "")).To(HaveField("Code", 0))
-	w.Expect(w.kubectl(w.hub, "get", "machinehealthchecks,manifestbundles,remediationpolicies", "-A", "-o=yaml")).NotTo(
-		Or(ContainSubstring(v1alpha1.ClaimedByAnnotation), ContainSubstring(clusterv1.PausedAnnotation+":"), ContainSubstring(v1alpha1.Finalizer)))
+	w.Expect(w.kubectl(w.hub, "get", "machinehealthchecks,machines,manifestbundles,remediationpolicies,remediations", "-A", "-o=yaml")).NotTo(
+		Or(ContainSubstring(v1alpha1.ClaimedByAnnotation), ContainSubstring(clusterv1.PausedAnnotation+":"), ContainSubstring(v1alpha1.Finalizer),
+			ContainSubstring(v1alpha1.StandbyLabel), ContainSubstring(v1alpha1.IncidentLabel)))
 	w.Expect(w.kubectl(w.hub, "get", "deployments,clusterroles,validatingwebhookconfigurations", "-A", "-o=name")).NotTo(ContainSubstring("/fleetwright-"))
 	w.Expect(w.try("uninstall --yes --delete-crds", "")).To(HaveField("Code", 0))
 	w.Eventually(func() string { return w.kubectl(w.hub, "get", "crds", "-o=name") }).ShouldNot(ContainSubstring("fleetwright"))

@@ -74,10 +74,11 @@ func TestClusterctlMovesAFleetWithNoWriteAndNoBudgetForgotten(t *testing.T) {
 	first.awaitReady(&v1alpha1.NodeAgent{ObjectMeta: first.meta("datadog")}, v1alpha1.ReadyReason)
 	move(v1alpha1.DefaultManagerNamespace)
 	second.awaitIncident(second.drained, v1alpha1.PolicyMissingReason)
-	first.awaitIncidents()
 	// A move leaves a namespace's labels behind.
+	first.awaitIncident(first.drained, v1alpha1.PolicyNotAllowedReason, "does not reach namespace")
 	first.awaitReady(platform, v1alpha1.ClustersFailedReason, "does not reach namespace")
 	first.kubectl(target.Hub, "label", "namespace", "$ID", "tenant=true")
+	first.awaitIncidents()
 	first.awaitReady(platform, v1alpha1.ReadyReason, "1 of 1")
 	arrive(second)
 	second.kubectl(target.Hub, "label", "namespace", "$ID", "tenant=true")
@@ -91,6 +92,7 @@ func TestClusterctlMovesAFleetWithNoWriteAndNoBudgetForgotten(t *testing.T) {
 	w.kubectl(target.Hub, "get", "-n=$ID", "reboottemplate/gently")
 	for _, tenant := range []*tenantInMove{first, second} {
 		w.Expect(live(w, target.Hub, tenant.check)()).To(HaveField("Annotations", HaveKey(v1alpha1.ClaimedByAnnotation)))
+		w.Expect(tenant.exists(target.Hub, tenant.standby())()).To(BeTrue())
 	}
 
 	// The new hub is in charge, and has the old revisions.
@@ -118,7 +120,7 @@ func prepareMove(first, second *tenantInMove) *v1alpha1.ManifestBundle {
 	w.apply(addon("ManifestBundle", v1alpha1.DefaultManagerNamespace, "platform", "namespaceSelector: {matchLabels: {tenant: 'true'}}", "sources: [{kind: ConfigMap, name: platform}]", deleteAtOnce,
 		"rollout: {waves: ["+canaryWave+", {name: prod, clusterSelector: {}, requireApproval: true}]}"))
 	w.apply(`{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: fleetwright-system, name: fleet}, spec: {
-		clusterSelector: {}, namespaceSelector: {}, mode: Enforce, reconnectGrace: 2s, breaker: {minNodes: 100}, budget: {maxPerHour: {cluster: 1}, maxOutOfService: {cluster: 3}}, rules: [
+		clusterSelector: {}, namespaceSelector: {matchLabels: {tenant: 'true'}}, mode: Enforce, reconnectGrace: 2s, breaker: {minNodes: 100}, budget: {maxPerHour: {cluster: 1}, maxOutOfService: {cluster: 3}}, rules: [
 		{when: {conditions: [Sick]}, steps: [{action: Drain}, {action: Replace, requireApproval: true}]},
 		{when: {conditions: [Other]}, steps: [{action: External, templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: RebootTemplate, name: gently}}]}]}}`)
 	platform := &v1alpha1.ManifestBundle{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.DefaultManagerNamespace, Name: "platform"}}

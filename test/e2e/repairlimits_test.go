@@ -174,7 +174,7 @@ func TestAHostThatKeepsComingBackIsEscalatedAndThenQuarantined(t *testing.T) {
 	p.Expect(p.kubectl(p.hub, "-n=$ID", "get", "hostrecords", "--field-selector=spec.hostID="+id, "-o=jsonpath={..quarantinedAt}{..incidents[*].clusterName}")).To(Equal(p.expand("$ID $ID $ID $ID")))
 }
 
-func TestControlPlaneMachinesAreDisturbedOneAtATime(t *testing.T) {
+func TestFailedControlPlaneMachinesAreAllPutToTheirOwnerAndNoOtherIsDisturbed(t *testing.T) {
 	p := newPool(t, 1)
 	owner := &corev1.ConfigMap{ObjectMeta: p.meta("control-plane")}
 	p.must(p.hub.Create(p.ctx, owner))
@@ -191,12 +191,14 @@ func TestControlPlaneMachinesAreDisturbedOneAtATime(t *testing.T) {
 	p.signal(third, "Sick", corev1.ConditionTrue)
 	p.awaitIncident(third, v1alpha1.ControlPlaneAtRiskReason, members[0].Name+" is not")
 	p.fail(members[1])
-	p.awaitIncident(members[1], v1alpha1.ControlPlaneAtRiskReason, "another Machine of the control plane")
-	p.Expect(p.conditionOf(members[1], clusterv1.MachineOwnerRemediatedCondition)()).To(BeEmpty())
+	p.awaitIncident(members[1], v1alpha1.WaitingForOwnerReason)
+	for _, member := range members {
+		p.Expect(p.conditionOf(member, clusterv1.MachineOwnerRemediatedCondition)()).To(Equal(metav1.ConditionFalse), "the owner chooses among them")
+	}
 	differential{world: p.world}.updateStatus(members[0], func() {
 		conditions.Set(members[0], metav1.Condition{Type: clusterv1.MachineOwnerRemediatedCondition, Status: metav1.ConditionFalse, Reason: "CannotBeRemediated", Message: "etcd would lose its quorum"})
 	})
-	p.awaitIncident(members[0], v1alpha1.WaitingForOwnerReason, "etcd would lose its quorum")
+	p.Expect(p.awaitIncident(members[0], v1alpha1.WaitingForOwnerReason, "etcd would lose its quorum").Spec.Slot).To(BeEmpty())
 	p.Expect(p.node(third)()).To(cordoned(false))
 
 	for _, member := range members {

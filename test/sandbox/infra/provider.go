@@ -1,6 +1,7 @@
 package infra
 
 import (
+	"cmp"
 	"context"
 	"embed"
 
@@ -68,7 +69,7 @@ func (p machines) Reconcile(ctx context.Context, host *SandboxMachine) (ctrl.Res
 		return ctrl.Result{}, err
 	}
 	before := client.MergeFrom(host.DeepCopy())
-	host.Spec.ProviderID = "sandbox://" + host.Namespace + "/" + host.Name
+	host.Spec.ProviderID = cmp.Or(host.Spec.ProviderID, "sandbox://"+host.Namespace+"/"+host.Name)
 	if err := p.assignGPU(ctx, host, machine); err != nil {
 		return ctrl.Result{}, err
 	}

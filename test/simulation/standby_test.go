@@ -1,0 +1,95 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+)
+
+const forGood = 1000 * time.Hour
+
+func TestTheStandbyActsAfterItsDelayAndNoSooner(t *testing.T) {
+	s := newStory(t, "")
+	s.killManager(forGood)
+	s.host.dead = true
+	s.wait(29 * time.Minute)
+	s.Expect(s.handedOver).To(BeEmpty())
+	s.awaitReplacement(s.host, 4*time.Minute)
+}
+
+func TestTheStandbyTakesNothingThatWasHeldWhenTheManagerDied(t *testing.T) {
+	for name, hold := range map[string]func(*story){
+		"by the budget": func(s *story) {
+			s.editPolicy("budget: {maxPerHour: {cluster: 1}}")
+			s.workers[1].dead = true
+			s.awaitReplacement(s.workers[1], 3*time.Minute)
+		},
+		"by a freeze":     func(s *story) { s.setFrozen(s.host.cluster, true) },
+		"by suspend":      func(s *story) { s.setSuspended(true) },
+		"by a quarantine": func(s *story) { s.editPolicy(onGPUFault("{action: Quarantine}")); s.host.gpuFault = true },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStory(t, "")
+			hold(s)
+			s.wait(time.Minute)
+			s.host.dead = true
+			s.wait(3 * time.Minute)
+			s.killManager(forGood)
+			s.wait(2 * time.Hour)
+			s.Expect(s.handedOver).To(BeEmpty())
+		})
+	}
+}
+
+func TestTheStandbyLeavesAloneTheLastOfAMassFailure(t *testing.T) {
+	s := newStory(t, "")
+	for _, h := range s.workers[1:] {
+		h.dead = true
+	}
+	s.wait(3 * time.Minute)
+	s.killManager(forGood)
+	s.host.dead = true
+	s.wait(2 * time.Hour)
+	s.Expect(s.handedOver).To(BeEmpty())
+}
+
+func TestTheStandbyReplacesNothingWhenAClusterComesBackFromALongOutage(t *testing.T) {
+	s := newStory(t, "", size{workers: 2})
+	s.host.cluster.cutOff = true
+	s.wait(5 * time.Hour)
+	s.host.cluster.cutOff = false
+	// Cluster API reaches the cluster before its nodes have reported.
+	s.runClusterAPI(s.host.cluster)
+	s.wait(10 * time.Minute)
+	s.Expect(s.handedOver).To(BeEmpty())
+
+	s.killManager(forGood)
+	s.host.dead = true
+	s.awaitReplacement(s.host, 33*time.Minute)
+}
+
+func TestAReplacementThatTheStandbyWinsIsCharged(t *testing.T) {
+	s := newStory(t, "budget: {maxPerHour: {cluster: 1}}")
+	s.Expect(s.host.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.host.name}})).To(Succeed())
+	s.awaitReplacement(s.host, time.Minute)
+	s.Expect(s.handedOver).To(HaveLen(1))
+
+	next := s.workers[1]
+	next.dead = true
+	s.wait(50 * time.Minute)
+	s.Expect(s.reasons()).To(ConsistOf(string(v1alpha1.OutcomeReplaced), v1alpha1.WaitingForBudgetReason))
+	s.awaitReplacement(next, 12*time.Minute)
+}
+
+func TestAConvergedFleetWithStandbysCostsNoWritesAcrossARestart(t *testing.T) {
+	s := newStory(t, "")
+	before := s.changes
+	s.killManager(time.Minute)
+	s.wait(time.Hour)
+	s.Expect(s.changes).To(Equal(before))
+}
