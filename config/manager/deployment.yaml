@@ -2,7 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: manager}
 spec:
-  # While no manager runs, nothing repairs the clusters of an Enforce policy.
+  # While no manager runs, only the standbys repair the clusters of an Enforce policy.
   replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/name: fleetwright}

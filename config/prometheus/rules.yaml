@@ -13,7 +13,7 @@ spec:
           for: 5m
           labels: {severity: critical}
           annotations:
-            summary: Health checks are claimed and no manager is running, so nothing repairs their Machines. Start one, or run fleetwright release -A.
+            summary: Health checks are claimed and no manager is running, so only their standbys repair, and only lone failures. Start one, or run fleetwright release -A.
         - alert: FleetwrightManagerDown
           expr: absent(fleetwright_leader == 1)
           for: 15m

@@ -13,12 +13,12 @@ tests:
         eval_time: 17m
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: 'Health checks are claimed and no manager is running, so nothing repairs their Machines. Start one, or run fleetwright release -A.'}
+            exp_annotations: {summary: 'Health checks are claimed and no manager is running, so only their standbys repair, and only lone failures. Start one, or run fleetwright release -A.'}
       - alertname: FleetwrightClaimsWithoutManager
         eval_time: 50h
         exp_alerts:
           - exp_labels: {severity: critical}
-            exp_annotations: {summary: 'Health checks are claimed and no manager is running, so nothing repairs their Machines. Start one, or run fleetwright release -A.'}
+            exp_annotations: {summary: 'Health checks are claimed and no manager is running, so only their standbys repair, and only lone failures. Start one, or run fleetwright release -A.'}
   - name: the manager goes with no claims
     interval: 1m
     input_series:

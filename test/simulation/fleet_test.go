@@ -5,6 +5,7 @@ package simulation
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"time"
 
@@ -90,6 +91,8 @@ type fleet struct {
 	manager *manager
 	// managerReturnsAt is when a manager that was killed runs again.
 	managerReturnsAt time.Time
+	// stuckCache, if set, is a kind whose cache learns of nothing new.
+	stuckCache reflect.Type
 	// sabotage, if set, misleads admission.
 	sabotage func(*oversight.Hub, *budget.Ceiling)
 	referee

@@ -169,7 +169,7 @@ func (m *manager) run() {
 	const mostRounds = 200
 	for range mostRounds {
 		for _, kind := range cachedKinds {
-			if !isSameSlice(m.cache[kind], m.hub.objects[kind]) && !m.mishap(25) {
+			if !isSameSlice(m.cache[kind], m.hub.objects[kind]) && kind != m.stuckCache && !m.mishap(25) {
 				m.catchUp(kind)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -33,7 +34,7 @@ var (
 func play(seed uint64, sabotage func(*oversight.Hub, *budget.Ceiling)) *fleet {
 	f := newFleet(seed, size{workers: 3, controlPlane: 3}, size{workers: 3})
 	f.sabotage = sabotage
-	f.ceiling = budget.Ceiling{Concurrent: 2 + f.random.IntN(3), PerHour: 5 + f.random.IntN(20)}
+	f.ceiling = budget.Ceiling{Concurrent: 1 + f.random.IntN(4), PerHour: 5 + f.random.IntN(20)}
 	f.calm = true
 	f.enforce(f.randomPolicy())
 	f.tick(time.Second)
@@ -121,6 +122,17 @@ func oneMore(pick func(*v1alpha1.RepairBudget) *v1alpha1.ScopeLimits) func(*over
 	}
 }
 
+// believeTheCache has admission take what is cached for newer than its own writes.
+func believeTheCache(hub *oversight.Hub, _ *budget.Ceiling) {
+	hub.Client = misleadingClient{hub.Client, func(list client.ObjectList) {
+		if incidents, is := list.(*v1alpha1.RemediationList); is {
+			for i := range incidents.Items {
+				incidents.Items[i].Generation += 1000
+			}
+		}
+	}}
+}
+
 func TestTheSimulationFailsWhenTheBudgetCheckIsBroken(t *testing.T) {
 	for name, broken := range map[string]struct {
 		sabotage  func(*oversight.Hub, *budget.Ceiling)
@@ -130,14 +142,38 @@ func TestTheSimulationFailsWhenTheBudgetCheckIsBroken(t *testing.T) {
 		"maxPerHour is off by one":      {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxPerHour }), "maxPerHour"},
 		"maxOutOfService is off by one": {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxOutOfService }), "maxOutOfService"},
 		"the ceiling is off by one":     {func(_ *oversight.Hub, ceiling *budget.Ceiling) { ceiling.Concurrent++ }, "maxConcurrent"},
-		"a stale cache is believed":     {func(hub *oversight.Hub, _ *budget.Ceiling) { hub.Live = hub.Client }, "max"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var violations []string
-			for seed := uint64(0); seed < 2000 && len(violations) == 0; seed++ {
+			for seed := uint64(0); seed < 500 && len(violations) == 0; seed++ {
 				violations = play(seed, broken.sabotage).violations
 			}
 			NewWithT(t).Expect(violations).To(ContainElement(ContainSubstring("exceeds " + broken.violation)))
 		})
 	}
+}
+
+func TestAdmissionOverspendsOnAStaleCacheOnlyIfItForgetsItsOwnWrites(t *testing.T) {
+	underRepair := func(sabotage func(*oversight.Hub, *budget.Ceiling)) int {
+		s := newStory(t, "budget: {maxConcurrent: {total: 0}}")
+		s.sabotage = sabotage
+		s.killManager(0)
+		for _, h := range s.workers {
+			h.dead = true
+		}
+		s.wait(2 * time.Minute)
+		s.clusters[1].hosts[0].dead = true
+		s.wait(2 * time.Minute)
+
+		s.stuckCache = reflect.TypeFor[*v1alpha1.Remediation]()
+		s.editPolicy("budget: {maxConcurrent: {total: 1}}")
+		s.tick(time.Second)
+		// The incidents behind the breaker are older, and so are now first in turn.
+		annotate[*clusterv1.Cluster](s.fleet, s.host.cluster.name, v1alpha1.ResumeAnnotation, s.now.Format(time.RFC3339))
+		s.tick(time.Second)
+		return len(s.holders(v1alpha1.SlotRepair))
+	}
+	g := NewWithT(t)
+	g.Expect(underRepair(nil)).To(Equal(1))
+	g.Expect(underRepair(believeTheCache)).To(Equal(2))
 }
