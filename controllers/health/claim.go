@@ -28,6 +28,7 @@ func (p *pass) settleClaims(ctx context.Context) error {
 	for _, check := range p.Checks {
 		isClaimable := oversight.StateOf(check) != oversight.PausedByOthers && p.Barred[check.Name] == ""
 		switch {
+		case p.Enforcing() && p.awaitsStandby(check):
 		case p.Enforcing() && isClaimable:
 			errs = append(errs, claimError(check, p.claim(ctx, check)))
 		case p.Awaited != "":

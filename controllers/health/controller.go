@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -66,8 +65,10 @@ type pass struct {
 	incidents *incidents
 	// findings are the Report's, by key.
 	findings []*diagnosis.Finding
-	// unlabelled has the keys of the Machines whose incident label could not be written.
-	unlabelled sets.Set[string]
+	// labelErrors has, by key, why Machines did not get the incident label.
+	labelErrors map[string]error
+	// createdStandbys has the names of the health checks that this pass has given one.
+	createdStandbys []string
 }
 
 // Reconcile claims or releases a Cluster's health checks, writes their verdicts,
@@ -86,7 +87,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	p := &pass{Reconciler: r, unlabelled: sets.New[string]()}
+	p := &pass{Reconciler: r, labelErrors: map[string]error{}}
 	if p.View, err = r.Look(ctx, charge, link); err != nil {
 		return reconcile.Result{}, err
 	}
@@ -96,7 +97,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	p.findings = slices.SortedFunc(maps.Values(p.Report.Findings), func(a, b *diagnosis.Finding) int { return strings.Compare(a.Key(), b.Key()) })
 	steps := []func(context.Context) error{
-		p.labelMachines, p.withdrawRequests, p.settleClaims, p.settleSkips, p.chargeReplacements, p.evaluate, p.settleStandbys, p.pruneIncidents,
+		p.labelMachines, p.withdrawRequests, p.settleStandbys, p.settleClaims, p.settleSkips, p.chargeReplacements, p.evaluate, p.pruneIncidents,
 	}
 	if p.isPaused() {
 		steps = []func(context.Context) error{p.withdrawRequests, p.settleStandbys}

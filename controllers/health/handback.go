@@ -81,7 +81,7 @@ func (p *pass) isTakenBack(f *diagnosis.Finding) bool {
 	isRunByClusterAPI := func(check *clusterv1.MachineHealthCheck) bool {
 		return oversight.StateOf(check) < oversight.Claimed || p.Barred[check.Name] != ""
 	}
-	return p.Enforcing() && !p.unlabelled.Has(f.Key()) && !slices.ContainsFunc(p.checksOf(f), isRunByClusterAPI)
+	return p.Enforcing() && p.labelErrors[f.Key()] == nil && !slices.ContainsFunc(p.checksOf(f), isRunByClusterAPI)
 }
 
 // checksOf returns the health checks that would judge a Machine if it were not skipped.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
+	"github.com/fleetwright/fleetwright/internal/condition"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/handback"
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
@@ -45,10 +47,10 @@ func (p *pass) labelMachines(ctx context.Context) error {
 		if err == nil {
 			f.Machine, err = standby.WriteIncidentLabel(ctx, p.Client, f.Machine, wanted)
 		}
-		if err != nil {
-			p.unlabelled.Insert(f.Key())
-			errs = append(errs, err)
+		if err != nil && wanted {
+			p.labelErrors[f.Key()] = err
 		}
+		errs = append(errs, err)
 	}
 	return kerrors.NewAggregate(errs)
 }
@@ -58,7 +60,7 @@ func (p *pass) wantsIncidentLabel(ctx context.Context, f *diagnosis.Finding) (bo
 	if !p.Enforcing() {
 		return isLabelled && len(p.Standbys) > 0, nil
 	}
-	hasCause := len(f.Causes) > 0 && p.Contest(f) == ""
+	hasCause := len(f.Causes) > 0 && !p.IsLeftToClusterAPI(f)
 	if hasCause || p.incidents.open[f.Key()] != nil || handback.HasOurSkip(f.Machine) {
 		return true, nil
 	}
@@ -78,14 +80,16 @@ func (p *pass) settleStandbys(ctx context.Context) error {
 		return nil
 	}
 	keepsClaims := p.Held != nil || p.Awaited != ""
-	canBuild := p.Enforcing() && !p.isPaused() && len(p.unlabelled) == 0 && len(budget.Validate(&p.Policy.Spec)) == 0
+	canBuild := p.Enforcing() && !p.isPaused() && len(p.labelErrors) == 0 && p.hasValidPolicy()
 	var errs []error
 	switch {
 	case canBuild:
 		errs = p.buildStandbys(ctx)
 	case p.Enforcing() || keepsClaims:
-		// Only a pass that has labelled every Machine may lift a pause.
-		if paused := p.PausesStandbys(); paused || len(p.unlabelled) == 0 {
+		// Only a pause keeps the standby off a Machine whose label is refused, and only a pass that has labelled every Machine may lift one.
+		isLabelRefused := slices.ContainsFunc(slices.Collect(maps.Values(p.labelErrors)), lifecycle.IsFailure)
+		paused := p.PausesStandbys() || isLabelRefused
+		if paused || len(p.labelErrors) == 0 {
 			for _, existing := range p.Standbys {
 				errs = append(errs, standby.WritePaused(ctx, p.Client, existing, paused))
 			}
@@ -125,16 +129,34 @@ func (p *pass) wantsStandby(check *clusterv1.MachineHealthCheck) bool {
 	return isOurs && standby.IsEnabled(policy) && healthcheck.Validate(check) == nil && standby.Forbidden(policy, check) == ""
 }
 
-// createStandby waits until failed Machines can have been labelled. A cluster that only
-// Fleetwright cannot see gets its standby all the same, since nothing else would repair it.
+func (p *pass) hasValidPolicy() bool { return len(budget.Validate(&p.Policy.Spec)) == 0 }
+
+// awaitsStandby reports whether a health check must stay with Cluster API's controller, since nothing would repair if the manager died now.
+func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
+	if oversight.StateOf(check) != oversight.Unclaimed || !p.wantsStandby(check) || !p.hasValidPolicy() {
+		return false
+	}
+	exists := slices.ContainsFunc(p.Standbys, func(existing *clusterv1.MachineHealthCheck) bool { return existing.Name == names.Standby(check.Name) })
+	return !exists && !slices.Contains(p.createdStandbys, check.Name)
+}
+
+// createStandby, for a health check that is claimed already, waits until failed Machines can have been labelled.
+// A cluster that only Fleetwright cannot see gets its standby all the same, since nothing else would repair it.
 func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
 	willSeeSoon := p.Blind.IsPassing() || p.Blind != nil && !p.Blind.Until.IsZero()
-	if oversight.StateOf(check) != oversight.Claimed || willSeeSoon {
+	if oversight.StateOf(check) != oversight.Unclaimed && willSeeSoon {
 		return nil
 	}
 	created := standby.New(check, p.Cluster)
 	p.shapeStandby(created, check)
-	return errors.Wrapf(p.Client.Create(ctx, created), "creating the standby of MachineHealthCheck %s", check.Name)
+	err := p.Client.Create(ctx, created)
+	if err == nil {
+		p.createdStandbys = append(p.createdStandbys, check.Name)
+	}
+	if lifecycle.IsFailure(err) {
+		p.Events.Eventf(check, nil, corev1.EventTypeWarning, v1alpha1.NoStandbyReason, "Claim", "%s", condition.Clip("The standby cannot be created: "+err.Error()))
+	}
+	return errors.Wrapf(err, "creating the standby of MachineHealthCheck %s", check.Name)
 }
 
 func (p *pass) updateStandby(ctx context.Context, check, existing *clusterv1.MachineHealthCheck) error {

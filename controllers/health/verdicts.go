@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/utils/ptr"
@@ -46,7 +47,8 @@ func (p *pass) evaluate(ctx context.Context) error {
 }
 
 func (p *pass) record(ctx context.Context, f *diagnosis.Finding) error {
-	if p.Contest(f) != "" || p.unlabelled.Has(f.Key()) {
+	// A label that lost to a newer Machine is written in a moment. One that is refused must not stop the repair.
+	if p.Contest(f) != "" || apierrors.IsConflict(p.labelErrors[f.Key()]) {
 		return nil
 	}
 	incident, fails := p.incidents.open[f.Key()], f.Has(v1alpha1.HealthCheckCause)

@@ -177,7 +177,7 @@ func (p *pass) advance(ctx context.Context, incident *v1alpha1.Remediation) erro
 // awaitsHandBack reports whether health has yet to keep the held Machines from Cluster API's controller, for which it needs their incidents.
 func (p *pass) awaitsHandBack(incident *v1alpha1.Remediation, s remedy.Situation) bool {
 	isLeaving := !p.Enforcing() && s.Hold == nil && !s.Abandoned && incident.Spec.Mode == v1alpha1.ModeEnforce
-	return isLeaving && p.Claimant() != ""
+	return isLeaving && p.Claimant() != "" && !incident.Spec.IsMidCycle()
 }
 
 func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) (s remedy.Situation, err error) {

@@ -155,9 +155,9 @@ func (c *course) reasonToKeepCordon(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for _, cause := range c.spec.Causes {
-		// A policy that has no rule for a signal any more has said that it is no fault.
-		matters := c.Policy == nil || live.Covers(cause.Key())
-		if cause.Condition != "" && matters && diagnosis.IsRaised(live.Signal(cause.Condition)) {
+		// Under a policy, only a signal that opens a new incident keeps the cordon, which that incident lifts.
+		isFault := live.Has(cause.Key()) || c.Policy == nil && diagnosis.IsRaised(live.Signal(cause.Condition))
+		if cause.Condition != "" && isFault {
 			return fmt.Sprintf("its condition %s is %s", cause.Condition, live.Signal(cause.Condition)), nil
 		}
 	}

@@ -51,6 +51,8 @@ func (c *course) slotDeadline() time.Time {
 		return c.finding.DeletingSince().Add(c.replacementTimeout())
 	case running != nil:
 		return deadlineOf(running, c.spec.Plan.Steps[0])
+	case len(c.spec.Steps) == 0:
+		return time.Time{}
 	}
 	return c.spec.Steps[len(c.spec.Steps)-1].EndedAt.Add(betweenSteps)
 }

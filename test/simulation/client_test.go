@@ -36,6 +36,8 @@ type storeClient struct {
 	// beforeRead and around may fail a request. Around carries a write out by calling it.
 	beforeRead func() error
 	around     func(write func() error) error
+	// admit may refuse an object that is created or updated.
+	admit func(client.Object) error
 }
 
 func (c *storeClient) Get(_ context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
@@ -97,10 +99,16 @@ func (c *storeClient) Create(_ context.Context, object client.Object, options ..
 	if _, isRequest := object.(*unstructured.Unstructured); isRequest && len(options) > 0 {
 		return c.beforeRead() // It is a dry run.
 	}
+	if err := c.admit(object); err != nil {
+		return err
+	}
 	return c.around(func() error { return c.store.create(object) })
 }
 
 func (c *storeClient) Update(_ context.Context, object client.Object, _ ...client.UpdateOption) error {
+	if err := c.admit(object); err != nil {
+		return err
+	}
 	return c.around(func() error { return c.store.update(object) })
 }
 

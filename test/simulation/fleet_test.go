@@ -93,6 +93,8 @@ type fleet struct {
 	managerReturnsAt time.Time
 	// stuckCache, if set, is a kind whose cache learns of nothing new.
 	stuckCache reflect.Type
+	// refuse, if set, stands in for a webhook: it may fail the manager's creation or update of a hub object.
+	refuse func(client.Object) error
 	// sabotage, if set, misleads admission.
 	sabotage func(*oversight.Hub, *budget.Ceiling)
 	referee

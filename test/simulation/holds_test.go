@@ -3,12 +3,14 @@ package simulation
 // This file has the stories in which a person, or an in-place update, stops a repair.
 
 import (
+	"errors"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -167,4 +169,41 @@ func TestAPersonCanGiveUpAStepForTheNext(t *testing.T) {
 	s.Expect(s.reasons()).To(ConsistOf(v1alpha1.WaitingForApprovalReason))
 	next("PowerCycle")
 	s.Expect(s.after(5)).To(are("WaitForPods", "Drain", "Replace"))
+}
+
+func TestAPersonsReleaseLiftsTheCordonUnlessTheFaultOpensANewIncident(t *testing.T) {
+	s := newStory(t, "budget: {maxOutOfService: {cluster: 2}}, "+onGPUFault("{action: Cordon}"))
+	change(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) { check.Spec.Checks.UnhealthyNodeConditions = nil })
+	faulty, silent := s.workers[0], s.workers[1]
+	faulty.gpuFault, silent.gpuFault = true, true
+	s.wait(time.Minute)
+	// A dead host's signal is Unknown.
+	silent.gpuFault, silent.dead = false, true
+	s.editPolicy("budget: {maxOutOfService: {cluster: 0}}, " + onGPUFault("{action: Cordon}"))
+	s.wait(time.Minute)
+	for _, h := range []*host{faulty, silent} {
+		annotate[*v1alpha1.Remediation](s.fleet, s.openIncident(h).Name, v1alpha1.ReleaseAnnotation, "true")
+	}
+	s.wait(time.Minute)
+	s.Expect(silent.node().Spec.Unschedulable).To(BeFalse())
+	s.Expect(faulty.node().Spec.Unschedulable).To(BeTrue())
+
+	faulty.gpuFault = false
+	s.wait(3 * time.Minute)
+	s.Expect(faulty.node().Spec.Unschedulable).To(BeFalse(), "the new incident lifts the old one's cordon")
+}
+
+func TestAHandBackThatCannotFinishLeavesNoHostOff(t *testing.T) {
+	s := newStory(t, onGPUFault("{action: PowerCycle}"))
+	s.host.gpuFault = true
+	s.waitUntil(time.Minute, "the host is off", func() bool { return s.host.off })
+	s.refuse = func(object client.Object) error {
+		if _, isCheck := object.(*clusterv1.MachineHealthCheck); isCheck {
+			return errors.New("Cluster API's webhook is down")
+		}
+		return nil
+	}
+	s.deletePolicy()
+	s.wait(5 * time.Minute)
+	s.Expect(s.host.off).To(BeFalse())
 }

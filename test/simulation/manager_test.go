@@ -107,7 +107,7 @@ func (f *fleet) startManager() {
 	fields := indexes{}
 	_ = oversight.AddIndexes(quietContext, fields) // These indexes take any field.
 	hub := &oversight.Hub{
-		Client:    &storeClient{reads: m.cache, store: f.hub, indexes: fields, beforeRead: m.checkAlive, around: m.write},
+		Client:    &storeClient{reads: m.cache, store: f.hub, indexes: fields, beforeRead: m.checkAlive, around: m.write, admit: m.admit},
 		Live:      &storeClient{reads: f.hub.objects, beforeRead: m.checkAlive},
 		Workloads: workloads{m}, Clock: f, ManagerNamespace: v1alpha1.DefaultManagerNamespace,
 	}
@@ -137,6 +137,13 @@ func (m *manager) checkAlive() error {
 		return errKilled
 	}
 	return nil
+}
+
+func (m *manager) admit(object client.Object) error {
+	if m.refuse == nil {
+		return nil
+	}
+	return m.refuse(object)
 }
 
 func (m *manager) mayCrash() error {

@@ -1,12 +1,15 @@
 package simulation
 
 import (
+	"errors"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -92,4 +95,38 @@ func TestAConvergedFleetWithStandbysCostsNoWritesAcrossARestart(t *testing.T) {
 	s.killManager(time.Minute)
 	s.wait(time.Hour)
 	s.Expect(s.changes).To(Equal(before))
+}
+
+func TestAManagerThatDiesAtAnyWriteOfItsTakeoverLeavesTheClusterRepaired(t *testing.T) {
+	for writes := range 4 {
+		s := &story{WithT: NewWithT(t), fleet: newFleet(1, size{workers: 3})}
+		s.calm = true
+		s.enforce(v1alpha1.RemediationPolicySpec{})
+		s.managerReturnsAt = s.now.Add(forGood)
+		made := 0
+		s.refuse = func(client.Object) error {
+			made++
+			s.manager.killed = made > writes
+			return s.manager.checkAlive()
+		}
+		s.wait(time.Minute)
+		s.killManager(forGood)
+		s.hosts[0].dead = true
+		s.awaitReplacement(s.hosts[0], 33*time.Minute)
+	}
+}
+
+func TestAMachineThatCannotBeLabelledIsStillRepairedAndKeptFromTheStandby(t *testing.T) {
+	s := newStory(t, onGPUFault("{action: Quarantine}"))
+	s.refuse = func(object client.Object) error {
+		if _, isMachine := object.(*clusterv1.Machine); isMachine {
+			return errors.New("a webhook refuses it")
+		}
+		return nil
+	}
+	s.host.gpuFault = true
+	s.waitUntil(time.Minute, "the host is in quarantine", func() bool { return s.isQuarantined(s.host) })
+	s.host.dead = true
+	s.wait(time.Hour)
+	s.Expect(s.handedOver).To(BeEmpty())
 }

@@ -119,7 +119,7 @@ func (w workload) GetLive(_ context.Context, name string) (*corev1.Node, error) 
 
 func (w workload) Client() (client.Client, error) {
 	api := w.cluster.api
-	return &storeClient{reads: api.objects, store: api, indexes: podsByNode, beforeRead: w.checkLink, around: w.write}, nil
+	return &storeClient{reads: api.objects, store: api, indexes: podsByNode, beforeRead: w.checkLink, around: w.write, admit: admitAll}, nil
 }
 
 func (w workload) Evict(_ context.Context, pod *corev1.Pod) error {
@@ -132,6 +132,8 @@ func (w workload) Evict(_ context.Context, pod *corev1.Pod) error {
 		return w.cluster.api.delete(pod)
 	})
 }
+
+func admitAll(client.Object) error { return nil }
 
 type bmcs struct{ *manager }
 
