@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -171,6 +172,14 @@ func (s *RemediationSpec) RunningStep() *StepRecord {
 		return &s.Steps[last]
 	}
 	return nil
+}
+
+// FirstTriedAt returns when the running step was first admitted.
+func (s *RemediationSpec) FirstTriedAt() time.Time {
+	if s.Setback != nil {
+		return s.Setback.Since.Time
+	}
+	return s.RunningStep().StartedAt.Time
 }
 
 // IsMidCycle reports whether the running step is an UnfinishedCycle.

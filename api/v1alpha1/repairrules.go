@@ -134,7 +134,7 @@ type RepairStep struct {
 	RequireApproval bool `json:"requireApproval,omitempty"`
 
 	// podSelector selects the pods that WaitForPods waits for, in any namespace.
-	// Without it, that is all that a drain would evict.
+	// Without it, that is all that a drain would evict or wait for.
 	// +optional
 	PodSelector *metav1.LabelSelector `json:"podSelector,omitempty"`
 

@@ -132,11 +132,10 @@ func (w *world) drainStep() drain.Step {
 	if step.Machine == nil {
 		step.Machine = drain.MachineOf(w.finding.MachinePool)
 	}
-	running := spec.RunningStep()
-	if running != nil {
+	if spec.RunningStep() != nil {
 		step.RepairStep = spec.Plan.Steps[0]
 		step.Later = spec.Plan.Steps[1:]
-		step.Elapsed = w.Clock.Now().Sub(running.StartedAt.Time)
+		step.Elapsed = w.Clock.Now().Sub(spec.FirstTriedAt())
 	}
 	return step
 }

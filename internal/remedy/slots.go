@@ -83,14 +83,6 @@ func (c *course) patienceEnds() time.Time {
 	return time.Time{}
 }
 
-// firstTriedAt returns when the running step was first admitted.
-func (c *course) firstTriedAt() time.Time {
-	if c.spec.Setback != nil {
-		return c.spec.Setback.Since.Time
-	}
-	return c.spec.RunningStep().StartedAt.Time
-}
-
 // stopStep ends an unfinished step. If that has achieved nothing, it is refunded, and is no repair of the host's.
 func (c *course) stopStep(ctx context.Context, result v1alpha1.StepResult) error {
 	step := c.spec.RunningStep()
@@ -108,7 +100,7 @@ func (c *course) stopStep(ctx context.Context, result v1alpha1.StepResult) error
 
 // giveBack withdraws the running step and frees its slot. The step rests, and then queues behind all others.
 func (c *course) giveBack(ctx context.Context, wait Wait) (Wait, error) {
-	setback := &v1alpha1.Setback{Since: metav1.NewTime(c.firstTriedAt()), At: *c.now(), Count: 1, Reason: wait.Reason, Message: condition.Clip(wait.Message)}
+	setback := &v1alpha1.Setback{Since: metav1.NewTime(c.spec.FirstTriedAt()), At: *c.now(), Count: 1, Reason: wait.Reason, Message: condition.Clip(wait.Message)}
 	if c.spec.Setback != nil {
 		setback.Count += c.spec.Setback.Count
 	}

@@ -62,7 +62,7 @@ func (c *course) keepTime(ctx context.Context, wait Wait) (Wait, error) {
 	if c.Now.Before(deadline) {
 		return c.after(wait, deadline.Sub(c.Now)), nil
 	}
-	isOverdue := !c.canGiveBack() || c.Now.Sub(c.firstTriedAt()) >= step.Limit()
+	isOverdue := !c.canGiveBack() || c.Now.Sub(c.spec.FirstTriedAt()) >= step.Limit()
 	if isOverdue && c.mayTimeOut() {
 		record.Message = condition.Clip(wait.Message)
 		if err := c.stopStep(ctx, v1alpha1.StepTimedOut); err != nil {

@@ -81,7 +81,7 @@ type Node interface {
 	Fence(ctx context.Context, fenced bool) error
 	// IsVacated reports whether the pods and the volumes that the taint frees have gone.
 	IsVacated(context.Context) (bool, error)
-	// Pods names those that a drain would evict or, with a selector, the unfinished ones that it selects.
+	// Pods names those that a drain would evict or wait for or, with a selector, the unfinished ones that it selects.
 	Pods(context.Context, *metav1.LabelSelector) ([]string, error)
 	// Evict asks for each pod to go, and says which one blocks, if any.
 	Evict(context.Context) (blocked string, err error)

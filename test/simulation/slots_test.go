@@ -8,6 +8,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -192,4 +193,12 @@ func TestTheIncidentsOfAClusterThatHangsInDeletionEndWithTheirHostsOn(t *testing
 	other := s.clusters[1].hosts[0]
 	other.dead = true
 	s.awaitReplacement(other, 3*time.Minute)
+}
+
+func TestAMachinesDrainTimeoutRunsOnWhileItsDrainRests(t *testing.T) {
+	s := newStory(t, onGPUFault("{action: Drain}, {action: Replace}"))
+	change(s.hub, s.host.name, func(machine *clusterv1.Machine) { machine.Spec.Deletion.NodeDrainTimeoutSeconds = new(int32(3600)) })
+	s.host.gpuFault, s.host.drainBlocked = true, true
+	s.Expect(s.after(59)).To(HaveEach(v1alpha1.ActionDrain))
+	s.awaitReplacement(s.host, 5*time.Minute)
 }
