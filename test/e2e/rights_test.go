@@ -35,8 +35,10 @@ var managerRights = map[string]string{
 
 	"machines.cluster.x-k8s.io":                   "patch",
 	"machines/status.cluster.x-k8s.io":            "patch",
-	"machinehealthchecks.cluster.x-k8s.io":        "delete patch",
+	"machinehealthchecks.cluster.x-k8s.io":        "create delete patch",
 	"machinehealthchecks/status.cluster.x-k8s.io": "patch",
+
+	"baremetalhosts.metal3.io": "patch",
 }
 
 // fleetwrightRights are its deletions among Fleetwright's own kinds. Other writes to those kinds are not listed.
