@@ -141,12 +141,30 @@ func (l ledger) enter(incident *v1alpha1.Remediation, now time.Time, sign int) {
 	if u == (usage{}) {
 		return
 	}
-	scopes := append(scopesOf(incident), Scope{Level: levelHub, Mode: incident.Spec.Mode}, namespaceScope(incident))
+	shared := u
 	if incident.Spec.ControlPlane {
-		scopes = append(scopes, clusterScope(incident, levelControlPlane))
+		controlPlane := clusterScope(incident, levelControlPlane)
+		othersWithOwner := l[controlPlane].replacing + min(sign, 0)*u.replacing
+		l.add(controlPlane, u, sign)
+		// The owner takes one Machine at a time, however many are put to it.
+		if u.replacing > 0 && othersWithOwner > 0 {
+			shared.concurrent = 0
+		}
 	}
-	for _, scope := range scopes {
-		sum := l[scope]
-		l[scope] = usage{sum.concurrent + sign*u.concurrent, sum.hourly + sign*u.hourly, sum.outOfService + sign*u.outOfService, sum.replacing + sign*u.replacing}
+	for _, scope := range append(scopesOf(incident), Scope{Level: levelHub, Mode: incident.Spec.Mode}, namespaceScope(incident)) {
+		if scope.Level == LevelFailureDomain {
+			l.add(scope, u, sign) // The owner may choose the Machine in any domain.
+		} else {
+			l.add(scope, shared, sign)
+		}
 	}
+}
+
+func (l ledger) add(scope Scope, u usage, sign int) {
+	sum := l[scope]
+	sum.concurrent += sign * u.concurrent
+	sum.hourly += sign * u.hourly
+	sum.outOfService += sign * u.outOfService
+	sum.replacing += sign * u.replacing
+	l[scope] = sum
 }

@@ -161,6 +161,19 @@ func isReplacing(incident *v1alpha1.Remediation) bool {
 	return len(steps) > 0 && steps[len(steps)-1].Action == v1alpha1.ActionReplace
 }
 
+// oneForEachControlPlane leaves out the further Machines that are with a control plane, which replaces one at a time.
+func oneForEachControlPlane(incidents []*v1alpha1.Remediation) []*v1alpha1.Remediation {
+	asked := map[string]bool{}
+	return slices.DeleteFunc(incidents, func(incident *v1alpha1.Remediation) bool {
+		if !incident.Spec.ControlPlane || !isReplacing(incident) {
+			return false
+		}
+		isFurther := asked[incident.Spec.ClusterName]
+		asked[incident.Spec.ClusterName] = true
+		return isFurther
+	})
+}
+
 func (f *fleet) checkAdmission(before, after *v1alpha1.Remediation) {
 	if f.policy() == nil || f.handedOver[after.Spec.MachineName] {
 		return
@@ -179,10 +192,9 @@ func (f *fleet) checkAdmission(before, after *v1alpha1.Remediation) {
 		return other == after || other.Spec.Slot != v1alpha1.SlotRepair || !other.Spec.ControlPlane || other.Spec.ClusterName != after.Spec.ClusterName
 	})
 	if !after.Spec.ControlPlane || len(peers) == 0 {
-		f.checkBudget("maxConcurrent", after, limits.MaxConcurrent, f.ceiling.Concurrent, f.holders(v1alpha1.SlotRepair))
+		f.checkBudget("maxConcurrent", after, limits.MaxConcurrent, f.ceiling.Concurrent, oneForEachControlPlane(f.holders(v1alpha1.SlotRepair)))
 		return
 	}
-	// A control plane replaces one Machine at a time, however many are put to it.
 	f.saw("several Machines are put to a control plane")
 	if !isReplacing(after) || slices.ContainsFunc(peers, func(peer *v1alpha1.Remediation) bool { return !isReplacing(peer) }) {
 		f.violate("%s is the second Machine of the control plane under repair", after.Name)

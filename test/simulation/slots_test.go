@@ -8,6 +8,8 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -201,4 +203,15 @@ func TestAMachinesDrainTimeoutRunsOnWhileItsDrainRests(t *testing.T) {
 	s.host.gpuFault, s.host.drainBlocked = true, true
 	s.Expect(s.after(59)).To(HaveEach(v1alpha1.ActionDrain))
 	s.awaitReplacement(s.host, 5*time.Minute)
+}
+
+func TestTheFailedMachinesOfAControlPlaneShareOneSlot(t *testing.T) {
+	s := newStory(t, "")
+	for _, member := range s.controlPlane[:2] {
+		member.dead, member.deletionHangs = true, true
+	}
+	s.waitUntil(2*time.Minute, "both are with the owner", func() bool { return s.holdsSlot(s.controlPlane[0]) && s.holdsSlot(s.controlPlane[1]) })
+	s.Expect(s.host.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.host.name}})).To(Succeed())
+	s.manager.run()
+	s.Expect(s.holdsSlot(s.host)).To(BeTrue())
 }
