@@ -18,8 +18,8 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// The defaults of a policy for one cluster, as the API documents them. A story
-// is shorter than the breaker's window and the hour, so all its failures count.
+// The defaults of a policy for one cluster, as the API documents them. A story's
+// failures all come within the breaker's window and the hour, so they all count.
 const (
 	storyMaxPerHour         = 6
 	storyBreakerMinNodes    = 3

@@ -22,8 +22,8 @@ const (
 	// storyStuckAfter is how long no Machine must change before a pool is stuck. It outlasts the
 	// startup timeout and a repeated request together, but not a replacement backoff of 5 minutes.
 	storyStuckAfter = 3 * time.Minute
-	// storyTimeLimit ends a story whose Machines never stop changing.
-	storyTimeLimit = 10 * time.Minute
+	// storyMostMachines ends a story that never stops making Machines. A count, unlike a time, does not depend on the load.
+	storyMostMachines = 60
 )
 
 type storyResult string
@@ -133,7 +133,7 @@ func (p *storyPlayer) ending(state storyState) (storyEnding, bool) {
 	case objection == nil && quietFor > storyRestsAfter:
 		ending.result = storyWaiting
 		ending.waits = waits
-	case quietFor > storyStuckAfter || ending.took > storyTimeLimit:
+	case quietFor > storyStuckAfter || p.booted.Len() > storyMostMachines:
 		ending.result = storyStuck
 	default:
 		return ending, false
@@ -221,8 +221,8 @@ func (p *storyPlayer) playEvent(ctx context.Context, state storyState, event sto
 		return true, p.pool.rollOut(ctx)
 	case storyScale:
 		return true, p.pool.scale(ctx, event.replicas)
-	case storyAwaitRollout:
-		return slices.ContainsFunc(state.machines, state.isUpToDate), nil
+	case storyAwaitNewMachine:
+		return slices.ContainsFunc(state.machines, func(machine *clusterv1.Machine) bool { return p.isNew(state, machine) }), nil
 	case storyHostNeverBoots:
 		p.hostsToStall++
 		return true, nil
@@ -259,9 +259,13 @@ func (p *storyPlayer) victim(state storyState, wantsNew bool) *clusterv1.Machine
 		return working[0]
 	}
 	newest := working[len(working)-1]
-	isNew := !p.original.Has(newest.Name) && state.isUpToDate(newest)
-	if isNew || state.isWhole() {
+	if p.isNew(state, newest) || state.isWhole() {
 		return newest
 	}
 	return nil
+}
+
+// isNew reports whether a Machine was made during the story, from the current template.
+func (p *storyPlayer) isNew(state storyState, machine *clusterv1.Machine) bool {
+	return !p.original.Has(machine.Name) && state.isUpToDate(machine)
 }

@@ -32,13 +32,13 @@ type storyAction string
 const (
 	storyRollOut storyAction = "the template changes"
 	storyScale   storyAction = "the pool is scaled"
-	// storyAwaitRollout holds the later events until a Machine has the new template.
-	storyAwaitRollout   storyAction = "the rollout makes a Machine"
-	storyHostNeverBoots storyAction = "the next host never boots"
-	storyOldNodeDies    storyAction = "an old node dies"
-	storyNewNodeDies    storyAction = "a new node dies"
-	storyOldNodeDeleted storyAction = "an old Node is deleted"
-	storyNewNodeDeleted storyAction = "a new Node is deleted"
+	// storyAwaitNewMachine holds the later events until there is a new Machine.
+	storyAwaitNewMachine storyAction = "a new Machine appears"
+	storyHostNeverBoots  storyAction = "the next host never boots"
+	storyOldNodeDies     storyAction = "an old node dies"
+	storyNewNodeDies     storyAction = "a new node dies"
+	storyOldNodeDeleted  storyAction = "an old Node is deleted"
+	storyNewNodeDeleted  storyAction = "a new Node is deleted"
 )
 
 type storyEvent struct {
@@ -99,7 +99,7 @@ func fixedStories() map[string]poolStory {
 		events: []storyEvent{
 			{action: storyHostNeverBoots},
 			{action: storyRollOut},
-			{action: storyAwaitRollout},
+			{action: storyAwaitNewMachine},
 			{action: storyOldNodeDies},
 			{action: storyOldNodeDies},
 		},
