@@ -58,7 +58,7 @@ func TestClusterctlMovesAFleetWithNoWriteAndNoBudgetForgotten(t *testing.T) {
 				}, `{"metadata":{"labels":{"clusterctl.cluster.x-k8s.io":""}}}`)
 			}
 		}
-		w.must(s.Hub.ApplyManifest(w.ctx, []byte(strings.Replace(crd("RebootTemplate", "infrastructure.cluster.x-k8s.io", ""), "metadata: {", "metadata: {labels: {clusterctl.cluster.x-k8s.io: ''}, ", 1))))
+		w.must(s.Hub.ApplyManifest(w.ctx, []byte(strings.Replace(crd("Metal3RemediationTemplate", "infrastructure.cluster.x-k8s.io", ""), "metadata: {", "metadata: {labels: {clusterctl.cluster.x-k8s.io: ''}, ", 1))))
 	}
 	move := func(namespace string) {
 		w.clusterctl("move", "--kubeconfig="+source.Hub.Kubeconfig, "--to-kubeconfig="+target.Hub.Kubeconfig, "--namespace="+namespace)
@@ -89,7 +89,7 @@ func TestClusterctlMovesAFleetWithNoWriteAndNoBudgetForgotten(t *testing.T) {
 	w.Expect(records(target.Hub)).To(Equal(recorded))
 	w.Expect(w.kubectl(source.Hub, "get", "fleetwright", "-A", "-o=name")).To(BeEmpty())
 	w.kubectl(target.Hub, "get", "-n=fleetwright-system", "bmcset/hall-1", "secret/bmc-power")
-	w.kubectl(target.Hub, "get", "-n=$ID", "reboottemplate/gently")
+	w.kubectl(target.Hub, "get", "-n=$ID", "metal3remediationtemplate/gently")
 	for _, tenant := range []*tenantInMove{first, second} {
 		w.Expect(live(w, target.Hub, tenant.check)()).To(HaveField("Annotations", HaveKey(v1alpha1.ClaimedByAnnotation)))
 		w.Expect(tenant.exists(target.Hub, tenant.standby())()).To(BeTrue())
@@ -107,9 +107,9 @@ func TestClusterctlMovesAFleetWithNoWriteAndNoBudgetForgotten(t *testing.T) {
 // prepareMove leaves a rollout of the platform's between its waves, and gives the first tenant an agent of its own.
 func prepareMove(first, second *tenantInMove) *v1alpha1.ManifestBundle {
 	w := first.world
-	w.apply(crd("RebootTemplate", "infrastructure.cluster.x-k8s.io", ""))
+	w.apply(crd("Metal3RemediationTemplate", "infrastructure.cluster.x-k8s.io", ""))
 	w.Eventually(func() error {
-		return w.hub.ApplyManifest(w.ctx, []byte(w.expand("{apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: RebootTemplate, metadata: {namespace: $ID, name: gently}}")))
+		return w.hub.ApplyManifest(w.ctx, []byte(w.expand("{apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: Metal3RemediationTemplate, metadata: {namespace: $ID, name: gently}}")))
 	}).Should(Succeed())
 	w.kubectl(w.hub, "label", "namespace", first.id, second.id, "tenant=true")
 	w.patch(w.hub, first.Cluster, `{"metadata":{"labels":{"canary":"true"}}}`)
@@ -122,7 +122,7 @@ func prepareMove(first, second *tenantInMove) *v1alpha1.ManifestBundle {
 	w.apply(`{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: fleetwright-system, name: fleet}, spec: {
 		clusterSelector: {}, namespaceSelector: {matchLabels: {tenant: 'true'}}, mode: Enforce, reconnectGrace: 2s, breaker: {minNodes: 100}, budget: {maxPerHour: {cluster: 1}, maxOutOfService: {cluster: 3}}, rules: [
 		{when: {conditions: [Sick]}, steps: [{action: Drain}, {action: Replace, requireApproval: true}]},
-		{when: {conditions: [Other]}, steps: [{action: External, templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: RebootTemplate, name: gently}}]}]}}`)
+		{when: {conditions: [Other]}, steps: [{action: External, templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: Metal3RemediationTemplate, name: gently}}]}]}}`)
 	platform := &v1alpha1.ManifestBundle{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.DefaultManagerNamespace, Name: "platform"}}
 	w.say(platform, v1alpha1.WaitingForApprovalReason)
 	w.awaitReady(platform, v1alpha1.ReadyReason, "2 of 2")
