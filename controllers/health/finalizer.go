@@ -42,15 +42,19 @@ func (r *Reconciler) setupIncidentFinalizers(mgr ctrl.Manager) error {
 
 func (f incidentFinalizer) Reconcile(ctx context.Context, incident *v1alpha1.Remediation) (reconcile.Result, error) {
 	isOpen := incident.Spec.EndedAt == nil
-	countsFor := budget.CountsUntil(incident).Sub(f.Clock.Now())
-	isNeeded := incident.Spec.Mode == v1alpha1.ModeEnforce && !lifecycle.IsMoving(incident) && (isOpen || countsFor > 0)
+	neededFor := budget.CountsUntil(incident).Sub(f.Clock.Now())
+	if !isOpen && incident.DeletionTimestamp == nil {
+		// A write now would cross with that of the condition which says how the incident ended.
+		neededFor = max(neededFor, incident.Spec.EndedAt.Add(explainedWithin).Sub(f.Clock.Now()))
+	}
+	isNeeded := incident.Spec.Mode == v1alpha1.ModeEnforce && !lifecycle.IsMoving(incident) && (isOpen || neededFor > 0)
 	switch {
 	case !isNeeded:
 		return lifecycle.Finish(reconcile.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, false))
 	case incident.DeletionTimestamp == nil && isOpen:
 		return lifecycle.Finish(reconcile.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
 	case incident.DeletionTimestamp == nil:
-		return lifecycle.Finish(reconcile.Result{RequeueAfter: countsFor}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
+		return lifecycle.Finish(reconcile.Result{RequeueAfter: neededFor}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
 	case isOpen || !controllerutil.ContainsFinalizer(incident, v1alpha1.Finalizer):
 		return reconcile.Result{}, nil
 	}

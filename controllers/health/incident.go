@@ -24,6 +24,9 @@ const (
 	keptIncidents = 500
 )
 
+// explainedWithin is how long the repair controller is given to say how an incident has ended.
+const explainedWithin = 5 * time.Second
+
 // incidents are a Cluster's Remediations. They are shared with the cache.
 type incidents struct {
 	// open and lastSequence are by subject.
@@ -110,7 +113,7 @@ func (p *pass) pruneIncidents(ctx context.Context) error {
 		case expiry.After(p.Now):
 			p.Wake(expiry)
 			// Repair is about to say more of one that has only just ended.
-			if settled := incident.Spec.EndedAt.Add(5 * time.Second); state.Status != metav1.ConditionFalse && settled.After(p.Now) {
+			if settled := incident.Spec.EndedAt.Add(explainedWithin); state.Status != metav1.ConditionFalse && settled.After(p.Now) {
 				p.Wake(settled)
 			} else if state.Status != metav1.ConditionFalse {
 				errs = append(errs, p.Explain(ctx, incident, string(incident.Spec.Outcome), "The incident has ended"))

@@ -1,6 +1,6 @@
 package health
 
-// This file keeps a standby beside each claimed health check, and the standby off the Machines that have an incident.
+// This file keeps a standby beside each claimed health check.
 
 import (
 	"context"
@@ -21,8 +21,6 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
 	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/handback"
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
 	"github.com/fleetwright/fleetwright/internal/lifecycle"
 	"github.com/fleetwright/fleetwright/internal/names"
@@ -34,44 +32,6 @@ import (
 
 // outageMargin covers the time that Cluster API takes to notice an outage, and a late pass of ours.
 const outageMargin = 5 * time.Minute
-
-// labelMachines comes before all else that a pass writes. A standby would otherwise overwrite a
-// verdict, or take a Machine that has long been held as soon as it is created or unpaused.
-func (p *pass) labelMachines(ctx context.Context) error {
-	var errs []error
-	for _, f := range p.findings {
-		if f.Machine == nil || f.IsDeleting() {
-			continue
-		}
-		wanted, err := p.wantsIncidentLabel(ctx, f)
-		if err == nil {
-			f.Machine, err = standby.WriteIncidentLabel(ctx, p.Client, f.Machine, wanted)
-		}
-		if err != nil && wanted {
-			p.labelErrors[f.Key()] = err
-		}
-		errs = append(errs, err)
-	}
-	return kerrors.NewAggregate(errs)
-}
-
-func (p *pass) wantsIncidentLabel(ctx context.Context, f *diagnosis.Finding) (bool, error) {
-	isLabelled := standby.HasIncidentLabel(f.Machine)
-	if !p.Enforcing() {
-		return isLabelled && len(p.Standbys) > 0, nil
-	}
-	hasCause := len(f.Causes) > 0 && !p.IsLeftToClusterAPI(f)
-	if hasCause || p.incidents.open[f.Key()] != nil || handback.HasOurSkip(f.Machine) {
-		return true, nil
-	}
-	if !isLabelled || p.Blind != nil {
-		return isLabelled, nil
-	}
-	// The cache may not show an incident that the last pass opened.
-	next := client.ObjectKey{Namespace: p.Cluster.Namespace, Name: names.Remediation(p.Cluster.Name, f.Key(), p.incidents.lastSequence[f.Key()]+1)}
-	err := p.Live.Get(ctx, next, &v1alpha1.Remediation{})
-	return err == nil, errors.Wrap(client.IgnoreNotFound(err), "reading a Remediation")
-}
 
 // settleStandbys creates, changes, pauses and deletes the Cluster's standbys.
 func (p *pass) settleStandbys(ctx context.Context) error {

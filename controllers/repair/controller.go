@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -71,6 +72,8 @@ type pass struct {
 	*oversight.View
 	stored       generations
 	replacements map[string]bool
+	// hasUnrecorded is true if a node has a cause and no incident.
+	hasUnrecorded bool
 	// cutOff is the error of a request that got no answer. Each further one would hold this worker as long.
 	cutOff error
 }
@@ -106,7 +109,21 @@ func (r *Reconciler) work(ctx context.Context, request reconcile.Request, charge
 	if p.replacements, err = r.replacementsIn(ctx, request.NamespacedName); err != nil {
 		return err
 	}
+	p.hasUnrecorded = p.findUnrecorded()
 	return p.advanceAll(ctx)
+}
+
+func (p *pass) findUnrecorded() bool {
+	recorded := sets.New[string]()
+	for _, incident := range p.Open {
+		recorded.Insert(incident.Spec.Subject())
+	}
+	for key, f := range p.Report.Findings {
+		if len(f.Causes) > 0 && !recorded.Has(key) && !f.IsDeleting() && p.Contest(f) == "" {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *pass) advanceAll(ctx context.Context) error {
@@ -181,7 +198,7 @@ func (p *pass) awaitsHandBack(incident *v1alpha1.Remediation, s remedy.Situation
 }
 
 func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) (s remedy.Situation, err error) {
-	s = remedy.Situation{Now: p.Clock.Now(), Report: p.Report, Paused: ptr.Deref(p.Cluster.Spec.Paused, false), Replacements: p.replacements}
+	s = remedy.Situation{Now: p.Clock.Now(), Report: p.Report, Paused: ptr.Deref(p.Cluster.Spec.Paused, false), Replacements: p.replacements, OthersUnrecorded: p.hasUnrecorded}
 	s.Abandoned = p.Cluster.DeletionTimestamp != nil
 	f := p.Report.Findings[incident.Spec.Subject()]
 	isLeftToClusterAPI := f != nil && p.IsLeftToClusterAPI(f)

@@ -182,6 +182,10 @@ func (c *course) putForward(ctx context.Context, obstacle string) (Wait, error) 
 	if obstacle := c.obstacleTo(plan.Steps[0].Action); obstacle != nil {
 		return c.waitOrSkipAhead(ctx, *obstacle)
 	}
+	// Failures that are seen together must all be before the breaker when the first is admitted.
+	if until := c.spec.DetectedAt.Add(recordedWithin); c.OthersUnrecorded && c.Now.Before(until) {
+		return Wait{Until: until}, nil
+	}
 	if wait, resting := c.rest(); resting {
 		return wait, nil
 	}

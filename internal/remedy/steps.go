@@ -18,6 +18,8 @@ const (
 	pollPods     = 15 * time.Second
 	pollDrain    = 3 * time.Second
 	retryFailure = 10 * time.Second
+	// recordedWithin is how long a new incident waits for those of the nodes that failed with it.
+	recordedWithin = 30 * time.Second
 	// admissionLasts is how long an admission that was not acted on outlasts the manager.
 	admissionLasts = time.Minute
 )

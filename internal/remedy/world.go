@@ -49,6 +49,8 @@ type Situation struct {
 	Report    *diagnosis.Report
 	// Host is nil if the host has no record.
 	Host *v1alpha1.HostRecordSpec
+	// OthersUnrecorded means that another node of the cluster has failed, and is about to get its incident.
+	OthersUnrecorded bool
 	// Replacements has the Machines that are some incident's already. It is added to.
 	Replacements map[string]bool
 }

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"errors"
+	"reflect"
 	"testing"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/standby"
 )
 
 const forGood = 1000 * time.Hour
@@ -129,4 +131,33 @@ func TestAMachineThatCannotBeLabelledIsStillRepairedAndKeptFromTheStandby(t *tes
 	s.host.dead = true
 	s.wait(time.Hour)
 	s.Expect(s.handedOver).To(BeEmpty())
+}
+
+func TestAManagerThatReturnsToAMassFailureHasNothingReplaced(t *testing.T) {
+	s := newStory(t, "", size{workers: 5})
+	s.killManager(time.Hour)
+	for _, h := range s.workers[:3] {
+		h.dead = true
+	}
+	s.wait(59 * time.Minute)
+	// The other controllers are quick: they get a pass before each of health's writes.
+	isBetweenWrites := false
+	s.refuse = func(client.Object) error {
+		if !isBetweenWrites {
+			isBetweenWrites = true
+			s.runClusterAPI(s.host.cluster)
+			s.manager.catchUp(reflect.TypeFor[*v1alpha1.Remediation]())
+			s.manager.repair.work()
+			s.manager.catchUp(reflect.TypeFor[*v1alpha1.Remediation]())
+			s.manager.admission.work()
+			isBetweenWrites = false
+		}
+		return nil
+	}
+	s.waitUntil(2*time.Minute, "all have an incident", func() bool { return len(s.incidents()) == 3 })
+	s.refuse = nil
+	s.wait(5 * time.Minute)
+	s.Expect(s.handedOver).To(BeEmpty())
+	s.Expect(s.reasons()).To(HaveEach(v1alpha1.BreakerOpenReason))
+	s.Expect(s.workers[:3]).To(HaveEach(Satisfy(func(h *host) bool { return standby.HasIncidentLabel(h.machine()) })))
 }
