@@ -26,6 +26,11 @@ metadata: {name: $ID-reboots, labels: {fleetwright.dev/aggregate-to-manager: "tr
 rules:
   - {apiGroups: [$ID.example.com], resources: [reboottemplates], verbs: [get, patch]}
   - {apiGroups: [$ID.example.com], resources: [reboots], verbs: [get, create, delete]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: $ID-provider, labels: {cluster.x-k8s.io/aggregate-to-manager: "true"}}
+rules: [{apiGroups: [$ID.example.com], resources: ["*"], verbs: [get, list, watch, create, delete]}]
 `)
 	p.Eventually(func() error {
 		return p.hub.ApplyManifest(p.ctx, []byte(p.expand("{apiVersion: $ID.example.com/v1, kind: RebootTemplate, metadata: {namespace: $ID, name: gently}, spec: {template: {spec: {retries: 2}}}}")))

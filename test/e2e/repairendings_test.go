@@ -77,8 +77,8 @@ func TestMachinesThatWereHeldAtAHandBackAreReadyAgainOnceTheyRecover(t *testing.
 func TestAHealthCheckWhoseRequestWeMayNotCreateIsLeftToClusterAPI(t *testing.T) {
 	p := newPool(t, 1)
 	p.installRemediator()
-	// This is how a provider ships its role.
-	p.kubectl(p.hub, "label", "clusterrole", "$ID-reboots", "fleetwright.dev/aggregate-to-manager-", "cluster.x-k8s.io/aggregate-to-manager=true")
+	// That leaves the role that the provider ships for Cluster API.
+	p.kubectl(p.hub, "label", "clusterrole", "$ID-reboots", "fleetwright.dev/aggregate-to-manager-")
 	p.Eventually(func() string {
 		answer, _ := p.hub.Kubectl(p.ctx, nil, "auth", "can-i", "create", p.expand("reboots.$ID.example.com"), "--as=system:serviceaccount:fleetwright-system:fleetwright-manager")
 		return answer
