@@ -120,6 +120,10 @@ type StepRecord struct {
 	// +optional
 	Result StepResult `json:"result,omitempty"`
 
+	// byClusterAPI is true for a Replace that Cluster API began with no admission, as the standby can.
+	// +optional
+	ByClusterAPI bool `json:"byClusterAPI,omitempty"`
+
 	// refunded is true if the step achieved nothing, and so does not count against maxPerHour.
 	// +optional
 	Refunded bool `json:"refunded,omitempty"`
@@ -142,7 +146,11 @@ type Setback struct {
 	// +required
 	At metav1.Time `json:"at"`
 
-	// count is how often it has.
+	// retryAt is when it queues again.
+	// +required
+	RetryAt metav1.Time `json:"retryAt"`
+
+	// count is how often it has given its slot back.
 	// +required
 	Count int32 `json:"count"`
 
@@ -205,7 +213,7 @@ func (s *RemediationSpec) UnfinishedCycle() *StepRecord {
 func (s *RemediationSpec) ChargeReplacement(at metav1.Time) {
 	s.Steps = append(s.Steps, StepRecord{
 		Action: ActionReplace, StartedAt: at, ActedAt: &at, EndedAt: &at, Result: StepCompleted,
-		Message: "Cluster API began this replacement by itself",
+		ByClusterAPI: true,
 	})
 	s.Slot = SlotRepair
 	s.Plan.Steps = nil

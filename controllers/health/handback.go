@@ -95,10 +95,11 @@ func (p *pass) hasRecovered(ctx context.Context, f *diagnosis.Finding) (bool, er
 	if p.Held != nil || !f.IsReady() || incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce {
 		return false, nil
 	}
-	for _, check := range p.checksOf(f) {
-		if healthcheck.Judge(check.Spec.Checks, p.Cluster, f.Subject.Subject, p.Now).Outcome != healthcheck.Healthy {
-			return false, nil
-		}
+	objects := func(check *clusterv1.MachineHealthCheck) bool {
+		return healthcheck.Judge(check.Spec.Checks, p.Cluster, f.Subject.Subject, p.Now).Outcome != healthcheck.Healthy
+	}
+	if slices.ContainsFunc(p.checksOf(f), objects) {
+		return false, nil
 	}
 	host, err := oversight.HostRecord(ctx, p.Client, p.Cluster.Namespace, f.HostID)
 	return host == nil || host.QuarantinedAt == nil, err

@@ -6,16 +6,12 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -30,39 +26,29 @@ import (
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks,verbs=create
 
-// outageMargin covers the time that Cluster API takes to notice an outage, and a late pass of ours.
-const outageMargin = 5 * time.Minute
-
 // settleStandbys creates, changes, pauses and deletes the Cluster's standbys.
 func (p *pass) settleStandbys(ctx context.Context) error {
-	// Cluster API stops for spec.paused by itself, and a move may be under way.
-	if ptr.Deref(p.Cluster.Spec.Paused, false) {
-		return nil
+	if p.Enforcing() && len(p.labelErrors) == 0 && p.hasValidPolicy() {
+		return p.buildStandbys(ctx)
 	}
-	keepsClaims := p.Held != nil || p.Awaited != ""
-	canBuild := p.Enforcing() && !p.isPaused() && len(p.labelErrors) == 0 && p.hasValidPolicy()
+	// Only a pause keeps the standby off a Machine that has no label yet.
+	mustPause := p.PausesStandbys() || slices.ContainsFunc(slices.Collect(maps.Values(p.labelErrors)), lifecycle.IsFailure)
+	isHandedBack := !p.Enforcing() && p.Claimant() == "" && !p.isPaused()
 	var errs []error
-	switch {
-	case canBuild:
-		errs = p.buildStandbys(ctx)
-	case p.Enforcing() || keepsClaims:
-		// Only a pause keeps the standby off a Machine whose label is refused, and only a pass that has labelled every Machine may lift one.
-		isLabelRefused := slices.ContainsFunc(slices.Collect(maps.Values(p.labelErrors)), lifecycle.IsFailure)
-		paused := p.PausesStandbys() || isLabelRefused
-		if paused || len(p.labelErrors) == 0 {
-			for _, existing := range p.Standbys {
-				errs = append(errs, standby.WritePaused(ctx, p.Client, existing, paused))
-			}
-		}
-	default:
-		for _, existing := range p.Standbys {
+	for _, existing := range p.Standbys {
+		switch {
+		case isHandedBack:
 			errs = append(errs, p.deleteStandby(ctx, existing))
+		case mustPause:
+			errs = append(errs, standby.WritePaused(ctx, p.Client, existing, true))
 		}
 	}
 	return kerrors.NewAggregate(errs)
 }
 
-func (p *pass) buildStandbys(ctx context.Context) (errs []error) {
+// buildStandbys creates and deletes none while the Cluster is paused, since a move may be under way.
+func (p *pass) buildStandbys(ctx context.Context) error {
+	var errs []error
 	unwanted := slices.Clone(p.Standbys)
 	for _, check := range p.Checks {
 		if !p.wantsStandby(check) {
@@ -70,22 +56,29 @@ func (p *pass) buildStandbys(ctx context.Context) (errs []error) {
 		}
 		name := names.Standby(check.Name)
 		index := slices.IndexFunc(unwanted, func(existing *clusterv1.MachineHealthCheck) bool { return existing.Name == name })
-		if index < 0 {
+		switch {
+		case index >= 0:
+			errs = append(errs, p.updateStandby(ctx, check, unwanted[index]))
+			unwanted = slices.Delete(unwanted, index, index+1)
+		case !p.isPaused():
 			errs = append(errs, p.createStandby(ctx, check))
-			continue
 		}
-		errs = append(errs, p.updateStandby(ctx, check, unwanted[index]))
-		unwanted = slices.Delete(unwanted, index, index+1)
 	}
 	for _, existing := range unwanted {
-		errs = append(errs, p.deleteStandby(ctx, existing))
+		if p.isPaused() {
+			errs = append(errs, standby.WritePaused(ctx, p.Client, existing, true))
+		} else {
+			errs = append(errs, p.deleteStandby(ctx, existing))
+		}
 	}
-	return errs
+	return kerrors.NewAggregate(errs)
 }
 
 func (p *pass) wantsStandby(check *clusterv1.MachineHealthCheck) bool {
 	policy := &p.Policy.Spec
-	isOurs := oversight.StateOf(check) != oversight.PausedByOthers && p.Barred[check.Name] == ""
+	state := oversight.StateOf(check)
+	isLeftToClusterAPI := state == oversight.Unclaimed && p.Barred[check.Name] != ""
+	isOurs := state != oversight.PausedByOthers && !isLeftToClusterAPI
 	return isOurs && standby.IsEnabled(policy) && healthcheck.Validate(check) == nil && standby.Forbidden(policy, check) == ""
 }
 
@@ -132,45 +125,3 @@ func (p *pass) updateStandby(ctx context.Context, check, existing *clusterv1.Mac
 func (p *pass) deleteStandby(ctx context.Context, existing *clusterv1.MachineHealthCheck) error {
 	return errors.Wrapf(client.IgnoreNotFound(p.Client.Delete(ctx, existing)), "deleting the standby MachineHealthCheck %s", existing.Name)
 }
-
-// shapeStandby gives a standby its spec, its delay and its pause.
-func (p *pass) shapeStandby(shaped, check *clusterv1.MachineHealthCheck) {
-	in := standby.Input{
-		Check: check, Policy: &p.Policy.Spec, Verdicts: p.Report.Results[check].Verdicts,
-		Delay: p.standbyDelay(shaped), MostAtOnce: budget.MostAtOnce(p.Policy.Spec, p.Ceiling, len(p.findings)),
-	}
-	for _, f := range p.findings {
-		if f.Machine != nil {
-			in.Machines = append(in.Machines, f.Machine)
-		}
-	}
-	shaped.Spec = standby.Spec(in)
-	metav1.SetMetaDataAnnotation(&shaped.ObjectMeta, v1alpha1.StandbyDelayAnnotation, in.Delay.String())
-	standby.SetPaused(shaped, p.PausesStandbys())
-}
-
-// standbyDelay outgrows an outage. When a cluster comes back, its Nodes look as if they had failed
-// long ago, and Cluster API would replace them at once. A pause would do too, but a manager that died would leave it on.
-func (p *pass) standbyDelay(existing *clusterv1.MachineHealthCheck) time.Duration {
-	delay := standby.After(&p.Policy.Spec)
-	if p.Blind == nil {
-		return delay
-	}
-	current, _ := time.ParseDuration(existing.Annotations[v1alpha1.StandbyDelayAnnotation]) // A new standby has none.
-	delay = max(delay, current)
-	probe := conditions.Get(p.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition)
-	if probe == nil || probe.Status != metav1.ConditionFalse {
-		return delay
-	}
-	coveredFrom := probe.LastTransitionTime.Add(-p.ReconnectGrace() - outageMargin)
-	for !coveredFrom.Add(delay).After(p.Now) && delay < longestStandbyDelay {
-		delay *= 2
-	}
-	if delay < longestStandbyDelay {
-		p.Wake(coveredFrom.Add(delay))
-	}
-	return delay
-}
-
-// longestStandbyDelay keeps the doubling within what a health check's timeout can hold.
-const longestStandbyDelay = 10 * 365 * 24 * time.Hour

@@ -72,14 +72,14 @@ func (s *session) standbysToPause(ctx context.Context, source overview.Source) (
 	return standbys, errors.WithStack(err)
 }
 
-// standbysToUnpause leaves out those that another hold keeps paused.
+// standbysToUnpause leaves out those that another hold keeps paused, as a missing policy may.
 func (s *session) standbysToUnpause(ctx context.Context, source overview.Source) (standbys []*clusterv1.MachineHealthCheck, _ error) {
 	fleet, err := source.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, cluster := range fleet.Clusters {
-		if !cluster.PausesStandbys() {
+		if !cluster.PausesStandbys() && cluster.Awaited == "" {
 			standbys = append(standbys, cluster.Standbys...)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,6 +46,8 @@ type Charge struct {
 	RightsRecheckAt time.Time
 	// Held is a pause or a freeze, or nil.
 	Held *hold.Hold
+	// Frozen is true under a freeze of repair, even if Held is a pause.
+	Frozen bool
 }
 
 // ReferenceTo names a policy.
@@ -115,6 +118,7 @@ func (h *Hub) chargeOf(ctx context.Context, cluster *clusterv1.Cluster, policies
 func (c *Charge) Settle(policies []*Candidate, hub *corev1.Namespace) {
 	cluster := c.Cluster
 	c.Held = hold.Check(hold.Repair, cluster, hub)
+	c.Frozen = hold.Freezes(cluster, hold.Repair) || hold.Freezes(hub, hold.Repair)
 	// A move replaces all annotations just before it deletes, which is no reason to claim again.
 	c.Checks = slices.DeleteFunc(c.Checks, func(check *clusterv1.MachineHealthCheck) bool {
 		return lifecycle.IsMoving(check) || check.DeletionTimestamp != nil
@@ -197,12 +201,13 @@ func (c *Charge) Absence() *hold.Hold {
 	return &hold.Hold{Reason: v1alpha1.PolicyMissingReason, Message: "RemediationPolicy " + c.Awaited + " is in charge but is missing: restore it" + orHandBack}
 }
 
-// PausesStandbys reports whether a person or a breaker has stopped repairs. A policy that is only missing has not.
+// PausesStandbys reports whether a person or a breaker has stopped repairs in a way that Cluster API's controller does not see.
 func (c *Charge) PausesStandbys() bool {
 	isBehindBreaker := func(incident *v1alpha1.Remediation) bool {
 		return StateOfIncident(incident).Reason == v1alpha1.BreakerOpenReason
 	}
-	return c.Held != nil || c.Policy != nil && c.Policy.Spec.Suspend || slices.ContainsFunc(c.Open, isBehindBreaker)
+	isSuspended := c.Policy != nil && c.Policy.Spec.Suspend
+	return c.Frozen || isSuspended || metav1.HasAnnotation(c.Cluster.ObjectMeta, clusterv1.PausedAnnotation) || slices.ContainsFunc(c.Open, isBehindBreaker)
 }
 
 // Stopped returns why no step may be taken, or nil.

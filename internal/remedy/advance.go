@@ -163,6 +163,7 @@ func (c *course) standStill(ctx context.Context, wait Wait) (Wait, error) {
 			return Wait{}, err
 		}
 	}
+	c.spec.Setback = nil
 	// The wait may be long, and must not keep other nodes from their repair.
 	if c.spec.RunningStep() == nil && c.finding != nil && !c.finding.IsDeleting() {
 		c.yieldSlot()

@@ -85,7 +85,7 @@ func (c *course) givesWayTo(plan v1alpha1.RepairPlan) bool {
 	switch {
 	case slices.Contains(plan.Causes, v1alpha1.QuarantineCause):
 		return true
-	case c.isRunning(v1alpha1.ActionReplace):
+	case c.isRunning(v1alpha1.ActionReplace), c.finding.Has(v1alpha1.QuarantineCause):
 		return false
 	case slices.ContainsFunc(c.spec.Plan.Steps, diagnosis.IsRemedy):
 		return slices.Contains(plan.Causes, v1alpha1.HealthCheckCause) && slices.ContainsFunc(plan.Steps, diagnosis.IsRemedy)

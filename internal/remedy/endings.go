@@ -12,7 +12,11 @@ import (
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
 )
 
-const defaultHealthyFor = 2 * time.Minute
+const (
+	defaultHealthyFor = 2 * time.Minute
+	// deletionWaits is how long the deletion of an incident waits for a cluster that cannot be reached.
+	deletionWaits = 5 * time.Minute
+)
 
 func (c *course) end(outcome v1alpha1.Outcome, format string, args ...any) Wait {
 	if step := c.spec.RunningStep(); step != nil {
@@ -104,8 +108,6 @@ func (c *course) release(ctx context.Context) (Wait, error) {
 	}
 	quarantined := c.isQuarantined() || c.Host != nil && c.Host.QuarantinedAt != nil
 	isLeftToClusterAPI := c.Policy == nil && c.spec.Plan.IsForHealthCheck() && c.spec.IsAsking() && !c.hasMarks()
-	// A deletion must not wait for a cluster that may never come back.
-	givesUpOnCluster := c.isDeleted() && c.Unreachable
 	switch {
 	case c.mustWaitForPower():
 		return c.standStill(ctx, c.waitForPower())
@@ -114,8 +116,10 @@ func (c *course) release(ctx context.Context) (Wait, error) {
 		return c.end(v1alpha1.OutcomeReleased, "%s. The host stays in quarantine", why), nil
 	case isLeftToClusterAPI:
 		return c.end(v1alpha1.OutcomeReleased, "%s", why), nil
-	case c.Blind != nil && c.hasMarks() && !givesUpOnCluster:
-		return c.standStill(ctx, Wait{Reason: c.Blind.Reason, Message: "Waiting to lift the cordon. " + c.Blind.Message, Until: c.Blind.Until})
+	case c.Blind != nil && c.hasMarks():
+		if wait, waits := c.waitForCluster(); waits {
+			return c.standStill(ctx, wait)
+		}
 	}
 	if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 		return Wait{}, err
@@ -140,6 +144,21 @@ func (c *course) release(ctx context.Context) (Wait, error) {
 		return Wait{}, err
 	}
 	return c.end(v1alpha1.OutcomeReleased, "%s", why), nil
+}
+
+// waitForCluster is for a node that is to be released and cannot be seen. A deletion waits only so long for a cluster
+// that may never come back, unless the Node may have the out-of-service taint, which would keep every pod off it for good.
+func (c *course) waitForCluster() (_ Wait, waits bool) {
+	wait := Wait{Reason: c.Blind.Reason, Message: "Waiting to lift the cordon. " + c.Blind.Message, Until: c.Blind.Until}
+	if !c.isDeleted() || !c.Unreachable {
+		return wait, true
+	}
+	if slices.ContainsFunc(c.spec.Steps, func(step v1alpha1.StepRecord) bool { return step.PoweredOffAt != nil }) {
+		wait.Message += ". The Node may also be tainted as out of service. If the cluster is gone for good, delete its Cluster, or remove this Remediation's finalizer"
+		return wait, true
+	}
+	wait.Until = c.incident.DeletionTimestamp.Add(deletionWaits)
+	return wait, wait.Until.After(c.Now)
 }
 
 // reasonToKeepCordon is empty if pods may come back to a node that is released.

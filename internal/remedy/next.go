@@ -32,10 +32,9 @@ func (c *course) obeyNext(ctx context.Context) error {
 	if !isCurrent || c.isGoing() || c.Abandoned {
 		return nil
 	}
-	// Admission may have the step that is given up in its cache, and loses to this write.
 	if c.spec.RunningStep() == nil {
 		c.dropStep()
-	} else if err := c.stopStep(ctx, v1alpha1.StepSkipped); err != nil {
+	} else if err := c.endStep(ctx, v1alpha1.StepSkipped); err != nil {
 		return err
 	}
 	c.spec.AwaitsAdmission = false

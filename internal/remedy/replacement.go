@@ -86,13 +86,12 @@ func (c *course) afterDeletion(ctx context.Context) (Wait, error) {
 	if err != nil {
 		return Wait{}, err
 	}
-	if successor == nil || successor.IsDeleting() && !successor.IsBeingReplaced() {
+	if successor == nil {
 		isWhole, err := c.poolHasItsSize(ctx)
 		if err != nil {
 			return Wait{}, err
 		}
 		if isWhole {
-			c.spec.Replacement.MachineName = ""
 			return c.end(v1alpha1.OutcomeReplaced, "The Machine was deleted at Fleetwright's request, and %s has its size without another", c.spec.Pool), nil
 		}
 	}
@@ -107,6 +106,10 @@ func (c *course) poolHasItsSize(ctx context.Context) (bool, error) {
 // successor returns the Machine that takes the deleted one's place, or nil.
 func (c *course) successor(ctx context.Context) (*diagnosis.Finding, error) {
 	awaited := c.spec.Replacement
+	// A Machine that a rollout or a scale-down deletes has not failed.
+	if last := c.Report.Findings[awaited.MachineName]; last == nil || last.IsDeleting() && !last.IsBeingReplaced() {
+		awaited.MachineName = ""
+	}
 	if awaited.MachineName == "" {
 		made := c.Report.Successors(c.spec.Pool, c.askedAt().Time)
 		if i := slices.IndexFunc(made, func(f *diagnosis.Finding) bool { return !c.Replacements[f.Key()] && !f.IsDeleting() }); i >= 0 {
@@ -131,8 +134,8 @@ func (c *course) awaitReplacement(successor *diagnosis.Finding) Wait {
 		return c.after(waitFor(v1alpha1.WaitingForReplacementReason, "The Machine is gone: waiting for %s to make another", c.spec.Pool), min(left, pollPool))
 	case awaited.MachineName == "":
 		return c.end(v1alpha1.OutcomeReplaced, "The Machine was deleted at Fleetwright's request, and %s made no other within %s", c.spec.Pool, timeout)
-	case successor == nil || successor.IsDeleting() || successor.Has(v1alpha1.HealthCheckCause):
-		return c.end(v1alpha1.OutcomeReplacementFailed, "The new Machine %s failed, or was deleted, before it was Ready", awaited.MachineName)
+	case successor.IsDeleting() || successor.Has(v1alpha1.HealthCheckCause):
+		return c.end(v1alpha1.OutcomeReplacementFailed, "The new Machine %s failed before it was Ready", awaited.MachineName)
 	case successor.IsReady():
 		return c.end(v1alpha1.OutcomeReplaced, "Machine %s has taken its place, and is Ready", awaited.MachineName)
 	case left <= 0:

@@ -67,8 +67,12 @@ func (c *course) turnOn(ctx context.Context, cycle *v1alpha1.StepRecord) error {
 	return c.world.SetPower(ctx, cycle.ProviderID, true)
 }
 
-// mustWaitForPower reports whether the incident is needed to turn its host on. A person can end it all the same.
-func (c *course) mustWaitForPower() bool { return c.cycleLeftBehind() != nil && !c.isReleased() }
+// mustWaitForPower reports whether the incident is needed to turn its host on. The release annotation
+// ends it all the same. A deletion may be a slip, and does so only if the Cluster is going too.
+func (c *course) mustWaitForPower() bool {
+	givesUp := c.hasReleaseAnnotation() || c.isDeleted() && c.Abandoned
+	return c.cycleLeftBehind() != nil && !givesUp
+}
 
 func (c *course) waitForPower() Wait {
 	return waitFor(v1alpha1.PowerCyclingReason, "The incident ends once the BMC confirms that the host is on. To stop waiting, %s", c.howToRelease())

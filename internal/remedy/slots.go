@@ -18,8 +18,8 @@ const (
 	// patience is how long a step keeps its slot while it has achieved nothing: its owner
 	// defers or is silent, it cannot act, or it is a drain that has timed out before.
 	patience = 2 * time.Minute
-	// A step that has given its slot back rests for firstRest, doubling up to longestRest.
-	firstRest, longestRest = 15 * time.Second, 2 * time.Minute
+	// A step that has given its slot back rests for firstRest, doubling up to longestRest. A refusal tends to last, and rests longer.
+	firstRest, longestRest, longestRestAfterRefusal = 15 * time.Second, 2 * time.Minute, 5 * time.Minute
 	// betweenSteps is how long a repair keeps its slot while no step runs.
 	betweenSteps = 5 * time.Minute
 )
@@ -71,11 +71,15 @@ func (c *course) isFruitless() bool {
 	return step.ActedAt == nil || c.finding != nil && c.ownersAnswer() != answerAccepted
 }
 
+func (c *course) isRefused() bool {
+	return c.isRunning(v1alpha1.ActionReplace) && c.ownersAnswer() == answerRefused
+}
+
 // patienceEnds returns when the running step gives its slot back ahead of its timeout, or zero.
 func (c *course) patienceEnds() time.Time {
 	step := c.spec.RunningStep()
 	switch {
-	case step.Action == v1alpha1.ActionReplace && c.ownersAnswer() == answerRefused:
+	case c.isRefused():
 		return c.Now
 	case c.isFruitless(), step.Action == v1alpha1.ActionDrain && c.spec.Setback != nil:
 		return step.StartedAt.Add(patience)
@@ -83,16 +87,16 @@ func (c *course) patienceEnds() time.Time {
 	return time.Time{}
 }
 
-// stopStep ends an unfinished step. If that has achieved nothing, it is refunded, and is no repair of the host's.
-func (c *course) stopStep(ctx context.Context, result v1alpha1.StepResult) error {
-	step := c.spec.RunningStep()
-	isRepeatedDrain := step.Action == v1alpha1.ActionDrain && c.spec.Setback != nil && result == v1alpha1.StepWithdrawn
-	refunded := c.isFruitless() || isRepeatedDrain
-	if err := c.endStep(ctx, result); err != nil {
-		return err
-	}
-	step.Refunded = refunded
-	if !refunded || step.ActedAt == nil || c.spec.HasDestroyed() {
+// deservesRefund reports whether the running step has achieved nothing, if it ends with this result.
+func (c *course) deservesRefund(result v1alpha1.StepResult) bool {
+	isRepeatedDrain := c.isRunning(v1alpha1.ActionDrain) && c.spec.Setback != nil && result == v1alpha1.StepWithdrawn
+	return result != v1alpha1.StepCompleted && c.isFruitless() || isRepeatedDrain
+}
+
+// refund takes a step that has ended off the hourly budget, and off its host's record.
+func (c *course) refund(ctx context.Context, step *v1alpha1.StepRecord) error {
+	step.Refunded = true
+	if step.ActedAt == nil || c.spec.HasDestroyed() {
 		return nil
 	}
 	return c.updateHost(ctx, func(record *v1alpha1.HostRecordSpec) { hosts.Remove(record, c.incident) })
@@ -104,7 +108,8 @@ func (c *course) giveBack(ctx context.Context, wait Wait) (Wait, error) {
 	if c.spec.Setback != nil {
 		setback.Count += c.spec.Setback.Count
 	}
-	if err := c.stopStep(ctx, v1alpha1.StepWithdrawn); err != nil {
+	setback.RetryAt = metav1.NewTime(c.Now.Add(c.restAfter(setback.Count)))
+	if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 		return Wait{}, err
 	}
 	c.spec.Setback = setback
@@ -116,14 +121,27 @@ func (c *course) giveBack(ctx context.Context, wait Wait) (Wait, error) {
 	return wait, nil
 }
 
+// restAfter returns how long the running step rests when it gives its slot back for the nth time.
+func (c *course) restAfter(count int32) time.Duration {
+	const mostDoublings = 8
+	longest := longestRest
+	if c.isRefused() {
+		longest = longestRestAfterRefusal
+	}
+	// A step times out only at the end of a try.
+	if left := c.spec.Plan.Steps[0].Limit() - c.Now.Sub(c.spec.FirstTriedAt()); left > 0 {
+		longest = min(longest, left)
+	}
+	return min(firstRest<<min(count-1, mostDoublings), longest)
+}
+
 // rest returns what a step that has given its slot back waits for, until its next try is due.
 func (c *course) rest() (_ Wait, resting bool) {
 	setback := c.spec.Setback
 	if setback == nil {
 		return Wait{}, false
 	}
-	const mostDoublings = 8
-	until := setback.At.Add(min(firstRest<<min(setback.Count-1, mostDoublings), longestRest))
+	until := setback.RetryAt.Time
 	message := fmt.Sprintf("%s. The slot is free for other repairs until %s is tried again, at %s", setback.Message, c.spec.Plan.Steps[0].Action, until.UTC().Format(time.RFC3339))
 	return Wait{Reason: setback.Reason, Message: message, Until: until}, until.After(c.Now)
 }

@@ -67,10 +67,7 @@ func (c *course) keepTime(ctx context.Context, wait Wait) (Wait, error) {
 	isOverdue := !c.canGiveBack() || c.Now.Sub(c.spec.FirstTriedAt()) >= step.Limit()
 	if isOverdue && c.mayTimeOut() {
 		record.Message = condition.Clip(wait.Message)
-		if err := c.stopStep(ctx, v1alpha1.StepTimedOut); err != nil {
-			return Wait{}, err
-		}
-		return c.decide(ctx)
+		return c.moveOn(ctx, v1alpha1.StepTimedOut)
 	}
 	if isOverdue {
 		wait.Message += fmt.Sprintf(". %s has passed its timeout of %s, and goes on", step.Action, step.Limit())
@@ -125,7 +122,11 @@ func (c *course) endStep(ctx context.Context, result v1alpha1.StepResult) error 
 			return err
 		}
 	}
+	isRefunded := c.deservesRefund(result)
 	c.closeStep(result)
+	if isRefunded {
+		return c.refund(ctx, step)
+	}
 	return nil
 }
 

@@ -118,3 +118,15 @@ func TestANodeWithNoJobToWaitForIsRepairedThoughNoneMayBeCordoned(t *testing.T) 
 	s.Expect(s.host.cluster.api.delete(&corev1.Pod{ObjectMeta: named(s.host.name)})).To(Succeed())
 	s.Expect(s.after(5)).To(are("Drain", "Replace"))
 }
+
+func TestAHostInQuarantineIsNotReplacedBeforeItsNewIncidentHasCordonedIt(t *testing.T) {
+	s := newStory(t, "")
+	record := &v1alpha1.HostRecord{ObjectMeta: named(names.HostRecord(s.host.id)), Spec: v1alpha1.HostRecordSpec{HostID: s.host.id, QuarantinedAt: new(metav1.NewTime(s.now))}}
+	mustCreate(s.hub, record)
+	s.setFrozen(s.host.cluster, true)
+	s.wait(time.Minute)
+	s.host.dead = true
+	s.wait(2 * time.Minute)
+	s.setFrozen(s.host.cluster, false)
+	s.Expect(s.after(5)).To(are("Quarantine"))
+}

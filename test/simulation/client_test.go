@@ -5,9 +5,11 @@ package simulation
 import (
 	"context"
 	"reflect"
+	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -119,6 +121,15 @@ func (c *storeClient) Patch(ctx context.Context, object client.Object, _ client.
 
 func (c *storeClient) Delete(_ context.Context, object client.Object, _ ...client.DeleteOption) error {
 	return c.around(func() error { return c.store.delete(object) })
+}
+
+// RESTMapper knows only the remediator's kinds.
+func (c *storeClient) RESTMapper() meta.RESTMapper {
+	mapper := meta.NewDefaultRESTMapper(nil)
+	for _, kind := range []string{rebootTemplate.Kind, strings.TrimSuffix(rebootTemplate.Kind, "Template")} {
+		mapper.Add(schema.FromAPIVersionAndKind(rebootTemplate.APIVersion, kind), meta.RESTScopeNamespace)
+	}
+	return mapper
 }
 
 func (c *storeClient) Status() client.SubResourceWriter { return statusClient{parent: c} }

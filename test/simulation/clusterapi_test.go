@@ -25,8 +25,8 @@ func (f *fleet) runClusterAPI(c *cluster) {
 			f.setCondition(&object.Status.Conditions, clusterv1.ClusterRemoteConnectionProbeCondition, metav1.ConditionStatus(statusOf(!c.cutOff)), "")
 		})
 	}
-	if c.object().DeletionTimestamp != nil {
-		return // Its deletion hangs.
+	if c.isPaused() || c.object().DeletionTimestamp != nil {
+		return // A deletion hangs.
 	}
 	for _, check := range all[*clusterv1.MachineHealthCheck](f.hub.objects) {
 		if check.Spec.ClusterName == c.name {
@@ -63,11 +63,24 @@ func (f *fleet) runHealthCheck(c *cluster, check *clusterv1.MachineHealthCheck) 
 		if verdict.Outcome != healthcheck.Unhealthy || result.Restriction != "" || isHandedOver {
 			continue
 		}
+		if check.Spec.Remediation.TemplateRef.IsDefined() {
+			f.makeRequest(machine, check)
+			continue
+		}
 		f.checkHandOver(f.hostOf(machine.Name), check)
 		change(f.hub, machine.Name, func(machine *clusterv1.Machine) {
 			f.setCondition(&machine.Status.Conditions, clusterv1.MachineHealthCheckSucceededCondition, metav1.ConditionFalse, verdict.Reason)
 			f.setCondition(&machine.Status.Conditions, clusterv1.MachineOwnerRemediatedCondition, metav1.ConditionFalse, clusterv1.MachineOwnerRemediatedWaitingForRemediationReason)
 		})
+	}
+}
+
+func (f *fleet) makeRequest(machine *clusterv1.Machine, check *clusterv1.MachineHealthCheck) {
+	request := &unstructured.Unstructured{}
+	request.SetName(machine.Name)
+	request.SetAnnotations(map[string]string{clusterv1.TemplateClonedFromNameAnnotation: rebootTemplate.Name})
+	if err := f.hub.create(request); err == nil {
+		f.checkHandOver(f.hostOf(machine.Name), check)
 	}
 }
 

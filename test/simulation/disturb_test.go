@@ -63,6 +63,13 @@ func (f *fleet) randomPolicy() v1alpha1.RemediationPolicySpec {
 	return spec
 }
 
+// useRemediator gives a cluster's health check a templateRef.
+func (f *fleet) useRemediator(c *cluster) {
+	change(f.hub, c.name, func(check *clusterv1.MachineHealthCheck) {
+		check.Spec.Remediation.TemplateRef = clusterv1.MachineHealthCheckRemediationTemplateReference{APIVersion: rebootTemplate.APIVersion, Kind: rebootTemplate.Kind, Name: rebootTemplate.Name}
+	})
+}
+
 // annotate sets an annotation of a hub object, or removes it for "".
 func annotate[T client.Object](f *fleet, name, key, value string) {
 	change(f.hub, name, func(object T) {
@@ -84,6 +91,16 @@ func (f *fleet) setFrozen(c *cluster, frozen bool) {
 	} else if metav1.HasAnnotation(c.object().ObjectMeta, v1alpha1.FreezeAnnotation) {
 		annotate[*clusterv1.Cluster](f, c.name, v1alpha1.FreezeAnnotation, "")
 	}
+}
+
+func (f *fleet) setPaused(c *cluster, paused bool) {
+	if c.isPaused() == paused {
+		return
+	}
+	change(f.hub, c.name, func(object *clusterv1.Cluster) {
+		object.Spec.Paused = &paused
+		f.setCondition(&object.Status.Conditions, clusterv1.PausedCondition, metav1.ConditionStatus(statusOf(paused)), "")
+	})
 }
 
 func (f *fleet) setSuspended(suspended bool) {
@@ -124,6 +141,7 @@ func (f *fleet) disturb() {
 	default:
 		h.cluster.cutOff = false
 		f.setFrozen(h.cluster, false)
+		f.setPaused(h.cluster, false)
 		f.setSuspended(false)
 	}
 }
@@ -160,6 +178,8 @@ func (f *fleet) disturbCluster(h *host) {
 		}
 	case roll < 32:
 		c.cutOff = true
+	case roll < 38:
+		f.setPaused(c, true)
 	case roll < 47:
 		f.setFrozen(c, true)
 	case roll < 53:
@@ -203,6 +223,7 @@ func (f *fleet) calmDown() {
 	for _, c := range f.clusters {
 		c.cutOff = false
 		f.setFrozen(c, false)
+		f.setPaused(c, false)
 	}
 }
 

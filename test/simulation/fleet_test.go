@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -75,6 +76,8 @@ type cluster struct {
 }
 
 func (c *cluster) object() *clusterv1.Cluster { return get[*clusterv1.Cluster](c.hub.objects, c.name) }
+
+func (c *cluster) isPaused() bool { return ptr.Deref(c.object().Spec.Paused, false) }
 
 // fleet is also the controllers' clock.
 type fleet struct {

@@ -26,12 +26,10 @@ func (s *story) deletePolicy() {
 
 func TestNoHoldLeavesAHostOffOrTainted(t *testing.T) {
 	for name, stop := range map[string]func(*story){
-		"a freeze": func(s *story) { s.setFrozen(s.host.cluster, true) },
-		"suspend":  func(s *story) { s.setSuspended(true) },
-		"a skip":   func(s *story) { s.setSkipped(s.host, true) },
-		"a paused Cluster": func(s *story) {
-			change(s.hub, s.host.cluster.name, func(cluster *clusterv1.Cluster) { cluster.Spec.Paused = new(true) })
-		},
+		"a freeze":                func(s *story) { s.setFrozen(s.host.cluster, true) },
+		"suspend":                 func(s *story) { s.setSuspended(true) },
+		"a skip":                  func(s *story) { s.setSkipped(s.host, true) },
+		"a paused Cluster":        func(s *story) { s.setPaused(s.host.cluster, true) },
 		"the policy's deletion":   (*story).deletePolicy,
 		"the incident's deletion": func(s *story) { s.Expect(s.hub.delete(s.openIncident(s.host))).To(Succeed()) },
 	} {
@@ -88,7 +86,7 @@ func TestAnIncidentCanBeDeletedWhenItsClusterIsGoneForGood(t *testing.T) {
 	s.wait(time.Minute)
 	s.host.cluster.cutOff = true
 	s.Expect(s.hub.delete(s.openIncident(s.host))).To(Succeed())
-	s.wait(2 * time.Minute)
+	s.wait(6 * time.Minute)
 	s.Expect(s.incidents()).To(BeEmpty())
 }
 
@@ -206,4 +204,31 @@ func TestAHandBackThatCannotFinishLeavesNoHostOff(t *testing.T) {
 	s.deletePolicy()
 	s.wait(5 * time.Minute)
 	s.Expect(s.host.off).To(BeFalse())
+}
+
+func TestAnIncidentThatIsDeletedDuringAnOutageLeavesNoMarkOnItsNode(t *testing.T) {
+	for step, outage := range map[string]time.Duration{"Cordon": 4 * time.Minute, "PowerCycle": 2 * time.Hour} {
+		s := newStory(t, onGPUFault("{action: "+step+"}"))
+		s.host.gpuFault = true
+		s.waitUntil(time.Minute, "the step acts", func() bool {
+			return s.host.node().Spec.Unschedulable && (step == "Cordon" || len(s.host.node().Spec.Taints) > 0)
+		})
+		s.host.gpuFault, s.host.cluster.cutOff = false, true
+		s.Expect(s.hub.delete(s.openIncident(s.host))).To(Succeed())
+		s.wait(outage)
+		s.host.cluster.cutOff = false
+		s.wait(5 * time.Minute)
+		s.Expect(s.host.node().Spec).To(And(HaveField("Unschedulable", false), HaveField("Taints", BeEmpty())))
+	}
+}
+
+func TestAFreezeDoesNotUseUpAStepsTimeout(t *testing.T) {
+	s := newStory(t, onGPUFault("{action: PowerCycle}, {action: Replace}"))
+	s.host.gpuFault, s.host.bmcDown = true, true
+	s.wait(3 * time.Minute)
+	s.setFrozen(s.host.cluster, true)
+	s.wait(time.Hour)
+	s.setFrozen(s.host.cluster, false)
+	s.Expect(s.after(25)).To(HaveEach(v1alpha1.ActionPowerCycle))
+	s.awaitReplacement(s.host, 10*time.Minute)
 }

@@ -101,7 +101,7 @@ func (f *fleet) checkEveryFaultHasAnIncident() {
 func (f *fleet) checkNothingIsLeft() {
 	for _, incident := range f.incidents() {
 		h := f.hostOf(incident.Spec.MachineName)
-		mayStayOpen := h != nil && f.isQuarantined(h) && h.cluster.object().DeletionTimestamp == nil
+		mayStayOpen := h != nil && (f.isQuarantined(h) || h.off && f.leftOff[h.id]) && h.cluster.object().DeletionTimestamp == nil
 		switch {
 		case incident.Spec.Slot == v1alpha1.SlotRepair:
 			f.violate("%s keeps its slot, and says %q", incident.Name, reasonOf(incident))
@@ -122,14 +122,18 @@ func (f *fleet) checkNothingIsLeft() {
 
 func (f *fleet) checkHostIsInService(h *host) {
 	// A person may end an incident whose BMC does not answer. The incident then says that the host may be off.
-	if h.off && !f.abandoned[h.id] {
+	if h.off && !f.leftOff[h.id] {
 		f.violate("the host of Machine %s is left off", h.name)
 	}
 	node := h.node()
-	if node == nil || f.isQuarantined(h) || f.abandoned[h.id] || h.cluster.object().DeletionTimestamp != nil {
+	if node == nil || f.isQuarantined(h) || h.cluster.object().DeletionTimestamp != nil {
 		return
 	}
-	if node.Spec.Unschedulable || len(node.Spec.Taints) > 0 {
-		f.violate("Node %s is left with a cordon or a taint", h.name)
+	if len(node.Spec.Taints) > 0 {
+		f.violate("Node %s is left with a taint", h.name)
+	}
+	// The deletion of an incident does not wait long for a cluster that is cut off.
+	if node.Spec.Unschedulable && !f.released[h.id] {
+		f.violate("Node %s is left with a cordon", h.name)
 	}
 }

@@ -35,8 +35,8 @@ type referee struct {
 	done map[string]bool
 	// handedOver has the Machines that Cluster API's controller put to their owners.
 	handedOver map[string]bool
-	// abandoned has the hosts whose incident a person ended.
-	abandoned map[string]bool
+	// released has the hosts whose incident a person ended, and leftOff those whose BMC had not yet said On then.
+	released, leftOff map[string]bool
 }
 
 // disruption is counted from the admission of its step, as the budget counts.
@@ -48,7 +48,7 @@ type disruption struct {
 func newReferee() referee {
 	return referee{
 		seen: map[string]bool{}, disrupted: map[types.UID]disruption{}, wasUnderRepair: map[types.UID]bool{},
-		done: map[string]bool{}, handedOver: map[string]bool{}, abandoned: map[string]bool{},
+		done: map[string]bool{}, handedOver: map[string]bool{}, released: map[string]bool{}, leftOff: map[string]bool{},
 	}
 }
 
@@ -60,6 +60,10 @@ func (f *fleet) violate(format string, args ...any) {
 
 func isSkipped(machine *clusterv1.Machine) bool {
 	return metav1.HasAnnotation(machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation)
+}
+
+func isReleased(incident *v1alpha1.Remediation) bool {
+	return incident.DeletionTimestamp != nil || incident.Annotations[v1alpha1.ReleaseAnnotation] != ""
 }
 
 func reasonOf(incident *v1alpha1.Remediation) string {
@@ -76,7 +80,7 @@ func (f *fleet) isQuarantined(h *host) bool {
 }
 
 func (f *fleet) isStopped(c *cluster) bool {
-	return metav1.HasAnnotation(c.object().ObjectMeta, v1alpha1.FreezeAnnotation) || f.policy() != nil && f.policy().Spec.Suspend
+	return c.isPaused() || metav1.HasAnnotation(c.object().ObjectMeta, v1alpha1.FreezeAnnotation) || f.policy() != nil && f.policy().Spec.Suspend
 }
 
 func (f *fleet) observe(before, after client.Object) {
@@ -84,8 +88,11 @@ func (f *fleet) observe(before, after client.Object) {
 	if *trace {
 		f.printChange(before, after)
 	}
-	if incident, is := after.(*v1alpha1.Remediation); is && (incident.DeletionTimestamp != nil || incident.Annotations[v1alpha1.ReleaseAnnotation] != "") {
-		f.abandoned[incident.Spec.HostID] = true
+	if incident, is := after.(*v1alpha1.Remediation); is && isReleased(incident) {
+		host := incident.Spec.HostID
+		f.released[host] = true
+		givesUp := incident.Annotations[v1alpha1.ReleaseAnnotation] != "" || f.cluster(incident.Spec.ClusterName).object().DeletionTimestamp != nil
+		f.leftOff[host] = f.leftOff[host] || givesUp && incident.Spec.EndedAt != nil && incident.Spec.UnfinishedCycle() != nil
 	}
 	if !f.managerWrites {
 		return
@@ -120,10 +127,10 @@ func (f *fleet) checkNode(before, after *corev1.Node) {
 		}
 	}
 	isLifted := before.Spec.Unschedulable && !after.Spec.Unschedulable
-	if isLifted && h.gpuFault && !h.booting && !f.abandoned[h.id] {
+	if isLifted && h.gpuFault && !h.booting && !isSkipped(h.machine()) {
 		f.violate("Node %s is uncordoned with a GPU fault", h.name)
 	}
-	if isLifted && (h.dead || h.off) && f.policy() != nil && !f.abandoned[h.id] {
+	if isLifted && (h.dead || h.off) && f.policy() != nil && !f.released[h.id] {
 		f.violate("Node %s is uncordoned while it is down", h.name)
 	}
 }
@@ -207,7 +214,9 @@ func (f *fleet) noteDisruption(incident *v1alpha1.Remediation) {
 	f.disrupted[incident.UID] = disruption{admittedAt, incident}
 	var withinTheHour []*v1alpha1.Remediation
 	for _, other := range f.disrupted {
-		if !other.admittedAt.After(admittedAt) && admittedAt.Sub(other.admittedAt) <= time.Hour {
+		// The incidents of a Cluster that is being deleted go with it.
+		isKept := f.cluster(other.incident.Spec.ClusterName).object().DeletionTimestamp == nil
+		if isKept && !other.admittedAt.After(admittedAt) && admittedAt.Sub(other.admittedAt) <= time.Hour {
 			withinTheHour = append(withinTheHour, other.incident)
 		}
 	}

@@ -35,6 +35,9 @@ func play(seed uint64, sabotage func(*oversight.Hub, *budget.Ceiling)) *fleet {
 	f := newFleet(seed, size{workers: 3, controlPlane: 3}, size{workers: 3})
 	f.sabotage = sabotage
 	f.ceiling = budget.Ceiling{Concurrent: 1 + f.random.IntN(4), PerHour: 5 + f.random.IntN(20)}
+	if f.chance(15) {
+		f.useRemediator(f.clusters[0])
+	}
 	f.calm = true
 	f.enforce(f.randomPolicy())
 	f.tick(time.Second)

@@ -32,7 +32,7 @@ func TestRefusedRequestsGiveBackTheirSlotsAndTheirHourlyUnits(t *testing.T) {
 	s.awaitReplacement(s.workers[2], 3*time.Minute)
 
 	s.workers[0].outdated = false
-	s.awaitReplacement(s.workers[0], 3*time.Minute)
+	s.awaitReplacement(s.workers[0], 6*time.Minute)
 }
 
 func TestARefusedRequestDoesNotCountAgainstItsHost(t *testing.T) {
@@ -163,16 +163,11 @@ func TestAPoolThatIsScaledDownFreesTheSlotOnceItHasItsSize(t *testing.T) {
 	for _, when := range []string{"while the Machine is deleted", "while its replacement starts"} {
 		t.Run(when, func(t *testing.T) {
 			s := newStory(t, "")
-			s.host.dead = true
-			s.waitUntil(2*time.Minute, "the owner deletes", func() bool { return s.host.machine().DeletionTimestamp != nil })
 			if when == "while its replacement starts" {
-				s.tick(time.Second)
-				s.provision(s.host)
-				s.host.off = true
-				s.report(s.host)
-				change(s.hub, s.host.cluster.name, giveNodesAMinute)
-				s.manager.run()
-				s.Expect(s.incidents()[0].Spec.Replacement.MachineName).To(Equal(s.host.name))
+				s.awaitSlowReplacement()
+			} else {
+				s.host.dead = true
+				s.waitUntil(2*time.Minute, "the owner deletes", func() bool { return s.host.machine().DeletionTimestamp != nil })
 			}
 			s.scaleDown(s.host)
 			s.wait(time.Minute)
@@ -214,4 +209,41 @@ func TestTheFailedMachinesOfAControlPlaneShareOneSlot(t *testing.T) {
 	s.Expect(s.host.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.host.name}})).To(Succeed())
 	s.manager.run()
 	s.Expect(s.holdsSlot(s.host)).To(BeTrue())
+}
+
+func TestARequestThatIsTakenBackForARecoveryCostsNothing(t *testing.T) {
+	s := newStory(t, "budget: {maxPerHour: {cluster: 3}}")
+	s.host.cluster.deferring = true
+	for range 3 {
+		s.host.dead = true
+		s.wait(100 * time.Second)
+		s.host.dead = false
+		s.wait(4 * time.Minute)
+	}
+	s.host.cluster.deferring, s.host.dead = false, true
+	s.awaitReplacement(s.host, 3*time.Minute)
+}
+
+func TestAReplacementThatARolloutDeletesHasNotFailed(t *testing.T) {
+	s := newStory(t, "")
+	s.awaitSlowReplacement()
+	s.Expect(s.hub.delete(s.host.machine())).To(Succeed())
+	s.manager.run()
+	s.wait(time.Minute)
+	s.Expect(s.reasons()).To(ConsistOf(string(v1alpha1.OutcomeReplaced)))
+	s.workers[1].dead = true
+	s.awaitReplacement(s.workers[1], 2*time.Minute)
+}
+
+// awaitSlowReplacement fails the host, and leaves its incident waiting for a new Machine that is not Ready yet.
+func (s *story) awaitSlowReplacement() {
+	change(s.hub, s.host.cluster.name, giveNodesAMinute)
+	s.host.dead = true
+	s.waitUntil(2*time.Minute, "the owner deletes", func() bool { return s.host.machine().DeletionTimestamp != nil })
+	s.tick(time.Second)
+	s.provision(s.host)
+	s.host.off = true
+	s.report(s.host)
+	s.manager.run()
+	s.Expect(s.incidents()[0].Spec.Replacement.MachineName).To(Equal(s.host.name))
 }

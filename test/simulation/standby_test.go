@@ -2,6 +2,8 @@ package simulation
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"reflect"
 	"testing"
 	"time"
@@ -160,4 +162,65 @@ func TestAManagerThatReturnsToAMassFailureHasNothingReplaced(t *testing.T) {
 	s.Expect(s.handedOver).To(BeEmpty())
 	s.Expect(s.reasons()).To(HaveEach(v1alpha1.BreakerOpenReason))
 	s.Expect(s.workers[:3]).To(HaveEach(Satisfy(func(h *host) bool { return standby.HasIncidentLabel(h.machine()) })))
+}
+
+func TestTheStandbyTakesNothingThatFailedWhileItsClusterWasPaused(t *testing.T) {
+	for _, suspended := range []bool{false, true} {
+		s := newStory(t, "")
+		s.setPaused(s.host.cluster, true)
+		s.setSuspended(suspended)
+		s.wait(time.Minute)
+		s.host.dead = true
+		s.wait(3 * time.Hour)
+		if suspended {
+			s.killManager(forGood)
+		}
+		s.setPaused(s.host.cluster, false)
+		s.wait(5 * time.Hour)
+		s.Expect(s.handedOver).To(BeEmpty())
+	}
+}
+
+func TestTheStandbyDoesNotGoOnWinningRacesAgainstALivingManager(t *testing.T) {
+	for budget, most := range map[string]int{"": 2, "budget: {maxPerHour: {cluster: 1}}": 1} {
+		s := newStory(t, budget)
+		for _, h := range s.workers {
+			s.Expect(h.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: h.name}})).To(Succeed())
+			s.wait(40 * time.Second)
+		}
+		s.Expect(s.handedOver).To(HaveLen(most))
+	}
+}
+
+func TestTheStandbysOfOneClusterShareWhatItMayRepairAtOnce(t *testing.T) {
+	s := newStory(t, "", size{workers: 8})
+	change(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) {
+		check.Spec.Selector.MatchLabels = map[string]string{"pool": "0"}
+	})
+	for i, h := range s.workers {
+		pool := map[string]string{"pool": fmt.Sprint(i / 2)}
+		change(s.hub, h.name, func(machine *clusterv1.Machine) { maps.Copy(machine.Labels, pool) })
+		if i > 0 && i%2 == 0 {
+			check := &clusterv1.MachineHealthCheck{ObjectMeta: named("pool-" + pool["pool"]), Spec: *get[*clusterv1.MachineHealthCheck](s.hub.objects, h.cluster.name).Spec.DeepCopy()}
+			check.Spec.Selector.MatchLabels = pool
+			mustCreate(s.hub, check)
+		}
+	}
+	s.wait(time.Minute)
+	s.killManager(forGood)
+	for _, h := range s.workers[:7] {
+		h.dead = true
+	}
+	s.wait(2 * time.Hour)
+	s.Expect(s.handedOver).To(HaveLen(1), "only the last pool has a lone failure")
+}
+
+func TestTheStandbyStaysUntilItsHealthCheckIsHandedBack(t *testing.T) {
+	s := newStory(t, "")
+	s.refuse = func(client.Object) error { return errors.New("a webhook refuses it") }
+	s.deletePolicy()
+	s.wait(time.Minute)
+	s.killManager(forGood)
+	s.host.dead = true
+	s.awaitReplacement(s.host, 33*time.Minute)
 }

@@ -513,7 +513,7 @@ spec:
                           podSelector:
                             description: |-
                               podSelector selects the pods that WaitForPods waits for, in any namespace.
-                              Without it, that is all that a drain would evict.
+                              Without it, that is all that a drain would evict or wait for.
                             properties:
                               matchExpressions:
                                 description: matchExpressions is a list of label selector

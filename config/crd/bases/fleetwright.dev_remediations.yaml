@@ -229,7 +229,7 @@ spec:
                         podSelector:
                           description: |-
                             podSelector selects the pods that WaitForPods waits for, in any namespace.
-                            Without it, that is all that a drain would evict.
+                            Without it, that is all that a drain would evict or wait for.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -372,7 +372,7 @@ spec:
                     format: date-time
                     type: string
                   count:
-                    description: count is how often it has.
+                    description: count is how often it has given its slot back.
                     format: int32
                     type: integer
                   message:
@@ -380,6 +380,10 @@ spec:
                     type: string
                   reason:
                     description: reason is what it was waiting for, in one word.
+                    type: string
+                  retryAt:
+                    description: retryAt is when it queues again.
+                    format: date-time
                     type: string
                   since:
                     description: since is when the step was first admitted.
@@ -389,6 +393,7 @@ spec:
                 - at
                 - count
                 - reason
+                - retryAt
                 - since
                 type: object
               slot:
@@ -421,6 +426,10 @@ spec:
                       - Replace
                       - Quarantine
                       type: string
+                    byClusterAPI:
+                      description: byClusterAPI is true for a Replace that Cluster
+                        API began with no admission, as the standby can.
+                      type: boolean
                     endedAt:
                       description: endedAt is when the step ended or was withdrawn.
                       format: date-time
