@@ -2,6 +2,7 @@ package diagnosis
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -100,14 +101,20 @@ func (s *Subject) IsUpdating() bool {
 	return s.Machine != nil && conditions.IsTrue(s.Machine, clusterv1.MachineUpdatingCondition)
 }
 
-// Signal returns the status of a condition of its Node, or "".
-func (s *Subject) Signal(kind corev1.NodeConditionType) corev1.ConditionStatus {
-	return s.condition(kind).Status
-}
-
-// IsRaised reports whether a signal that was a cause is still True, or has no data. A missing condition has no writer any more.
-func IsRaised(signal corev1.ConditionStatus) bool {
-	return signal == corev1.ConditionTrue || signal == corev1.ConditionUnknown
+// LastingFault says why pods must not come back to a node that nothing looks after any more, or is empty. A signal
+// that was a cause counts even without data. One that is missing has no writer any more, and does not.
+func (s *Subject) LastingFault(causes []v1alpha1.Cause) string {
+	if s.Node == nil {
+		return ""
+	}
+	for _, condition := range s.Node.Status.Conditions {
+		wasCause := slices.ContainsFunc(causes, func(cause v1alpha1.Cause) bool { return cause.Condition == condition.Type })
+		isOurs := condition.Type == v1alpha1.GPUFaultCondition || condition.Type == v1alpha1.InletOverheatCondition
+		if wasCause && condition.Status != corev1.ConditionFalse || isOurs && condition.Status == corev1.ConditionTrue {
+			return fmt.Sprintf("its condition %s is %.16s", condition.Type, condition.Status)
+		}
+	}
+	return ""
 }
 
 // Exemption names the annotation that keeps it from being repaired, or is empty.

@@ -145,12 +145,10 @@ func (p *Plan) warnOf(e Evidence, incident *v1alpha1.Remediation) {
 		return
 	}
 	node := diagnosis.Subject{Subject: healthcheck.Subject{Node: e.Nodes[spec.NodeName]}}
-	for _, cause := range spec.Causes {
-		if signal := node.Signal(cause.Condition); cause.Condition != "" && diagnosis.IsRaised(signal) {
-			p.Cordoned = append(p.Cordoned, spec.NodeName)
-			p.Warnings = append(p.Warnings, fmt.Sprintf("Node %s stays cordoned, since its condition %s is %s: uncordon it when it is sound", spec.NodeName, cause.Condition, signal))
-			return
-		}
+	if fault := node.LastingFault(spec.Causes); fault != "" {
+		p.Cordoned = append(p.Cordoned, spec.NodeName)
+		p.Warnings = append(p.Warnings, fmt.Sprintf("Node %s stays cordoned, since %s: uncordon it when it is sound", spec.NodeName, fault))
+		return
 	}
 	p.Warnings = append(p.Warnings, fmt.Sprintf("Node %s is cordoned. Without a manager it stays so until you uncordon it", spec.NodeName))
 }

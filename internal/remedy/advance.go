@@ -158,7 +158,9 @@ func (c *course) withdrawStrayRequest(ctx context.Context) error {
 func (c *course) standStill(ctx context.Context, wait Wait) (Wait, error) {
 	c.spec.ClearSince = nil
 	step := c.spec.RunningStep()
-	if step != nil && step.Action.Disrupts() && !c.isInFlight() && (!c.Paused || step.ActedAt == nil) {
+	// A paused owner does nothing, so its request is left for as long as the incident keeps its slot.
+	leavesRequest := c.Paused && step != nil && step.ActedAt != nil && (c.isGoing() || c.Now.Before(c.slotDeadline()))
+	if step != nil && step.Action.Disrupts() && !c.isInFlight() && !leavesRequest {
 		if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 			return Wait{}, err
 		}

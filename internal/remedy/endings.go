@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
 )
 
 const (
@@ -173,11 +172,13 @@ func (c *course) reasonToKeepCordon(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, cause := range c.spec.Causes {
-		// Under a policy, only a signal that opens a new incident keeps the cordon, which that incident lifts.
-		isFault := live.Has(cause.Key()) || c.Policy == nil && diagnosis.IsRaised(live.Signal(cause.Condition))
-		if cause.Condition != "" && isFault {
-			return fmt.Sprintf("its condition %s is %s", cause.Condition, live.Signal(cause.Condition)), nil
+	if c.Policy == nil {
+		return live.LastingFault(c.spec.Causes), nil
+	}
+	// Under a policy, only a signal that opens a new incident keeps the cordon, which that incident lifts.
+	for _, cause := range live.Causes {
+		if cause.Condition != "" {
+			return fmt.Sprintf("its condition %s is True", cause.Condition), nil
 		}
 	}
 	return "", nil

@@ -198,6 +198,10 @@ func (f *fleet) checkAdmission(before, after *v1alpha1.Remediation) {
 	peers := slices.DeleteFunc(f.incidents(), func(other *v1alpha1.Remediation) bool {
 		return other == after || other.Spec.Slot != v1alpha1.SlotRepair || !other.Spec.ControlPlane || other.Spec.ClusterName != after.Spec.ClusterName
 	})
+	if after.Spec.ControlPlane && isReplacing(after) && limits.MaxConcurrent.FailureDomain != nil {
+		// It may share the slot of a Machine in another domain, whose repair has only just ended.
+		limits.MaxConcurrent.FailureDomain = limits.MaxConcurrent.Total
+	}
 	if !after.Spec.ControlPlane || len(peers) == 0 {
 		f.checkBudget("maxConcurrent", after, limits.MaxConcurrent, f.ceiling.Concurrent, oneForEachControlPlane(f.holders(v1alpha1.SlotRepair)))
 		return
