@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/healthcheck"
 	"github.com/fleetwright/fleetwright/internal/machinemarks"
 	"github.com/fleetwright/fleetwright/internal/remediator"
 	"github.com/fleetwright/fleetwright/internal/remedy"
@@ -115,6 +116,10 @@ func (w *world) FollowRequest(ctx context.Context, template v1alpha1.TemplateRef
 	request, err := w.request(template).Find(ctx, w.Live)
 	if err != nil || request == nil {
 		return false, err
+	}
+	// Health takes every mark off a Machine that passes the check that it was repaired for.
+	if w.incident.Spec.Plan.IsForHealthCheck() && w.finding.Verdict.Outcome == healthcheck.Healthy {
+		return true, nil
 	}
 	marks := []machinemarks.Mark{machinemarks.External(clusterv1.MachineExternallyRemediatedWaitingForRemediationReason, "")}
 	// A health check's verdict is health's to write.

@@ -73,13 +73,16 @@ func (c *course) hasNothingToUndo() bool {
 	return !c.hasMarks() && c.askedAt() == nil && !c.isRunning(v1alpha1.ActionReplace)
 }
 
-// undo also lifts a cordon that an earlier incident has left.
+// mayHaveCordon also covers a cordon that an earlier incident has left.
+func (c *course) mayHaveCordon() bool {
+	return c.hasMarks() || !c.observing() && c.finding.Node != nil && c.finding.Node.Spec.Unschedulable
+}
+
 func (c *course) undo(ctx context.Context) error {
 	if err := c.deleteRequests(ctx); err != nil {
 		return err
 	}
-	isCordoned := !c.observing() && c.finding.Node != nil && c.finding.Node.Spec.Unschedulable
-	if !c.hasMarks() && !isCordoned {
+	if !c.mayHaveCordon() {
 		return nil
 	}
 	return c.world.Lift(ctx)
@@ -162,11 +165,11 @@ func (c *course) waitForCluster() (_ Wait, waits bool) {
 
 // reasonToKeepCordon is empty if pods may come back to a node that is released.
 func (c *course) reasonToKeepCordon(ctx context.Context) (string, error) {
-	if !c.hasMarks() {
+	if !c.mayHaveCordon() {
 		return "", nil
 	}
 	if c.Blind != nil {
-		return "its cluster cannot be reached", nil
+		return "its cluster cannot be seen", nil
 	}
 	live, err := c.world.Rejudge(ctx, c.finding.Subject)
 	if err != nil {

@@ -28,8 +28,9 @@ func (c *course) cycleLeftBehind() *v1alpha1.StepRecord {
 // restoreHost takes the taint off, and turns the host on. A failure is noted, and stops no later step.
 func (c *course) restoreHost(ctx context.Context) error {
 	err := c.removeFence(ctx)
+	isLeaving := c.Abandoned || c.Policy == nil || c.isReleased()
 	// A remediator that is at work has the host's power in its hands.
-	isExternal := c.isRunning(v1alpha1.ActionExternal) && c.isInFlight() && !c.Abandoned
+	isExternal := c.isRunning(v1alpha1.ActionExternal) && c.isInFlight() && !isLeaving
 	if cycle := c.cycleLeftBehind(); cycle != nil && !isExternal && (err == nil || c.Abandoned) {
 		err = c.turnOn(ctx, cycle)
 	}
