@@ -124,6 +124,10 @@ type RemediationSpec struct {
 	// +optional
 	ClearSince *metav1.Time `json:"clearSince,omitempty"`
 
+	// machineDeletingSince is when the owner began to delete the Machine as a repair.
+	// +optional
+	MachineDeletingSince *metav1.Time `json:"machineDeletingSince,omitempty"`
+
 	// replacement is set once the Machine has gone at Fleetwright's request.
 	// +optional
 	Replacement *Replacement `json:"replacement,omitempty"`

@@ -215,9 +215,15 @@ func (s *RemediationSpec) ChargeReplacement(at metav1.Time) {
 		Action: ActionReplace, StartedAt: at, ActedAt: &at, EndedAt: &at, Result: StepCompleted,
 		ByClusterAPI: true,
 	})
+	s.MachineDeletingSince = &at
 	s.Slot = SlotRepair
 	s.Plan.Steps = nil
 	s.Setback = nil
+}
+
+// IsReplacing reports whether the incident holds its slot for a replacement that can no longer be called off.
+func (s *RemediationSpec) IsReplacing() bool {
+	return s.Slot == SlotRepair && (s.MachineDeletingSince != nil || s.Replacement != nil)
 }
 
 // HasFailedHealthCheck reports whether one of the causes on record is a failed health check.

@@ -2577,6 +2577,10 @@ func (in *RemediationSpec) DeepCopyInto(out *RemediationSpec) {
 		in, out := &in.ClearSince, &out.ClearSince
 		*out = (*in).DeepCopy()
 	}
+	if in.MachineDeletingSince != nil {
+		in, out := &in.MachineDeletingSince, &out.MachineDeletingSince
+		*out = (*in).DeepCopy()
+	}
 	if in.Replacement != nil {
 		in, out := &in.Replacement, &out.Replacement
 		*out = new(Replacement)

@@ -26,7 +26,7 @@ import (
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediations,verbs=patch
 
 // incidentFinalizer keeps the finalizer on a Remediation under Enforce while it is open, and while
-// it counts against maxPerHour. The repair controller ends one that is deleted while it is open.
+// it counts against maxPerHour. The repair controller ends one that is deleted while it is open, unless its Machine is being replaced.
 type incidentFinalizer struct{ *oversight.Hub }
 
 // IncidentFinalizers returns the reconciler of Remediations' finalizers.
@@ -55,7 +55,7 @@ func (f incidentFinalizer) Reconcile(ctx context.Context, incident *v1alpha1.Rem
 		return lifecycle.Finish(reconcile.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
 	case incident.DeletionTimestamp == nil:
 		return lifecycle.Finish(reconcile.Result{RequeueAfter: neededFor}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
-	case isOpen || !controllerutil.ContainsFinalizer(incident, v1alpha1.Finalizer):
+	case isOpen && !incident.Spec.IsReplacing(), !controllerutil.ContainsFinalizer(incident, v1alpha1.Finalizer):
 		return reconcile.Result{}, nil
 	}
 	if err := f.keepCopy(ctx, incident); err != nil {
@@ -64,8 +64,8 @@ func (f incidentFinalizer) Reconcile(ctx context.Context, incident *v1alpha1.Rem
 	return lifecycle.Finish(reconcile.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, false))
 }
 
-// keepCopy leaves an ended incident in the ledger under another name, so that its deletion need not wait
-// for an hour. The incidents of a Cluster or a namespace that is being deleted go with it.
+// keepCopy leaves an incident in the ledger under another name, so that its deletion need not wait
+// for a replacement or for an hour. The incidents of a Cluster or a namespace that is being deleted go with it.
 func (f incidentFinalizer) keepCopy(ctx context.Context, incident *v1alpha1.Remediation) error {
 	var cluster clusterv1.Cluster
 	if err := f.Live.Get(ctx, client.ObjectKey{Namespace: incident.Namespace, Name: incident.Spec.ClusterName}, &cluster); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -114,8 +115,9 @@ func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealth
 
 func (p *pass) updateStandby(ctx context.Context, check, existing *clusterv1.MachineHealthCheck) error {
 	updated := &clusterv1.MachineHealthCheck{ObjectMeta: *existing.ObjectMeta.DeepCopy(), Status: existing.Status}
+	metav1.SetMetaDataLabel(&updated.ObjectMeta, v1alpha1.StandbyLabel, "true")
 	p.shapeStandby(updated, check)
-	if maps.Equal(existing.Annotations, updated.Annotations) && equality.Semantic.DeepEqual(&existing.Spec, &updated.Spec) {
+	if maps.Equal(existing.Labels, updated.Labels) && maps.Equal(existing.Annotations, updated.Annotations) && equality.Semantic.DeepEqual(&existing.Spec, &updated.Spec) {
 		return nil
 	}
 	err := p.Client.Patch(ctx, updated.DeepCopy(), lifecycle.Locked(existing))

@@ -242,14 +242,14 @@ func (r *round) started(incident *v1alpha1.Remediation, steps []v1alpha1.RepairS
 }
 
 // overwritesLastRecord keeps a node that flaps, or a step that is tried again and again, from
-// making the record grow without end. The first try of a drain stays, since it is not refunded.
+// making the record grow without end. A charged try stays if the next may be refunded.
 func overwritesLastRecord(spec *v1alpha1.RemediationSpec, action v1alpha1.Action) bool {
 	if len(spec.Steps) == 0 {
 		return false
 	}
 	last := spec.Steps[len(spec.Steps)-1]
-	isFirstTry := spec.Setback != nil && !last.Refunded && last.StartedAt.Equal(&spec.Setback.Since)
-	return last.Action == action && last.Result == v1alpha1.StepWithdrawn && !isFirstTry
+	mustStayCharged := spec.Setback != nil && !last.Refunded
+	return last.Action == action && last.Result == v1alpha1.StepWithdrawn && !mustStayCharged
 }
 
 // joinsRequest reports whether a failed Machine of a control plane is put to an owner that has

@@ -14,7 +14,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/healthcheck"
+	"github.com/fleetwright/fleetwright/internal/machinemarks"
 	"github.com/fleetwright/fleetwright/internal/overview"
 	"github.com/fleetwright/fleetwright/internal/standby"
 )
@@ -45,6 +46,9 @@ func (s *session) settleStandbys(ctx context.Context, objects []client.Object, f
 		if isMeant(check) {
 			group.Go(func() error {
 				errs[i] = s.pauseStandby(ctx, check, freeze)
+				if freeze {
+					errs[i] = stderrors.Join(errs[i], s.withdrawRequests(ctx, check))
+				}
 				return nil
 			})
 		}
@@ -63,7 +67,7 @@ func (s *session) settleStandbys(ctx context.Context, objects []client.Object, f
 
 func (s *session) standbysToPause(ctx context.Context, source overview.Source) (standbys []*clusterv1.MachineHealthCheck, _ error) {
 	var checks clusterv1.MachineHealthCheckList
-	err := s.hub.List(ctx, &checks, client.InNamespace(source.Namespace), client.HasLabels{v1alpha1.StandbyLabel})
+	err := s.hub.List(ctx, &checks, client.InNamespace(source.Namespace))
 	for i := range checks.Items {
 		if standby.Is(&checks.Items[i]) {
 			standbys = append(standbys, &checks.Items[i])
@@ -93,5 +97,26 @@ func (s *session) pauseStandby(ctx context.Context, listed *clusterv1.MachineHea
 			return client.IgnoreNotFound(err)
 		}
 		return standby.WritePaused(ctx, s.hub, &check, paused)
+	})
+}
+
+// withdrawRequests takes back what a standby, or a manager before it, has asked of owners and they have not begun.
+func (s *session) withdrawRequests(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		var machines clusterv1.MachineList
+		if err := s.hub.List(ctx, &machines, client.InNamespace(check.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: check.Spec.ClusterName}); err != nil {
+			return err
+		}
+		for i := range machines.Items {
+			machine := &machines.Items[i]
+			isOurs := standby.HasIncidentLabel(machine) || healthcheck.Selects(check, machine)
+			if !isOurs || machine.DeletionTimestamp != nil {
+				continue
+			}
+			if _, err := machinemarks.Write(ctx, s.hub, machine, machinemarks.NotForOwner); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

@@ -65,6 +65,8 @@ func (c *course) decide(ctx context.Context) (Wait, error) {
 	// No hold, doubt or recovery is a reason to leave a host off.
 	case c.isLeftOff(), c.isMidCycle() && !c.isGoing():
 		return c.take(ctx)
+	case c.isDeleted() && c.spec.IsReplacing():
+		return Wait{}, nil // Its copy carries on.
 	case c.isDeleted() && c.hasNothingToUndo():
 		return c.end(v1alpha1.OutcomeReleased, "A person has deleted the incident"), nil
 	case c.Paused:

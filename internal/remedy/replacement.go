@@ -45,6 +45,11 @@ func (c *course) isOwnerOnRecord() bool {
 	return last.Action == v1alpha1.ActionReplace && last.ActedAt != nil && (last.EndedAt == nil || last.Result == v1alpha1.StepCompleted)
 }
 
+// isLetGo reports whether a person has ended the wait for a replacement. A deletion does not: a copy of the incident keeps the slot.
+func (c *course) isLetGo() bool {
+	return c.hasReleaseAnnotation() || c.isDeleted() && !c.spec.IsReplacing()
+}
+
 func (c *course) duringDeletion(ctx context.Context) (Wait, error) {
 	// The standby has got there first, or the owner acted just as a request was taken back.
 	if c.finding.IsBeingReplaced() && !c.observing() && !c.isOwnerOnRecord() {
@@ -56,7 +61,13 @@ func (c *course) duringDeletion(ctx context.Context) (Wait, error) {
 			return Wait{}, err
 		}
 	}
-	if c.isReleased() || c.Policy == nil && c.Hold == nil {
+	if c.isOwnerOnRecord() && !c.observing() {
+		c.spec.MachineDeletingSince = c.finding.DeletingSince()
+	}
+	if c.isLetGo() || c.Policy == nil && c.Hold == nil {
+		if c.isOwnerOnRecord() && c.spec.RunningStep() != nil {
+			c.closeStep(v1alpha1.StepCompleted)
+		}
 		return c.end(v1alpha1.OutcomeReleased, "The Machine is being deleted, and Fleetwright follows it no further"), nil
 	}
 	return waitFor(v1alpha1.MachineDeletingReason, "The Machine is being deleted: its condition Deleting says how far that has come"), nil
@@ -79,7 +90,7 @@ func (c *course) afterDeletion(ctx context.Context) (Wait, error) {
 			return Wait{}, err
 		}
 	}
-	if c.Policy == nil || c.isReleased() || c.spec.MachineName == "" || c.spec.Pool == "" {
+	if c.Policy == nil || c.isLetGo() || c.spec.MachineName == "" || c.spec.Pool == "" {
 		return c.end(v1alpha1.OutcomeReplaced, "The node was removed at Fleetwright's request"), nil
 	}
 	successor, err := c.successor(ctx)

@@ -87,12 +87,6 @@ func (c *course) patienceEnds() time.Time {
 	return time.Time{}
 }
 
-// deservesRefund reports whether the running step has achieved nothing, if it ends with this result.
-func (c *course) deservesRefund(result v1alpha1.StepResult) bool {
-	isRepeatedDrain := c.isRunning(v1alpha1.ActionDrain) && c.spec.Setback != nil && result == v1alpha1.StepWithdrawn
-	return result != v1alpha1.StepCompleted && c.isFruitless() || isRepeatedDrain
-}
-
 // refund takes a step that has ended off the hourly budget, and off its host's record.
 func (c *course) refund(ctx context.Context, step *v1alpha1.StepRecord) error {
 	step.Refunded = true
@@ -109,8 +103,13 @@ func (c *course) giveBack(ctx context.Context, wait Wait) (Wait, error) {
 		setback.Count += c.spec.Setback.Count
 	}
 	setback.RetryAt = metav1.NewTime(c.Now.Add(c.restAfter(setback.Count)))
+	step := c.spec.RunningStep()
 	if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 		return Wait{}, err
+	}
+	// A drain that is still blocked has been charged for its first try.
+	if wait.Reason == v1alpha1.DrainingReason && c.spec.Setback != nil {
+		step.Refunded = true
 	}
 	c.spec.Setback = setback
 	c.yieldSlot()

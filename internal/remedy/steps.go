@@ -122,7 +122,7 @@ func (c *course) endStep(ctx context.Context, result v1alpha1.StepResult) error 
 			return err
 		}
 	}
-	isRefunded := c.deservesRefund(result)
+	isRefunded := result != v1alpha1.StepCompleted && c.isFruitless()
 	c.closeStep(result)
 	if isRefunded {
 		return c.refund(ctx, step)

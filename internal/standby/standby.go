@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
@@ -86,7 +87,8 @@ func triggerIf(in Input) clusterv1.MachineHealthCheckRemediationTriggerIf {
 		usersLeast, usersMost := healthcheck.TriggerRange(in.Check, int32(len(targets))) //nolint:gosec // It counts Machines.
 		for _, machine := range targets {
 			verdict, judged := in.Verdicts[machine.Name]
-			if HasIncidentLabel(machine) && (!judged || verdict.Outcome != healthcheck.Healthy) {
+			isSick := !judged || verdict.Outcome != healthcheck.Healthy
+			if HasIncidentLabel(machine) && isSick && !isWithOwner(machine) {
 				usersMost--
 			}
 		}
@@ -99,6 +101,11 @@ func triggerIf(in Input) clusterv1.MachineHealthCheckRemediationTriggerIf {
 		return clusterv1.MachineHealthCheckRemediationTriggerIf{UnhealthyInRange: fmt.Sprintf("[%d-%d]", least, most)}
 	}
 	return clusterv1.MachineHealthCheckRemediationTriggerIf{UnhealthyLessThanOrEqualTo: new(intstr.FromInt32(most))}
+}
+
+// isWithOwner reports whether a Machine will soon be gone. To count it would leave the standby without room if the manager died now.
+func isWithOwner(machine *clusterv1.Machine) bool {
+	return machine.DeletionTimestamp != nil || conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition)
 }
 
 func hasOwnLimit(check *clusterv1.MachineHealthCheck) bool {

@@ -49,13 +49,18 @@ func TestWithTheManagerKilledForGoodClusterAPIRepairsALoneFailureAndNothingElse(
 	frozen.awaitStandby(1)
 	mass.awaitStandby(4)
 	frozenMachine, massMachines := frozen.workers()[0], mass.workers()[:3]
+	owner := frozen.pauseOwnerOf(frozenMachine)
 
 	w.sandbox.Manager.Kill()
+	frozen.fail(frozenMachine)
+	asked := frozen.conditionOf(frozenMachine, clusterv1.MachineOwnerRemediatedCondition)
+	frozen.Eventually(asked).Should(Equal(metav1.ConditionFalse))
 	frozen.fleetwright("freeze $ID")
 	frozen.Eventually(live(frozen.world, w.hub, frozen.standby())).Should(Satisfy(func(standby *clusterv1.MachineHealthCheck) bool {
 		return conditions.IsTrue(standby, clusterv1.PausedCondition)
 	}))
-	frozen.fail(frozenMachine)
+	frozen.Expect(asked()).To(BeEmpty(), "what the standby had asked for is taken back")
+	frozen.annotate(owner, clusterv1.PausedAnnotation, "null")
 	for _, machine := range massMachines {
 		mass.fail(machine)
 	}

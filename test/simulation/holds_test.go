@@ -232,3 +232,19 @@ func TestAFreezeDoesNotUseUpAStepsTimeout(t *testing.T) {
 	s.Expect(s.after(25)).To(HaveEach(v1alpha1.ActionPowerCycle))
 	s.awaitReplacement(s.host, 10*time.Minute)
 }
+
+func TestDeletingAnIncidentWhoseMachineIsBeingReplacedFreesNoSlot(t *testing.T) {
+	s := newStory(t, oneAtATime)
+	next := s.workers[1]
+	s.host.dead, s.host.deletionHangs = true, true
+	s.waitUntil(2*time.Minute, "the owner deletes", func() bool { return s.host.machine().DeletionTimestamp != nil })
+	deleted := s.openIncident(s.host)
+	s.Expect(s.hub.delete(deleted)).To(Succeed())
+	next.dead = true
+	s.wait(30 * time.Minute)
+	s.Expect(s.incidents()).NotTo(ContainElement(HaveField("UID", deleted.UID)))
+	s.Expect(reasonOf(s.openIncident(next))).To(Equal(v1alpha1.WaitingForBudgetReason))
+
+	s.host.deletionHangs = false
+	s.awaitReplacement(next, 2*time.Minute)
+}

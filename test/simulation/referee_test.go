@@ -181,6 +181,11 @@ func oneForEachControlPlane(incidents []*v1alpha1.Remediation) []*v1alpha1.Remed
 	})
 }
 
+func (f *fleet) hasJustEndedOutsideTheBudget(incident *v1alpha1.Remediation) bool {
+	spec := &incident.Spec
+	return spec.ControlPlane && f.handedOver[spec.MachineName] && spec.EndedAt != nil && f.Since(spec.EndedAt.Time) < 5*time.Minute
+}
+
 func (f *fleet) checkAdmission(before, after *v1alpha1.Remediation) {
 	if f.policy() == nil || f.handedOver[after.Spec.MachineName] {
 		return
@@ -199,8 +204,11 @@ func (f *fleet) checkAdmission(before, after *v1alpha1.Remediation) {
 		return other == after || other.Spec.Slot != v1alpha1.SlotRepair || !other.Spec.ControlPlane || other.Spec.ClusterName != after.Spec.ClusterName
 	})
 	if after.Spec.ControlPlane && isReplacing(after) && limits.MaxConcurrent.FailureDomain != nil {
-		// It may share the slot of a Machine in another domain, whose repair has only just ended.
+		// It may share the slot of a repair that has only just ended: one in another domain, or one that Cluster API began.
 		limits.MaxConcurrent.FailureDomain = limits.MaxConcurrent.Total
+		if slices.ContainsFunc(f.incidents(), f.hasJustEndedOutsideTheBudget) {
+			return
+		}
 	}
 	if !after.Spec.ControlPlane || len(peers) == 0 {
 		f.checkBudget("maxConcurrent", after, limits.MaxConcurrent, f.ceiling.Concurrent, oneForEachControlPlane(f.holders(v1alpha1.SlotRepair)))

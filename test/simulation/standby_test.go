@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -223,4 +224,17 @@ func TestTheStandbyStaysUntilItsHealthCheckIsHandedBack(t *testing.T) {
 	s.killManager(forGood)
 	s.host.dead = true
 	s.awaitReplacement(s.host, 33*time.Minute)
+}
+
+func TestAManagerThatDiesDuringARepairLeavesTheStandbyAbleToRepair(t *testing.T) {
+	s := newStory(t, "", size{workers: 3})
+	change(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) {
+		check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo = new(intstr.FromString("40%"))
+	})
+	s.host.dead = true
+	s.waitUntil(2*time.Minute, "the owner is asked", func() bool { return isPutToOwner(s.host.machine()) })
+	s.killManager(forGood)
+	s.awaitReplacement(s.host, time.Minute)
+	s.workers[1].dead = true
+	s.awaitReplacement(s.workers[1], 33*time.Minute)
 }

@@ -137,6 +137,11 @@ spec:
                 description: hostID names the host in its HostRecord, if it can be
                   told.
                 type: string
+              machineDeletingSince:
+                description: machineDeletingSince is when the owner began to delete
+                  the Machine as a repair.
+                format: date-time
+                type: string
               machineName:
                 description: machineName names the Machine, in this namespace.
                 type: string
