@@ -89,20 +89,26 @@ func (p *pass) checksOf(f *diagnosis.Finding) []*clusterv1.MachineHealthCheck {
 	return slices.DeleteFunc(slices.Clone(p.Checks), func(check *clusterv1.MachineHealthCheck) bool { return !healthcheck.Selects(check, f.Machine) })
 }
 
+// hasRecovered reports whether a Machine is healthy again, and its host not quarantined.
 func (p *pass) hasRecovered(ctx context.Context, f *diagnosis.Finding) (bool, error) {
-	// An incident that is still open may have the host's power off, while its Node has yet to show that.
-	incident := p.incidents.open[f.Key()]
-	if p.Held != nil || !f.IsReady() || incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce {
-		return false, nil
-	}
-	objects := func(check *clusterv1.MachineHealthCheck) bool {
-		return healthcheck.Judge(check.Spec.Checks, p.Cluster, f.Subject.Subject, p.Now).Outcome != healthcheck.Healthy
-	}
-	if slices.ContainsFunc(p.checksOf(f), objects) {
+	if !p.isSeenHealthy(f) {
 		return false, nil
 	}
 	host, err := oversight.HostRecord(ctx, p.Client, p.Cluster.Namespace, f.HostID)
 	return host == nil || host.QuarantinedAt == nil, err
+}
+
+func (p *pass) isSeenHealthy(f *diagnosis.Finding) bool {
+	// An incident that is still open may have the host's power off, while its Node has yet to show that.
+	incident := p.incidents.open[f.Key()]
+	isUnderRepair := incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce
+	if p.Held != nil || !f.IsReady() || isUnderRepair {
+		return false
+	}
+	objects := func(check *clusterv1.MachineHealthCheck) bool {
+		return healthcheck.Judge(check.Spec.Checks, p.Cluster, f.Subject.Subject, p.Now).Outcome != healthcheck.Healthy
+	}
+	return !slices.ContainsFunc(p.checksOf(f), objects)
 }
 
 func (p *pass) setSkip(ctx context.Context, f *diagnosis.Finding, skip bool) error {
