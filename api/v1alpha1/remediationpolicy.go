@@ -154,7 +154,7 @@ type RemediationPolicyStatus struct {
 	StandbyHealthChecks int32 `json:"standbyHealthChecks"`
 
 	// noStandby lists a few of the clusters in which the policy's rules or windows
-	// leave a health check without a standby.
+	// leave a health check without a standby, or somebody has paused the standby.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5

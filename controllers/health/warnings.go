@@ -5,6 +5,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
@@ -49,6 +50,12 @@ func standbyGap(c *oversight.Charge) condition.State {
 	for _, check := range c.Checks {
 		if why := standby.Forbidden(&c.Policy.Spec, check); why != "" {
 			return condition.Progressing.Because(v1alpha1.NoStandbyReason, "MachineHealthCheck %s has no standby, since %s", check.Name, why)
+		}
+	}
+	for _, existing := range c.Standbys {
+		if standby.IsPausedByOthers(existing) {
+			return condition.Progressing.Because(v1alpha1.NoStandbyReason,
+				"The standby %s is paused, and not by Fleetwright: remove its annotation %s, or nothing repairs without a manager", existing.Name, clusterv1.PausedAnnotation)
 		}
 	}
 	return condition.State{}

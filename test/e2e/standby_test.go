@@ -105,6 +105,12 @@ func TestTheStandbyFollowsThePolicyAndGoesAtAHandBack(t *testing.T) {
 	p.Expect(p.status().Clusters).To(ConsistOf(HaveField("BudgetLeft.PerHour", 5)))
 	p.Expect(p.deletions()).To(Equal(1))
 
+	// A person's pause stays, and the policy says what it costs.
+	p.patch(p.hub, standby, `{"metadata":{"annotations":{"cluster.x-k8s.io/paused":""}}}`)
+	p.Eventually(live(p.world, p.hub, policy)).Should(HaveField("Status.NoStandby", ConsistOf(HaveField("Message", ContainSubstring(standby.Name+" is paused")))))
+	p.patch(p.hub, standby, `{"metadata":{"annotations":{"cluster.x-k8s.io/paused":null}}}`)
+	p.Eventually(live(p.world, p.hub, policy)).Should(HaveField("Status.NoStandby", BeEmpty()))
+
 	p.policy(v1alpha1.ModeEnforce, "suspend: true")
 	p.Eventually(live(p.world, p.hub, standby)).Should(HaveField("Annotations", HaveKey(clusterv1.PausedAnnotation)))
 	p.enforce("rules: [{when: {}, steps: [{action: Replace, requireApproval: true}]}]")

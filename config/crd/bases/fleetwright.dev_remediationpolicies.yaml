@@ -797,7 +797,7 @@ spec:
               noStandby:
                 description: |-
                   noStandby lists a few of the clusters in which the policy's rules or windows
-                  leave a health check without a standby.
+                  leave a health check without a standby, or somebody has paused the standby.
                 items:
                   description: ClusterNote names a Cluster that is not as it should
                     be, and why.
