@@ -112,9 +112,14 @@ func (w *world) MakeRequest(ctx context.Context, template v1alpha1.TemplateRefer
 	return nil
 }
 
-func (w *world) FollowRequest(ctx context.Context, template v1alpha1.TemplateReference) (bool, error) {
+func (w *world) HasRequest(ctx context.Context, template v1alpha1.TemplateReference) (bool, error) {
 	request, err := w.request(template).Find(ctx, w.Live)
-	if err != nil || request == nil {
+	return request != nil, err
+}
+
+func (w *world) FollowRequest(ctx context.Context, template v1alpha1.TemplateReference) (bool, error) {
+	exists, err := w.HasRequest(ctx, template)
+	if err != nil || !exists {
 		return false, err
 	}
 	// Health takes every mark off a Machine that passes the check that it was repaired for.

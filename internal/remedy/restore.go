@@ -28,10 +28,7 @@ func (c *course) cycleLeftBehind() *v1alpha1.StepRecord {
 // restoreHost takes the taint off, and turns the host on. A failure is noted, and stops no later step.
 func (c *course) restoreHost(ctx context.Context) error {
 	err := c.removeFence(ctx)
-	isLeaving := c.Abandoned || c.Policy == nil || c.isReleased()
-	// A remediator that is at work has the host's power in its hands.
-	isExternal := c.isRunning(v1alpha1.ActionExternal) && c.isInFlight() && !isLeaving
-	if cycle := c.cycleLeftBehind(); cycle != nil && !isExternal && (err == nil || c.Abandoned) {
+	if cycle := c.cycleLeftBehind(); cycle != nil && (err == nil || c.Abandoned) && !c.leavesPowerToRemediator(ctx) {
 		err = c.turnOn(ctx, cycle)
 	}
 	if failure := (Failure{}); errors.As(err, &failure) {
@@ -39,6 +36,17 @@ func (c *course) restoreHost(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+// leavesPowerToRemediator reports whether a remediator may be at work on the host, which it is for as long as its request exists.
+func (c *course) leavesPowerToRemediator(ctx context.Context) bool {
+	isLeaving := c.Abandoned || c.Policy == nil || c.isReleased()
+	if isLeaving || !c.isRunning(v1alpha1.ActionExternal) || !c.isInFlight() {
+		return false
+	}
+	exists, err := c.world.HasRequest(ctx, *c.spec.RunningStep().Template)
+	// The step reports a request that cannot be read.
+	return exists || err != nil
 }
 
 func (c *course) removeFence(ctx context.Context) error {

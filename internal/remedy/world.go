@@ -103,6 +103,7 @@ type Remediator interface {
 	// CheckRequest finds out, without making it, whether the request would be accepted.
 	CheckRequest(context.Context, v1alpha1.TemplateReference) error
 	MakeRequest(context.Context, v1alpha1.TemplateReference) error
+	HasRequest(context.Context, v1alpha1.TemplateReference) (bool, error)
 	// FollowRequest reports whether it exists, and sees that the Machine says so.
 	FollowRequest(context.Context, v1alpha1.TemplateReference) (bool, error)
 	DeleteRequest(context.Context, v1alpha1.TemplateReference) error

@@ -102,6 +102,8 @@ func (f *fleet) observe(before, after client.Object) {
 		f.saw(reasonOf(after))
 		if before != nil {
 			f.checkAdmission(before.(*v1alpha1.Remediation), after)
+		} else {
+			f.followCopy(after)
 		}
 	case *clusterv1.Machine:
 		const asked = clusterv1.MachineOwnerRemediatedCondition
@@ -184,6 +186,11 @@ func oneForEachControlPlane(incidents []*v1alpha1.Remediation) []*v1alpha1.Remed
 func (f *fleet) hasJustEndedOutsideTheBudget(incident *v1alpha1.Remediation) bool {
 	spec := &incident.Spec
 	return spec.ControlPlane && f.handedOver[spec.MachineName] && spec.EndedAt != nil && f.Since(spec.EndedAt.Time) < 5*time.Minute
+}
+
+// followCopy notes a repair that goes on in the copy of a deleted incident, which needs no admission.
+func (f *fleet) followCopy(created *v1alpha1.Remediation) {
+	f.wasUnderRepair[created.UID] = created.Spec.Slot == v1alpha1.SlotRepair
 }
 
 func (f *fleet) checkAdmission(before, after *v1alpha1.Remediation) {

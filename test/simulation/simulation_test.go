@@ -104,7 +104,7 @@ func TestRandomHistoriesBreakNoPromise(t *testing.T) {
 
 // Each of these histories once showed a fault that is too rare for the first thousand.
 func TestRareHistoriesBreakNoPromise(t *testing.T) {
-	for _, seed := range []uint64{1200, 3493, 4091, 7882, 18500} {
+	for _, seed := range []uint64{1200, 3493, 4091, 7882, 18500, 38599, 38678, 57384, 94747} {
 		NewWithT(t).Expect(play(seed, nil).violations).To(BeEmpty(), "seed %d", seed)
 	}
 }
