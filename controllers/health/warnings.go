@@ -53,7 +53,7 @@ func standbyGap(c *oversight.Charge) condition.State {
 		}
 	}
 	for _, existing := range c.Standbys {
-		if standby.IsPausedByOthers(existing) {
+		if oversight.StateOf(existing) == oversight.PausedByOthers {
 			return condition.Progressing.Because(v1alpha1.NoStandbyReason,
 				"The standby %s is paused, and not by Fleetwright: remove its annotation %s, or nothing repairs without a manager", existing.Name, clusterv1.PausedAnnotation)
 		}

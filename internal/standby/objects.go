@@ -44,12 +44,6 @@ func SetPaused(standby *clusterv1.MachineHealthCheck, paused bool) (changed bool
 	return true
 }
 
-// IsPausedByOthers reports whether a standby has a pause that Fleetwright will not lift.
-func IsPausedByOthers(standby *clusterv1.MachineHealthCheck) bool {
-	value, isPaused := standby.Annotations[clusterv1.PausedAnnotation]
-	return isPaused && value != v1alpha1.ClaimPauseValue
-}
-
 // WritePaused is SetPaused on the hub. It does not change its argument.
 func WritePaused(ctx context.Context, hub client.Client, standby *clusterv1.MachineHealthCheck, paused bool) error {
 	changed := standby.DeepCopy()
