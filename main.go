@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/fleetwright/fleetwright/controllers/admission"
+	budgetcontroller "github.com/fleetwright/fleetwright/controllers/admission"
 	"github.com/fleetwright/fleetwright/controllers/delivery"
 	"github.com/fleetwright/fleetwright/controllers/health"
 	"github.com/fleetwright/fleetwright/controllers/repair"
@@ -129,7 +129,7 @@ func runManager(ctx context.Context, f managerFlags) error {
 		(&rollout.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Events: events}).SetupWithManager(ctx, mgr),
 		(&delivery.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Pool: pool, Events: events, Counters: counters, Workers: f.deliveryWorkers}).SetupWithManager(ctx, mgr),
 		(&health.Reconciler{Hub: overseen, Events: events, Workers: f.healthWorkers, Ceiling: f.ceiling}).SetupWithManager(mgr),
-		admission.New(overseen, events, counters, f.ceiling).SetupWithManager(mgr),
+		budgetcontroller.New(overseen, events, counters, f.ceiling).SetupWithManager(mgr),
 		(&repair.Reconciler{Hub: overseen, Data: data, Events: events, Counters: counters, Workers: f.healthWorkers, BMCs: repair.NewRedfishBMCs(overseen, data, bmcNetworks), NodeName: f.nodeName, Resign: resign}).SetupWithManager(mgr),
 	)
 	if err != nil {

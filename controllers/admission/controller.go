@@ -16,9 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
@@ -61,10 +60,10 @@ func New(hub *oversight.Hub, recorder events.EventRecorder, counters telemetry.C
 
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	if err := metrics.Registry.Register(r.breakers.gauge); err != nil {
+	if err := ctrlmetrics.Registry.Register(r.breakers.gauge); err != nil {
 		return errors.Wrap(err, "registering metrics")
 	}
-	fleet := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{{}} })
+	fleet := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{{}} })
 	return ctrl.NewControllerManagedBy(mgr).Named("admission").
 		Watches(&v1alpha1.Remediation{}, fleet).
 		Watches(&v1alpha1.RemediationPolicy{}, fleet, builder.WithPredicates(lifecycle.Changed())).
@@ -74,20 +73,20 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 }
 
 // Reconcile decides on every incident that awaits admission.
-func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+func (r *Reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	census := &census{Hub: r.Hub, domains: map[v1alpha1.PolicyReference]map[string]int{}}
 	fleet, err := r.fleet(ctx, census)
 	if err != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
 	round := budget.Admit(fleet)
 	if census.err != nil {
-		return reconcile.Result{}, census.err
+		return ctrl.Result{}, census.err
 	}
 	r.breakers.update(ctx, round.Breakers, fleet.Policies)
 	for _, decision := range round.Decisions {
 		if err := r.store(ctx, decision); err != nil {
-			return lifecycle.Finish(reconcile.Result{}, err)
+			return lifecycle.Finish(ctrl.Result{}, err)
 		}
 	}
 	var errs []error
@@ -98,7 +97,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconc
 			}
 		}
 	}
-	var result reconcile.Result
+	var result ctrl.Result
 	if len(round.Decisions)+len(round.Breakers)+len(r.setAside) > 0 {
 		if result.RequeueAfter = recount; !round.WakeAt.IsZero() {
 			result.RequeueAfter = min(recount, max(0, round.WakeAt.Sub(r.Clock.Now()))+time.Millisecond)

@@ -16,7 +16,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/apply"
@@ -52,10 +51,10 @@ type Reconciler struct {
 	// Workers is how many ClusterAddons are worked on at a time.
 	Workers int
 
-	queue   workqueue.TypedDelayingInterface[reconcile.Request]
-	backoff workqueue.TypedRateLimiter[reconcile.Request]
+	queue   workqueue.TypedDelayingInterface[ctrl.Request]
+	backoff workqueue.TypedRateLimiter[ctrl.Request]
 	// inputs are the credentials of a revision, and nodeInputs those of its nodes.
-	inputs, nodeInputs tracker.Tracker[reconcile.Request]
+	inputs, nodeInputs tracker.Tracker[ctrl.Request]
 	// hostLists has a *hostList for each namespace.
 	hostLists sync.Map
 	links     links
@@ -70,7 +69,7 @@ type Reconciler struct {
 type pass struct {
 	*Reconciler
 	run          *run
-	request      reconcile.Request
+	request      ctrl.Request
 	clusterAddon *v1alpha1.ClusterAddon
 	cluster      *clusterv1.Cluster
 	namespace    *corev1.Namespace
@@ -89,13 +88,13 @@ type outcome = apply.Result
 func waiting(state condition.State) outcome { return outcome{State: state} }
 
 // reconcile delivers or removes one slot in one cluster, and reports on it.
-func (p *pass) reconcile(ctx context.Context) (reconcile.Result, error) {
+func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 	if live, err := p.read(ctx); err != nil || !live {
 		p.forget()
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
 	if p.links.isOutdated(p.request, p.clusterAddon.ResourceVersion) {
-		return reconcile.Result{RequeueAfter: lifecycle.CacheLag}, nil
+		return ctrl.Result{RequeueAfter: lifecycle.CacheLag}, nil
 	}
 	result, err := p.act(ctx)
 	p.announce(ctx, result.Notices)
@@ -125,7 +124,7 @@ func (p *pass) act(ctx context.Context) (_ outcome, err error) {
 	if err := p.proceed(ctx); err != nil {
 		return outcome{}, err
 	}
-	if p.namespace, err = lifecycle.Namespace(ctx, p.Client, p.cluster.Namespace); err != nil {
+	if p.namespace, err = lifecycle.GetNamespace(ctx, p.Client, p.cluster.Namespace); err != nil {
 		return outcome{}, err
 	}
 	if p.contest, err = p.Directory.Contest(ctx, p.clusterAddon.Spec.Slot); err != nil {
@@ -140,7 +139,7 @@ func (p *pass) act(ctx context.Context) (_ outcome, err error) {
 
 // proceed is asked before every write, so that a freeze stops a pass under way.
 func (p *pass) proceed(ctx context.Context) error {
-	return lifecycle.Proceed(ctx, p.Client, hold.Delivery, p.cluster, p.Directory.ManagerNamespace)
+	return lifecycle.CheckNotPaused(ctx, p.Client, hold.Delivery, p.cluster, p.Directory.ManagerNamespace)
 }
 
 // slot describes the slot to the apply engine.
@@ -182,7 +181,7 @@ func (p *pass) explain(ctx context.Context, err error) outcome {
 	return outcome{Retry: true, State: condition.Progressing.Because(v1alpha1.ApplyFailedReason, "Will try again: %s", err)}
 }
 
-func (p *pass) next(result outcome) reconcile.Result {
+func (p *pass) next(result outcome) ctrl.Result {
 	after := wait.Jitter(resync, 0.5)
 	if result.Retry {
 		after = p.backoff.When(p.request)
@@ -192,5 +191,5 @@ func (p *pass) next(result outcome) reconcile.Result {
 	if result.RetryAfter > 0 {
 		after = min(after, result.RetryAfter)
 	}
-	return reconcile.Result{RequeueAfter: after}
+	return ctrl.Result{RequeueAfter: after}
 }

@@ -101,7 +101,7 @@ func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Pl
 // reportNodes comes after the objects have been judged, so that it is no older than their readiness.
 func (p *pass) reportNodes(own corev1.NodeConditionType) {
 	if change := p.clusterAddon.Spec.Change; change != nil {
-		p.nodes, p.sickness = nodegate.Report(p.link.Connection.Nodes.List(), change, own, p.clusterAddon.Status.Sickness)
+		p.nodes, p.sickness = nodegate.ReportNodes(p.link.Connection.Nodes.List(), change, own, p.clusterAddon.Status.Sickness)
 	}
 }
 
@@ -115,12 +115,12 @@ func renderFailed(err error) outcome {
 
 // secret names a Secret in the add-on's namespace, the only place that its
 // credentials may come from.
-func (p *pass) secret(name string) tracker.Input {
-	return tracker.Input{Kind: v1alpha1.SourceSecret, ObjectKey: client.ObjectKey{Namespace: p.clusterAddon.Spec.Addon.Namespace, Name: name}}
+func (p *pass) secret(name string) tracker.Source {
+	return tracker.Source{Kind: v1alpha1.SourceSecret, ObjectKey: client.ObjectKey{Namespace: p.clusterAddon.Spec.Addon.Namespace, Name: name}}
 }
 
 func (p *pass) readCredentials(ctx context.Context, secrets []string) (_ map[string]addons.SecretData, missing string, _ error) {
-	inputs := make([]tracker.Input, len(secrets))
+	inputs := make([]tracker.Source, len(secrets))
 	for i, name := range secrets {
 		inputs[i] = p.secret(name)
 	}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrl "sigs.k8s.io/controller-runtime"
 )
 
 const (
@@ -17,13 +17,13 @@ const (
 // headStart lets a manager that has just started connect to the fleet and list its Nodes, before it
 // looks again at add-ons that were Ready. That is ten times the work, and health checks would wait for it.
 type headStart struct {
-	release func(reconcile.Request)
+	release func(ctrl.Request)
 
 	mu      sync.Mutex
 	started time.Time
 	timer   *time.Timer
 	over    bool
-	parked  sets.Set[reconcile.Request]
+	parked  sets.Set[ctrl.Request]
 }
 
 // noteProgress is called when a cluster has connected or its Nodes have been listed.
@@ -31,14 +31,14 @@ func (h *headStart) noteProgress() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.timer == nil {
-		h.started, h.timer, h.parked = time.Now(), time.AfterFunc(lull, h.end), sets.New[reconcile.Request]()
+		h.started, h.timer, h.parked = time.Now(), time.AfterFunc(lull, h.end), sets.New[ctrl.Request]()
 	} else if !h.over {
 		h.timer.Reset(min(lull, longestHeadStart-time.Since(h.started)))
 	}
 }
 
 // park reports whether the request has to wait. It is released when the head start ends.
-func (h *headStart) park(request reconcile.Request) bool {
+func (h *headStart) park(request ctrl.Request) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.timer == nil || h.over {

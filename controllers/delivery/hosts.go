@@ -73,7 +73,7 @@ func (p *pass) hostsByNode(ctx context.Context, machines map[string]*clusterv1.M
 // readNodeSecrets leaves out one that is missing. A node can steer a template, so
 // a name from one finds only a Secret that is labelled for this use.
 func (p *pass) readNodeSecrets(ctx context.Context, wanted []addons.NodeSecret) (map[addons.NodeSecret]addons.SecretData, error) {
-	inputs := make([]tracker.Input, len(wanted))
+	inputs := make([]tracker.Source, len(wanted))
 	for i, secret := range wanted {
 		if inputs[i] = p.secret(secret.Name); secret.OfHost {
 			inputs[i].Namespace = p.cluster.Namespace

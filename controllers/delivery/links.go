@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addons"
@@ -31,7 +31,7 @@ func (p *pass) inCluster(work func(*apply.Cluster) (outcome, error)) (outcome, e
 	}
 	cluster := client.ObjectKeyFromObject(p.cluster)
 	link, err := p.links.enter(p.link.Connection, p.request, p.clusterAddon.Spec.Slot, func(slot string) {
-		p.queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: names.ClusterAddon(cluster.Name, slot)}})
+		p.queue.Add(ctrl.Request{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: names.ClusterAddon(cluster.Name, slot)}})
 	})
 	if link == nil {
 		return outcome{}, err
@@ -75,7 +75,7 @@ func (p *pass) connecting(message string) outcome {
 type link struct {
 	cluster *apply.Cluster
 	workers int
-	waiting sets.Set[reconcile.Request]
+	waiting sets.Set[ctrl.Request]
 }
 
 // user is what delivery keeps for one ClusterAddon.
@@ -94,15 +94,15 @@ type user struct {
 type links struct {
 	mu           sync.Mutex
 	byConnection map[*remote.Connection]*link
-	users        map[reconcile.Request]user
+	users        map[ctrl.Request]user
 }
 
 func newLinks() links {
-	return links{byConnection: map[*remote.Connection]*link{}, users: map[reconcile.Request]user{}}
+	return links{byConnection: map[*remote.Connection]*link{}, users: map[ctrl.Request]user{}}
 }
 
 // enter takes one of a cluster's workers. It returns nil if none is free.
-func (l *links) enter(connection *remote.Connection, request reconcile.Request, slot string, changed func(slot string)) (*link, error) {
+func (l *links) enter(connection *remote.Connection, request ctrl.Request, slot string, changed func(slot string)) (*link, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	entered := l.byConnection[connection]
@@ -111,7 +111,7 @@ func (l *links) enter(connection *remote.Connection, request reconcile.Request, 
 		if err != nil {
 			return nil, err
 		}
-		entered = &link{cluster: cluster, waiting: sets.New[reconcile.Request]()}
+		entered = &link{cluster: cluster, waiting: sets.New[ctrl.Request]()}
 		l.byConnection[connection] = entered
 		context.AfterFunc(connection.Context(), func() {
 			l.mu.Lock()
@@ -129,7 +129,7 @@ func (l *links) enter(connection *remote.Connection, request reconcile.Request, 
 }
 
 // leave gives the worker back, and returns those who were turned away.
-func (l *links) leave(left *link) []reconcile.Request {
+func (l *links) leave(left *link) []ctrl.Request {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	left.workers--
@@ -138,7 +138,7 @@ func (l *links) leave(left *link) []reconcile.Request {
 	return waiting
 }
 
-func (l *links) forget(request reconcile.Request) {
+func (l *links) forget(request ctrl.Request) {
 	l.mu.Lock()
 	forgotten := l.users[request]
 	delete(l.users, request)
@@ -149,7 +149,7 @@ func (l *links) forget(request reconcile.Request) {
 }
 
 // follow must be called before the facts are read, or a change in between is missed.
-func (l *links) follow(request reconcile.Request, needs addons.Needs) {
+func (l *links) follow(request ctrl.Request, needs addons.Needs) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	u := l.users[request]
@@ -157,13 +157,13 @@ func (l *links) follow(request reconcile.Request, needs addons.Needs) {
 	l.users[request] = u
 }
 
-func (l *links) needs(request reconcile.Request) addons.Needs {
+func (l *links) needs(request ctrl.Request) addons.Needs {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.users[request].needs
 }
 
-func (l *links) setOutdated(request reconcile.Request, version string) {
+func (l *links) setOutdated(request ctrl.Request, version string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	u := l.users[request]
@@ -176,7 +176,7 @@ const longestCacheLag = time.Minute
 
 // isOutdated reports whether the cache has yet to see our last status write. A
 // status that equals the outdated one would not be written, and be lost.
-func (l *links) isOutdated(request reconcile.Request, version string) bool {
+func (l *links) isOutdated(request ctrl.Request, version string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	u := l.users[request]

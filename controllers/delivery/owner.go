@@ -53,7 +53,7 @@ func (p *pass) owner(ctx context.Context) (apply.Owner, error) {
 
 // hubID is the UID of the hub's namespace kube-system.
 func (r *Reconciler) hubID(ctx context.Context) (types.UID, error) {
-	system, err := lifecycle.Namespace(ctx, r.Client, metav1.NamespaceSystem)
+	system, err := lifecycle.GetNamespace(ctx, r.Client, metav1.NamespaceSystem)
 	return system.UID, err
 }
 

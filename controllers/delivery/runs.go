@@ -13,7 +13,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -31,7 +30,7 @@ type run struct {
 	// missedEvent is true if the ClusterAddon was queued meanwhile. The lock of runs guards it.
 	missedEvent bool
 
-	result reconcile.Result
+	result ctrl.Result
 	err    error
 }
 
@@ -45,14 +44,14 @@ type goal struct {
 // runs has the slow passes. A ClusterAddon has one pass at a time.
 type runs struct {
 	mu   sync.Mutex
-	slow map[reconcile.Request]*run
+	slow map[ctrl.Request]*run
 }
 
 // Reconcile delivers or removes one slot in one cluster, and reports on it.
-func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	wanted := r.goalOf(ctx, request)
 	if r.runs.deferToSlowPass(request, wanted) {
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 	admitted := r.throttle.admit(ctx)
 	defer admitted()
@@ -66,12 +65,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case <-current.slow:
 		r.runs.add(request, current)
 		go r.requeueAfterSlowPass(ctx, request, current)
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 }
 
 // goalOf is zero for a ClusterAddon that is gone.
-func (r *Reconciler) goalOf(ctx context.Context, request reconcile.Request) goal {
+func (r *Reconciler) goalOf(ctx context.Context, request ctrl.Request) goal {
 	var clusterAddon v1alpha1.ClusterAddon
 	_ = r.Client.Get(ctx, request.NamespacedName, &clusterAddon, client.UnsafeDisableDeepCopy) // The pass reports an error.
 	return goal{addon: clusterAddon.Spec.Addon, revision: clusterAddon.Spec.Revision, removal: clusterAddon.Spec.Removal != nil}
@@ -90,7 +89,7 @@ func (p *pass) runToEnd(ctx context.Context) {
 }
 
 // requeueAfterSlowPass does for a slow pass what the worker would have done with its result.
-func (r *Reconciler) requeueAfterSlowPass(ctx context.Context, request reconcile.Request, finished *run) {
+func (r *Reconciler) requeueAfterSlowPass(ctx context.Context, request ctrl.Request, finished *run) {
 	<-finished.done
 	switch missedEvent := r.runs.remove(request); {
 	case missedEvent:
@@ -104,7 +103,7 @@ func (r *Reconciler) requeueAfterSlowPass(ctx context.Context, request reconcile
 }
 
 // deferToSlowPass reports whether a slow pass is under way, and ends one that has another goal.
-func (r *runs) deferToSlowPass(request reconcile.Request, wanted goal) bool {
+func (r *runs) deferToSlowPass(request ctrl.Request, wanted goal) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	running := r.slow[request]
@@ -118,16 +117,16 @@ func (r *runs) deferToSlowPass(request reconcile.Request, wanted goal) bool {
 	return true
 }
 
-func (r *runs) add(request reconcile.Request, running *run) {
+func (r *runs) add(request ctrl.Request, running *run) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.slow == nil {
-		r.slow = map[reconcile.Request]*run{}
+		r.slow = map[ctrl.Request]*run{}
 	}
 	r.slow[request] = running
 }
 
-func (r *runs) remove(request reconcile.Request) (missedEvent bool) {
+func (r *runs) remove(request ctrl.Request) (missedEvent bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	missedEvent = r.slow[request].missedEvent

@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -33,7 +32,7 @@ const clusterIndex = "cluster"
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	r.links = newLinks()
 	r.renders = fair.NewLimiter(int64(runtime.GOMAXPROCS(0)))
-	r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](250*time.Millisecond, time.Minute)
+	r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](250*time.Millisecond, time.Minute)
 	err := mgr.GetCache().IndexField(ctx, &v1alpha1.ClusterAddon{}, clusterIndex, func(object client.Object) []string {
 		clusterAddon, _ := object.(*v1alpha1.ClusterAddon)
 		return []string{clusterAddon.Spec.ClusterName}
@@ -51,34 +50,34 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	b := ctrl.NewControllerManagedBy(mgr).Named("delivery").
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: r.Workers,
-			NewQueue:                fair.NewQueue(func(request reconcile.Request) string { return request.Namespace }),
+			NewQueue:                fair.NewQueue(func(request ctrl.Request) string { return request.Namespace }),
 		}).
 		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(lifecycle.Changed()))
 	for _, kind := range r.Directory.Kinds {
-		b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
 			addon, _ := object.(v1alpha1.Addon)
-			return r.clusterAddons(ctx, slots.InSlot(kind.SlotOf(addon)), lifecycle.Reach(addon.GetNamespace(), r.Directory.ManagerNamespace))
+			return r.clusterAddons(ctx, slots.InSlot(kind.SlotOf(addon)), lifecycle.ClusterScope(addon.GetNamespace(), r.Directory.ManagerNamespace))
 		}), builder.WithPredicates(lifecycle.Changed()))
 	}
 	return b.
 		Watches(hubdata.Metadata(v1alpha1.SourceSecret), r.inputs.Handler(v1alpha1.SourceSecret)).
 		Watches(hubdata.Metadata(v1alpha1.SourceSecret), r.nodeInputs.Handler(v1alpha1.SourceSecret)).
-		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
 			machine, _ := object.(*clusterv1.Machine)
 			requests := r.clusterAddonsOf(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.ClusterName})
-			return slices.DeleteFunc(requests, func(request reconcile.Request) bool { return !r.links.needs(request).Machines })
+			return slices.DeleteFunc(requests, func(request ctrl.Request) bool { return !r.links.needs(request).Machines })
 		}), builder.WithPredicates(machineChanged())).
-		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []reconcile.Request {
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []ctrl.Request {
 			return r.clusterAddonsOf(ctx, client.ObjectKeyFromObject(cluster))
 		}), builder.WithPredicates(lifecycle.ClusterChanged())).
-		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, namespace client.Object) []reconcile.Request {
-			return r.clusterAddons(ctx, lifecycle.Reach(namespace.GetName(), r.Directory.ManagerNamespace))
+		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, namespace client.Object) []ctrl.Request {
+			return r.clusterAddons(ctx, lifecycle.ClusterScope(namespace.GetName(), r.Directory.ManagerNamespace))
 		}), builder.WithPredicates(lifecycle.Edited())).
 		WatchesRawSource(source.Func(r.followConnections)).
 		Complete(r)
 }
 
-func (r *Reconciler) followConnections(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+func (r *Reconciler) followConnections(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 	r.queue, r.headStart.release = queue, queue.Add
 	r.Pool.Subscribe(func(cluster client.ObjectKey, change remote.Change) {
 		if change == remote.ConnectionChanged || change == remote.FreshnessChanged {
@@ -86,7 +85,7 @@ func (r *Reconciler) followConnections(ctx context.Context, queue workqueue.Type
 		}
 		found, _ := r.Directory.ClusterAddons(ctx, client.InNamespace(cluster.Namespace), client.MatchingFields{clusterIndex: cluster.Name}) // The cache has been filled.
 		for i := range found {
-			request := reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&found[i])}
+			request := ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&found[i])}
 			// A node that goes down or comes back changes which pods are waited for.
 			mayExcuseNodes := len(found[i].Status.ExcusedNodes) > 0 || meta.IsStatusConditionTrue(found[i].Status.Conditions, v1alpha1.ReconcilingCondition)
 			awaitsNodes := change == remote.FreshnessChanged && r.isOnHub(ctx, cluster)
@@ -98,16 +97,16 @@ func (r *Reconciler) followConnections(ctx context.Context, queue workqueue.Type
 	return nil
 }
 
-func (r *Reconciler) clusterAddonsOf(ctx context.Context, cluster client.ObjectKey) []reconcile.Request {
+func (r *Reconciler) clusterAddonsOf(ctx context.Context, cluster client.ObjectKey) []ctrl.Request {
 	return r.clusterAddons(ctx, client.InNamespace(cluster.Namespace), client.MatchingFields{clusterIndex: cluster.Name})
 }
 
-func (r *Reconciler) clusterAddons(ctx context.Context, options ...client.ListOption) []reconcile.Request {
+func (r *Reconciler) clusterAddons(ctx context.Context, options ...client.ListOption) []ctrl.Request {
 	found, err := r.Directory.ClusterAddons(ctx, options...)
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the ClusterAddons that an event concerns")
 	}
-	requests := make([]reconcile.Request, len(found))
+	requests := make([]ctrl.Request, len(found))
 	for i := range found {
 		requests[i].NamespacedName = client.ObjectKeyFromObject(&found[i])
 	}

@@ -32,7 +32,7 @@ func (p *pass) writeCheckStatus(ctx context.Context, check *clusterv1.MachineHea
 	if reflect.DeepEqual(&check.Status, &updated.Status) {
 		return nil
 	}
-	if err := p.Client.Status().Patch(ctx, updated, lifecycle.Locked(check)); err != nil {
+	if err := p.Client.Status().Patch(ctx, updated, lifecycle.OptimisticPatch(check)); err != nil {
 		return errors.Wrapf(client.IgnoreNotFound(err), "writing the status of MachineHealthCheck %s", check.Name)
 	}
 	return nil

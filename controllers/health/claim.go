@@ -26,7 +26,7 @@ func (p *pass) settleClaims(ctx context.Context) error {
 	var errs []error
 	var leaving []*clusterv1.MachineHealthCheck
 	for _, check := range p.Checks {
-		isClaimable := oversight.StateOf(check) != oversight.PausedByOthers && p.Barred[check.Name] == ""
+		isClaimable := oversight.ClaimStateOf(check) != oversight.PausedByOthers && p.Barred[check.Name] == ""
 		switch {
 		case p.Enforcing() && p.awaitsStandby(check):
 		case p.Enforcing() && isClaimable:
@@ -79,7 +79,7 @@ func (p *pass) claim(ctx context.Context, before *clusterv1.MachineHealthCheck) 
 	if policy.DeletionTimestamp != nil || !controllerutil.ContainsFinalizer(&policy, v1alpha1.Finalizer) {
 		return nil
 	}
-	if err := p.Client.Patch(ctx, check, lifecycle.Locked(before)); err != nil {
+	if err := p.Client.Patch(ctx, check, lifecycle.OptimisticPatch(before)); err != nil {
 		return err
 	}
 	if oversight.ClaimantOf(before) != oversight.ClaimantOf(check) {

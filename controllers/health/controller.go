@@ -15,7 +15,6 @@ import (
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/internal/budget"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
@@ -50,7 +49,7 @@ type Reconciler struct {
 	// is let go, so that no claim can slip in behind a policy that is gone.
 	claiming sync.RWMutex
 	// pacer is for policies.
-	pacer lifecycle.Pacer[reconcile.Request]
+	pacer lifecycle.Pacer[ctrl.Request]
 }
 
 // SetupWithManager starts the controllers for Clusters, policies, hosts' records and incidents' finalizers with mgr.
@@ -73,27 +72,27 @@ type pass struct {
 
 // Reconcile claims or releases a Cluster's health checks, writes their verdicts,
 // opens an incident for each node that has a cause, and keeps the standbys.
-func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	user := "health/" + request.String()
-	charge, err := r.Enter(ctx, request.NamespacedName)
+	charge, err := r.Load(ctx, request.NamespacedName)
 	if err != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
 	if charge == nil || charge.Cluster.DeletionTimestamp != nil {
 		r.Workloads.Release(user)
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 	link, err := r.connect(ctx, charge, user)
 	if err != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
 	p := &pass{Reconciler: r, labelErrors: map[string]error{}}
-	if p.View, err = r.Look(ctx, charge, link); err != nil {
-		return reconcile.Result{}, err
+	if p.View, err = r.Evaluate(ctx, charge, link); err != nil {
+		return ctrl.Result{}, err
 	}
 	defer p.Schedule(r.Timers)
 	if p.incidents, err = r.incidentsOf(ctx, charge); err != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
 	p.findings = slices.SortedFunc(maps.Values(p.Report.Findings), func(a, b *diagnosis.Finding) int { return strings.Compare(a.Key(), b.Key()) })
 	steps := []func(context.Context) error{
@@ -106,11 +105,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	for i, step := range steps {
 		errs[i] = step(ctx)
 	}
-	return lifecycle.Finish(reconcile.Result{}, errs...)
+	return lifecycle.Finish(ctrl.Result{}, errs...)
 }
 
 // connect keeps a connection to a cluster only while its Nodes matter.
-func (r *Reconciler) connect(ctx context.Context, charge *oversight.Charge, user string) (_ oversight.Link, err error) {
+func (r *Reconciler) connect(ctx context.Context, charge *oversight.ClusterPolicy, user string) (_ oversight.Link, err error) {
 	needsNodes := charge.Policy != nil
 	if !needsNodes {
 		needsNodes, err = r.hasSkippedMachines(ctx, client.ObjectKeyFromObject(charge.Cluster))

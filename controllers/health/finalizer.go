@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
@@ -30,8 +30,8 @@ import (
 type incidentFinalizer struct{ *oversight.Hub }
 
 // IncidentFinalizers returns the reconciler of Remediations' finalizers.
-func (r *Reconciler) IncidentFinalizers() reconcile.Reconciler {
-	return reconcile.AsReconciler(r.Client, incidentFinalizer{r.Hub})
+func (r *Reconciler) IncidentFinalizers() ctrlreconcile.Reconciler {
+	return ctrlreconcile.AsReconciler(r.Client, incidentFinalizer{r.Hub})
 }
 
 func (r *Reconciler) setupIncidentFinalizers(mgr ctrl.Manager) error {
@@ -40,7 +40,7 @@ func (r *Reconciler) setupIncidentFinalizers(mgr ctrl.Manager) error {
 		For(&v1alpha1.Remediation{}).Complete(r.IncidentFinalizers())
 }
 
-func (f incidentFinalizer) Reconcile(ctx context.Context, incident *v1alpha1.Remediation) (reconcile.Result, error) {
+func (f incidentFinalizer) Reconcile(ctx context.Context, incident *v1alpha1.Remediation) (ctrl.Result, error) {
 	isOpen := incident.Spec.EndedAt == nil
 	neededFor := budget.CountsUntil(incident).Sub(f.Clock.Now())
 	if !isOpen && incident.DeletionTimestamp == nil {
@@ -50,18 +50,18 @@ func (f incidentFinalizer) Reconcile(ctx context.Context, incident *v1alpha1.Rem
 	isNeeded := incident.Spec.Mode == v1alpha1.ModeEnforce && !lifecycle.IsMoving(incident) && (isOpen || neededFor > 0)
 	switch {
 	case !isNeeded:
-		return lifecycle.Finish(reconcile.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, false))
+		return lifecycle.Finish(ctrl.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, false))
 	case incident.DeletionTimestamp == nil && isOpen:
-		return lifecycle.Finish(reconcile.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
+		return lifecycle.Finish(ctrl.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
 	case incident.DeletionTimestamp == nil:
-		return lifecycle.Finish(reconcile.Result{RequeueAfter: neededFor}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
+		return lifecycle.Finish(ctrl.Result{RequeueAfter: neededFor}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
 	case isOpen && !incident.Spec.IsReplacing(), !controllerutil.ContainsFinalizer(incident, v1alpha1.Finalizer):
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 	if err := f.keepCopy(ctx, incident); err != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
-	return lifecycle.Finish(reconcile.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, false))
+	return lifecycle.Finish(ctrl.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, false))
 }
 
 // keepCopy leaves an incident in the ledger under another name, so that its deletion need not wait

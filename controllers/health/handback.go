@@ -70,7 +70,7 @@ func (p *pass) settleSkips(ctx context.Context) error {
 			err = p.setSkip(ctx, f, false)
 		default:
 			// No health check looks at a skipped Machine, so nothing would ever correct the verdict.
-			err = p.mark(ctx, f, machinemarks.NotUnhealthy)
+			err = p.mark(ctx, f, machinemarks.ClearUnhealthy)
 		}
 		errs = append(errs, err)
 	}
@@ -79,7 +79,7 @@ func (p *pass) settleSkips(ctx context.Context) error {
 
 func (p *pass) isTakenBack(f *diagnosis.Finding) bool {
 	isRunByClusterAPI := func(check *clusterv1.MachineHealthCheck) bool {
-		return oversight.StateOf(check) < oversight.Claimed || p.Barred[check.Name] != ""
+		return oversight.ClaimStateOf(check) < oversight.Claimed || p.Barred[check.Name] != ""
 	}
 	return p.Enforcing() && p.labelErrors[f.Key()] == nil && !slices.ContainsFunc(p.checksOf(f), isRunByClusterAPI)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/pkg/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hosts"
@@ -25,30 +25,30 @@ const remarkAfter = 5 * time.Minute
 type hostReconciler struct{ *oversight.Hub }
 
 func (r *Reconciler) setupHostRecords(mgr ctrl.Manager) error {
-	return ctrl.NewControllerManagedBy(mgr).Named("hosts").For(&v1alpha1.HostRecord{}).Complete(reconcile.AsReconciler(r.Client, hostReconciler{r.Hub}))
+	return ctrl.NewControllerManagedBy(mgr).Named("hosts").For(&v1alpha1.HostRecord{}).Complete(ctrlreconcile.AsReconciler(r.Client, hostReconciler{r.Hub}))
 }
 
-func (h hostReconciler) Reconcile(ctx context.Context, record *v1alpha1.HostRecord) (reconcile.Result, error) {
+func (h hostReconciler) Reconcile(ctx context.Context, record *v1alpha1.HostRecord) (ctrl.Result, error) {
 	if record.Spec.BareMetalHost != "" {
 		return h.markBareMetalHost(ctx, record)
 	}
 	expiry := hosts.Expiry(record)
 	if expiry.IsZero() {
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 	if left := expiry.Sub(h.Clock.Now()); left > 0 {
-		return reconcile.Result{RequeueAfter: left}, nil
+		return ctrl.Result{RequeueAfter: left}, nil
 	}
 	err := h.Client.Delete(ctx, record, client.Preconditions{ResourceVersion: &record.ResourceVersion})
-	return reconcile.Result{}, errors.Wrap(client.IgnoreNotFound(err), "deleting the record")
+	return ctrl.Result{}, errors.Wrap(client.IgnoreNotFound(err), "deleting the record")
 }
 
-func (h hostReconciler) markBareMetalHost(ctx context.Context, record *v1alpha1.HostRecord) (reconcile.Result, error) {
+func (h hostReconciler) markBareMetalHost(ctx context.Context, record *v1alpha1.HostRecord) (ctrl.Result, error) {
 	quarantined := record.Spec.QuarantinedAt != nil
 	err := metal3.SetUnhealthy(ctx, h.Client, h.Live, client.ObjectKey{Namespace: record.Namespace, Name: record.Spec.BareMetalHost}, quarantined)
 	if err != nil || quarantined {
-		return lifecycle.Finish(reconcile.Result{RequeueAfter: remarkAfter}, err)
+		return lifecycle.Finish(ctrl.Result{RequeueAfter: remarkAfter}, err)
 	}
 	record.Spec.BareMetalHost = ""
-	return lifecycle.Finish(reconcile.Result{}, errors.Wrap(client.IgnoreNotFound(h.Client.Update(ctx, record)), "updating the record"))
+	return lifecycle.Finish(ctrl.Result{}, errors.Wrap(client.IgnoreNotFound(h.Client.Update(ctx, record)), "updating the record"))
 }

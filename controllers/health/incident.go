@@ -36,7 +36,7 @@ type incidents struct {
 	ended []*v1alpha1.Remediation
 }
 
-func (r *Reconciler) incidentsOf(ctx context.Context, charge *oversight.Charge) (*incidents, error) {
+func (r *Reconciler) incidentsOf(ctx context.Context, charge *oversight.ClusterPolicy) (*incidents, error) {
 	var list v1alpha1.RemediationList
 	if err := r.ListOf(ctx, client.ObjectKeyFromObject(charge.Cluster), &list); err != nil {
 		return nil, err

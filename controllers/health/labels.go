@@ -53,7 +53,7 @@ func (p *pass) labelMachines(ctx context.Context) error {
 // holdsFailuresBack reports whether only its triggerIf keeps a standby that may be running from repairing, as
 // after a mass failure with no manager. Each label would lower its count, until it took the Machines that were left.
 func (p *pass) holdsFailuresBack(existing *clusterv1.MachineHealthCheck) bool {
-	state := oversight.StateOf(existing)
+	state := oversight.ClaimStateOf(existing)
 	if p.Blind != nil || state == oversight.Claimed || state == oversight.PausedByOthers {
 		return false
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/api/equality"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/budget"
@@ -31,12 +31,12 @@ type policySurvey struct {
 	wakeAt time.Time
 }
 
-func (r policyReconciler) Reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy) (reconcile.Result, error) {
+func (r policyReconciler) Reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy) (ctrl.Result, error) {
 	survey := &policySurvey{}
 	if err := r.reconcile(ctx, policy, survey); err != nil || survey.wakeAt.IsZero() {
-		return lifecycle.Finish(reconcile.Result{}, err)
+		return lifecycle.Finish(ctrl.Result{}, err)
 	}
-	return reconcile.Result{RequeueAfter: max(0, survey.wakeAt.Sub(r.health.Clock.Now())) + time.Millisecond}, nil
+	return ctrl.Result{RequeueAfter: max(0, survey.wakeAt.Sub(r.health.Clock.Now())) + time.Millisecond}, nil
 }
 
 func (r policyReconciler) reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy, survey *policySurvey) error {
@@ -75,14 +75,14 @@ func (r policyReconciler) reconcile(ctx context.Context, policy *v1alpha1.Remedi
 func (r policyReconciler) letGo(ctx context.Context, policy *v1alpha1.RemediationPolicy) error {
 	r.health.claiming.Lock()
 	defer r.health.claiming.Unlock()
-	r.health.pacer.Note(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(policy)}, 0)
+	r.health.pacer.Note(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(policy)}, 0)
 	var checks clusterv1.MachineHealthCheckList
-	if err := r.health.Live.List(ctx, &checks, lifecycle.Reach(policy.Namespace, r.health.ManagerNamespace)); err != nil {
+	if err := r.health.Live.List(ctx, &checks, lifecycle.ClusterScope(policy.Namespace, r.health.ManagerNamespace)); err != nil {
 		return errors.Wrap(err, "listing MachineHealthChecks")
 	}
 	for _, check := range checks.Items {
 		if oversight.ClaimantOf(&check) == oversight.ReferenceTo(policy).String() && check.DeletionTimestamp == nil &&
-			lifecycle.IsLiving(ctx, r.health.Client, client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName}) {
+			lifecycle.ClusterExists(ctx, r.health.Client, client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName}) {
 			return nil
 		}
 	}
@@ -91,7 +91,7 @@ func (r policyReconciler) letGo(ctx context.Context, policy *v1alpha1.Remediatio
 
 func (r policyReconciler) survey(ctx context.Context, self *oversight.Candidate, into *policySurvey) error {
 	charges, err := r.health.ChargesInReach(ctx, self.Object.Namespace)
-	r.health.pacer.Note(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(self.Object)}, len(charges))
+	r.health.pacer.Note(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(self.Object)}, len(charges))
 	for _, c := range charges {
 		if err := r.health.CheckRights(ctx, c); err != nil {
 			return err
@@ -101,7 +101,7 @@ func (r policyReconciler) survey(ctx context.Context, self *oversight.Candidate,
 	return err
 }
 
-func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *oversight.Charge) {
+func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *oversight.ClusterPolicy) {
 	ref, key := oversight.ReferenceTo(self.Object), client.ObjectKeyFromObject(c.Cluster)
 	note := func(clusters *condition.Clusters, state condition.State) {
 		*clusters = append(*clusters, condition.ClusterState{Cluster: key.String(), State: state})
@@ -119,7 +119,7 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 	case c.Policy != nil && oversight.ReferenceTo(c.Policy) == ref:
 		for _, check := range c.Checks {
 			s.checks++
-			if oversight.StateOf(check) == oversight.Claimed && oversight.ClaimantOf(check) == ref.String() {
+			if oversight.ClaimStateOf(check) == oversight.Claimed && oversight.ClaimantOf(check) == ref.String() {
 				s.claims++
 			}
 		}
@@ -128,7 +128,7 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 		if gap := standbyGap(c); gap.Reason != "" {
 			note(&s.noStandby, gap)
 		}
-		blind := c.Blindness(r.health.Workloads.Status(key), r.health.Clock.Now())
+		blind := c.StaleReason(r.health.Workloads.Status(key), r.health.Clock.Now())
 		if note(&s.governed, stateOfGoverned(c, blind)); blind != nil {
 			s.wakeAt = healthcheck.Earliest(s.wakeAt, blind.Until)
 		}
@@ -154,12 +154,12 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 	}
 }
 
-func absenceOf(c *oversight.Charge) condition.State {
+func absenceOf(c *oversight.ClusterPolicy) condition.State {
 	absence := c.Absence()
 	return condition.Stalled.Because(absence.Reason, "%s", absence.Message)
 }
 
-func stateOfGoverned(c *oversight.Charge, blind *oversight.Blindness) condition.State {
+func stateOfGoverned(c *oversight.ClusterPolicy, blind *oversight.StaleReason) condition.State {
 	if c.Held != nil {
 		return condition.Unknown.Because(c.Held.Reason, "%s", c.Held.Message)
 	}
@@ -168,7 +168,7 @@ func stateOfGoverned(c *oversight.Charge, blind *oversight.Blindness) condition.
 		if err := healthcheck.Validate(check); err != nil {
 			return condition.Stalled.Because(v1alpha1.InvalidHealthCheckReason, "MachineHealthCheck %s is not evaluated: %s", check.Name, err)
 		}
-		switch state := oversight.StateOf(check); {
+		switch state := oversight.ClaimStateOf(check); {
 		case state == oversight.PausedByOthers:
 			pausedElsewhere = check
 		case c.Barred[check.Name] != "":

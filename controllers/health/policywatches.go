@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -21,14 +21,14 @@ import (
 )
 
 func (r *Reconciler) setupPolicies(mgr ctrl.Manager) error {
-	concerned := r.pacer.Handler(func(ctx context.Context, object client.Object) []reconcile.Request {
+	concerned := r.pacer.Handler(func(ctx context.Context, object client.Object) []ctrl.Request {
 		return r.policiesThatReach(ctx, oversight.NamespaceOf(object))
 	})
 	return ctrl.NewControllerManagedBy(mgr).Named("policy").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		For(&v1alpha1.RemediationPolicy{}, builder.WithPredicates(lifecycle.Changed())).
-		Watches(&v1alpha1.RemediationPolicy{}, r.pacer.Handler(func(_ context.Context, policy client.Object) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(policy)}}
+		Watches(&v1alpha1.RemediationPolicy{}, r.pacer.Handler(func(_ context.Context, policy client.Object) []ctrl.Request {
+			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(policy)}}
 		})).
 		Watches(&v1alpha1.RemediationPolicy{}, concerned, builder.WithPredicates(lifecycle.Changed())).
 		Watches(&clusterv1.Cluster{}, concerned, builder.WithPredicates(lifecycle.ClusterChanged())).
@@ -45,7 +45,7 @@ func (r *Reconciler) setupPolicies(mgr ctrl.Manager) error {
 			})
 			return nil
 		})).
-		Complete(reconcile.AsReconciler(r.Client, policyReconciler{r}))
+		Complete(ctrlreconcile.AsReconciler(r.Client, policyReconciler{r}))
 }
 
 func showsInPolicy(e event.UpdateEvent) bool {
@@ -54,12 +54,12 @@ func showsInPolicy(e event.UpdateEvent) bool {
 	return before.Spec.Outcome != after.Spec.Outcome || before.Spec.Policy != after.Spec.Policy || warningOf(before) != warningOf(after)
 }
 
-func (r *Reconciler) policiesThatReach(ctx context.Context, namespace string) []reconcile.Request {
-	policies, err := r.Policies(ctx, string(lifecycle.Reach(namespace, r.ManagerNamespace)))
+func (r *Reconciler) policiesThatReach(ctx context.Context, namespace string) []ctrl.Request {
+	policies, err := r.Policies(ctx, string(lifecycle.ClusterScope(namespace, r.ManagerNamespace)))
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the policies that an event concerns")
 	}
-	requests := make([]reconcile.Request, len(policies))
+	requests := make([]ctrl.Request, len(policies))
 	for i, policy := range policies {
 		requests[i].NamespacedName = client.ObjectKeyFromObject(policy.Object)
 	}

@@ -77,7 +77,7 @@ func (p *pass) buildStandbys(ctx context.Context) error {
 
 func (p *pass) wantsStandby(check *clusterv1.MachineHealthCheck) bool {
 	policy := &p.Policy.Spec
-	state := oversight.StateOf(check)
+	state := oversight.ClaimStateOf(check)
 	isLeftToClusterAPI := state == oversight.Unclaimed && p.Barred[check.Name] != ""
 	isOurs := state != oversight.PausedByOthers && !isLeftToClusterAPI
 	return isOurs && standby.IsEnabled(policy) && healthcheck.Validate(check) == nil && standby.Forbidden(policy, check) == ""
@@ -87,7 +87,7 @@ func (p *pass) hasValidPolicy() bool { return len(budget.Validate(&p.Policy.Spec
 
 // awaitsStandby reports whether a health check must stay with Cluster API's controller, since nothing would repair if the manager died now.
 func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
-	if oversight.StateOf(check) != oversight.Unclaimed || !p.wantsStandby(check) || !p.hasValidPolicy() {
+	if oversight.ClaimStateOf(check) != oversight.Unclaimed || !p.wantsStandby(check) || !p.hasValidPolicy() {
 		return false
 	}
 	exists := slices.ContainsFunc(p.Standbys, func(existing *clusterv1.MachineHealthCheck) bool { return existing.Name == names.Standby(check.Name) })
@@ -98,7 +98,7 @@ func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
 // A cluster that only Fleetwright cannot see gets its standby all the same, since nothing else would repair it.
 func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
 	willSeeSoon := p.Blind.IsPassing() || p.Blind != nil && !p.Blind.Until.IsZero()
-	if oversight.StateOf(check) != oversight.Unclaimed && willSeeSoon {
+	if oversight.ClaimStateOf(check) != oversight.Unclaimed && willSeeSoon {
 		return nil
 	}
 	created := standby.New(check, p.Cluster)
@@ -120,7 +120,7 @@ func (p *pass) updateStandby(ctx context.Context, check, existing *clusterv1.Mac
 	if maps.Equal(existing.Labels, updated.Labels) && maps.Equal(existing.Annotations, updated.Annotations) && equality.Semantic.DeepEqual(&existing.Spec, &updated.Spec) {
 		return nil
 	}
-	err := p.Client.Patch(ctx, updated.DeepCopy(), lifecycle.Locked(existing))
+	err := p.Client.Patch(ctx, updated.DeepCopy(), lifecycle.OptimisticPatch(existing))
 	return errors.Wrapf(client.IgnoreNotFound(err), "updating the standby of MachineHealthCheck %s", check.Name)
 }
 

@@ -39,7 +39,7 @@ func (p *pass) evaluate(ctx context.Context) error {
 		}
 	}
 	for check, result := range p.Report.Results {
-		if p.Enforcing() && oversight.StateOf(check) == oversight.Claimed {
+		if p.Enforcing() && oversight.ClaimStateOf(check) == oversight.Claimed {
 			errs = append(errs, p.writeCheckStatus(ctx, check, result))
 		}
 	}
@@ -77,7 +77,7 @@ func (p *pass) writeVerdict(ctx context.Context, f *diagnosis.Finding, incident 
 	case !p.Enforcing() || f.Check == nil || f.Verdict.Outcome == healthcheck.Undecided:
 		return nil
 	case f.Verdict.Outcome == healthcheck.Unhealthy:
-		return p.mark(ctx, f, machinemarks.Unhealthy(f.Verdict))
+		return p.mark(ctx, f, machinemarks.MarkUnhealthy(f.Verdict))
 	// A passing health check must not cancel what was asked for because of a signal.
 	case incident != nil && incident.Spec.IsAsking() && !incident.Spec.Plan.IsForHealthCheck():
 		return nil
@@ -85,17 +85,17 @@ func (p *pass) writeVerdict(ctx context.Context, f *diagnosis.Finding, incident 
 	// These include a request that stock made before the claim.
 	for _, check := range f.Checks {
 		if template := check.Spec.Remediation.TemplateRef; template.IsDefined() && conditions.Has(f.Machine, clusterv1.MachineExternallyRemediatedCondition) {
-			request := remediator.Request{ObjectKey: client.ObjectKeyFromObject(f.Machine), Template: v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind}}
+			request := remediator.ExternalRequest{ObjectKey: client.ObjectKeyFromObject(f.Machine), Template: v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind}}
 			if err := request.Delete(ctx, p.Client, p.Live); err != nil {
 				return err
 			}
 		}
 	}
-	return p.mark(ctx, f, machinemarks.Healthy)
+	return p.mark(ctx, f, machinemarks.MarkHealthy)
 }
 
-func (p *pass) mark(ctx context.Context, f *diagnosis.Finding, mark machinemarks.Mark) (err error) {
-	f.Machine, err = machinemarks.Write(ctx, p.Client, f.Machine, mark)
+func (p *pass) mark(ctx context.Context, f *diagnosis.Finding, mark machinemarks.MachineChange) (err error) {
+	f.Machine, err = machinemarks.PatchMachine(ctx, p.Client, f.Machine, mark)
 	return err
 }
 
@@ -112,7 +112,7 @@ func (p *pass) withdrawRequests(ctx context.Context) error {
 		incident := p.incidents.open[f.Key()]
 		inCharge := p.Enforcing() && p.Claimant() != "" && !p.IsLeftToClusterAPI(f) || incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce
 		if f.Machine != nil && inCharge && !f.IsDeleting() && (p.Stopped() != nil || metav1.HasAnnotation(f.Machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation)) {
-			errs = append(errs, p.mark(ctx, f, machinemarks.NotForOwner))
+			errs = append(errs, p.mark(ctx, f, machinemarks.ClearOwnerRemediation))
 		}
 	}
 	return kerrors.NewAggregate(errs)

@@ -24,7 +24,7 @@ func warningOf(incident *v1alpha1.Remediation) condition.State {
 }
 
 // warningAbout returns the worst that keeps a governed cluster's nodes from being repaired, or nothing.
-func warningAbout(c *oversight.Charge, now time.Time) (warning condition.State) {
+func warningAbout(c *oversight.ClusterPolicy, now time.Time) (warning condition.State) {
 	for _, object := range []metav1.Object{c.Cluster, c.Policy} {
 		if value, set := object.GetAnnotations()[v1alpha1.ResumeAnnotation]; set && budget.ResumedAt(object, now).IsZero() {
 			warning = condition.Stalled.Because(v1alpha1.InvalidSpecReason, "The annotation %s of %s is %.64q, and resumes nothing: it must be a time that has passed, such as 2026-01-31T09:00:00Z",
@@ -43,7 +43,7 @@ func warningAbout(c *oversight.Charge, now time.Time) (warning condition.State) 
 }
 
 // standbyGap names a health check that nothing would run if the manager were gone, though the policy wants standbys.
-func standbyGap(c *oversight.Charge) condition.State {
+func standbyGap(c *oversight.ClusterPolicy) condition.State {
 	if !c.Enforcing() || !standby.IsEnabled(&c.Policy.Spec) {
 		return condition.State{}
 	}
@@ -53,7 +53,7 @@ func standbyGap(c *oversight.Charge) condition.State {
 		}
 	}
 	for _, existing := range c.Standbys {
-		if oversight.StateOf(existing) == oversight.PausedByOthers {
+		if oversight.ClaimStateOf(existing) == oversight.PausedByOthers {
 			return condition.Progressing.Because(v1alpha1.NoStandbyReason,
 				"The standby %s is paused, and not by Fleetwright: remove its annotation %s, or nothing repairs without a manager", existing.Name, clusterv1.PausedAnnotation)
 		}

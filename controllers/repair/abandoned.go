@@ -16,7 +16,7 @@ import (
 )
 
 // endOrphans ends the open incidents whose Cluster is gone, though another may have its name by now. The charge may be nil.
-func (r *Reconciler) endOrphans(ctx context.Context, key client.ObjectKey, charge *oversight.Charge) error {
+func (r *Reconciler) endOrphans(ctx context.Context, key client.ObjectKey, charge *oversight.ClusterPolicy) error {
 	orphans, err := r.OpenIncidents(ctx, key)
 	orphans = slices.DeleteFunc(orphans, func(incident *v1alpha1.Remediation) bool {
 		return lifecycle.IsMoving(incident) || charge != nil && !lifecycle.IsLeftOver(incident, charge.Cluster)
@@ -33,7 +33,7 @@ func (r *Reconciler) endOrphans(ctx context.Context, key client.ObjectKey, charg
 	}
 	gone := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, DeletionTimestamp: new(metav1.NewTime(r.Clock.Now()))}}
 	p := &pass{Reconciler: r, stored: generations{}}
-	p.View, err = r.Look(ctx, &oversight.Charge{Cluster: gone, Open: orphans}, oversight.Link{Reason: v1alpha1.ClusterUnreachableReason, Message: "The Cluster is gone"})
+	p.View, err = r.Evaluate(ctx, &oversight.ClusterPolicy{Cluster: gone, Open: orphans}, oversight.Link{Reason: v1alpha1.ClusterUnreachableReason, Message: "The Cluster is gone"})
 	if err != nil {
 		return err
 	}

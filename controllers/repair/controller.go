@@ -18,7 +18,6 @@ import (
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/condition"
@@ -79,16 +78,16 @@ type pass struct {
 }
 
 // Reconcile takes each open incident as far as it can go now.
-func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	charge, err := r.Enter(ctx, request.NamespacedName)
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	charge, err := r.Load(ctx, request.NamespacedName)
 	if err != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
-	return lifecycle.Finish(reconcile.Result{}, r.endOrphans(ctx, request.NamespacedName, charge), r.work(ctx, request, charge))
+	return lifecycle.Finish(ctrl.Result{}, r.endOrphans(ctx, request.NamespacedName, charge), r.work(ctx, request, charge))
 }
 
 // work is for the incidents of a Cluster that exists. The charge may be nil.
-func (r *Reconciler) work(ctx context.Context, request reconcile.Request, charge *oversight.Charge) error {
+func (r *Reconciler) work(ctx context.Context, request ctrl.Request, charge *oversight.ClusterPolicy) error {
 	user := "repair/" + request.String()
 	if charge == nil || len(charge.Open) == 0 {
 		r.Workloads.Release(user)
@@ -102,7 +101,7 @@ func (r *Reconciler) work(ctx context.Context, request reconcile.Request, charge
 	}
 	p := &pass{Reconciler: r, stored: generations{}}
 	r.written.Store(request, p.stored)
-	if p.View, err = r.Look(ctx, charge, r.Workloads.Connect(charge.Cluster, user)); err != nil || p.Blind.IsPassing() {
+	if p.View, err = r.Evaluate(ctx, charge, r.Workloads.Connect(charge.Cluster, user)); err != nil || p.Blind.IsPassing() {
 		return err
 	}
 	defer p.Schedule(r.Timers)
@@ -141,7 +140,7 @@ func (p *pass) advanceAll(ctx context.Context) error {
 }
 
 // cacheLags reports whether the cache has yet to show an incident as the Cluster's last pass stored it.
-func (r *Reconciler) cacheLags(ctx context.Context, request reconcile.Request, open []*v1alpha1.Remediation) (bool, error) {
+func (r *Reconciler) cacheLags(ctx context.Context, request ctrl.Request, open []*v1alpha1.Remediation) (bool, error) {
 	loaded, _ := r.written.Load(request)
 	last, _ := loaded.(generations)
 	for _, incident := range open {

@@ -51,7 +51,7 @@ func (w *world) changeNode(ctx context.Context, doing string, change func(*corev
 	if err := workload.Get(ctx, client.ObjectKey{Name: w.incident.Spec.NodeName}, node); err != nil {
 		return false, w.inWorkload(doing, client.IgnoreNotFound(err))
 	}
-	before, patch := node.DeepCopy(), lifecycle.Locked(node)
+	before, patch := node.DeepCopy(), lifecycle.OptimisticPatch(node)
 	change(node)
 	if equality.Semantic.DeepEqual(before, node) {
 		return false, nil
@@ -109,7 +109,7 @@ func (w *world) StepAside(ctx context.Context) error {
 	if w.NodeName == "" || w.NodeName != w.incident.Spec.NodeName {
 		return nil
 	}
-	system, err := lifecycle.Namespace(ctx, w.Client, metav1.NamespaceSystem)
+	system, err := lifecycle.GetNamespace(ctx, w.Client, metav1.NamespaceSystem)
 	if err != nil || w.Workload == nil || system.UID != w.Workload.Identity() {
 		return err
 	}

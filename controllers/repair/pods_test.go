@@ -50,7 +50,7 @@ func newPodsWorld(action v1alpha1.Action) (*world, *podsWorkload) {
 		WithIndex(&corev1.Pod{}, "spec.nodeName", func(client.Object) []string { return []string{"node"} }).Build()}
 	hub := podsHub(&metav1.LabelSelector{MatchLabels: map[string]string{"app": "agent"}})
 
-	view := &oversight.View{Charge: &oversight.Charge{Cluster: &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet"}}}, Workload: workload}
+	view := &oversight.View{ClusterPolicy: &oversight.ClusterPolicy{Cluster: &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet"}}}, Workload: workload}
 	pool := &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{Name: "gpus"}}
 	return &world{
 		pass:    &pass{Reconciler: &Reconciler{Hub: &oversight.Hub{Live: hub, Clock: clock.RealClock{}}}, View: view},

@@ -16,7 +16,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
@@ -29,21 +29,21 @@ import (
 const templatesAgain = 5 * time.Minute
 
 func (r *Reconciler) setupReferences(mgr ctrl.Manager) error {
-	own := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
+	own := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
 		if object.GetNamespace() != r.ManagerNamespace {
 			return nil
 		}
-		return []reconcile.Request{{}}
+		return []ctrl.Request{{}}
 	})
 	err := ctrl.NewControllerManagedBy(mgr).Named("bmcset").
-		Watches(&v1alpha1.BMCSet{}, own).Watches(hubdata.Metadata(v1alpha1.SourceSecret), own).Complete(reconcile.Func(r.labelCredentials))
+		Watches(&v1alpha1.BMCSet{}, own).Watches(hubdata.Metadata(v1alpha1.SourceSecret), own).Complete(ctrlreconcile.Func(r.labelCredentials))
 	if err != nil {
 		return err
 	}
-	return ctrl.NewControllerManagedBy(mgr).Named("templates").For(&v1alpha1.RemediationPolicy{}).Complete(reconcile.AsReconciler(r.Client, templateLabeller{r}))
+	return ctrl.NewControllerManagedBy(mgr).Named("templates").For(&v1alpha1.RemediationPolicy{}).Complete(ctrlreconcile.AsReconciler(r.Client, templateLabeller{r}))
 }
 
-func (r *Reconciler) labelCredentials(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+func (r *Reconciler) labelCredentials(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
 	var list v1alpha1.BMCSetList
 	errs := []error{r.Client.List(ctx, &list, client.InNamespace(r.ManagerNamespace), client.UnsafeDisableDeepCopy)}
 	names := sets.New[string]()
@@ -65,12 +65,12 @@ func (r *Reconciler) labelCredentials(ctx context.Context, _ reconcile.Request) 
 		}
 		errs = append(errs, errors.Wrapf(client.IgnoreNotFound(err), "labelling Secret %s for clusterctl move", name))
 	}
-	return reconcile.Result{}, kerrors.NewAggregate(errs)
+	return ctrl.Result{}, kerrors.NewAggregate(errs)
 }
 
 type templateLabeller struct{ *Reconciler }
 
-func (r templateLabeller) Reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy) (reconcile.Result, error) {
+func (r templateLabeller) Reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy) (ctrl.Result, error) {
 	templates := sets.New[v1alpha1.TemplateReference]()
 	for _, rule := range policy.Spec.Rules {
 		for _, step := range rule.Steps {
@@ -80,7 +80,7 @@ func (r templateLabeller) Reconcile(ctx context.Context, policy *v1alpha1.Remedi
 		}
 	}
 	if len(templates) == 0 || policy.Spec.Mode != v1alpha1.ModeEnforce {
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 	charges, err := r.ChargesInReach(ctx, policy.Namespace)
 	errs, namespaces := []error{err}, sets.New[string]()
@@ -94,7 +94,7 @@ func (r templateLabeller) Reconcile(ctx context.Context, policy *v1alpha1.Remedi
 			errs = append(errs, r.label(ctx, policy, namespace, reference))
 		}
 	}
-	return lifecycle.Finish(reconcile.Result{RequeueAfter: templatesAgain}, errs...)
+	return lifecycle.Finish(ctrl.Result{RequeueAfter: templatesAgain}, errs...)
 }
 
 func (r templateLabeller) label(ctx context.Context, policy *v1alpha1.RemediationPolicy, namespace string, reference v1alpha1.TemplateReference) error {

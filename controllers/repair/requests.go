@@ -22,19 +22,19 @@ import (
 )
 
 // mark does nothing for a pool's node that has no Machine.
-func (w *world) mark(ctx context.Context, marks ...machinemarks.Mark) (err error) {
+func (w *world) mark(ctx context.Context, marks ...machinemarks.MachineChange) (err error) {
 	if w.finding != nil && w.finding.Machine != nil {
-		w.finding.Machine, err = machinemarks.Write(ctx, w.Client, w.finding.Machine, marks...)
+		w.finding.Machine, err = machinemarks.PatchMachine(ctx, w.Client, w.finding.Machine, marks...)
 	}
 	return err
 }
 
 // verdict is what an owner or a remediator needs to see beside the request.
-func (w *world) verdict() machinemarks.Mark {
+func (w *world) verdict() machinemarks.MachineChange {
 	if w.finding.Has(v1alpha1.HealthCheckCause) {
-		return machinemarks.Unhealthy(w.finding.Verdict)
+		return machinemarks.MarkUnhealthy(w.finding.Verdict)
 	}
-	return machinemarks.Signalled("The node needs repair: see Remediation " + w.incident.Name)
+	return machinemarks.MarkSignalled("The node needs repair: see Remediation " + w.incident.Name)
 }
 
 func (w *world) announceRequest(ctx context.Context, action v1alpha1.Action) {
@@ -46,7 +46,7 @@ func (w *world) announceRequest(ctx context.Context, action v1alpha1.Action) {
 }
 
 func (w *world) AskOwner(ctx context.Context) error {
-	err := w.mark(ctx, w.verdict(), machinemarks.ForOwner)
+	err := w.mark(ctx, w.verdict(), machinemarks.RequestOwnerRemediation)
 	if err == nil {
 		w.announceRequest(ctx, v1alpha1.ActionReplace)
 	}
@@ -60,12 +60,12 @@ func (w *world) Withdraw(ctx context.Context) (err error) {
 	} else if w.finding.IsDeleting() {
 		return remedy.ErrStale
 	}
-	return w.mark(ctx, machinemarks.NotForOwner, machinemarks.NotSignalled)
+	return w.mark(ctx, machinemarks.ClearOwnerRemediation, machinemarks.ClearSignalled)
 }
 
 // request is named after the Node if there is no Machine.
-func (w *world) request(template v1alpha1.TemplateReference) remediator.Request {
-	return remediator.Request{ObjectKey: client.ObjectKey{Namespace: w.Cluster.Namespace, Name: cmp.Or(w.incident.Spec.MachineName, w.incident.Spec.NodeName)}, Template: template}
+func (w *world) request(template v1alpha1.TemplateReference) remediator.ExternalRequest {
+	return remediator.ExternalRequest{ObjectKey: client.ObjectKey{Namespace: w.Cluster.Namespace, Name: cmp.Or(w.incident.Spec.MachineName, w.incident.Spec.NodeName)}, Template: template}
 }
 
 func (w *world) buildRequest(ctx context.Context, template v1alpha1.TemplateReference) (*unstructured.Unstructured, error) {
@@ -95,7 +95,7 @@ func (w *world) CheckRequest(ctx context.Context, template v1alpha1.TemplateRefe
 	failure := requestFailure(template, err)
 	// As stock does. A signal's incident leaves the Machine alone until it has asked.
 	if w.finding.Has(v1alpha1.HealthCheckCause) {
-		return cmp.Or(w.mark(ctx, machinemarks.External(reason, failure.Error())), failure)
+		return cmp.Or(w.mark(ctx, machinemarks.MarkExternalRemediation(reason, failure.Error())), failure)
 	}
 	return failure
 }
@@ -126,7 +126,7 @@ func (w *world) FollowRequest(ctx context.Context, template v1alpha1.TemplateRef
 	if w.incident.Spec.Plan.IsForHealthCheck() && w.finding.Verdict.Outcome == healthcheck.Healthy {
 		return true, nil
 	}
-	marks := []machinemarks.Mark{machinemarks.External(clusterv1.MachineExternallyRemediatedWaitingForRemediationReason, "")}
+	marks := []machinemarks.MachineChange{machinemarks.MarkExternalRemediation(clusterv1.MachineExternallyRemediatedWaitingForRemediationReason, "")}
 	// A health check's verdict is health's to write.
 	if !w.incident.Spec.Plan.IsForHealthCheck() && !w.finding.Has(v1alpha1.HealthCheckCause) {
 		marks = append(marks, w.verdict())
@@ -138,5 +138,5 @@ func (w *world) DeleteRequest(ctx context.Context, template v1alpha1.TemplateRef
 	if err := w.request(template).Delete(ctx, w.Client, w.Live); err != nil {
 		return err
 	}
-	return w.mark(ctx, machinemarks.NotExternal, machinemarks.NotSignalled)
+	return w.mark(ctx, machinemarks.ClearExternalRemediation, machinemarks.ClearSignalled)
 }

@@ -106,7 +106,7 @@ func (w *world) checkMandate(ctx context.Context) error {
 		return remedy.ErrStale
 	}
 	var held *hold.Hold
-	if err := lifecycle.Proceed(ctx, w.Live, hold.Repair, w.Cluster, w.ManagerNamespace); errors.As(err, &held) {
+	if err := lifecycle.CheckNotPaused(ctx, w.Live, hold.Repair, w.Cluster, w.ManagerNamespace); errors.As(err, &held) {
 		return remedy.ErrStale
 	} else if err != nil {
 		return err
@@ -121,7 +121,7 @@ func (w *world) checkMandate(ctx context.Context) error {
 		var check clusterv1.MachineHealthCheck
 		if err := w.Live.Get(ctx, client.ObjectKeyFromObject(cached), &check); err != nil {
 			return staleIfGone(err)
-		} else if check.Generation != cached.Generation || oversight.StateOf(&check) != oversight.StateOf(cached) {
+		} else if check.Generation != cached.Generation || oversight.ClaimStateOf(&check) != oversight.ClaimStateOf(cached) {
 			return remedy.ErrStale
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/pkg/errors"
 	"k8s.io/client-go/tools/events"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addons"
@@ -84,10 +84,10 @@ type pass struct {
 }
 
 // Reconcile brings an add-on's revision, ClusterAddons and status up to date.
-func (r *Reconciler) Reconcile(ctx context.Context, ref v1alpha1.AddonReference) (reconcile.Result, error) {
+func (r *Reconciler) Reconcile(ctx context.Context, ref v1alpha1.AddonReference) (ctrl.Result, error) {
 	kind, known := r.Directory.Kind(ref.Kind)
 	if !known {
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 	p, addon := &pass{Reconciler: r, kind: kind, ref: ref}, kind.New()
 	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, addon); err != nil {
@@ -97,7 +97,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, ref v1alpha1.AddonReference)
 		r.Revisions.ForgetAddon(ref)
 		r.written.Delete(ref)
 		r.profileMovedAt.Delete(ref)
-		return lifecycle.Finish(reconcile.Result{}, errors.WithStack(client.IgnoreNotFound(err)), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
+		return lifecycle.Finish(ctrl.Result{}, errors.WithStack(client.IgnoreNotFound(err)), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
 	}
 	p.addon, p.slot, p.suspension = addon, kind.SlotOf(addon), hold.Suspension(addon)
 	p.settings, p.contests = waves.NewSettings(addon.GetAddonSpec().Rollout, ref, addon.GetAnnotations()), map[string]*slots.Contest{}
@@ -105,18 +105,18 @@ func (r *Reconciler) Reconcile(ctx context.Context, ref v1alpha1.AddonReference)
 	case addon.GetDeletionTimestamp() != nil:
 		return p.finish(p.leave(ctx), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
 	case lifecycle.IsMoving(addon):
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 	return p.finish(p.rollOut(ctx)...)
 }
 
 // finish schedules the next pass by itself: a result is dropped beside an error, and
 // one cluster's lasting error must not stop a soak or a timeout.
-func (p *pass) finish(errs ...error) (reconcile.Result, error) {
+func (p *pass) finish(errs ...error) (ctrl.Result, error) {
 	if p.retryAfter > 0 {
 		p.queue.AddAfter(p.ref, p.retryAfter)
 	}
-	result, err := lifecycle.Finish(reconcile.Result{}, errs...)
+	result, err := lifecycle.Finish(ctrl.Result{}, errs...)
 	if result.RequeueAfter > 0 {
 		result.RequeueAfter += p.pacer.Delay(p.ref)
 	}

@@ -55,7 +55,7 @@ func (p *pass) isSweptAway(ctx context.Context) (bool, error) {
 
 // isKindSweptAway reports whether all objects of a kind in the add-on's namespace are going.
 func (p *pass) isKindSweptAway(ctx context.Context, kind string) (bool, error) {
-	namespace, err := lifecycle.Namespace(ctx, p.Live, p.ref.Namespace)
+	namespace, err := lifecycle.GetNamespace(ctx, p.Live, p.ref.Namespace)
 	if err != nil || namespace.DeletionTimestamp != nil {
 		return err == nil, err
 	}
@@ -71,9 +71,9 @@ func (p *pass) isKindSweptAway(ctx context.Context, kind string) (bool, error) {
 // remainsAnywhere looks live for a ClusterAddon that the cache has yet to see.
 func (p *pass) remainsAnywhere(ctx context.Context) (bool, error) {
 	var list v1alpha1.ClusterAddonList
-	err := p.Live.List(ctx, &list, lifecycle.Reach(p.ref.Namespace, p.Directory.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: p.slot})
+	err := p.Live.List(ctx, &list, lifecycle.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: p.slot})
 	return slices.ContainsFunc(list.Items, func(clusterAddon v1alpha1.ClusterAddon) bool {
 		return clusterAddon.Spec.Addon == p.ref && !clusterAddon.IsRemoved() &&
-			lifecycle.IsLiving(ctx, p.Client, client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName})
+			lifecycle.ClusterExists(ctx, p.Client, client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName})
 	}), errors.Wrap(err, "listing ClusterAddons")
 }

@@ -110,7 +110,7 @@ func (p *pass) planFleet(ctx context.Context) error {
 // places lists the living Clusters in reach. ClusterAddons of Clusters that are
 // gone are left to the garbage collector.
 func (p *pass) places(ctx context.Context) ([]place, error) {
-	reach := lifecycle.Reach(p.ref.Namespace, p.Directory.ManagerNamespace)
+	reach := lifecycle.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace)
 	var clusters clusterv1.ClusterList
 	if err := p.Client.List(ctx, &clusters, reach, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing Clusters")
@@ -119,7 +119,7 @@ func (p *pass) places(ctx context.Context) ([]place, error) {
 	if err != nil {
 		return nil, err
 	}
-	hub, err := lifecycle.Namespace(ctx, p.Client, p.Directory.ManagerNamespace)
+	hub, err := lifecycle.GetNamespace(ctx, p.Client, p.Directory.ManagerNamespace)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +142,7 @@ func (p *pass) places(ctx context.Context) ([]place, error) {
 			continue
 		}
 		p.fleet.revisionsInUse.Insert(strings.TrimSpace(cluster.Annotations[v1alpha1.PinAnnotationPrefix+p.slot]))
-		namespace, err := lifecycle.Namespace(ctx, p.Client, cluster.Namespace)
+		namespace, err := lifecycle.GetNamespace(ctx, p.Client, cluster.Namespace)
 		if err != nil {
 			return nil, err
 		}

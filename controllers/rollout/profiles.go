@@ -42,7 +42,7 @@ func (p *pass) readProfiles(ctx context.Context) error {
 			continue
 		}
 		if at, stamped := agent.CreatedAt(profile); !stamped && !lifecycle.IsMoving(profile) {
-			before := lifecycle.Locked(profile)
+			before := lifecycle.OptimisticPatch(profile)
 			metav1.SetMetaDataAnnotation(&profile.ObjectMeta, v1alpha1.CreatedAtAnnotation, at.UTC().Format(time.RFC3339))
 			if err := p.Client.Patch(ctx, profile, before); client.IgnoreNotFound(err) != nil {
 				return errors.Wrapf(err, "stamping the age of AgentProfile %s", profile.Name)

@@ -30,7 +30,7 @@ type capture struct {
 	specVersion string
 	// spec is nil if it is invalid.
 	spec   *render.Spec
-	inputs []tracker.Input
+	inputs []tracker.Source
 
 	sourceVersions string
 	// encoded loses its Data once the hub has the revision.
@@ -124,8 +124,8 @@ func (p *pass) checkSpec() *capture {
 	return c
 }
 
-func (p *pass) input(kind v1alpha1.SourceKind, name string) tracker.Input {
-	return tracker.Input{Kind: kind, ObjectKey: client.ObjectKey{Namespace: p.ref.Namespace, Name: name}}
+func (p *pass) input(kind v1alpha1.SourceKind, name string) tracker.Source {
+	return tracker.Source{Kind: kind, ObjectKey: client.ObjectKey{Namespace: p.ref.Namespace, Name: name}}
 }
 
 // sourceFailed turns a source that does not exist into bad input, and returns any other error.

@@ -45,7 +45,7 @@ func (p *pass) awaitsArrival(ctx context.Context, id string) (bool, error) {
 	if p.stored != nil || time.Now().After(until) {
 		return false, nil
 	}
-	clusterAddons, err := p.Directory.ClusterAddons(ctx, lifecycle.Reach(p.ref.Namespace, p.Directory.ManagerNamespace), slots.InSlot(p.slot))
+	clusterAddons, err := p.Directory.ClusterAddons(ctx, lifecycle.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace), slots.InSlot(p.slot))
 	if !slices.ContainsFunc(clusterAddons, func(c v1alpha1.ClusterAddon) bool { return c.Spec.Addon == p.ref && c.Spec.Revision != id }) {
 		return false, err
 	}

@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// Foresee returns objects as Sync would apply them, in its order, without asking a
+// Normalize returns objects as Sync would apply them, in its order, without asking a
 // cluster. It changes its argument. A kind that it does not know is taken to be
 // namespaced, unless its name starts with Cluster.
-func Foresee(slot, target string, objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+func Normalize(slot, target string, objects []*unstructured.Unstructured) []*unstructured.Unstructured {
 	defined, used, made := definedKinds(objects), false, false
 	for _, object := range objects {
 		served, known := defined[object.GroupVersionKind()]

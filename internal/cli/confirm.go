@@ -52,7 +52,7 @@ func confirmRollout(ctx context.Context, s *steering) error {
 // confirmDeletion names retained objects by their UIDs, so it covers no object that is retained later.
 func confirmDeletion(ctx context.Context, s *steering, name, cluster string) error {
 	var slots v1alpha1.ClusterAddonList
-	if err := s.hub.List(ctx, &slots, lifecycle.Reach(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
+	if err := s.hub.List(ctx, &slots, lifecycle.ClusterScope(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
 		return errors.WithStack(err)
 	}
 	settings := s.settings()

@@ -78,7 +78,7 @@ func (p Program) freeze(freeze bool) *cobra.Command {
 		if scopes == nil {
 			return errors.Errorf("--scope is %q: use delivery, repair or all", scope)
 		}
-		hub, err := lifecycle.Namespace(ctx, s.hub, s.ManagerNamespace)
+		hub, err := lifecycle.GetNamespace(ctx, s.hub, s.ManagerNamespace)
 		kind, objects := "Namespace", []client.Object{hub}
 		switch {
 		case len(args) > 0 || f.areSet(s):

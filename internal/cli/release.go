@@ -122,7 +122,7 @@ func (s *session) planHandback(ctx context.Context, clusters []*clusterv1.Cluste
 }
 
 func (s *session) planFor(ctx context.Context, c *overview.Cluster, f handbackFlags) *handback.Plan {
-	evidence := handback.Evidence{Charge: c.Charge, Machines: c.Machines, Now: time.Now(), SkipUnhealthy: f.skipUnhealthy}
+	evidence := handback.Evidence{ClusterPolicy: c.ClusterPolicy, Machines: c.Machines, Now: time.Now(), SkipUnhealthy: f.skipUnhealthy}
 	if c.Claimant() == "" {
 		return handback.NewPlan(evidence)
 	}

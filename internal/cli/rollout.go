@@ -78,7 +78,7 @@ func (p Program) rollout() *cobra.Command {
 }
 
 func (s *steering) say(ctx context.Context, annotation string, value *string, format string, args ...any) error {
-	if hub, err := lifecycle.Namespace(ctx, s.hub, s.ManagerNamespace); err == nil && hold.Freezes(hub, hold.Delivery) {
+	if hub, err := lifecycle.GetNamespace(ctx, s.hub, s.ManagerNamespace); err == nil && hold.Freezes(hub, hold.Delivery) {
 		s.warn("Delivery is frozen on the whole hub, so no cluster changes until: fleetwright unfreeze --scope delivery")
 	}
 	return s.request(ctx, s.addon.Addon, annotation, value, outcomeOf(s.addon.Kind.Name, s.addon.Addon, format, args...))
@@ -110,7 +110,7 @@ type revisionRow struct {
 
 func showHistory(ctx context.Context, s *steering) error {
 	var slots v1alpha1.ClusterAddonList
-	if err := s.hub.List(ctx, &slots, lifecycle.Reach(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
+	if err := s.hub.List(ctx, &slots, lifecycle.ClusterScope(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
 		return errors.WithStack(err)
 	}
 	history, rows := []revisionRow{}, [][]cell{cells("REVISION", "AGE", "CLUSTERS", "NOTES")}

@@ -113,7 +113,7 @@ func (s *session) withdrawRequests(ctx context.Context, check *clusterv1.Machine
 			if !isOurs || machine.DeletionTimestamp != nil {
 				continue
 			}
-			if _, err := machinemarks.Write(ctx, s.hub, machine, machinemarks.NotForOwner); err != nil {
+			if _, err := machinemarks.PatchMachine(ctx, s.hub, machine, machinemarks.ClearOwnerRemediation); err != nil {
 				return err
 			}
 		}

@@ -114,7 +114,7 @@ func (s *session) carryOutUninstall(ctx context.Context, f handbackFlags, delete
 		return err
 	}
 	// The freeze stops nothing now, and would stop a new install.
-	if hub, err := lifecycle.Namespace(ctx, s.hub, s.ManagerNamespace); err == nil {
+	if hub, err := lifecycle.GetNamespace(ctx, s.hub, s.ManagerNamespace); err == nil {
 		if err := s.annotate(ctx, hub, v1alpha1.FreezeAnnotation, nil, false); err != nil {
 			return err
 		}

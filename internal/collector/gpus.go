@@ -12,9 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/gpufault"
@@ -82,7 +82,7 @@ type gpuNode struct {
 }
 
 // Reconcile runs after every scrape too. It reads only caches, and writes only on a change.
-func (r *gpuReconciler) Reconcile(ctx context.Context, name string) (reconcile.Result, error) {
+func (r *gpuReconciler) Reconcile(ctx context.Context, name string) (ctrl.Result, error) {
 	node, now := r.node(ctx, name), time.Now()
 	var ours, stored bool
 	if node != nil {
@@ -98,7 +98,7 @@ func (r *gpuReconciler) Reconcile(ctx context.Context, name string) (reconcile.R
 	}
 	exporters := r.exportersOn(ctx, name)
 	if node == nil || w == nil && !ours && len(exporters) == 0 {
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
 	if w == nil {
 		w = r.watch(node, now)
@@ -109,11 +109,11 @@ func (r *gpuReconciler) Reconcile(ctx context.Context, name string) (reconcile.R
 	condition, memory, decided := r.verdict(w, node, now)
 	if condition.Status != corev1.ConditionTrue && now.Sub(w.hadExporterAt) > forgetAfter {
 		r.forget(name, w)
-		return reconcile.Result{}, r.unmark(ctx, node)
+		return ctrl.Result{}, r.unmark(ctx, node)
 	} else if !decided {
-		return reconcile.Result{}, nil
+		return ctrl.Result{}, nil
 	}
-	return reconcile.Result{}, r.mark(ctx, node, condition, memory)
+	return ctrl.Result{}, r.mark(ctx, node, condition, memory)
 }
 
 func (r *gpuReconciler) verdict(w *gpuNode, node *corev1.Node, now time.Time) (_ corev1.NodeCondition, memory json.RawMessage, decided bool) {

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/device"
@@ -120,10 +120,10 @@ func (r *sensorReconciler) configs(ctx context.Context, index, value string) ([]
 }
 
 // Reconcile runs after every poll too. It reads only caches, and writes only on a change.
-func (r *sensorReconciler) Reconcile(ctx context.Context, name string) (reconcile.Result, error) {
+func (r *sensorReconciler) Reconcile(ctx context.Context, name string) (ctrl.Result, error) {
 	configs, err := r.configs(ctx, nodeIndex, name)
 	if err != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
 	used := map[quantity]*v1alpha1.NodeMetricsConfig{}
 	for _, q := range []quantity{inletTemp, deltaP} {
@@ -141,7 +141,7 @@ func (r *sensorReconciler) Reconcile(ctx context.Context, name string) (reconcil
 	if node := r.node(ctx, name); node != nil {
 		errs = append(errs, r.judgeInlet(ctx, node, used[inletTemp], time.Now()))
 	}
-	return reconcile.Result{}, kerrors.NewAggregate(errs)
+	return ctrl.Result{}, kerrors.NewAggregate(errs)
 }
 
 func (r *sensorReconciler) wishOf(ctx context.Context, config *v1alpha1.NodeMetricsConfig, q quantity) *wish {

@@ -58,7 +58,7 @@ func skip(ctx context.Context, hub client.Client, machine *clusterv1.Machine) er
 	if !HasOurSkip(machine) {
 		return nil
 	}
-	_, err := machinemarks.Write(ctx, hub, machine, machinemarks.NotForOwner, machinemarks.NotUnhealthy)
+	_, err := machinemarks.PatchMachine(ctx, hub, machine, machinemarks.ClearOwnerRemediation, machinemarks.ClearUnhealthy)
 	return err
 }
 

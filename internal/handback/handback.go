@@ -39,7 +39,7 @@ func HasOurSkip(machine *clusterv1.Machine) bool {
 
 // SetSkip gives a Machine our own skip-remediation annotation, or takes it off.
 func SetSkip(ctx context.Context, hub client.Client, machine *clusterv1.Machine, skip bool) error {
-	patch := lifecycle.Locked(machine)
+	patch := lifecycle.OptimisticPatch(machine)
 	if delete(machine.Annotations, clusterv1.MachineSkipRemediationAnnotation); skip {
 		metav1.SetMetaDataAnnotation(&machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation, v1alpha1.ClaimPauseValue)
 	}
@@ -48,10 +48,10 @@ func SetSkip(ctx context.Context, hub client.Client, machine *clusterv1.Machine,
 
 // Release removes our annotations from a health check, and never somebody else's pause.
 func Release(ctx context.Context, hub client.Client, check *clusterv1.MachineHealthCheck) (released bool, _ error) {
-	count, patch := len(check.Annotations), lifecycle.Locked(check)
+	count, patch := len(check.Annotations), lifecycle.OptimisticPatch(check)
 	delete(check.Annotations, v1alpha1.ClaimedInAnnotation)
 	delete(check.Annotations, v1alpha1.ClaimedByAnnotation)
-	if oversight.StateOf(check) != oversight.PausedByOthers {
+	if oversight.ClaimStateOf(check) != oversight.PausedByOthers {
 		delete(check.Annotations, clusterv1.PausedAnnotation)
 	}
 	if len(check.Annotations) == count {

@@ -47,7 +47,7 @@ type Plan struct {
 
 // Evidence is what a Plan is made from.
 type Evidence struct {
-	*oversight.Charge
+	*oversight.ClusterPolicy
 	Machines []*clusterv1.Machine
 	// Nodes is by name, and nil if the cluster cannot be reached.
 	Nodes map[string]*corev1.Node
@@ -60,7 +60,7 @@ type Evidence struct {
 func NewPlan(e Evidence) *Plan {
 	plan := &Plan{Namespace: e.Cluster.Namespace, Cluster: e.Cluster.Name}
 	checks := slices.DeleteFunc(slices.Clone(e.Checks), func(check *clusterv1.MachineHealthCheck) bool {
-		return oversight.StateOf(check) == oversight.Unclaimed || oversight.StateOf(check) == oversight.PausedByOthers
+		return oversight.ClaimStateOf(check) == oversight.Unclaimed || oversight.ClaimStateOf(check) == oversight.PausedByOthers
 	})
 	for _, check := range checks {
 		plan.HealthChecks = append(plan.HealthChecks, check.Name)

@@ -16,11 +16,11 @@ import (
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -56,7 +56,7 @@ func SetFinalizer(ctx context.Context, c client.Client, object client.Object, wa
 	if controllerutil.ContainsFinalizer(object, v1alpha1.Finalizer) == wanted {
 		return nil
 	}
-	before := Locked(object)
+	before := OptimisticPatch(object)
 	if wanted {
 		controllerutil.AddFinalizer(object, v1alpha1.Finalizer)
 	} else {
@@ -65,9 +65,9 @@ func SetFinalizer(ctx context.Context, c client.Client, object client.Object, wa
 	return errors.Wrap(client.IgnoreNotFound(c.Patch(ctx, object, before)), "updating the finalizer")
 }
 
-// Locked returns a patch of the changes to object from now on, which fails if
+// OptimisticPatch returns a patch of the changes to object from now on, which fails if
 // somebody else has changed it.
-func Locked(object client.Object) client.Patch {
+func OptimisticPatch(object client.Object) client.Patch {
 	before, _ := object.DeepCopyObject().(client.Object)
 	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }
@@ -84,8 +84,8 @@ func IsLeftOver(object metav1.Object, cluster *clusterv1.Cluster) bool {
 	})
 }
 
-// IsLiving reports whether a Cluster exists and is not being deleted.
-func IsLiving(ctx context.Context, cache client.Reader, key client.ObjectKey) bool {
+// ClusterExists reports whether a Cluster exists and is not being deleted.
+func ClusterExists(ctx context.Context, cache client.Reader, key client.ObjectKey) bool {
 	var cluster clusterv1.Cluster
 	return cache.Get(ctx, key, &cluster) == nil && cluster.DeletionTimestamp == nil
 }
@@ -97,15 +97,15 @@ func IsFailure(err error) bool {
 }
 
 // Finish turns a pass's errors into its result.
-func Finish(result reconcile.Result, errs ...error) (reconcile.Result, error) {
+func Finish(result ctrl.Result, errs ...error) (ctrl.Result, error) {
 	err := kerrors.NewAggregate(errs)
 	if err == nil {
 		return result, nil
 	}
 	if err := kerrors.FilterOut(err, func(err error) bool { return !IsFailure(err) }); err != nil {
-		return reconcile.Result{}, err
+		return ctrl.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: CacheLag}, nil
+	return ctrl.Result{RequeueAfter: CacheLag}, nil
 }
 
 // Changed passes every event but the updates that touch only status.

@@ -11,15 +11,15 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hold"
 )
 
-// Namespace reads a Namespace.
-func Namespace(ctx context.Context, reader client.Reader, name string) (*corev1.Namespace, error) {
+// GetNamespace reads a Namespace.
+func GetNamespace(ctx context.Context, reader client.Reader, name string) (*corev1.Namespace, error) {
 	var namespace corev1.Namespace
 	return &namespace, errors.Wrapf(reader.Get(ctx, client.ObjectKey{Name: name}, &namespace), "reading Namespace %s", name)
 }
 
-// Proceed reads a Cluster and the hub's freeze afresh. It returns a *hold.Hold
+// CheckNotPaused reads a Cluster and the hub's freeze afresh. It returns a *hold.Hold
 // if a person has stopped scope, and another error if the Cluster is going.
-func Proceed(ctx context.Context, reader client.Reader, scope hold.Scope, known *clusterv1.Cluster, managerNamespace string) error {
+func CheckNotPaused(ctx context.Context, reader client.Reader, scope hold.Scope, known *clusterv1.Cluster, managerNamespace string) error {
 	var cluster clusterv1.Cluster
 	if err := reader.Get(ctx, client.ObjectKeyFromObject(known), &cluster); client.IgnoreNotFound(err) != nil {
 		return errors.Wrap(err, "reading the Cluster")
@@ -27,7 +27,7 @@ func Proceed(ctx context.Context, reader client.Reader, scope hold.Scope, known 
 	if cluster.UID != known.UID || cluster.DeletionTimestamp != nil {
 		return errors.New("the Cluster is being deleted")
 	}
-	hub, err := Namespace(ctx, reader, managerNamespace)
+	hub, err := GetNamespace(ctx, reader, managerNamespace)
 	if err != nil {
 		return err
 	}
@@ -37,9 +37,9 @@ func Proceed(ctx context.Context, reader client.Reader, scope hold.Scope, known 
 	return nil
 }
 
-// Reach is where an add-on or policy in this namespace may have Clusters: there,
+// ClusterScope is where an add-on or policy in this namespace may have Clusters: there,
 // or anywhere if it is the manager's.
-func Reach(namespace, managerNamespace string) client.InNamespace {
+func ClusterScope(namespace, managerNamespace string) client.InNamespace {
 	if namespace == managerNamespace {
 		return ""
 	}

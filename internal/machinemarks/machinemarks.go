@@ -22,12 +22,12 @@ import (
 // signalReason is that of a verdict that no health check gave.
 const signalReason = "FleetwrightSignal"
 
-// Mark changes a Machine's conditions.
-type Mark func(*clusterv1.Machine)
+// MachineChange changes a Machine's conditions.
+type MachineChange func(*clusterv1.Machine)
 
-// Write returns the Machine as it then is. It writes under optimistic lock, so that a
+// PatchMachine returns the Machine as it then is. It writes under optimistic lock, so that a
 // stale cache can neither repeat a request nor miss a skip annotation.
-func Write(ctx context.Context, hub client.Client, machine *clusterv1.Machine, marks ...Mark) (*clusterv1.Machine, error) {
+func PatchMachine(ctx context.Context, hub client.Client, machine *clusterv1.Machine, marks ...MachineChange) (*clusterv1.Machine, error) {
 	// Nearly every call changes nothing, so only the conditions are copied to find that out.
 	marked := new(*machine)
 	marked.Status.Conditions, marked.Status.Deprecated = slices.Clone(machine.Status.Conditions), machine.Status.Deprecated.DeepCopy()
@@ -39,24 +39,24 @@ func Write(ctx context.Context, hub client.Client, machine *clusterv1.Machine, m
 		return machine, nil
 	}
 	marked = marked.DeepCopy()
-	if err := hub.Status().Patch(ctx, marked, lifecycle.Locked(machine)); err != nil {
+	if err := hub.Status().Patch(ctx, marked, lifecycle.OptimisticPatch(machine)); err != nil {
 		return machine, errors.Wrapf(client.IgnoreNotFound(err), "writing the conditions of Machine %s", machine.Name)
 	}
 	return marked, nil
 }
 
-// Healthy also withdraws every request, or the owner could still delete.
-func Healthy(machine *clusterv1.Machine) {
+// MarkHealthy also withdraws every request, or the owner could still delete.
+func MarkHealthy(machine *clusterv1.Machine) {
 	conditions.Set(machine, metav1.Condition{
 		Type: clusterv1.MachineHealthCheckSucceededCondition, Status: metav1.ConditionTrue, Reason: clusterv1.MachineHealthCheckSucceededReason,
 	})
 	legacy.MarkTrue(machine, clusterv1.MachineHealthCheckSucceededV1Beta1Condition)
-	NotForOwner(machine)
-	NotExternal(machine)
+	ClearOwnerRemediation(machine)
+	ClearExternalRemediation(machine)
 }
 
-// Unhealthy writes a health check's verdict.
-func Unhealthy(verdict healthcheck.Verdict) Mark {
+// MarkUnhealthy writes a health check's verdict.
+func MarkUnhealthy(verdict healthcheck.Verdict) MachineChange {
 	return func(machine *clusterv1.Machine) {
 		message := condition.Clip(verdict.Message)
 		conditions.Set(machine, metav1.Condition{
@@ -66,28 +66,28 @@ func Unhealthy(verdict healthcheck.Verdict) Mark {
 	}
 }
 
-// Signalled writes a verdict for a signal, since no owner or remediator acts without one.
-func Signalled(message string) Mark {
-	return Unhealthy(healthcheck.Verdict{Reason: signalReason, LegacyReason: signalReason, Message: message})
+// MarkSignalled writes a verdict for a signal, since no owner or remediator acts without one.
+func MarkSignalled(message string) MachineChange {
+	return MarkUnhealthy(healthcheck.Verdict{Reason: signalReason, LegacyReason: signalReason, Message: message})
 }
 
-// NotSignalled undoes Signalled.
-func NotSignalled(machine *clusterv1.Machine) {
+// ClearSignalled undoes Signalled.
+func ClearSignalled(machine *clusterv1.Machine) {
 	if conditions.GetReason(machine, clusterv1.MachineHealthCheckSucceededCondition) == signalReason {
-		NotUnhealthy(machine)
+		ClearUnhealthy(machine)
 	}
 }
 
-// NotUnhealthy undoes Unhealthy, for a Machine that no health check looks at any more.
-func NotUnhealthy(machine *clusterv1.Machine) {
+// ClearUnhealthy undoes Unhealthy, for a Machine that no health check looks at any more.
+func ClearUnhealthy(machine *clusterv1.Machine) {
 	if conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition) {
 		conditions.Delete(machine, clusterv1.MachineHealthCheckSucceededCondition)
 		legacy.Delete(machine, clusterv1.MachineHealthCheckSucceededV1Beta1Condition)
 	}
 }
 
-// ForOwner asks the owner for a replacement.
-func ForOwner(machine *clusterv1.Machine) {
+// RequestOwnerRemediation asks the owner for a replacement.
+func RequestOwnerRemediation(machine *clusterv1.Machine) {
 	conditions.Set(machine, metav1.Condition{
 		Type: clusterv1.MachineOwnerRemediatedCondition, Status: metav1.ConditionFalse,
 		Reason: clusterv1.MachineOwnerRemediatedWaitingForRemediationReason, Message: "Fleetwright has asked for a replacement",
@@ -95,8 +95,8 @@ func ForOwner(machine *clusterv1.Machine) {
 	legacy.MarkFalse(machine, clusterv1.MachineOwnerRemediatedV1Beta1Condition, clusterv1.WaitingForRemediationV1Beta1Reason, clusterv1.ConditionSeverityWarning, "")
 }
 
-// NotForOwner undoes ForOwner.
-func NotForOwner(machine *clusterv1.Machine) {
+// ClearOwnerRemediation undoes ForOwner.
+func ClearOwnerRemediation(machine *clusterv1.Machine) {
 	if conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) {
 		conditions.Delete(machine, clusterv1.MachineOwnerRemediatedCondition)
 	}
@@ -105,8 +105,8 @@ func NotForOwner(machine *clusterv1.Machine) {
 	}
 }
 
-// External says how the request to a remediator stands.
-func External(reason, message string) Mark {
+// MarkExternalRemediation says how the request to a remediator stands.
+func MarkExternalRemediation(reason, message string) MachineChange {
 	return func(machine *clusterv1.Machine) {
 		conditions.Set(machine, metav1.Condition{
 			Type: clusterv1.MachineExternallyRemediatedCondition, Status: metav1.ConditionFalse, Reason: reason, Message: condition.Clip(message),
@@ -114,7 +114,7 @@ func External(reason, message string) Mark {
 	}
 }
 
-// NotExternal undoes External.
-func NotExternal(machine *clusterv1.Machine) {
+// ClearExternalRemediation undoes External.
+func ClearExternalRemediation(machine *clusterv1.Machine) {
 	conditions.Delete(machine, clusterv1.MachineExternallyRemediatedCondition)
 }

@@ -76,7 +76,7 @@ func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, errors.Wrap(err, "connecting to the management cluster")
 	}
-	if _, err := lifecycle.Namespace(ctx, mgr.GetAPIReader(), o.Namespace); err != nil {
+	if _, err := lifecycle.GetNamespace(ctx, mgr.GetAPIReader(), o.Namespace); err != nil {
 		return nil, err
 	}
 	err = mgr.Add(restoreDetector{hubVersion: newestVersion(mgr.GetAPIReader(), o.Namespace), leaseWentBack: lease.wentBack})

@@ -68,7 +68,7 @@ func SetUnhealthy(ctx context.Context, hub client.Client, live client.Reader, ke
 	if err := live.Get(ctx, key, host); err != nil {
 		return errors.Wrapf(ignoreAbsence(err), "reading BareMetalHost %s", key.Name)
 	}
-	patch, annotations := lifecycle.Locked(host), host.GetAnnotations()
+	patch, annotations := lifecycle.OptimisticPatch(host), host.GetAnnotations()
 	switch value, marked := annotations[unhealthyAnnotation]; {
 	case unhealthy && !marked:
 		if annotations == nil {

@@ -13,14 +13,14 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-const named = 3
+const maxNamedNodes = 3
 
-// Report judges the nodes. Own is the condition that the add-on's collector keeps, if
+// ReportNodes judges the nodes. Own is the condition that the add-on's collector keeps, if
 // any: a revision that raises it falsely would have healthy machines replaced.
 //
 // The log, which may be nil or of another change, is the one that it last returned. By
 // that, a node still counts if it flaps, or was taken away while it was sick.
-func Report(nodes []*corev1.Node, change *v1alpha1.Change, own corev1.NodeConditionType, log *v1alpha1.SicknessLog) (*v1alpha1.NodeReport, *v1alpha1.SicknessLog) {
+func ReportNodes(nodes []*corev1.Node, change *v1alpha1.Change, own corev1.NodeConditionType, log *v1alpha1.SicknessLog) (*v1alpha1.NodeReport, *v1alpha1.SicknessLog) {
 	report, known := &v1alpha1.NodeReport{}, map[string]v1alpha1.SickNode{}
 	if log != nil && log.ChangeStartedAt.Equal(&change.StartedAt) {
 		for _, entry := range log.Nodes {
@@ -68,7 +68,7 @@ func sumUp(report *v1alpha1.NodeReport, known map[string]v1alpha1.SickNode, chan
 	slices.SortFunc(sickened, oldestFirst)
 	slices.SortFunc(recovered, func(a, b v1alpha1.SickNode) int { return oldestFirst(b, a) })
 	var told []string
-	for _, entry := range sickened[:min(len(sickened), named)] {
+	for _, entry := range sickened[:min(len(sickened), maxNamedNodes)] {
 		told = append(told, entry.Name+map[bool]string{false: " got ", true: " keeps getting "}[entry.Relapsed]+entry.Symptom)
 	}
 	if report.Evidence = strings.Join(told, ", "); len(sickened) > 0 {

@@ -23,7 +23,7 @@ func node(name string, created int64, kind corev1.NodeConditionType, status core
 var change = &v1alpha1.Change{UnsettledSince: at(50), StartedAt: at(100)}
 
 func TestOnlyNodesThatTheChangeCouldHaveSickenedCount(t *testing.T) {
-	report, _ := Report([]*corev1.Node{
+	report, _ := ReportNodes([]*corev1.Node{
 		node("fine", 0, "Ready", "True", 110), node("long-dead", 0, "Ready", "Unknown", 10), node("from-the-last-change", 0, "Ready", "False", 60),
 		node("booting", 105, "Ready", "False", 105), node("retired", 0, "Ready", "Unknown", 110), node("hot", 0, "InletOverheat", "True", 110),
 		node("not-ready", 0, "Ready", "False", 120), node("full", 0, "DiskPressure", "True", 100), node("accused", 0, "GPUFault", "True", 130),
@@ -54,13 +54,13 @@ func TestANodeThatFlapsOrIsTakenAwayStillCounts(t *testing.T) {
 			if look != nil {
 				nodes = append(nodes, look)
 			}
-			report, log = Report(nodes, change, "", log)
+			report, log = ReportNodes(nodes, change, "", log)
 		}
 		g := NewWithT(t)
 		if g.Expect(report.Sickened > 0).To(Equal(c.counts), story); c.counts {
 			g.Expect(report.SickenedAt).To(HaveValue(Equal(at(110))), story)
 		}
-		report, _ = Report(nil, &v1alpha1.Change{StartedAt: at(200)}, "", log)
+		report, _ = ReportNodes(nil, &v1alpha1.Change{StartedAt: at(200)}, "", log)
 		g.Expect(report.Sickened).To(BeZero(), "the next change starts afresh")
 	}
 }

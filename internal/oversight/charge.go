@@ -24,8 +24,8 @@ import (
 // Candidate is a policy that may get a Cluster.
 type Candidate = selection.Candidate[*v1alpha1.RemediationPolicy]
 
-// Charge says who is in charge of a Cluster's health. Its objects are shared with the cache.
-type Charge struct {
+// ClusterPolicy says who is in charge of a Cluster's health. Its objects are shared with the cache.
+type ClusterPolicy struct {
 	Cluster   *clusterv1.Cluster
 	Namespace *corev1.Namespace
 	// Checks are the Cluster's health checks, by name, and Open its open incidents, oldest first.
@@ -71,8 +71,8 @@ func (h *Hub) Policies(ctx context.Context, namespace string) ([]*Candidate, err
 }
 
 // ChargesInReach returns those of the living Clusters that a policy in a namespace could govern.
-func (h *Hub) ChargesInReach(ctx context.Context, namespace string) (charges []*Charge, _ error) {
-	reach := lifecycle.Reach(namespace, h.ManagerNamespace)
+func (h *Hub) ChargesInReach(ctx context.Context, namespace string) (charges []*ClusterPolicy, _ error) {
+	reach := lifecycle.ClusterScope(namespace, h.ManagerNamespace)
 	policies, err := h.Policies(ctx, string(reach))
 	if err != nil {
 		return nil, err
@@ -95,12 +95,12 @@ func (h *Hub) ChargesInReach(ctx context.Context, namespace string) (charges []*
 }
 
 // chargeOf finds a Cluster's policy among these.
-func (h *Hub) chargeOf(ctx context.Context, cluster *clusterv1.Cluster, policies []*Candidate) (_ *Charge, err error) {
-	c := &Charge{Cluster: cluster}
-	if c.Namespace, err = lifecycle.Namespace(ctx, h.Client, cluster.Namespace); err != nil {
+func (h *Hub) chargeOf(ctx context.Context, cluster *clusterv1.Cluster, policies []*Candidate) (_ *ClusterPolicy, err error) {
+	c := &ClusterPolicy{Cluster: cluster}
+	if c.Namespace, err = lifecycle.GetNamespace(ctx, h.Client, cluster.Namespace); err != nil {
 		return nil, err
 	}
-	own, err := lifecycle.Namespace(ctx, h.Client, h.ManagerNamespace)
+	own, err := lifecycle.GetNamespace(ctx, h.Client, h.ManagerNamespace)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (h *Hub) chargeOf(ctx context.Context, cluster *clusterv1.Cluster, policies
 }
 
 // Settle completes a Charge that has its Cluster, Namespace, Checks and Open. The hub is the manager's Namespace.
-func (c *Charge) Settle(policies []*Candidate, hub *corev1.Namespace) {
+func (c *ClusterPolicy) Settle(policies []*Candidate, hub *corev1.Namespace) {
 	cluster := c.Cluster
 	c.Held = hold.Check(hold.Repair, cluster, hub)
 	c.Frozen = hold.Freezes(cluster, hold.Repair) || hold.Freezes(hub, hold.Repair)
@@ -152,7 +152,7 @@ func (c *Charge) Settle(policies []*Candidate, hub *corev1.Namespace) {
 }
 
 // hasMoved reports whether the Cluster was in another Namespace object when its policy last reached it.
-func (c *Charge) hasMoved() bool {
+func (c *ClusterPolicy) hasMoved() bool {
 	isAnother := func(uid types.UID) bool { return uid != "" && uid != c.Namespace.UID }
 	for _, check := range c.Checks {
 		if ClaimantOf(check) != "" {
@@ -163,13 +163,13 @@ func (c *Charge) hasMoved() bool {
 }
 
 // IsHandedBack reports whether a person has left the Cluster to Cluster API's own controller.
-func (c *Charge) IsHandedBack() bool {
+func (c *ClusterPolicy) IsHandedBack() bool {
 	_, handedBack := c.Cluster.Annotations[v1alpha1.HandedBackAnnotation]
 	return handedBack
 }
 
 // Claimant names the policy that holds the claims, or is empty.
-func (c *Charge) Claimant() string {
+func (c *ClusterPolicy) Claimant() string {
 	for _, check := range c.Checks {
 		if name := ClaimantOf(check); name != "" {
 			return name
@@ -179,7 +179,7 @@ func (c *Charge) Claimant() string {
 }
 
 // Holder is the Claimant or, since a cluster need have no health check, the policy of a repair under way.
-func (c *Charge) Holder() string {
+func (c *ClusterPolicy) Holder() string {
 	if i := slices.IndexFunc(c.Open, func(incident *v1alpha1.Remediation) bool { return incident.Spec.Mode == v1alpha1.ModeEnforce }); i >= 0 {
 		return cmp.Or(c.Claimant(), c.Open[i].Spec.Policy.String())
 	}
@@ -187,12 +187,12 @@ func (c *Charge) Holder() string {
 }
 
 // Enforcing reports whether a policy is in charge, and not only observing.
-func (c *Charge) Enforcing() bool {
+func (c *ClusterPolicy) Enforcing() bool {
 	return c.Policy != nil && c.Policy.Spec.Mode == v1alpha1.ModeEnforce
 }
 
 // Absence says why the Awaited policy is not in effect, and what to do.
-func (c *Charge) Absence() *hold.Hold {
+func (c *ClusterPolicy) Absence() *hold.Hold {
 	const orHandBack = ", or hand the Cluster back with fleetwright release"
 	if c.OutOfReach {
 		return &hold.Hold{Reason: v1alpha1.PolicyNotAllowedReason, Message: "RemediationPolicy " + c.Awaited + " is in charge but does not reach namespace " +
@@ -202,7 +202,7 @@ func (c *Charge) Absence() *hold.Hold {
 }
 
 // PausesStandbys reports whether a person or a breaker has stopped repairs in a way that Cluster API's controller does not see.
-func (c *Charge) PausesStandbys() bool {
+func (c *ClusterPolicy) PausesStandbys() bool {
 	isBehindBreaker := func(incident *v1alpha1.Remediation) bool {
 		return StateOfIncident(incident).Reason == v1alpha1.BreakerOpenReason
 	}
@@ -211,7 +211,7 @@ func (c *Charge) PausesStandbys() bool {
 }
 
 // Stopped returns why no step may be taken, or nil.
-func (c *Charge) Stopped() *hold.Hold {
+func (c *ClusterPolicy) Stopped() *hold.Hold {
 	switch {
 	case c.Held != nil:
 		return c.Held

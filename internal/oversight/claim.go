@@ -20,8 +20,8 @@ const (
 	PausedByOthers
 )
 
-// StateOf returns a health check's.
-func StateOf(check *clusterv1.MachineHealthCheck) ClaimState {
+// ClaimStateOf returns a health check's.
+func ClaimStateOf(check *clusterv1.MachineHealthCheck) ClaimState {
 	switch value, paused := check.Annotations[clusterv1.PausedAnnotation]; {
 	case !paused:
 		return Unclaimed

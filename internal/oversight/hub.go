@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -34,11 +33,11 @@ const (
 )
 
 // Queue is that of a controller of Clusters.
-type Queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+type Queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // Timers brings a Cluster's next pass after a delay. A Queue does.
 type Timers interface {
-	AddAfter(request reconcile.Request, delay time.Duration)
+	AddAfter(request ctrl.Request, delay time.Duration)
 }
 
 // Hub is the management cluster, and the way to the others.
@@ -101,24 +100,24 @@ func (h *Hub) Controller(mgr ctrl.Manager, name string, workers int, timers *Tim
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&clusterv1.Cluster{}, builder.WithPredicates(lifecycle.ClusterChanged()))
 	for _, kind := range clusterParts() {
-		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: clusterOf(object)}}}
+		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []ctrl.Request {
+			return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: clusterOf(object)}}}
 		}))
 	}
 	inReach := handler.EnqueueRequestsFromMapFunc(h.clustersInReach)
 	return b.
 		Watches(&v1alpha1.RemediationPolicy{}, inReach, builder.WithPredicates(lifecycle.Changed())).
 		Watches(&corev1.Namespace{}, inReach, builder.WithPredicates(lifecycle.Edited())).
-		Watches(&v1alpha1.HostRecord{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) (requests []reconcile.Request) {
+		Watches(&v1alpha1.HostRecord{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) (requests []ctrl.Request) {
 			record, _ := object.(*v1alpha1.HostRecord)
 			for _, incident := range record.Spec.Incidents {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: record.Namespace, Name: incident.ClusterName}})
+				requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKey{Namespace: record.Namespace, Name: incident.ClusterName}})
 			}
 			return requests
 		})).
 		WatchesRawSource(source.Func(func(_ context.Context, q Queue) error {
 			*timers = q
-			h.Workloads.Subscribe(func(cluster client.ObjectKey, _ remote.Change) { q.Add(reconcile.Request{NamespacedName: cluster}) })
+			h.Workloads.Subscribe(func(cluster client.ObjectKey, _ remote.Change) { q.Add(ctrl.Request{NamespacedName: cluster}) })
 			return nil
 		}))
 }
@@ -145,12 +144,12 @@ func NamespaceOf(object client.Object) string {
 	return object.GetNamespace()
 }
 
-func (h *Hub) clustersInReach(ctx context.Context, object client.Object) []reconcile.Request {
+func (h *Hub) clustersInReach(ctx context.Context, object client.Object) []ctrl.Request {
 	var clusters clusterv1.ClusterList
-	if err := h.Client.List(ctx, &clusters, lifecycle.Reach(NamespaceOf(object), h.ManagerNamespace), client.UnsafeDisableDeepCopy); err != nil {
+	if err := h.Client.List(ctx, &clusters, lifecycle.ClusterScope(NamespaceOf(object), h.ManagerNamespace), client.UnsafeDisableDeepCopy); err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the Clusters that an event concerns")
 	}
-	requests := make([]reconcile.Request, len(clusters.Items))
+	requests := make([]ctrl.Request, len(clusters.Items))
 	for i := range clusters.Items {
 		requests[i].NamespacedName = client.ObjectKeyFromObject(&clusters.Items[i])
 	}

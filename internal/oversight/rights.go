@@ -48,7 +48,7 @@ type rightsCache struct {
 }
 
 // CheckRights fills in a Charge's Barred, and RightsRecheckAt.
-func (h *Hub) CheckRights(ctx context.Context, c *Charge) error {
+func (h *Hub) CheckRights(ctx context.Context, c *ClusterPolicy) error {
 	for _, check := range c.Checks {
 		template := check.Spec.Remediation.TemplateRef
 		if !c.Enforcing() || !template.IsDefined() {

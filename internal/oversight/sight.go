@@ -13,25 +13,25 @@ import (
 
 const defaultReconnectGrace = 2 * time.Minute
 
-// Blindness is why a cluster's Nodes cannot be trusted.
-type Blindness struct {
+// StaleReason is why a cluster's Nodes cannot be trusted.
+type StaleReason struct {
 	condition.State
 	// Until is when it will pass, if that is known.
 	Until time.Time
 }
 
 // IsPassing is true for the moment that a first connection takes, which is not worth any write.
-func (b *Blindness) IsPassing() bool { return b != nil && b.Reason == v1alpha1.ConnectingReason }
+func (b *StaleReason) IsPassing() bool { return b != nil && b.Reason == v1alpha1.ConnectingReason }
 
 // ReconnectGrace returns that of the Cluster's policy, which must not be nil.
-func (c *Charge) ReconnectGrace() time.Duration {
+func (c *ClusterPolicy) ReconnectGrace() time.Duration {
 	return c.Policy.Spec.ReconnectGrace.Or(defaultReconnectGrace)
 }
 
-// Blindness returns nil if there is none. Before the control plane is initialised there are no Nodes to trust.
-func (c *Charge) Blindness(link Link, now time.Time) *Blindness {
-	because := func(reason, format string, args ...any) *Blindness {
-		return &Blindness{State: condition.Unknown.Because(reason, format, args...)}
+// StaleReason returns nil if there is none. Before the control plane is initialised there are no Nodes to trust.
+func (c *ClusterPolicy) StaleReason(link Link, now time.Time) *StaleReason {
+	because := func(reason, format string, args ...any) *StaleReason {
+		return &StaleReason{State: condition.Unknown.Because(reason, format, args...)}
 	}
 	switch {
 	case link.Reason == v1alpha1.WaitingForControlPlaneReason:

@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
@@ -24,12 +24,12 @@ import (
 
 // View is a Cluster at one time.
 type View struct {
-	*Charge
+	*ClusterPolicy
 	Now time.Time
 	// Workload is nil until the control plane is initialised, and while it cannot be reached.
 	Workload Workload
 	// Blind is nil if there may be verdicts. Otherwise, Report has none and knows no Node.
-	Blind  *Blindness
+	Blind  *StaleReason
 	Report *diagnosis.Report
 
 	clock      clock.PassiveClock
@@ -37,8 +37,8 @@ type View struct {
 	wakeAt     time.Time
 }
 
-// Enter returns who is in charge of a Cluster, or nil if it is gone, or is going to another hub.
-func (h *Hub) Enter(ctx context.Context, key client.ObjectKey) (*Charge, error) {
+// Load returns who is in charge of a Cluster, or nil if it is gone, or is going to another hub.
+func (h *Hub) Load(ctx context.Context, key client.ObjectKey) (*ClusterPolicy, error) {
 	var cluster clusterv1.Cluster
 	if err := h.Client.Get(ctx, key, &cluster); err != nil || lifecycle.IsMoving(&cluster) {
 		return nil, errors.WithStack(client.IgnoreNotFound(err))
@@ -54,10 +54,10 @@ func (h *Hub) Enter(ctx context.Context, key client.ObjectKey) (*Charge, error) 
 	return c, h.CheckRights(ctx, c)
 }
 
-// Look judges a Cluster's nodes.
-func (h *Hub) Look(ctx context.Context, c *Charge, link Link) (*View, error) {
+// Evaluate judges a Cluster's nodes.
+func (h *Hub) Evaluate(ctx context.Context, c *ClusterPolicy, link Link) (*View, error) {
 	now, key := h.Clock.Now(), client.ObjectKeyFromObject(c.Cluster)
-	v := &View{Charge: c, Now: now, clock: h.Clock, Workload: link.Workload, Blind: c.Blindness(link, now), collectors: collectors{workload: link.Workload, now: now}}
+	v := &View{ClusterPolicy: c, Now: now, clock: h.Clock, Workload: link.Workload, Blind: c.StaleReason(link, now), collectors: collectors{workload: link.Workload, now: now}}
 	var machines clusterv1.MachineList
 	var pools clusterv1.MachinePoolList
 	var quarantined v1alpha1.HostRecordList
@@ -72,7 +72,7 @@ func (h *Hub) Look(ctx context.Context, c *Charge, link Link) (*View, error) {
 	in.Subjects = diagnosis.SubjectsOf(Pointers(machines.Items), Pointers(pools.Items), node)
 	if v.Blind == nil && c.Policy != nil {
 		in.Rules = c.Policy.Spec.Rules
-		in.Checks = slices.DeleteFunc(slices.Clone(c.Checks), func(check *clusterv1.MachineHealthCheck) bool { return StateOf(check) == PausedByOthers })
+		in.Checks = slices.DeleteFunc(slices.Clone(c.Checks), func(check *clusterv1.MachineHealthCheck) bool { return ClaimStateOf(check) == PausedByOthers })
 		in.Doubt = func(node *corev1.Node, kind corev1.NodeConditionType) string {
 			return v.collectors.doubt(ctx, node, kind)
 		}
@@ -100,14 +100,14 @@ func (v *View) Schedule(timers Timers) {
 	}
 	if !v.wakeAt.IsZero() {
 		// A timer fires strictly after its deadline.
-		timers.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(v.Cluster)}, max(0, v.wakeAt.Sub(v.clock.Now()))+time.Millisecond)
+		timers.AddAfter(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(v.Cluster)}, max(0, v.wakeAt.Sub(v.clock.Now()))+time.Millisecond)
 	}
 }
 
 // Contest names a health check of the Machine that stock may still be running, or is empty.
 func (v *View) Contest(f *diagnosis.Finding) string {
 	if i := slices.IndexFunc(f.Checks, func(check *clusterv1.MachineHealthCheck) bool {
-		return StateOf(check) != Claimed || v.Barred[check.Name] != ""
+		return ClaimStateOf(check) != Claimed || v.Barred[check.Name] != ""
 	}); i >= 0 && v.Enforcing() {
 		return f.Checks[i].Name
 	}
@@ -117,7 +117,7 @@ func (v *View) Contest(f *diagnosis.Finding) string {
 // IsLeftToClusterAPI reports whether a barred health check has the Machine, and has been handed back.
 func (v *View) IsLeftToClusterAPI(f *diagnosis.Finding) bool {
 	return f.Machine != nil && slices.ContainsFunc(v.Checks, func(check *clusterv1.MachineHealthCheck) bool {
-		return v.Barred[check.Name] != "" && StateOf(check) == Unclaimed && healthcheck.Selects(check, f.Machine)
+		return v.Barred[check.Name] != "" && ClaimStateOf(check) == Unclaimed && healthcheck.Selects(check, f.Machine)
 	})
 }
 

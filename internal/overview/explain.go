@@ -131,11 +131,11 @@ func (f *Fleet) explainRepair(e *Explanation, c *Cluster) {
 		details = append(details, "MachineHealthCheck "+check.Name+" "+map[oversight.ClaimState]string{
 			oversight.Unclaimed: "is run by Cluster API", oversight.ClaimPending: "is claimed, and Cluster API has yet to let go",
 			oversight.Claimed: "is claimed by " + oversight.ClaimantOf(check), oversight.PausedByOthers: "was paused by somebody else, so nothing runs it",
-		}[oversight.StateOf(check)])
+		}[oversight.ClaimStateOf(check)])
 	}
 	for _, check := range c.Standbys {
 		state := "repairs " + check.Annotations[v1alpha1.StandbyDelayAnnotation] + " late if no manager runs"
-		if oversight.StateOf(check) != oversight.Unclaimed {
+		if oversight.ClaimStateOf(check) != oversight.Unclaimed {
 			state = "is paused"
 		}
 		details = append(details, "The standby MachineHealthCheck "+check.Name+" "+state)

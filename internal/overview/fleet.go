@@ -66,7 +66,7 @@ func (a Addon) Slot() string { return a.Kind.SlotOf(a.Addon) }
 
 // Cluster is one with all that belongs to it.
 type Cluster struct {
-	*oversight.Charge
+	*oversight.ClusterPolicy
 	Slots    []*v1alpha1.ClusterAddon
 	Machines []*clusterv1.Machine
 	pools    []*clusterv1.MachinePool
@@ -192,10 +192,10 @@ func (f *Fleet) loadClusters(ctx context.Context) (err error) {
 				return err
 			}
 		}
-		c := &Cluster{Charge: &oversight.Charge{Cluster: cluster, Namespace: namespaces[cluster.Namespace]}}
+		c := &Cluster{ClusterPolicy: &oversight.ClusterPolicy{Cluster: cluster, Namespace: namespaces[cluster.Namespace]}}
 		f.Clusters, byKey[c.Key()] = append(f.Clusters, c), c
 	}
-	strays := &Cluster{Charge: &oversight.Charge{}}
+	strays := &Cluster{ClusterPolicy: &oversight.ClusterPolicy{}}
 	of := func(object client.Object, cluster string) *Cluster {
 		return cmp.Or(byKey[client.ObjectKey{Namespace: object.GetNamespace(), Name: cluster}], strays)
 	}

@@ -118,7 +118,7 @@ func (f *Fleet) Status() Status {
 	for _, candidate := range f.Policies {
 		policy := candidate.Object
 		row := PolicyStatus{oversight.ReferenceTo(policy), stateOf(reported(policy.Status.Conditions, policy.Generation)), policy.Spec.Mode, policy.Status.Clusters, policy.Status.OpenIncidents, nil}
-		if f.Namespace == "" || string(lifecycle.Reach(policy.Namespace, f.ManagerNamespace)) == f.Namespace {
+		if f.Namespace == "" || string(lifecycle.ClusterScope(policy.Namespace, f.ManagerNamespace)) == f.Namespace {
 			row.BudgetLeft = new(spent.InTotal(policy, nodes[policy]))
 		}
 		if f.Namespace == "" || policy.Namespace == f.Namespace || nodes[policy] > 0 {

@@ -56,7 +56,7 @@ func (f *Files) Diff(ctx context.Context, c client.Client) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.after = &world{Specs: f.Specs, notes: n, own: maps.Clone(d.before.own), current: h.currentRevision, read: func(ctx context.Context, wanted tracker.Input) (*content, error) {
+	d.after = &world{Specs: f.Specs, notes: n, own: maps.Clone(d.before.own), current: h.currentRevision, read: func(ctx context.Context, wanted tracker.Source) (*content, error) {
 		if found, ok := f.data[wanted]; ok {
 			return &found, nil
 		}

@@ -39,7 +39,7 @@ type Files struct {
 
 	// own are those of Fleetwright's kinds, add-ons or not.
 	own        map[v1alpha1.AddonReference]client.Object
-	data       map[tracker.Input]content
+	data       map[tracker.Source]content
 	clusters   map[client.ObjectKey]*clusterv1.Cluster
 	namespaces map[string]*corev1.Namespace
 	machines   []clusterv1.Machine
@@ -51,7 +51,7 @@ type Files struct {
 // NewFiles returns an empty set of files.
 func NewFiles(specs validate.Specs, namespace string) *Files {
 	return &Files{
-		Specs: specs, Namespace: namespace, own: map[v1alpha1.AddonReference]client.Object{}, data: map[tracker.Input]content{},
+		Specs: specs, Namespace: namespace, own: map[v1alpha1.AddonReference]client.Object{}, data: map[tracker.Source]content{},
 		clusters: map[client.ObjectKey]*clusterv1.Cluster{}, namespaces: map[string]*corev1.Namespace{}, crds: sets.New[string](), schemas: map[string]*validate.Schema{},
 	}
 }
@@ -77,11 +77,11 @@ func (f *Files) add(ctx context.Context, object *unstructured.Unstructured) (err
 	case schema.GroupKind{Kind: "ConfigMap"}:
 		var configMap corev1.ConfigMap
 		err = convertStrictly(object, &configMap)
-		f.data[tracker.Input{Kind: v1alpha1.SourceConfigMap, ObjectKey: key}] = contentOf(configMap.Labels, configMap.BinaryData, configMap.Data)
+		f.data[tracker.Source{Kind: v1alpha1.SourceConfigMap, ObjectKey: key}] = contentOf(configMap.Labels, configMap.BinaryData, configMap.Data)
 	case schema.GroupKind{Kind: "Secret"}:
 		var secret corev1.Secret
 		err = convertSecret(object, &secret)
-		f.data[tracker.Input{Kind: v1alpha1.SourceSecret, ObjectKey: key}] = contentOf(secret.Labels, secret.Data, secret.StringData)
+		f.data[tracker.Source{Kind: v1alpha1.SourceSecret, ObjectKey: key}] = contentOf(secret.Labels, secret.Data, secret.StringData)
 	case schema.GroupKind{Kind: "Namespace"}:
 		f.namespaces[key.Name] = newNamespace(key.Name, object.GetLabels())
 	case schema.GroupKind{Kind: "Node"}:

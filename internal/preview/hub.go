@@ -38,7 +38,7 @@ type hub struct {
 	contents sync.Map
 }
 
-func (h *hub) read(ctx context.Context, wanted tracker.Input) (*content, error) {
+func (h *hub) read(ctx context.Context, wanted tracker.Source) (*content, error) {
 	stored, _ := h.contents.LoadOrStore(wanted, sync.OnceValues(func() (*content, error) {
 		var secret corev1.Secret
 		var configMap corev1.ConfigMap

@@ -34,7 +34,7 @@ type Target struct {
 }
 
 func (f *Files) world() *world {
-	return &world{Specs: f.Specs, notes: newNotes(), own: f.own, read: func(_ context.Context, wanted tracker.Input) (*content, error) {
+	return &world{Specs: f.Specs, notes: newNotes(), own: f.own, read: func(_ context.Context, wanted tracker.Source) (*content, error) {
 		if found, ok := f.data[wanted]; ok {
 			return &found, nil
 		}

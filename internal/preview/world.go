@@ -41,7 +41,7 @@ func (n *notes) add(format string, args ...any) {
 }
 
 // reader returns a Secret or a ConfigMap, or nil if there is none.
-type reader func(context.Context, tracker.Input) (*content, error)
+type reader func(context.Context, tracker.Source) (*content, error)
 
 // world is a hub as it is, or as it would be.
 type world struct {
@@ -185,8 +185,8 @@ func agentOf(profile *v1alpha1.AgentProfile) v1alpha1.AddonReference {
 	return v1alpha1.AddonReference{Kind: agent.KindName, Namespace: profile.Namespace, Name: profile.Spec.Agent}
 }
 
-func input(kind v1alpha1.SourceKind, namespace, name string) tracker.Input {
-	return tracker.Input{Kind: kind, ObjectKey: client.ObjectKey{Namespace: namespace, Name: name}}
+func input(kind v1alpha1.SourceKind, namespace, name string) tracker.Source {
+	return tracker.Source{Kind: kind, ObjectKey: client.ObjectKey{Namespace: namespace, Name: name}}
 }
 
 // rendered is what one slot holds in one cluster.
@@ -226,7 +226,7 @@ func (w *world) render(ctx context.Context, ref v1alpha1.AddonReference, slot st
 	for _, problem := range extras.Problems {
 		w.add("%s in Cluster %s: %s", ref, at.cluster.Name, problem.Message)
 	}
-	return rendered{apply.Foresee(slot, plan.Settings.TargetNamespace, objects), plan.Confidential()}, err
+	return rendered{apply.Normalize(slot, plan.Settings.TargetNamespace, objects), plan.Confidential()}, err
 }
 
 func (w *world) credentials(ctx context.Context, ref v1alpha1.AddonReference, name string) (addons.SecretData, error) {

@@ -20,13 +20,13 @@ import (
 	"github.com/fleetwright/fleetwright/internal/diagnosis"
 )
 
-// Request is one that may or may not exist. By contract, it has the Machine's name.
-type Request struct {
+// ExternalRequest is one that may or may not exist. By contract, it has the Machine's name.
+type ExternalRequest struct {
 	client.ObjectKey
 	Template v1alpha1.TemplateReference
 }
 
-func (r Request) empty() *unstructured.Unstructured {
+func (r ExternalRequest) empty() *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
 	object.SetAPIVersion(r.Template.APIVersion)
 	object.SetKind(strings.TrimSuffix(r.Template.Kind, clusterv1.TemplateSuffix))
@@ -34,7 +34,7 @@ func (r Request) empty() *unstructured.Unstructured {
 }
 
 // Build reads the template, and returns the object to create.
-func (r Request) Build(ctx context.Context, live client.Reader, cluster string, owner metav1.OwnerReference) (*unstructured.Unstructured, error) {
+func (r ExternalRequest) Build(ctx context.Context, live client.Reader, cluster string, owner metav1.OwnerReference) (*unstructured.Unstructured, error) {
 	if !diagnosis.IsRemediationTemplate(r.Template) {
 		return nil, errors.Errorf("%s is not a kind of remediation template", r.Template.Kind)
 	}
@@ -54,7 +54,7 @@ func (r Request) Build(ctx context.Context, live client.Reader, cluster string, 
 }
 
 // Find returns the request, or nil.
-func (r Request) Find(ctx context.Context, live client.Reader) (*unstructured.Unstructured, error) {
+func (r ExternalRequest) Find(ctx context.Context, live client.Reader) (*unstructured.Unstructured, error) {
 	request := r.empty()
 	err := live.Get(ctx, r.ObjectKey, request)
 	// With no right to the kind, we cannot have made a request of it.
@@ -65,7 +65,7 @@ func (r Request) Find(ctx context.Context, live client.Reader) (*unstructured.Un
 }
 
 // Delete tells the remediator to stop. It leaves an object that was made in another way.
-func (r Request) Delete(ctx context.Context, hub client.Client, live client.Reader) error {
+func (r ExternalRequest) Delete(ctx context.Context, hub client.Client, live client.Reader) error {
 	request, err := r.Find(ctx, live)
 	if err != nil || request == nil {
 		return err

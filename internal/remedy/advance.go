@@ -16,8 +16,8 @@ import (
 	"github.com/fleetwright/fleetwright/internal/healthcheck"
 )
 
-// course is one look at one incident.
-type course struct {
+// stepper is one look at one incident.
+type stepper struct {
 	Situation
 	world    World
 	incident *v1alpha1.Remediation
@@ -33,7 +33,7 @@ type course struct {
 // Advance does what an open incident calls for now, and saves it. Whatever destroys
 // is saved before it is done, so the call can be cut short at any point.
 func Advance(ctx context.Context, incident *v1alpha1.Remediation, s Situation, world World) (Wait, error) {
-	c := &course{Situation: s, world: world, incident: incident, spec: &incident.Spec, finding: s.Report.Findings[incident.Spec.Subject()]}
+	c := &stepper{Situation: s, world: world, incident: incident, spec: &incident.Spec, finding: s.Report.Findings[incident.Spec.Subject()]}
 	if s.Policy != nil {
 		c.spec.Policy = v1alpha1.PolicyReference{Namespace: s.Policy.Namespace, Name: s.Policy.Name}
 	}
@@ -58,7 +58,7 @@ func Advance(ctx context.Context, incident *v1alpha1.Remediation, s Situation, w
 	return wait, world.Save(ctx)
 }
 
-func (c *course) decide(ctx context.Context) (Wait, error) {
+func (c *stepper) decide(ctx context.Context) (Wait, error) {
 	switch {
 	case c.Abandoned:
 		return c.abandon(), nil
@@ -92,9 +92,9 @@ func (c *course) decide(ctx context.Context) (Wait, error) {
 }
 
 // isGoing reports whether the Machine is gone, or is being deleted.
-func (c *course) isGoing() bool { return c.finding == nil || c.finding.IsDeleting() }
+func (c *stepper) isGoing() bool { return c.finding == nil || c.finding.IsDeleting() }
 
-func (c *course) onEvidence(ctx context.Context) (Wait, error) {
+func (c *stepper) onEvidence(ctx context.Context) (Wait, error) {
 	if c.spec.NodeName == "" {
 		c.spec.NodeName = c.finding.NodeName
 	}
@@ -128,7 +128,7 @@ func (c *course) onEvidence(ctx context.Context) (Wait, error) {
 }
 
 // tidy puts right what others have undone, and what a crash or a lost link has left.
-func (c *course) tidy(ctx context.Context) error {
+func (c *stepper) tidy(ctx context.Context) error {
 	if c.observing() {
 		return nil
 	}
@@ -146,7 +146,7 @@ func (c *course) tidy(ctx context.Context) error {
 
 // withdrawStrayRequest takes back one that no admitted step stands behind: stock's, or
 // one that the owner wrote back. A remediator that gives up may make its own.
-func (c *course) withdrawStrayRequest(ctx context.Context) error {
+func (c *stepper) withdrawStrayRequest(ctx context.Context) error {
 	machine := c.finding.Machine
 	if machine == nil || c.isRunning(v1alpha1.ActionReplace) || !conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) ||
 		conditions.Has(machine, clusterv1.MachineExternallyRemediatedCondition) {
@@ -157,7 +157,7 @@ func (c *course) withdrawStrayRequest(ctx context.Context) error {
 
 // standStill stops what can be stopped. The step is admitted afresh later, and so
 // meets that time's windows and breaker, with its whole timeout.
-func (c *course) standStill(ctx context.Context, wait Wait) (Wait, error) {
+func (c *stepper) standStill(ctx context.Context, wait Wait) (Wait, error) {
 	c.spec.ClearSince = nil
 	step := c.spec.RunningStep()
 	// A paused owner does nothing, so its request is left for as long as the incident keeps its slot.
@@ -176,7 +176,7 @@ func (c *course) standStill(ctx context.Context, wait Wait) (Wait, error) {
 }
 
 // putForward asks for the next step to be admitted, or says why not.
-func (c *course) putForward(ctx context.Context, obstacle string) (Wait, error) {
+func (c *stepper) putForward(ctx context.Context, obstacle string) (Wait, error) {
 	plan := &c.spec.Plan
 	if len(plan.Steps) == 0 {
 		return c.outOfSteps(obstacle), nil
@@ -204,7 +204,7 @@ func (c *course) putForward(ctx context.Context, obstacle string) (Wait, error) 
 }
 
 // lookForPodsAhead tells admission whether a node that finds no room to wait has anything to wait for.
-func (c *course) lookForPodsAhead(ctx context.Context) (Wait, error) {
+func (c *stepper) lookForPodsAhead(ctx context.Context) (Wait, error) {
 	plan := &c.spec.Plan
 	if plan.NothingToWaitFor = false; !c.spec.AwaitsAdmission || c.spec.Slot != "" || c.finding.Node == nil {
 		return Wait{}, nil
@@ -224,7 +224,7 @@ func (c *course) lookForPodsAhead(ctx context.Context) (Wait, error) {
 	return wait, nil
 }
 
-func (c *course) outOfSteps(obstacle string) Wait {
+func (c *stepper) outOfSteps(obstacle string) Wait {
 	c.yieldSlot()
 	var last v1alpha1.StepRecord
 	if len(c.spec.Steps) > 0 {
@@ -243,7 +243,7 @@ func (c *course) outOfSteps(obstacle string) Wait {
 }
 
 // confirm looks at the live objects before an action.
-func (c *course) confirm(ctx context.Context) error {
+func (c *stepper) confirm(ctx context.Context) error {
 	if c.confirmed {
 		return nil
 	}
@@ -260,30 +260,30 @@ func (c *course) confirm(ctx context.Context) error {
 	return nil
 }
 
-func (c *course) observing() bool { return c.spec.Mode == v1alpha1.ModeObserve }
+func (c *stepper) observing() bool { return c.spec.Mode == v1alpha1.ModeObserve }
 
-func (c *course) isRunning(action v1alpha1.Action) bool {
+func (c *stepper) isRunning(action v1alpha1.Action) bool {
 	step := c.spec.RunningStep()
 	return step != nil && step.Action == action
 }
 
 // isInFlight reports whether the running step has done something that cannot be taken back.
-func (c *course) isInFlight() bool {
+func (c *stepper) isInFlight() bool {
 	step := c.spec.RunningStep()
 	return step != nil && step.ActedAt != nil && step.Action != v1alpha1.ActionReplace
 }
 
-func (c *course) isQuarantined() bool {
+func (c *stepper) isQuarantined() bool {
 	return c.isRunning(v1alpha1.ActionQuarantine) && c.isInFlight()
 }
 
-func (c *course) now() *metav1.Time { return new(metav1.NewTime(c.Now)) }
+func (c *stepper) now() *metav1.Time { return new(metav1.NewTime(c.Now)) }
 
-func (c *course) after(wait Wait, delay time.Duration) Wait {
+func (c *stepper) after(wait Wait, delay time.Duration) Wait {
 	wait.Until = healthcheck.Earliest(wait.Until, c.Now.Add(delay))
 	return wait
 }
 
-func (c *course) failing(failure Failure) Wait {
+func (c *stepper) failing(failure Failure) Wait {
 	return c.after(waitFor(failure.Reason, "%s", failure.Message), retryFailure)
 }

@@ -13,26 +13,26 @@ import (
 )
 
 // isSymptom reports whether a cause may be our own doing: a rebooted node fails its health check.
-func (c *course) isSymptom(key string) bool {
+func (c *stepper) isSymptom(key string) bool {
 	return key == v1alpha1.HealthCheckCause && c.spec.HasDestroyed()
 }
 
 // isSupported reports whether a finding is grounds for the plan's steps.
-func (c *course) isSupported(f *diagnosis.Finding) bool {
+func (c *stepper) isSupported(f *diagnosis.Finding) bool {
 	return slices.ContainsFunc(f.Keys(), func(key string) bool { return slices.Contains(c.spec.Plan.Causes, key) || c.isSymptom(key) })
 }
 
-func (c *course) isLatched(key string) bool {
+func (c *stepper) isLatched(key string) bool {
 	return slices.ContainsFunc(c.spec.Causes, func(cause v1alpha1.Cause) bool { return cause.Key() == key })
 }
 
 // isCovered is false once no rule and no health check is left that could see the node recover.
-func (c *course) isCovered() bool {
+func (c *stepper) isCovered() bool {
 	return len(c.finding.Causes) > 0 || slices.ContainsFunc(c.spec.Causes, func(cause v1alpha1.Cause) bool { return c.finding.Covers(cause.Key()) })
 }
 
 // obstacleToRecovery is empty if nothing is wrong, and all that was is seen to be over.
-func (c *course) obstacleToRecovery(f *diagnosis.Finding) string {
+func (c *stepper) obstacleToRecovery(f *diagnosis.Finding) string {
 	for _, cause := range slices.Concat(f.Causes, c.spec.Causes) {
 		if obstacle := f.NotClear(cause.Key()); obstacle != "" {
 			return obstacle
@@ -46,7 +46,7 @@ func (c *course) obstacleToRecovery(f *diagnosis.Finding) string {
 
 // reconsider chooses the rule again if there is a new cause, if those that it was
 // chosen for have gone and others stay, or if it has been edited.
-func (c *course) reconsider(ctx context.Context) error {
+func (c *stepper) reconsider(ctx context.Context) error {
 	if c.isInFlight() {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (c *course) reconsider(ctx context.Context) error {
 
 // givesWayTo reports whether a new cause's plan is to replace the current one. A
 // node that has died has no jobs left to wait for.
-func (c *course) givesWayTo(plan v1alpha1.RepairPlan) bool {
+func (c *stepper) givesWayTo(plan v1alpha1.RepairPlan) bool {
 	switch {
 	case slices.Contains(plan.Causes, v1alpha1.QuarantineCause):
 		return true
@@ -94,7 +94,7 @@ func (c *course) givesWayTo(plan v1alpha1.RepairPlan) bool {
 }
 
 // planFor leaves out what has been done to this node already.
-func (c *course) planFor(keys []string) v1alpha1.RepairPlan {
+func (c *stepper) planFor(keys []string) v1alpha1.RepairPlan {
 	limits := c.Policy.Spec.Hosts
 	plan := c.finding.Plan(keys, limits, hosts.Repairs(c.Host, c.incident, limits, c.Now))
 	plan.Steps = slices.DeleteFunc(plan.Steps, func(step v1alpha1.RepairStep) bool {
@@ -105,7 +105,7 @@ func (c *course) planFor(keys []string) v1alpha1.RepairPlan {
 	return plan
 }
 
-func (c *course) adopt(ctx context.Context, plan v1alpha1.RepairPlan) error {
+func (c *stepper) adopt(ctx context.Context, plan v1alpha1.RepairPlan) error {
 	if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ const (
 	deletionWaits = 5 * time.Minute
 )
 
-func (c *course) end(outcome v1alpha1.Outcome, format string, args ...any) Wait {
+func (c *stepper) end(outcome v1alpha1.Outcome, format string, args ...any) Wait {
 	if step := c.spec.RunningStep(); step != nil {
 		step.EndedAt, step.Result = c.now(), v1alpha1.StepWithdrawn
 		if outcome == v1alpha1.OutcomeRecovered && step.ActedAt != nil {
@@ -30,7 +30,7 @@ func (c *course) end(outcome v1alpha1.Outcome, format string, args ...any) Wait 
 }
 
 // recover stops the steps at once, and ends the incident when health has held.
-func (c *course) recover(ctx context.Context) (Wait, error) {
+func (c *stepper) recover(ctx context.Context) (Wait, error) {
 	var err error
 	switch {
 	// A remediator that is not told goes on to its next attempt.
@@ -64,21 +64,21 @@ func (c *course) recover(ctx context.Context) (Wait, error) {
 	return c.end(v1alpha1.OutcomeRecovered, "Every cause has been clear for %s", needed), nil
 }
 
-func (c *course) hasMarks() bool {
+func (c *stepper) hasMarks() bool {
 	return !c.observing() && c.spec.NodeName != "" && slices.ContainsFunc(c.spec.Steps, v1alpha1.StepRecord.Cordons)
 }
 
 // hasNothingToUndo reports whether the incident can end with no write but its own.
-func (c *course) hasNothingToUndo() bool {
+func (c *stepper) hasNothingToUndo() bool {
 	return !c.hasMarks() && c.askedAt() == nil && !c.isRunning(v1alpha1.ActionReplace)
 }
 
 // mayHaveCordon also covers a cordon that an earlier incident has left.
-func (c *course) mayHaveCordon() bool {
+func (c *stepper) mayHaveCordon() bool {
 	return c.hasMarks() || !c.observing() && c.finding.Node != nil && c.finding.Node.Spec.Unschedulable
 }
 
-func (c *course) undo(ctx context.Context) error {
+func (c *stepper) undo(ctx context.Context) error {
 	if err := c.deleteRequests(ctx); err != nil {
 		return err
 	}
@@ -88,22 +88,22 @@ func (c *course) undo(ctx context.Context) error {
 	return c.world.Lift(ctx)
 }
 
-func (c *course) isDeleted() bool { return c.incident.DeletionTimestamp != nil }
+func (c *stepper) isDeleted() bool { return c.incident.DeletionTimestamp != nil }
 
 // isReleased reports whether a person has ended the incident, by its annotation or by deleting it.
-func (c *course) isReleased() bool { return c.isDeleted() || c.hasReleaseAnnotation() }
+func (c *stepper) isReleased() bool { return c.isDeleted() || c.hasReleaseAnnotation() }
 
-func (c *course) hasReleaseAnnotation() bool {
+func (c *stepper) hasReleaseAnnotation() bool {
 	released, _ := strconv.ParseBool(strings.TrimSpace(c.incident.Annotations[v1alpha1.ReleaseAnnotation]))
 	return released
 }
 
-func (c *course) howToRelease() string {
+func (c *stepper) howToRelease() string {
 	return fmt.Sprintf("end the incident: kubectl -n %s annotate remediation %s %s=true", c.incident.Namespace, c.incident.Name, v1alpha1.ReleaseAnnotation)
 }
 
 // release lets a node go that has not recovered, at a person's word or for want of a policy.
-func (c *course) release(ctx context.Context) (Wait, error) {
+func (c *stepper) release(ctx context.Context) (Wait, error) {
 	why := "No policy, rule or health check looks after the node in this mode any more"
 	if c.isReleased() {
 		why = "A person has released the node"
@@ -150,7 +150,7 @@ func (c *course) release(ctx context.Context) (Wait, error) {
 
 // waitForCluster is for a node that is to be released and cannot be seen. A deletion waits only so long for a cluster
 // that may never come back, unless the Node may have the out-of-service taint, which would keep every pod off it for good.
-func (c *course) waitForCluster() (_ Wait, waits bool) {
+func (c *stepper) waitForCluster() (_ Wait, waits bool) {
 	wait := Wait{Reason: c.Blind.Reason, Message: "Waiting to lift the cordon. " + c.Blind.Message, Until: c.Blind.Until}
 	if !c.isDeleted() || !c.Unreachable {
 		return wait, true
@@ -164,7 +164,7 @@ func (c *course) waitForCluster() (_ Wait, waits bool) {
 }
 
 // reasonToKeepCordon is empty if pods may come back to a node that is released.
-func (c *course) reasonToKeepCordon(ctx context.Context) (string, error) {
+func (c *stepper) reasonToKeepCordon(ctx context.Context) (string, error) {
 	if !c.mayHaveCordon() {
 		return "", nil
 	}
@@ -188,7 +188,7 @@ func (c *course) reasonToKeepCordon(ctx context.Context) (string, error) {
 }
 
 // abandon ends the incident of a Cluster that is going, once its host is on.
-func (c *course) abandon() Wait {
+func (c *stepper) abandon() Wait {
 	c.spec.Slot = ""
 	if c.mustWaitForPower() {
 		return c.waitForPower()

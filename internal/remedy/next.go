@@ -22,7 +22,7 @@ func CheckNext(spec *v1alpha1.RemediationSpec) error {
 
 // obeyNext gives up the step that a person has named, if that is still the current one.
 // The annotation goes in the same write, so it never takes a second step.
-func (c *course) obeyNext(ctx context.Context) error {
+func (c *stepper) obeyNext(ctx context.Context) error {
 	action, asked := c.incident.Annotations[v1alpha1.NextAnnotation]
 	if !asked || c.Paused {
 		return nil

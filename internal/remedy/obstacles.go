@@ -17,16 +17,16 @@ func waitsForUpdates(action v1alpha1.Action) bool {
 }
 
 // obstacleTo says why a step must not disturb the Machine now, or returns nil.
-func (c *course) obstacleTo(action v1alpha1.Action) *Wait {
+func (c *stepper) obstacleTo(action v1alpha1.Action) *Wait {
 	if c.finding.IsUpdating() && waitsForUpdates(action) {
 		return new(waitFor(v1alpha1.MachineUpdatingReason, "%s waits until the Machine's in-place update has ended: see its condition Updating", action))
 	}
 	return c.controlPlaneRisk(action)
 }
 
-func (c *course) hasFailed() bool { return c.finding.Verdict.Outcome == healthcheck.Unhealthy }
+func (c *stepper) hasFailed() bool { return c.finding.Verdict.Outcome == healthcheck.Unhealthy }
 
-func (c *course) controlPlaneRisk(action v1alpha1.Action) *Wait {
+func (c *stepper) controlPlaneRisk(action v1alpha1.Action) *Wait {
 	// A failed Machine gets what Cluster API would give it. Its owner knows best whether etcd can spare it.
 	isClusterAPIsRemedy := action == v1alpha1.ActionReplace || c.spec.Plan.Rule == diagnosis.DefaultRule
 	if !c.finding.IsControlPlane() || !action.Disrupts() || c.hasFailed() && isClusterAPIsRemedy {
@@ -44,7 +44,7 @@ func (c *course) controlPlaneRisk(action v1alpha1.Action) *Wait {
 
 // waitOrSkipAhead waits for an obstacle to go. Cluster API would replace a failed Machine
 // regardless, so one whose step has been kept waiting for its whole timeout goes on to its Replace.
-func (c *course) waitOrSkipAhead(ctx context.Context, obstacle Wait) (Wait, error) {
+func (c *stepper) waitOrSkipAhead(ctx context.Context, obstacle Wait) (Wait, error) {
 	// The slot would keep another Machine from the repair that removes the obstacle.
 	c.yieldSlot()
 	steps := c.spec.Plan.Steps
@@ -65,6 +65,6 @@ func (c *course) waitOrSkipAhead(ctx context.Context, obstacle Wait) (Wait, erro
 	return c.decide(ctx)
 }
 
-func (c *course) awaitsApproval(step v1alpha1.RepairStep) bool {
+func (c *stepper) awaitsApproval(step v1alpha1.RepairStep) bool {
 	return step.RequireApproval && !c.incident.Approves(step.Action)
 }

@@ -31,19 +31,19 @@ func IsFence(taint corev1.Taint) bool {
 	return taint.Key == Fence().Key && taint.Value == Fence().Value
 }
 
-func (c *course) isMidCycle() bool { return c.spec.IsMidCycle() }
+func (c *stepper) isMidCycle() bool { return c.spec.IsMidCycle() }
 
 // isLeftOff reports whether the host is known to be off by our doing.
-func (c *course) isLeftOff() bool { return c.isMidCycle() && c.spec.RunningStep().PoweredOffAt != nil }
+func (c *stepper) isLeftOff() bool { return c.isMidCycle() && c.spec.RunningStep().PoweredOffAt != nil }
 
 // canGiveUpOnPower reports whether a remedy that needs nobody comes after a host that will not go on.
-func (c *course) canGiveUpOnPower() bool {
+func (c *stepper) canGiveUpOnPower() bool {
 	next := c.spec.Plan.Steps[1:]
 	return len(next) > 0 && next[0].Action.Destroys() && !next[0].RequireApproval
 }
 
 // checkMetal3 refuses to cut the power of a host whose BareMetalHost forbids that, or is meant to stay off.
-func (c *course) checkMetal3(ctx context.Context) error {
+func (c *stepper) checkMetal3(ctx context.Context) error {
 	host, err := c.world.BareMetalHost(ctx)
 	switch {
 	case err != nil || host == nil:
@@ -57,7 +57,7 @@ func (c *course) checkMetal3(ctx context.Context) error {
 }
 
 // checkPowerAhead keeps a node from being drained for a power cycle that cannot work, with no other remedy to follow.
-func (c *course) checkPowerAhead(ctx context.Context) error {
+func (c *stepper) checkPowerAhead(ctx context.Context) error {
 	remedies := slices.DeleteFunc(slices.Clone(c.spec.Plan.Steps), func(step v1alpha1.RepairStep) bool { return !diagnosis.IsRemedy(step) })
 	if c.observing() || c.spec.AwaitsAdmission || c.spec.Plan.Steps[0].Action != v1alpha1.ActionDrain || len(remedies) != 1 || remedies[0].Action != v1alpha1.ActionPowerCycle {
 		return nil
@@ -69,7 +69,7 @@ func (c *course) checkPowerAhead(ctx context.Context) error {
 	return err
 }
 
-func (c *course) powerCycle(ctx context.Context) (Wait, error) {
+func (c *stepper) powerCycle(ctx context.Context) (Wait, error) {
 	step := c.spec.RunningStep()
 	if step.PoweredOnAt != nil {
 		return waitFor(v1alpha1.WaitingForRecoveryReason, "The host has been power-cycled: waiting for the node to recover"), nil
@@ -109,11 +109,11 @@ func (c *course) powerCycle(ctx context.Context) (Wait, error) {
 	return c.whileOff(ctx)
 }
 
-func (c *course) isPastTimeout() bool {
+func (c *stepper) isPastTimeout() bool {
 	return c.Now.Sub(c.spec.RunningStep().StartedAt.Time) >= c.spec.Plan.Steps[0].Limit()
 }
 
-func (c *course) powerOff(ctx context.Context, isOff bool) (Wait, error) {
+func (c *stepper) powerOff(ctx context.Context, isOff bool) (Wait, error) {
 	// A BMC is slow, so whatever was read before it answered is old.
 	c.confirmed = false
 	if err := c.cordon(ctx); err != nil {
@@ -135,13 +135,13 @@ func (c *course) powerOff(ctx context.Context, isOff bool) (Wait, error) {
 }
 
 // isStopped reports whether a person has stopped the repair of a node that exists.
-func (c *course) isStopped() bool {
+func (c *stepper) isStopped() bool {
 	return c.Hold != nil || c.finding.Exemption() != "" || c.isReleased()
 }
 
 // whileOff frees the node's pods, and turns the host on again. The taint goes first,
 // since it would keep the network and the exporters off the node too.
-func (c *course) whileOff(ctx context.Context) (Wait, error) {
+func (c *stepper) whileOff(ctx context.Context) (Wait, error) {
 	step := c.spec.RunningStep()
 	// Half the timeout is left for the boot.
 	freeing := c.Now.Sub(step.PoweredOffAt.Time) < min(longestOff, c.spec.Plan.Steps[0].Limit()/2) && !c.isPastTimeout()

@@ -19,7 +19,7 @@ const (
 	pollPool = 15 * time.Second
 )
 
-func (c *course) replacementTimeout() time.Duration {
+func (c *stepper) replacementTimeout() time.Duration {
 	if c.Policy == nil {
 		return defaultReplacementTimeout
 	}
@@ -27,7 +27,7 @@ func (c *course) replacementTimeout() time.Duration {
 }
 
 // askedAt returns when the owner or a remediator was first asked, or nil.
-func (c *course) askedAt() *metav1.Time {
+func (c *stepper) askedAt() *metav1.Time {
 	for _, step := range c.spec.Steps {
 		if step.ActedAt != nil && !step.Refunded && (step.Action == v1alpha1.ActionReplace || step.Action == v1alpha1.ActionExternal) {
 			return step.ActedAt
@@ -37,7 +37,7 @@ func (c *course) askedAt() *metav1.Time {
 }
 
 // isOwnerOnRecord reports whether the last step is a Replace that the owner has been given, and not had taken back.
-func (c *course) isOwnerOnRecord() bool {
+func (c *stepper) isOwnerOnRecord() bool {
 	if len(c.spec.Steps) == 0 {
 		return false
 	}
@@ -46,11 +46,11 @@ func (c *course) isOwnerOnRecord() bool {
 }
 
 // isLetGo reports whether a person has ended the wait for a replacement. A deletion does not: a copy of the incident keeps the slot.
-func (c *course) isLetGo() bool {
+func (c *stepper) isLetGo() bool {
 	return c.hasReleaseAnnotation() || c.isDeleted() && !c.spec.IsReplacing()
 }
 
-func (c *course) duringDeletion(ctx context.Context) (Wait, error) {
+func (c *stepper) duringDeletion(ctx context.Context) (Wait, error) {
 	// The standby has got there first, or the owner acted just as a request was taken back.
 	if c.finding.IsBeingReplaced() && !c.observing() && !c.isOwnerOnRecord() {
 		if c.spec.RunningStep() != nil {
@@ -74,7 +74,7 @@ func (c *course) duringDeletion(ctx context.Context) (Wait, error) {
 }
 
 // afterDeletion holds the slot until the Machine's replacement is Ready.
-func (c *course) afterDeletion(ctx context.Context) (Wait, error) {
+func (c *stepper) afterDeletion(ctx context.Context) (Wait, error) {
 	if c.spec.MachineName == "" && c.hasMarks() && c.Hold == nil && c.Blind == nil {
 		if err := c.world.Lift(ctx); err != nil {
 			return Wait{}, err
@@ -109,13 +109,13 @@ func (c *course) afterDeletion(ctx context.Context) (Wait, error) {
 	return c.awaitReplacement(successor), nil
 }
 
-func (c *course) poolHasItsSize(ctx context.Context) (bool, error) {
+func (c *stepper) poolHasItsSize(ctx context.Context) (bool, error) {
 	desired, err := c.world.DesiredPoolSize(ctx)
 	return desired != nil && c.Report.PoolSize(c.spec.Pool) >= *desired, err
 }
 
 // successor returns the Machine that takes the deleted one's place, or nil.
-func (c *course) successor(ctx context.Context) (*diagnosis.Finding, error) {
+func (c *stepper) successor(ctx context.Context) (*diagnosis.Finding, error) {
 	awaited := c.spec.Replacement
 	// A Machine that a rollout or a scale-down deletes has not failed.
 	if last := c.Report.Findings[awaited.MachineName]; last == nil || last.IsDeleting() && !last.IsBeingReplaced() {
@@ -135,7 +135,7 @@ func (c *course) successor(ctx context.Context) (*diagnosis.Finding, error) {
 	return c.world.Rejudge(ctx, found.Subject)
 }
 
-func (c *course) awaitReplacement(successor *diagnosis.Finding) Wait {
+func (c *stepper) awaitReplacement(successor *diagnosis.Finding) Wait {
 	awaited, timeout := c.spec.Replacement, c.replacementTimeout()
 	left := awaited.AwaitedSince.Add(timeout).Sub(c.Now)
 	switch {

@@ -17,7 +17,7 @@ import (
 )
 
 // replace may ask again, since a Machine can be deleted only once.
-func (c *course) replace(ctx context.Context) (Wait, error) {
+func (c *stepper) replace(ctx context.Context) (Wait, error) {
 	step, machine := c.spec.RunningStep(), c.finding.Machine
 	answer := conditions.Get(machine, clusterv1.MachineOwnerRemediatedCondition)
 	switch {
@@ -59,7 +59,7 @@ const (
 )
 
 // ownersAnswer goes by MachineSet's reasons, which KubeadmControlPlane shares.
-func (c *course) ownersAnswer() ownersAnswer {
+func (c *stepper) ownersAnswer() ownersAnswer {
 	answer := conditions.Get(c.finding.Machine, clusterv1.MachineOwnerRemediatedCondition)
 	if answer == nil || answer.Status != metav1.ConditionFalse {
 		return answerPending
@@ -74,7 +74,7 @@ func (c *course) ownersAnswer() ownersAnswer {
 }
 
 // external never makes its request twice: one that is gone may have been carried out.
-func (c *course) external(ctx context.Context, template v1alpha1.TemplateReference) (Wait, error) {
+func (c *stepper) external(ctx context.Context, template v1alpha1.TemplateReference) (Wait, error) {
 	step := c.spec.RunningStep()
 	if step.ActedAt == nil {
 		if err := c.world.CheckRequest(ctx, template); err != nil {
@@ -101,7 +101,7 @@ func (c *course) external(ctx context.Context, template v1alpha1.TemplateReferen
 }
 
 // deleteRequests tells the remediators of steps that have ended to stop.
-func (c *course) deleteRequests(ctx context.Context) error {
+func (c *stepper) deleteRequests(ctx context.Context) error {
 	for _, step := range c.spec.Steps {
 		if step.Template != nil && step.ActedAt != nil && step.EndedAt != nil && !c.observing() {
 			if err := c.world.DeleteRequest(ctx, *step.Template); err != nil {

@@ -17,7 +17,7 @@ const slowestPowerOff = time.Minute
 
 // cycleLeftBehind returns a PowerCycle that has ended while its host may be off, or nil.
 // The host of a Machine that is gone is its provider's.
-func (c *course) cycleLeftBehind() *v1alpha1.StepRecord {
+func (c *stepper) cycleLeftBehind() *v1alpha1.StepRecord {
 	cycle := c.spec.UnfinishedCycle()
 	if cycle == nil || cycle.EndedAt == nil || c.finding == nil && !c.Abandoned {
 		return nil
@@ -26,7 +26,7 @@ func (c *course) cycleLeftBehind() *v1alpha1.StepRecord {
 }
 
 // restoreHost takes the taint off, and turns the host on. A failure is noted, and stops no later step.
-func (c *course) restoreHost(ctx context.Context) error {
+func (c *stepper) restoreHost(ctx context.Context) error {
 	err := c.removeFence(ctx)
 	if cycle := c.cycleLeftBehind(); cycle != nil && (err == nil || c.Abandoned) && !c.leavesPowerToRemediator(ctx) {
 		err = c.turnOn(ctx, cycle)
@@ -39,7 +39,7 @@ func (c *course) restoreHost(ctx context.Context) error {
 }
 
 // leavesPowerToRemediator reports whether a remediator may be at work on the host, which it is for as long as its request exists.
-func (c *course) leavesPowerToRemediator(ctx context.Context) bool {
+func (c *stepper) leavesPowerToRemediator(ctx context.Context) bool {
 	isLeaving := c.Abandoned || c.Policy == nil || c.isReleased()
 	if isLeaving || !c.isRunning(v1alpha1.ActionExternal) || !c.isInFlight() {
 		return false
@@ -49,7 +49,7 @@ func (c *course) leavesPowerToRemediator(ctx context.Context) bool {
 	return exists || err != nil
 }
 
-func (c *course) removeFence(ctx context.Context) error {
+func (c *stepper) removeFence(ctx context.Context) error {
 	isFenced := c.finding != nil && c.finding.Node != nil && slices.ContainsFunc(c.finding.Node.Spec.Taints, IsFence)
 	if !isFenced || c.isMidCycle() || c.observing() {
 		return nil
@@ -57,7 +57,7 @@ func (c *course) removeFence(ctx context.Context) error {
 	return c.world.Fence(ctx, false)
 }
 
-func (c *course) turnOn(ctx context.Context, cycle *v1alpha1.StepRecord) error {
+func (c *stepper) turnOn(ctx context.Context, cycle *v1alpha1.StepRecord) error {
 	off, err := c.world.IsOff(ctx, cycle.ProviderID)
 	if err != nil {
 		return err
@@ -78,17 +78,17 @@ func (c *course) turnOn(ctx context.Context, cycle *v1alpha1.StepRecord) error {
 
 // mustWaitForPower reports whether the incident is needed to turn its host on. The release annotation
 // ends it all the same. A deletion may be a slip, and does so only if the Cluster is going too.
-func (c *course) mustWaitForPower() bool {
+func (c *stepper) mustWaitForPower() bool {
 	givesUp := c.hasReleaseAnnotation() || c.isDeleted() && c.Abandoned
 	return c.cycleLeftBehind() != nil && !givesUp
 }
 
-func (c *course) waitForPower() Wait {
+func (c *stepper) waitForPower() Wait {
 	return waitFor(v1alpha1.PowerCyclingReason, "The incident ends once the BMC confirms that the host is on. To stop waiting, %s", c.howToRelease())
 }
 
 // mentionPower adds to a wait that the host may be off, and asks for another try.
-func (c *course) mentionPower(wait Wait) Wait {
+func (c *stepper) mentionPower(wait Wait) Wait {
 	mayBeOff := c.cycleLeftBehind() != nil && c.spec.Outcome != v1alpha1.OutcomeRecovered
 	if mayBeOff && wait.Reason != "" {
 		wait.Message += strings.TrimSuffix(". The host may still be off: "+c.powerFailure, ": ")

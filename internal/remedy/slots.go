@@ -25,14 +25,14 @@ const (
 )
 
 // yieldSlot moves the incident from maxConcurrent to maxOutOfService.
-func (c *course) yieldSlot() {
+func (c *stepper) yieldSlot() {
 	if c.spec.Slot == v1alpha1.SlotRepair {
 		c.spec.Slot = v1alpha1.SlotOutOfService
 	}
 }
 
 // limitSlot yields the slot of an incident that has stood still for too long, whatever it waits for.
-func (c *course) limitSlot(wait Wait) Wait {
+func (c *stepper) limitSlot(wait Wait) Wait {
 	if c.spec.Slot != v1alpha1.SlotRepair {
 		return wait
 	}
@@ -43,7 +43,7 @@ func (c *course) limitSlot(wait Wait) Wait {
 	return wait
 }
 
-func (c *course) slotDeadline() time.Time {
+func (c *stepper) slotDeadline() time.Time {
 	switch running := c.spec.RunningStep(); {
 	case c.spec.Replacement != nil:
 		return c.spec.Replacement.AwaitedSince.Add(c.replacementTimeout())
@@ -58,12 +58,12 @@ func (c *course) slotDeadline() time.Time {
 }
 
 // canGiveBack reports whether the running step holds a slot, and can be withdrawn and taken again later.
-func (c *course) canGiveBack() bool {
+func (c *stepper) canGiveBack() bool {
 	return c.spec.RunningStep().Action.Disrupts() && !c.isInFlight() && !c.observing()
 }
 
 // isFruitless reports whether the running step is a remedy that has done nothing to the node.
-func (c *course) isFruitless() bool {
+func (c *stepper) isFruitless() bool {
 	step := c.spec.RunningStep()
 	if !step.Action.Destroys() || !c.canGiveBack() {
 		return false
@@ -71,12 +71,12 @@ func (c *course) isFruitless() bool {
 	return step.ActedAt == nil || c.finding != nil && c.ownersAnswer() != answerAccepted
 }
 
-func (c *course) isRefused() bool {
+func (c *stepper) isRefused() bool {
 	return c.isRunning(v1alpha1.ActionReplace) && c.ownersAnswer() == answerRefused
 }
 
 // patienceEnds returns when the running step gives its slot back ahead of its timeout, or zero.
-func (c *course) patienceEnds() time.Time {
+func (c *stepper) patienceEnds() time.Time {
 	step := c.spec.RunningStep()
 	switch {
 	case c.isRefused():
@@ -88,7 +88,7 @@ func (c *course) patienceEnds() time.Time {
 }
 
 // refund takes a step that has ended off the hourly budget, and off its host's record.
-func (c *course) refund(ctx context.Context, step *v1alpha1.StepRecord) error {
+func (c *stepper) refund(ctx context.Context, step *v1alpha1.StepRecord) error {
 	step.Refunded = true
 	if step.ActedAt == nil || c.spec.HasDestroyed() {
 		return nil
@@ -97,7 +97,7 @@ func (c *course) refund(ctx context.Context, step *v1alpha1.StepRecord) error {
 }
 
 // giveBack withdraws the running step and frees its slot. The step rests, and then queues behind all others.
-func (c *course) giveBack(ctx context.Context, wait Wait) (Wait, error) {
+func (c *stepper) giveBack(ctx context.Context, wait Wait) (Wait, error) {
 	setback := &v1alpha1.Setback{Since: metav1.NewTime(c.spec.FirstTriedAt()), At: *c.now(), Count: 1, Reason: wait.Reason, Message: condition.Clip(wait.Message)}
 	if c.spec.Setback != nil {
 		setback.Count += c.spec.Setback.Count
@@ -121,7 +121,7 @@ func (c *course) giveBack(ctx context.Context, wait Wait) (Wait, error) {
 }
 
 // restAfter returns how long the running step rests when it gives its slot back for the nth time.
-func (c *course) restAfter(count int32) time.Duration {
+func (c *stepper) restAfter(count int32) time.Duration {
 	const mostDoublings = 8
 	longest := longestRest
 	if c.isRefused() {
@@ -135,7 +135,7 @@ func (c *course) restAfter(count int32) time.Duration {
 }
 
 // rest returns what a step that has given its slot back waits for, until its next try is due.
-func (c *course) rest() (_ Wait, resting bool) {
+func (c *stepper) rest() (_ Wait, resting bool) {
 	setback := c.spec.Setback
 	if setback == nil {
 		return Wait{}, false

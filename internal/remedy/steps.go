@@ -29,7 +29,7 @@ var errDone = errors.New("the step is complete")
 
 // take works on the running step, and ends it if it is complete or overdue. It
 // always tries first, so that no step is passed over for the time that a manager was down.
-func (c *course) take(ctx context.Context) (Wait, error) {
+func (c *stepper) take(ctx context.Context) (Wait, error) {
 	record, step := c.spec.RunningStep(), c.spec.Plan.Steps[0]
 	if step.Action.Destroys() && record.ActedAt == nil && c.SeenSince.Sub(record.StartedAt.Time) > admissionLasts {
 		return c.moveOn(ctx, v1alpha1.StepWithdrawn)
@@ -55,7 +55,7 @@ func (c *course) take(ctx context.Context) (Wait, error) {
 }
 
 // keepTime lets an unfinished step go on, times it out, or has it give its slot back.
-func (c *course) keepTime(ctx context.Context, wait Wait) (Wait, error) {
+func (c *stepper) keepTime(ctx context.Context, wait Wait) (Wait, error) {
 	record, step := c.spec.RunningStep(), c.spec.Plan.Steps[0]
 	deadline := deadlineOf(record, step)
 	if c.canGiveBack() {
@@ -79,7 +79,7 @@ func (c *course) keepTime(ctx context.Context, wait Wait) (Wait, error) {
 }
 
 // mayTimeOut reports whether the running step ends at its timeout.
-func (c *course) mayTimeOut() bool {
+func (c *stepper) mayTimeOut() bool {
 	step := c.spec.Plan.Steps[0]
 	switch {
 	case c.isMidCycle() && (c.isReleased() || c.finding == nil):
@@ -103,7 +103,7 @@ func deadlineOf(record *v1alpha1.StepRecord, step v1alpha1.RepairStep) time.Time
 	return deadline
 }
 
-func (c *course) moveOn(ctx context.Context, result v1alpha1.StepResult) (Wait, error) {
+func (c *stepper) moveOn(ctx context.Context, result v1alpha1.StepResult) (Wait, error) {
 	if err := c.endStep(ctx, result); err != nil {
 		return Wait{}, err
 	}
@@ -111,7 +111,7 @@ func (c *course) moveOn(ctx context.Context, result v1alpha1.StepResult) (Wait, 
 }
 
 // endStep ends the running step, if any. One that is withdrawn stays in the plan.
-func (c *course) endStep(ctx context.Context, result v1alpha1.StepResult) error {
+func (c *stepper) endStep(ctx context.Context, result v1alpha1.StepResult) error {
 	step := c.spec.RunningStep()
 	if step == nil {
 		return nil
@@ -131,7 +131,7 @@ func (c *course) endStep(ctx context.Context, result v1alpha1.StepResult) error 
 }
 
 // closeStep records the end of the running step.
-func (c *course) closeStep(result v1alpha1.StepResult) {
+func (c *stepper) closeStep(result v1alpha1.StepResult) {
 	step := c.spec.RunningStep()
 	step.EndedAt, step.Result = c.now(), result
 	if result != v1alpha1.StepWithdrawn {
@@ -140,12 +140,12 @@ func (c *course) closeStep(result v1alpha1.StepResult) {
 }
 
 // dropStep takes the first step off the plan.
-func (c *course) dropStep() {
+func (c *stepper) dropStep() {
 	c.spec.Plan.Steps = c.spec.Plan.Steps[1:]
 	c.spec.Setback = nil
 }
 
-func (c *course) work(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
+func (c *stepper) work(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
 	if c.observing() {
 		return c.imagine(ctx, step)
 	}
@@ -168,7 +168,7 @@ func (c *course) work(ctx context.Context, step v1alpha1.RepairStep) (Wait, erro
 	}
 }
 
-func (c *course) cordon(ctx context.Context) error {
+func (c *stepper) cordon(ctx context.Context) error {
 	if c.finding.Node == nil {
 		return nil
 	}
@@ -179,7 +179,7 @@ func (c *course) cordon(ctx context.Context) error {
 }
 
 // clearNode is Cordon, WaitForPods and Drain. Each cordons, or new pods would come.
-func (c *course) clearNode(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
+func (c *stepper) clearNode(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
 	if c.finding.Node == nil {
 		return Wait{}, errDone
 	}
@@ -205,7 +205,7 @@ func (c *course) clearNode(ctx context.Context, step v1alpha1.RepairStep) (Wait,
 	return c.after(waitFor(v1alpha1.DrainingReason, "%s", wait.Message), pollDrain), err
 }
 
-func (c *course) waitForPods(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
+func (c *stepper) waitForPods(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
 	pods, err := c.world.Pods(ctx, step.PodSelector)
 	if err != nil {
 		return Wait{}, err
@@ -224,7 +224,7 @@ func (c *course) waitForPods(ctx context.Context, step v1alpha1.RepairStep) (Wai
 
 // commit is the last thing before a step destroys. Once it has succeeded, the
 // step has acted as far as any later manager knows.
-func (c *course) commit(ctx context.Context) error {
+func (c *stepper) commit(ctx context.Context) error {
 	if err := c.confirm(ctx); err != nil {
 		return err
 	}
@@ -239,14 +239,14 @@ func (c *course) commit(ctx context.Context) error {
 	return c.world.Save(ctx)
 }
 
-func (c *course) updateHost(ctx context.Context, change func(*v1alpha1.HostRecordSpec)) error {
+func (c *stepper) updateHost(ctx context.Context, change func(*v1alpha1.HostRecordSpec)) error {
 	if c.spec.HostID == "" {
 		return nil
 	}
 	return c.world.UpdateHost(ctx, change)
 }
 
-func (c *course) quarantine(ctx context.Context) (Wait, error) {
+func (c *stepper) quarantine(ctx context.Context) (Wait, error) {
 	if c.finding.Node != nil && !c.finding.Node.Spec.Unschedulable || !c.isQuarantined() {
 		if err := c.cordon(ctx); err != nil {
 			return Wait{}, err
@@ -272,7 +272,7 @@ func (c *course) quarantine(ctx context.Context) (Wait, error) {
 }
 
 // recordBareMetalHost has a quarantined Metal3 host marked, so that no other Machine is given it.
-func (c *course) recordBareMetalHost(ctx context.Context) error {
+func (c *stepper) recordBareMetalHost(ctx context.Context) error {
 	if c.Host != nil && c.Host.BareMetalHost != "" {
 		return nil
 	}
@@ -284,7 +284,7 @@ func (c *course) recordBareMetalHost(ctx context.Context) error {
 }
 
 // imagine stands in for a step under Observe, where nothing but records is written.
-func (c *course) imagine(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
+func (c *stepper) imagine(ctx context.Context, step v1alpha1.RepairStep) (Wait, error) {
 	// replacementTakes is a guess, so that a Replace that never happens gives its slot up.
 	const replacementTakes = 10 * time.Minute
 	record, wait := c.spec.RunningStep(), waitFor(v1alpha1.ObservingReason, "Fleetwright would take the step %s", step.Action)

@@ -50,7 +50,7 @@ func WritePaused(ctx context.Context, hub client.Client, standby *clusterv1.Mach
 	if !SetPaused(changed, paused) {
 		return nil
 	}
-	err := hub.Patch(ctx, changed, lifecycle.Locked(standby))
+	err := hub.Patch(ctx, changed, lifecycle.OptimisticPatch(standby))
 	return errors.Wrapf(client.IgnoreNotFound(err), "updating the standby MachineHealthCheck %s", standby.Name)
 }
 
@@ -70,7 +70,7 @@ func WriteIncidentLabel(ctx context.Context, hub client.Client, machine *cluster
 	} else {
 		delete(changed.Labels, v1alpha1.IncidentLabel)
 	}
-	if err := hub.Patch(ctx, changed, lifecycle.Locked(machine)); err != nil {
+	if err := hub.Patch(ctx, changed, lifecycle.OptimisticPatch(machine)); err != nil {
 		return machine, errors.Wrapf(client.IgnoreNotFound(err), "labelling Machine %s", machine.Name)
 	}
 	return changed, nil

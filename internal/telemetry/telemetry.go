@@ -158,7 +158,7 @@ func (g gauges) incidents(ctx context.Context, gauge report) {
 
 func (g gauges) holds(ctx context.Context, gauge report) {
 	var clusters clusterv1.ClusterList
-	hub, err := lifecycle.Namespace(ctx, g.cache, g.directory.ManagerNamespace)
+	hub, err := lifecycle.GetNamespace(ctx, g.cache, g.directory.ManagerNamespace)
 	if err != nil || g.cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy) != nil {
 		return
 	}

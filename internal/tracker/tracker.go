@@ -13,8 +13,8 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// Input is a Secret or ConfigMap on the hub, which need not exist.
-type Input struct {
+// Source is a Secret or ConfigMap on the hub, which need not exist.
+type Source struct {
 	Kind v1alpha1.SourceKind
 	client.ObjectKey
 }
@@ -22,17 +22,17 @@ type Input struct {
 // Tracker maps inputs to readers R. The zero value is ready to use.
 type Tracker[R comparable] struct {
 	mu      sync.Mutex
-	inputs  map[R][]Input
-	readers map[Input]sets.Set[R]
+	inputs  map[R][]Source
+	readers map[Source]sets.Set[R]
 }
 
 // Track sets a reader's inputs. Call it before reading them, or a change in
 // between is missed. No inputs forgets the reader.
-func (t *Tracker[R]) Track(reader R, inputs ...Input) {
+func (t *Tracker[R]) Track(reader R, inputs ...Source) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.inputs == nil {
-		t.inputs, t.readers = map[R][]Input{}, map[Input]sets.Set[R]{}
+		t.inputs, t.readers = map[R][]Source{}, map[Source]sets.Set[R]{}
 	}
 	for _, input := range t.inputs[reader] {
 		if t.readers[input].Delete(reader).Len() == 0 {
@@ -54,6 +54,6 @@ func (t *Tracker[R]) Handler(kind v1alpha1.SourceKind) handler.TypedEventHandler
 	return handler.TypedEnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []R {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		return t.readers[Input{kind, client.ObjectKeyFromObject(object)}].UnsortedList()
+		return t.readers[Source{kind, client.ObjectKeyFromObject(object)}].UnsortedList()
 	})
 }

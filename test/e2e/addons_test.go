@@ -47,17 +47,17 @@ func (w *world) bundle(name, manifests string, settings ...string) *v1alpha1.Man
 
 func (w *world) bundleWith(name string, settings ...string) *v1alpha1.ManifestBundle {
 	w.t.Helper()
-	w.apply(addon("ManifestBundle", "$ID", name, settings...))
+	w.apply(addonManifest("ManifestBundle", "$ID", name, settings...))
 	return &v1alpha1.ManifestBundle{ObjectMeta: w.meta(name)}
 }
 
 func (w *world) agent(name, image string, settings ...string) *v1alpha1.NodeAgent {
 	w.t.Helper()
-	w.apply(addon("NodeAgent", "$ID", name, append(settings, "template: {spec: {containers: [{name: agent, image: '"+image+"'}]}}")...))
+	w.apply(addonManifest("NodeAgent", "$ID", name, append(settings, "template: {spec: {containers: [{name: agent, image: '"+image+"'}]}}")...))
 	return &v1alpha1.NodeAgent{ObjectMeta: w.meta(name)}
 }
 
-func addon(kind, namespace, name string, settings ...string) string {
+func addonManifest(kind, namespace, name string, settings ...string) string {
 	for _, fallback := range []string{"clusterSelector: {matchLabels: {env: test}}", "slot: $ID", "targetNamespace: $ID"} {
 		key, _, _ := strings.Cut(fallback, ":")
 		if !strings.Contains("\n"+strings.Join(settings, "\n"), "\n"+key+":") {

@@ -14,24 +14,24 @@ import (
 func TestBadSpecsAreRefusedWithTheFieldAndTheCause(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	dcgm := func(settings ...string) string { return addon("DCGMExporter", "$ID", "bad", settings...) }
+	dcgm := func(settings ...string) string { return addonManifest("DCGMExporter", "$ID", "bad", settings...) }
 	policy := "{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: bad}, spec: {%s}}"
 	for manifest, cause := range map[string]string{
-		dcgm(`counters: "# c\nDCGM_FI_DEV_GPU_TEMP, gauge, hot, very"`):                       "spec.counters.*line 2: it has 4 values",
-		dcgm(`counters: "DCGM_FI_DEV_NEXT, gauge, new"`):                                      "line 1: DCGM_FI_DEV_NEXT.*allowUnknownCounters",
-		dcgm("targetNamespace: fleetwright-system"):                                           "spec.targetNamespace.*manager's namespace",
-		dcgm("namespaceSelector: {}"):                                                         "spec.namespaceSelector.*only objects in namespace fleetwright-system",
-		dcgm("removal: {gracePeriod: 2 minutes}"):                                             "spec.removal.gracePeriod.*duration",
-		dcgm("slot: Not_A_Name"):                                                              "spec.slot",
-		dcgm("clusterSelector: {matchExpressions: [{key: a, operator: Maybe}]}"):              "spec.clusterSelector.matchExpressions",
-		dcgm("overrides: [{clusterSelector: {}, patch: {imgae: x}}]"):                         `spec.overrides\[0\].patch.*imgae`,
-		addon("NodeAgent", "$ID", "bad"):                                                      "spec.template",
-		addon("NodeAgent", "$ID", "bad", "template: {spec: {sidecars: []}}"):                  "sidecars",
-		addon("NodeAgent", "$ID", "bad", "datadog: {apiKey: {name: a, key: b}, tags: [a b]}"): `spec.datadog.tags\[0\].*space`,
+		dcgm(`counters: "# c\nDCGM_FI_DEV_GPU_TEMP, gauge, hot, very"`):                               "spec.counters.*line 2: it has 4 values",
+		dcgm(`counters: "DCGM_FI_DEV_NEXT, gauge, new"`):                                              "line 1: DCGM_FI_DEV_NEXT.*allowUnknownCounters",
+		dcgm("targetNamespace: fleetwright-system"):                                                   "spec.targetNamespace.*manager's namespace",
+		dcgm("namespaceSelector: {}"):                                                                 "spec.namespaceSelector.*only objects in namespace fleetwright-system",
+		dcgm("removal: {gracePeriod: 2 minutes}"):                                                     "spec.removal.gracePeriod.*duration",
+		dcgm("slot: Not_A_Name"):                                                                      "spec.slot",
+		dcgm("clusterSelector: {matchExpressions: [{key: a, operator: Maybe}]}"):                      "spec.clusterSelector.matchExpressions",
+		dcgm("overrides: [{clusterSelector: {}, patch: {imgae: x}}]"):                                 `spec.overrides\[0\].patch.*imgae`,
+		addonManifest("NodeAgent", "$ID", "bad"):                                                      "spec.template",
+		addonManifest("NodeAgent", "$ID", "bad", "template: {spec: {sidecars: []}}"):                  "sidecars",
+		addonManifest("NodeAgent", "$ID", "bad", "datadog: {apiKey: {name: a, key: b}, tags: [a b]}"): `spec.datadog.tags\[0\].*space`,
 		"{apiVersion: fleetwright.dev/v1alpha1, kind: AgentProfile, metadata: {namespace: $ID, name: bad}, spec: {agent: a, nodeSelector: {}, override: {tolerations: []}}}": "spec.override.*tolerations",
-		addon("NodeMetricsSet", "$ID", "bad", "nodes: [{nodeSelector: {}, deltaP: {type: Fake, fetchInterval: 10ms}}]"):                                                      "fetchInterval.*from 1s",
-		addon("CNIPluginSet", "$ID", "bad", "binDirectory: opt/cni"):                                                                                                         "spec.binDirectory.*absolute",
-		addon("ManifestBundle", "$ID", "bad", "sources: []"):                                                                                                                 "spec.sources",
+		addonManifest("NodeMetricsSet", "$ID", "bad", "nodes: [{nodeSelector: {}, deltaP: {type: Fake, fetchInterval: 10ms}}]"):                                              "fetchInterval.*from 1s",
+		addonManifest("CNIPluginSet", "$ID", "bad", "binDirectory: opt/cni"):                                                                                                 "spec.binDirectory.*absolute",
+		addonManifest("ManifestBundle", "$ID", "bad", "sources: []"):                                                                                                         "spec.sources",
 		strings.Replace(policy, "%s", "mode: Enforce", 1):                                                                                                                    "spec.clusterSelector: Required",
 		strings.Replace(policy, "%s", "clusterSelector: {}, mode: On", 1):                                                                                                    "spec.mode",
 		strings.Replace(policy, "%s", "clusterSelector: {}, namespaceSelector: {}", 1):                                                                                       "spec.namespaceSelector",

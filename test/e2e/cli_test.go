@@ -103,7 +103,7 @@ func TestDiffSaysWhatWouldChangeWhereAndWritesNothing(t *testing.T) {
 	files := func(value, password string, settings ...string) string {
 		objects := configMaps(value, "a") + "---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {password: " + password + "}}"
 		return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $ID, name: app}, data: {all: %q}}\n---\n", objects) +
-			addon("ManifestBundle", "$ID", "app", append(settings, "sources: [{kind: ConfigMap, name: app}]", "template: true", deleteAtOnce)...)
+			addonManifest("ManifestBundle", "$ID", "app", append(settings, "sources: [{kind: ConfigMap, name: app}]", "template: true", deleteAtOnce)...)
 	}
 	diff := func(text string) (found preview.Diff) {
 		result := r.try("diff -f - -o json", text)

@@ -45,7 +45,7 @@ func TestEveryDatadogFeatureRunsAloneAndWithAllOthers(t *testing.T) {
 		text, err := os.ReadFile(input)
 		f.must(err)
 		f.must(yaml.Unmarshal(text, &example))
-		f.apply(addon("NodeAgent", "$ID", "datadog", "slot: datadog", "datadog: "+string(example.Spec["datadog"])))
+		f.apply(addonManifest("NodeAgent", "$ID", "datadog", "slot: datadog", "datadog: "+string(example.Spec["datadog"])))
 		f.Eventually(f.ready(agent)).Should(HaveField("Reason", BeElementOf(v1alpha1.ReadyReason, v1alpha1.WaitingForConfirmationReason)))
 		f.must(f.hub.Get(f.ctx, client.ObjectKeyFromObject(agent), agent))
 		f.annotate(agent, v1alpha1.ConfirmAnnotation, agent.Status.Revision+"/prune")
@@ -66,7 +66,7 @@ func TestEveryDatadogFeatureRunsAloneAndWithAllOthers(t *testing.T) {
 	}
 
 	f.labelNode("plain", `{"eks.amazonaws.com/nodegroup":"a"}`)
-	f.apply(addon("NodeAgent", "$ID", "datadog", "slot: datadog", "datadog: {apiKey: {name: keys, key: api}}"))
+	f.apply(addonManifest("NodeAgent", "$ID", "datadog", "slot: datadog", "datadog: {apiKey: {name: keys, key: api}}"))
 	f.awaitReady(agent, v1alpha1.ReadyReason)
 	f.Eventually(live(f.world, f.server, f.configMap("datadog-cluster-agent-checks"))).Should(HaveField("Data", HaveKey("kube_scheduler.yaml")))
 	for resource, answer := range map[string]string{"secrets": "no\n", "deployments": "yes\n"} {
@@ -96,7 +96,7 @@ func companionsIn(w *world, golden string) (words []string) {
 
 func TestDatadogsKeysAreRequiredRotatedAndNeverShown(t *testing.T) {
 	w, c := newAddonWorld(t)
-	w.apply(addon("NodeAgent", "$ID", "agent", "datadog: {apiKey: {name: keys, key: api}}"))
+	w.apply(addonManifest("NodeAgent", "$ID", "agent", "datadog: {apiKey: {name: keys, key: api}}"))
 	w.awaitReady(w.clusterAddon(c), v1alpha1.CredentialsMissingReason, "Secret keys does not exist")
 	w.keys("")
 	w.awaitReady(w.clusterAddon(c), v1alpha1.CredentialsMissingReason, "the key api of Secret keys is missing or empty")
@@ -137,7 +137,7 @@ func TestDatadogsKeysAreRequiredRotatedAndNeverShown(t *testing.T) {
 
 func TestTheExporterFollowsTheAgentsAcceleratedCompute(t *testing.T) {
 	w, c := newAddonWorld(t)
-	w.apply(addon("DCGMExporter", "$ID", "dcgm", "followAgent: $ID-agent", "removal: {gracePeriod: 1h}"))
+	w.apply(addonManifest("DCGMExporter", "$ID", "dcgm", "followAgent: $ID-agent", "removal: {gracePeriod: 1h}"))
 	exporter := &v1alpha1.DCGMExporter{ObjectMeta: w.meta("dcgm")}
 	w.awaitReady(exporter, v1alpha1.NotAcceleratedReason, "slot "+w.id+"-agent")
 

@@ -14,7 +14,7 @@ func TestTheExporterFollowsItsSettingsAndTheClustersAPIs(t *testing.T) {
 	pair, err := shared.AdminCertificate("exporter")
 	w.must(err)
 	w.must(w.hub.Create(w.ctx, &corev1.Secret{ObjectMeta: w.meta("tls"), Data: map[string][]byte{"tls.crt": pair.Cert, "tls.key": pair.Key, "other": []byte("stays home")}}))
-	w.apply(addon("DCGMExporter", "$ID", "dcgm", "tls: {secretName: tls}", "runtimeClassName: nvidia", "tolerations: [{operator: Exists}]"))
+	w.apply(addonManifest("DCGMExporter", "$ID", "dcgm", "tls: {secretName: tls}", "runtimeClassName: nvidia", "tolerations: [{operator: Exists}]"))
 	exporter := &v1alpha1.DCGMExporter{ObjectMeta: w.meta("dcgm")}
 
 	w.awaitReady(w.clusterAddon(c), v1alpha1.ReadyReason, "0 of 0 pods")

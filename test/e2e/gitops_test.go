@@ -88,7 +88,7 @@ func TestGitOpsTrackingLabelsAndAnnotationsAreCopiedToNothing(t *testing.T) {
 	}
 	for kind, settings := range kinds {
 		name := strings.ToLower(kind)
-		w.applyTracked(addon(kind, "$ID", name, settings, "slot: "+name, "images: {pullSecrets: [{name: login}]}"))
+		w.applyTracked(addonManifest(kind, "$ID", name, settings, "slot: "+name, "images: {pullSecrets: [{name: login}]}"))
 	}
 	w.applyTracked(`{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: fleet},
 		spec: {clusterSelector: {}, mode: Enforce, reconnectGrace: 1s, rolloutHold: 1s, rules: [{when: {conditions: [Sick]}, steps: [{action: Quarantine}]}]}}`)

@@ -36,7 +36,7 @@ func TestAFatalXIDMarksItsNodeAloneUntilItReboots(t *testing.T) {
 			"{apiVersion: v1, kind: Pod, metadata: {namespace: default, name: %s, labels: {app: theirs}}, spec: {nodeName: %[1]s, containers: [{name: e, image: e}]}}", name)))
 		w.kubectl(server, "patch", "pod", name, "--subresource=status", fmt.Sprintf(`-p={"status":{"phase":"Running","podIP":"127.0.0.%d"}}`, i+2))
 	}
-	w.apply(addon("DCGMExporter", "$ID", "dcgm", "removal: {gracePeriod: 0s}", "faults: {enabled: true, interval: 1s, samples: 2, bootGrace: 2s}",
+	w.apply(addonManifest("DCGMExporter", "$ID", "dcgm", "removal: {gracePeriod: 0s}", "faults: {enabled: true, interval: 1s, samples: 2, bootGrace: 2s}",
 		"existing: {namespace: default, podSelector: {matchLabels: {app: theirs}}, port: "+port+"}"))
 	collector := w.runCollector(server)
 	fault := func(node string) func() (string, error) {

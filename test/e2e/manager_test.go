@@ -101,7 +101,7 @@ func TestUninstallingRemovesNothing(t *testing.T) {
 	w, server := newPrivateWorld(t)
 	c := w.addonCluster(server)
 	w.awaitReady(w.bundle("app", configMaps("1", "a"), "removal: {policy: Delete, gracePeriod: 0s}"), v1alpha1.ReadyReason)
-	w.apply(addon("ManifestBundle", v1alpha1.DefaultManagerNamespace, "platform", "namespaceSelector: {}", "sources: [{kind: ConfigMap, name: platform}]", "slot: contested"))
+	w.apply(addonManifest("ManifestBundle", v1alpha1.DefaultManagerNamespace, "platform", "namespaceSelector: {}", "sources: [{kind: ConfigMap, name: platform}]", "slot: contested"))
 	w.apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: fleetwright-system, name: platform}, data: {all: %q}}", configMaps("1", "platform")))
 	w.Eventually(w.exists(server, w.configMap("platform"))).Should(BeTrue())
 	runnerUp := w.agent("tenant", "registry.invalid/tenant", "slot: contested", deleteAtOnce)

@@ -117,7 +117,7 @@ func prepareMove(first, second *tenantInMove) *v1alpha1.ManifestBundle {
 	w.kubectl(w.hub, "create", "secret", "generic", "bmc-power", "-n=fleetwright-system")
 	w.apply(strings.ReplaceAll(w.kubectl(w.hub, "create", "--dry-run=client", "-o=yaml", "-f", "config/samples/datadog.yaml"), "namespace: default", "namespace: $ID"))
 	w.apply(platformSource("1"))
-	w.apply(addon("ManifestBundle", v1alpha1.DefaultManagerNamespace, "platform", "namespaceSelector: {matchLabels: {tenant: 'true'}}", "sources: [{kind: ConfigMap, name: platform}]", deleteAtOnce,
+	w.apply(addonManifest("ManifestBundle", v1alpha1.DefaultManagerNamespace, "platform", "namespaceSelector: {matchLabels: {tenant: 'true'}}", "sources: [{kind: ConfigMap, name: platform}]", deleteAtOnce,
 		"rollout: {waves: ["+canaryWave+", {name: prod, clusterSelector: {}, requireApproval: true}]}"))
 	w.apply(`{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: fleetwright-system, name: fleet}, spec: {
 		clusterSelector: {}, namespaceSelector: {matchLabels: {tenant: 'true'}}, mode: Enforce, reconnectGrace: 2s, breaker: {minNodes: 100}, budget: {maxPerHour: {cluster: 1}, maxOutOfService: {cluster: 3}}, rules: [

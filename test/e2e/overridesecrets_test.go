@@ -24,7 +24,7 @@ func TestATenantCannotGetAnotherUnitsKeyByLabellingItsCluster(t *testing.T) {
 	}
 	unit.apply("{apiVersion: v1, kind: Secret, metadata: {namespace: fleetwright-system, name: keys}, stringData: {shared: shared-key, payments: payments-key}}")
 	agent := func(namespaces string) string {
-		return addon("NodeAgent", v1alpha1.DefaultManagerNamespace, "datadog", "namespaceSelector: {}", "slot: datadog", "targetNamespace: datadog",
+		return addonManifest("NodeAgent", v1alpha1.DefaultManagerNamespace, "datadog", "namespaceSelector: {}", "slot: datadog", "targetNamespace: datadog",
 			"datadog: {apiKey: {name: keys, key: shared}}",
 			fmt.Sprintf("overrides: [{%s clusterSelector: {matchLabels: {unit: payments}}, patch: {datadog: {apiKey: {key: payments}}}}]", namespaces))
 	}

@@ -74,7 +74,7 @@ func TestAClaimThatLeavesIsRetainedListedAndTakenUpAgain(t *testing.T) {
 	w.Expect(live(w, w.hub, bundle)()).To(HaveField("Status.Retained", ConsistOf(HaveField("Message", ContainSubstring("/data is retained")))))
 	w.Expect(w.fleetwright("explain cluster one")).To(ContainSubstring(w.expand("Retained: PersistentVolumeClaim $ID/data, because it holds data")))
 
-	reckless := addon("ManifestBundle", "$ID", "app", "sources: [{kind: ConfigMap, name: app}]", "removal: {deleteData: true}")
+	reckless := addonManifest("ManifestBundle", "$ID", "app", "sources: [{kind: ConfigMap, name: app}]", "removal: {deleteData: true}")
 	w.Expect(w.try("diff -f -", reckless).Out).To(ContainSubstring("/data is retained now, and would be deleted"))
 	withoutClaim := fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $ID, name: app}, data: {objects.yaml: %q}}", configMaps("1", "a"))
 	w.Expect(w.try("diff -f -", withoutClaim).Out).To(ContainSubstring("/renamed is retained, and not deleted"))

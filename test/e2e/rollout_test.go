@@ -198,7 +198,7 @@ func TestThePlatformsAddonComesFirstUnlessOverridable(t *testing.T) {
 	w, c := newAddonWorld(t)
 	tenant := w.agent("tenant", "registry.invalid/tenant", "priority: 100")
 	w.awaitReady(tenant, v1alpha1.ReadyReason)
-	platformAgent := addon("NodeAgent", v1alpha1.DefaultManagerNamespace, "$ID", "namespaceSelector: {matchLabels: {world: $ID}}",
+	platformAgent := addonManifest("NodeAgent", v1alpha1.DefaultManagerNamespace, "$ID", "namespaceSelector: {matchLabels: {world: $ID}}",
 		"template: {spec: {containers: [{name: agent, image: registry.invalid/platform}]}}")
 	platform := &v1alpha1.NodeAgent{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.DefaultManagerNamespace, Name: w.id}}
 

@@ -92,7 +92,7 @@ func TestTheCollectorReadsEachNodesBMCAndMovesInletOverheat(t *testing.T) {
 		f.addHost(name, number)
 	}
 	f.login("bmc", devices.Login, "")
-	f.apply(addon("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/29]", "removal: {gracePeriod: 0s}", `nodes: [{nodeSelector: {}, deltaP: {type: Fake, fetchInterval: 1s},
+	f.apply(addonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/29]", "removal: {gracePeriod: 0s}", `nodes: [{nodeSelector: {}, deltaP: {type: Fake, fetchInterval: 1s},
 		inletTemp: {type: Redfish, endpoint: "http://127.0.0.{{ .Node.IPv4.Octet4 }}:`+port+`", basicAuthSecret: {name: bmc}, fetchInterval: 2s, overheatCelsius: 35}}]`))
 	set := &v1alpha1.NodeMetricsSet{ObjectMeta: f.meta("sensors")}
 	f.awaitReady(set, v1alpha1.ReadyReason)
@@ -153,7 +153,7 @@ func TestOneNodesBadTemplateOrMissingSecretStopsNoOther(t *testing.T) {
 	f.login("bmc-a", "of-a", labelled)
 	f.login("bmc-b", "of-b", labelled)
 	f.login("bmc-c", "not-for-sensors", "")
-	f.apply(addon("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.1]",
+	f.apply(addonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.1]",
 		`nodes: [{nodeSelector: {}, inletTemp: {type: Redfish, endpoint: "https://127.0.0.{{ .Node.IPv4.Octet4 }}", basicAuthSecret: {name: "bmc-{{ .Node.Hostname }}"}}}]`))
 
 	f.awaitReady(f.clusterAddon(f.cluster), v1alpha1.NodesFailingReason, "1 of 3 nodes", "For c: no Secret bmc-c has the label")
@@ -186,7 +186,7 @@ func TestAddressAndCredentialsCanComeFromABareMetalHost(t *testing.T) {
   bmc: {address: "redfish://127.0.0.9/redfish/v1/Systems/1", credentialsName: host-login, disableCertificateVerification: true}}}`)
 	w.must(shared.AwaitMachines(w.ctx, c.spec.ObjectKey, 1))
 
-	w.apply(addon("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/8]", `nodes: [{nodeSelector: {}, inletTemp: {type: Redfish, bareMetalHost: true},
+	w.apply(addonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/8]", `nodes: [{nodeSelector: {}, inletTemp: {type: Redfish, bareMetalHost: true},
 		deltaP: {type: DifferentialPressureAPI, endpoint: "http://127.0.{{ .Machine.Labels.rack }}.1"}}]`))
 
 	w.Eventually(w.sensorConfig(server, "metal")).Should(HaveField("Spec", And(
@@ -206,7 +206,7 @@ func TestAnotherOwnersAPIServiceIsNeverTaken(t *testing.T) {
 	if example, err := os.ReadFile(filepath.Join(shared.Root, "..", "shared", "examples", "node-metrics.yaml")); err == nil {
 		f.apply(strings.ReplaceAll(string(example), "namespace: default", "namespace: $ID"))
 	} else {
-		f.apply(addon("NodeMetricsSet", "$ID", "sensors", "slot: node-metrics", "customMetricsAPI: true", "nodes: [{nodeSelector: {}, inletTemp: {type: Fake}}]"))
+		f.apply(addonManifest("NodeMetricsSet", "$ID", "sensors", "slot: node-metrics", "customMetricsAPI: true", "nodes: [{nodeSelector: {}, inletTemp: {type: Fake}}]"))
 	}
 	set := &v1alpha1.NodeMetricsSet{ObjectMeta: f.meta("sensors")}
 	f.patch(f.hub, set, `{"spec":{"adopt":"Always"}}`)

@@ -49,11 +49,11 @@ func TestATenantReachesNothingOfAnothers(t *testing.T) {
 	} {
 		name := strings.ToLower(kind)
 		all := []string{settings, "clusterSelector: {}", "slot: $ID-" + name, "priority: 1000"}
-		refused(addon(kind, "$ID", name, append(all, "namespaceSelector: {}")...)).To(MatchError(ContainSubstring("only objects in namespace fleetwright-system")))
-		refused(addon(kind, "$ID", name, append(all, "overrides: [{clusterSelector: {}, patch: {namespaceSelector: {}}}]")...)).To(MatchError(ContainSubstring("is not a setting")))
-		refused(addon(kind, victim.id, name, all...)).To(MatchError(ContainSubstring("forbidden")))
-		refused(strings.Replace(addon(kind, "$ID", name, all...), "ame: keys", "ame: "+victim.id+"/keys", 1)).To(MatchError(ContainSubstring("Invalid value")), kind)
-		tenant.apply(addon(kind, "$ID", name, all...))
+		refused(addonManifest(kind, "$ID", name, append(all, "namespaceSelector: {}")...)).To(MatchError(ContainSubstring("only objects in namespace fleetwright-system")))
+		refused(addonManifest(kind, "$ID", name, append(all, "overrides: [{clusterSelector: {}, patch: {namespaceSelector: {}}}]")...)).To(MatchError(ContainSubstring("is not a setting")))
+		refused(addonManifest(kind, victim.id, name, all...)).To(MatchError(ContainSubstring("forbidden")))
+		refused(strings.Replace(addonManifest(kind, "$ID", name, all...), "ame: keys", "ame: "+victim.id+"/keys", 1)).To(MatchError(ContainSubstring("Invalid value")), kind)
+		tenant.apply(addonManifest(kind, "$ID", name, all...))
 		tenant.Eventually(func() string { return tenant.kubectl(tenant.hub, "get", kind, name, "-n=$ID", "-o=wide") }).Should(MatchRegexp(`Secret keys does not exist: create it in namespace ` + tenant.id))
 	}
 	const policy = "{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: fleet}, spec: {clusterSelector: {}, namespaceSelector: {}}}"

@@ -14,9 +14,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/controllers/admission"
@@ -46,18 +47,18 @@ func (noEvents) Eventf(_, _ runtime.Object, _, _, _, _ string, _ ...any) {}
 
 // controller is a reconciler with its work queue.
 type controller struct {
-	reconciler reconcile.Reconciler
+	reconciler ctrlreconcile.Reconciler
 	fleet      *fleet
 	queue      []queued
 }
 
 type queued struct {
-	request reconcile.Request
+	request ctrl.Request
 	dueAt   time.Time
 }
 
 // AddAfter keeps the earliest time for each request, as a work queue does.
-func (c *controller) AddAfter(request reconcile.Request, delay time.Duration) {
+func (c *controller) AddAfter(request ctrl.Request, delay time.Duration) {
 	dueAt := c.fleet.Now().Add(delay)
 	index := slices.IndexFunc(c.queue, func(item queued) bool { return item.request == request })
 	if index < 0 {
@@ -68,12 +69,12 @@ func (c *controller) AddAfter(request reconcile.Request, delay time.Duration) {
 }
 
 func (c *controller) add(name string) {
-	c.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}, 0)
+	c.AddAfter(ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}, 0)
 }
 
 // work gives a pass to each request that is due, and reports whether there was one.
 func (c *controller) work() (worked bool) {
-	var due []reconcile.Request
+	var due []ctrl.Request
 	c.queue = slices.DeleteFunc(c.queue, func(item queued) bool {
 		isDue := !item.dueAt.After(c.fleet.Now())
 		if isDue {

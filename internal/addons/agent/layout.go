@@ -69,10 +69,10 @@ func (l *layout) addProfile(profile addons.Profile, nodes []*corev1.Node) error 
 		byCOS[cos] = append(byCOS[cos], node)
 	}
 	// This is there without COS nodes too, so that the first restarts nothing.
-	pods.Require(&usual.Spec, corev1.NodeSelectorRequirement{Key: cosLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{cosValue}})
+	pods.RequireNodes(&usual.Spec, corev1.NodeSelectorRequirement{Key: cosLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{cosValue}})
 	l.add(profile, false, usual, byCOS[false])
 	if len(byCOS[true]) > 0 {
-		pods.Require(&onCOS.Spec, corev1.NodeSelectorRequirement{Key: cosLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{cosValue}})
+		pods.RequireNodes(&onCOS.Spec, corev1.NodeSelectorRequirement{Key: cosLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{cosValue}})
 		l.add(profile, true, onCOS, byCOS[true])
 	}
 	return nil
@@ -84,9 +84,9 @@ func (s source) patched(profile addons.Profile, cos bool) (*corev1.PodTemplateSp
 	if err != nil {
 		return nil, err
 	}
-	pod, err := pods.Patch(base, profile.Override, s.optional...)
+	pod, err := pods.PatchPod(base, profile.Override, s.optional...)
 	if err == nil && profile.Override != nil {
-		err = pods.Validate(pod, nil).ToAggregate()
+		err = pods.ValidatePod(pod, nil).ToAggregate()
 	}
 	return pod, errors.Wrapf(err, "the override of AgentProfile %s", profile.Name)
 }
@@ -104,9 +104,9 @@ func (l *layout) add(profile addons.Profile, cos bool, pod *corev1.PodTemplateSp
 		own[v1alpha1.ProfileLabel] = profile.Name
 		marked.Operator, marked.Values = corev1.NodeSelectorOpIn, []string{profile.Name}
 	}
-	pods.Require(&pod.Spec, marked)
+	pods.RequireNodes(&pod.Spec, marked)
 	// When a node changes hands, the new pod is made while the old one is still stopping.
-	pods.Exclude(&pod.Spec, addons.ComponentSelector(l.slot, addons.AgentComponent))
+	pods.ExcludeNodes(&pod.Spec, addons.ComponentSelector(l.slot, addons.AgentComponent))
 	selector := addons.PodSelector(l.slot, name)
 	pod.Labels = labels.Merge(labels.Merge(pod.Labels, own), selector)
 	l.daemonSets = append(l.daemonSets, &appsv1.DaemonSet{

@@ -26,7 +26,7 @@ func (r *renderer) Validate(path *field.Path) field.ErrorList {
 	case r.Datadog != nil:
 		return append(errs, field.Forbidden(path.Child("datadog"), "set either template or datadog"))
 	}
-	return append(errs, pods.Validate(r.Template, path.Child("template"))...)
+	return append(errs, pods.ValidatePod(r.Template, path.Child("template"))...)
 }
 
 // ValidateProfile checks all of a profile that can be checked without its agent.
@@ -50,7 +50,7 @@ func ValidateProfile(profile *v1alpha1.AgentProfile) field.ErrorList {
 	if slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, v1alpha1.NodeProfileLabelPrefix) }) {
 		errs = append(errs, field.Forbidden(path.Child("nodeSelector"), "must not use the labels "+v1alpha1.NodeProfileLabelPrefix+"*, which profiles write"))
 	}
-	if _, err := pods.Patch(&corev1.PodTemplateSpec{}, spec.Override); err != nil {
+	if _, err := pods.PatchPod(&corev1.PodTemplateSpec{}, spec.Override); err != nil {
 		errs = append(errs, field.Invalid(path.Child("override"), field.OmitValueType{}, err.Error()))
 	}
 	return errs
@@ -67,5 +67,5 @@ func (r *renderer) CheckProfile(profile v1alpha1.ProfileSettings, path *field.Pa
 	if err != nil {
 		return field.ErrorList{field.Invalid(path.Child("features"), field.OmitValueType{}, err.Error())}
 	}
-	return pods.ValidatePatch(base, profile.Override, path.Child("override"), from.optional...)
+	return pods.ValidatePodPatch(base, profile.Override, path.Child("override"), from.optional...)
 }

@@ -150,5 +150,5 @@ func (r *renderer) tolerations() []corev1.Toleration {
 // paths and the host's network to root. The pod itself stays unprivileged.
 func (r *renderer) hostAccessOnOpenShift(slot string) []runtime.Object {
 	account := rbac.Account{Namespace: r.TargetNamespace, Name: slot, Labels: meta("").Labels}
-	return account.Grant(rbac.Rule("use", "security.openshift.io", "securitycontextconstraints", "privileged"))
+	return account.Grant(rbac.PolicyRule("use", "security.openshift.io", "securitycontextconstraints", "privileged"))
 }

@@ -77,8 +77,8 @@ func (b *build) newClusterAgent() *component {
 	allowCoreReads(c)
 	c.allow("list watch", "autoscaling", "horizontalpodautoscalers")
 	c.rules = append(c.rules,
-		rbac.Rule("create", "", "configmaps"), rbac.Rule("get update", "", "configmaps", lease, "datadog-cluster-id"),
-		rbac.Rule("create", "coordination.k8s.io", "leases"), rbac.Rule("get update", "coordination.k8s.io", "leases", lease))
+		rbac.PolicyRule("create", "", "configmaps"), rbac.PolicyRule("get update", "", "configmaps", lease, "datadog-cluster-id"),
+		rbac.PolicyRule("create", "coordination.k8s.io", "leases"), rbac.PolicyRule("get update", "coordination.k8s.io", "leases", lease))
 	return c
 }
 

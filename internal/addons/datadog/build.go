@@ -138,7 +138,7 @@ func (b *build) template(c *component) *corev1.PodTemplateSpec {
 }
 
 func (b *build) overridden(c *component) (*corev1.PodTemplateSpec, error) {
-	patched, err := pods.Patch(b.template(c), c.role.settingsIn(b.settings).Override, OptionalContainers()...)
+	patched, err := pods.PatchPod(b.template(c), c.role.settingsIn(b.settings).Override, OptionalContainers()...)
 	return patched, errors.Wrapf(err, "datadog.%s.override", c.role.field())
 }
 

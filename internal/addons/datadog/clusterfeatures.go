@@ -120,5 +120,5 @@ func orchestratorExplorer(b *build) {
 func events(b *build) {
 	b.cluster.env.enable("DD_COLLECT_KUBERNETES_EVENTS")
 	// Either ConfigMap, by the agent's version, records the last event seen.
-	b.cluster.rules = append(b.cluster.rules, rbac.Rule("get update", "", "configmaps", names.Token(b.slot), "datadogtoken"))
+	b.cluster.rules = append(b.cluster.rules, rbac.PolicyRule("get update", "", "configmaps", names.Token(b.slot), "datadogtoken"))
 }

@@ -57,7 +57,7 @@ func (c *component) addContainer(name string, command ...string) *container {
 
 // allow adds a cluster-wide right. Verbs and resources are separated by spaces.
 func (c *component) allow(verbs, group, resources string, names ...string) {
-	c.clusterRules = append(c.clusterRules, rbac.Rule(verbs, group, resources, names...))
+	c.clusterRules = append(c.clusterRules, rbac.PolicyRule(verbs, group, resources, names...))
 }
 
 func (c *component) allowURLs(urls ...string) {

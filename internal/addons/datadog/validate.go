@@ -59,7 +59,7 @@ func Validate(d *v1alpha1.Datadog, path *field.Path) field.ErrorList {
 	}
 	b := Placeholder(d).assemble(d, false)
 	for _, c := range b.components(nodeAgent | clusterAgent | runner) {
-		errs = append(errs, pods.ValidatePatch(b.template(c), c.role.settingsIn(d).Override, path.Child(c.role.field(), "override"), OptionalContainers()...)...)
+		errs = append(errs, pods.ValidatePodPatch(b.template(c), c.role.settingsIn(d).Override, path.Child(c.role.field(), "override"), OptionalContainers()...)...)
 	}
 	return errs
 }

@@ -40,7 +40,7 @@ type renderer struct {
 func (r *renderer) Default() {
 	r.Image = cmp.Or(r.Image, defaultImage)
 	r.Counters = cmp.Or(r.Counters, defaultCounters)
-	monitor.Default(&r.ServiceMonitor)
+	monitor.DefaultServiceMonitor(&r.ServiceMonitor)
 	// Without faults, a new spoke image must make no new revision.
 	if r.Faults.Enabled {
 		r.Faults.Collector.Image = cmp.Or(r.Faults.Collector.Image, r.spokeImage)
@@ -72,14 +72,14 @@ func (r *renderer) Validate(path *field.Path) field.ErrorList {
 			errs = append(errs, field.Forbidden(path.Child("env").Index(i), variable.Name+" is set by Fleetwright"))
 		}
 	}
-	return slices.Concat(errs, monitor.Validate(r.ServiceMonitor, path.Child("serviceMonitor")), r.validateFaults(path))
+	return slices.Concat(errs, monitor.ValidateServiceMonitor(r.ServiceMonitor, path.Child("serviceMonitor")), r.validateFaults(path))
 }
 
 func (r *renderer) Needs() addons.Needs {
 	if r.Existing != nil {
 		return addons.Needs{}
 	}
-	needs := addons.Needs{CRDs: monitor.CRDs(r.ServiceMonitor)}
+	needs := addons.Needs{CRDs: monitor.ServiceMonitorCRDs(r.ServiceMonitor)}
 	if r.TLS != nil {
 		needs.Secrets = []string{r.TLS.SecretName}
 	}

@@ -53,7 +53,7 @@ func (r *renderer) validateFaults(path *field.Path) (errs field.ErrorList) {
 	if rules.Samples < 1 {
 		errs = append(errs, field.Invalid(path.Child("samples"), rules.Samples, "must be 1 or more"))
 	}
-	return append(errs, spoke.Validate(r.Faults.Collector, path.Child("collector"))...)
+	return append(errs, spoke.ValidateCollector(r.Faults.Collector, path.Child("collector"))...)
 }
 
 // withFaultCounters adds to strict counters those that faults need and they lack.
@@ -84,7 +84,7 @@ func (r *renderer) addCollector(in addons.Input, out *addons.Output) error {
 		Settings: r.Faults.Collector, Slot: in.Slot, Namespace: r.TargetNamespace, Condition: v1alpha1.GPUFaultCondition,
 		Arguments: []string{"--metrics-bind-address=0", "--gpu-faults=" + strings.ReplaceAll(string(settings), "$", "$$")},
 	}
-	out.Objects = slices.Concat(out.Objects, collector.Account().GrantIn(exporters.Namespace, rbac.Rule("list watch", "", "pods")))
+	out.Objects = slices.Concat(out.Objects, collector.Account().GrantIn(exporters.Namespace, rbac.PolicyRule("list watch", "", "pods")))
 	return collector.AddTo(out)
 }
 

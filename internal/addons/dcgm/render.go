@@ -73,7 +73,7 @@ func (r *renderer) exporter(in addons.Input) ([]runtime.Object, error) {
 		}
 		objects = append(objects, secret)
 	}
-	if in.CRDs.Has(monitor.CRD) {
+	if in.CRDs.Has(monitor.ServiceMonitorCRD) {
 		scrape, err := r.serviceMonitor(in)
 		if err != nil {
 			return nil, err
@@ -115,10 +115,10 @@ func (r *renderer) serverName(slot string) string {
 func (r *renderer) serviceMonitor(in addons.Input) (runtime.Object, error) {
 	var scrape monitor.Scrape
 	if r.TLS != nil {
-		scrape = monitor.Scrape{Scheme: "https", TLS: &monitor.TLS{ServerName: r.serverName(in.Slot)}}
+		scrape = monitor.Scrape{Scheme: "https", TLS: &monitor.ScrapeTLS{ServerName: r.serverName(in.Slot)}}
 		if len(in.Secrets[r.TLS.SecretName][caKey]) > 0 {
-			scrape.TLS.CA = &monitor.CA{Secret: corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: tlsName(in.Slot)}, Key: caKey}}
+			scrape.TLS.CA = &monitor.ScrapeCA{Secret: corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: tlsName(in.Slot)}, Key: caKey}}
 		}
 	}
-	return monitor.New(r.ServiceMonitor, meta(in.Slot), addons.PodSelector(in.Slot, in.Slot), scrape)
+	return monitor.NewServiceMonitor(r.ServiceMonitor, meta(in.Slot), addons.PodSelector(in.Slot, in.Slot), scrape)
 }

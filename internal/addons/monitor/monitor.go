@@ -18,21 +18,21 @@ import (
 )
 
 const (
-	// CRD is the definition that a cluster must have.
-	CRD = "servicemonitors.monitoring.coreos.com"
+	// ServiceMonitorCRD is the definition that a cluster must have.
+	ServiceMonitorCRD = "servicemonitors.monitoring.coreos.com"
 	// Port is the name of the Service's port that is scraped.
 	Port = "metrics"
 )
 
 var prometheusDuration = regexp.MustCompile(`^(\d+h)?(\d+m)?(\d+s)?(\d+ms)?$`)
 
-// Default fills in the defaults.
-func Default(m *v1alpha1.ServiceMonitor) {
+// DefaultServiceMonitor fills in the defaults.
+func DefaultServiceMonitor(m *v1alpha1.ServiceMonitor) {
 	m.Enabled, m.Interval = cmp.Or(m.Enabled, new(true)), cmp.Or(m.Interval, "15s")
 }
 
-// Validate checks settings that have their defaults.
-func Validate(m v1alpha1.ServiceMonitor, path *field.Path) field.ErrorList {
+// ValidateServiceMonitor checks settings that have their defaults.
+func ValidateServiceMonitor(m v1alpha1.ServiceMonitor, path *field.Path) field.ErrorList {
 	errs := metavalidation.ValidateLabels(m.Labels, path.Child("labels"))
 	if !prometheusDuration.MatchString(m.Interval) {
 		errs = append(errs, field.Invalid(path.Child("interval"), m.Interval, "must be a duration such as 30s or 1m"))
@@ -40,12 +40,12 @@ func Validate(m v1alpha1.ServiceMonitor, path *field.Path) field.ErrorList {
 	return errs
 }
 
-// CRDs returns what a renderer must ask for.
-func CRDs(m v1alpha1.ServiceMonitor) []string {
+// ServiceMonitorCRDs returns what a renderer must ask for.
+func ServiceMonitorCRDs(m v1alpha1.ServiceMonitor) []string {
 	if !*m.Enabled {
 		return nil
 	}
-	return []string{CRD}
+	return []string{ServiceMonitorCRD}
 }
 
 // These are the few fields of the Prometheus Operator's API that are used here.
@@ -53,13 +53,13 @@ type (
 	serviceMonitor struct {
 		metav1.TypeMeta   `json:",inline"`
 		metav1.ObjectMeta `json:"metadata"`
-		Spec              spec `json:"spec"`
+		Spec              serviceMonitorSpec `json:"spec"`
 	}
-	spec struct {
+	serviceMonitorSpec struct {
 		Selector  metav1.LabelSelector `json:"selector"`
-		Endpoints []endpoint           `json:"endpoints"`
+		Endpoints []scrapeEndpoint     `json:"endpoints"`
 	}
-	endpoint struct {
+	scrapeEndpoint struct {
 		Port     string `json:"port"`
 		Path     string `json:"path"`
 		Interval string `json:"interval"`
@@ -67,27 +67,27 @@ type (
 	}
 	// Scrape is what differs between add-ons.
 	Scrape struct {
-		Scheme      string `json:"scheme,omitempty"`
-		TLS         *TLS   `json:"tlsConfig,omitempty"`
-		HonorLabels bool   `json:"honorLabels,omitempty"`
+		Scheme      string     `json:"scheme,omitempty"`
+		TLS         *ScrapeTLS `json:"tlsConfig,omitempty"`
+		HonorLabels bool       `json:"honorLabels,omitempty"`
 	}
-	// TLS says how Prometheus checks the certificate.
-	TLS struct {
-		ServerName string `json:"serverName"`
-		CA         *CA    `json:"ca,omitempty"`
+	// ScrapeTLS says how Prometheus checks the certificate.
+	ScrapeTLS struct {
+		ServerName string    `json:"serverName"`
+		CA         *ScrapeCA `json:"ca,omitempty"`
 	}
-	// CA is the certificate that it trusts.
-	CA struct {
+	// ScrapeCA is the certificate that it trusts.
+	ScrapeCA struct {
 		Secret corev1.SecretKeySelector `json:"secret"`
 	}
 )
 
-// New returns a ServiceMonitor for the Services with these labels.
-func New(m v1alpha1.ServiceMonitor, meta metav1.ObjectMeta, services map[string]string, scrape Scrape) (runtime.Object, error) {
+// NewServiceMonitor returns a ServiceMonitor for the Services with these labels.
+func NewServiceMonitor(m v1alpha1.ServiceMonitor, meta metav1.ObjectMeta, services map[string]string, scrape Scrape) (runtime.Object, error) {
 	meta.Labels = labels.Merge(meta.Labels, m.Labels)
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&serviceMonitor{
 		TypeMeta: metav1.TypeMeta{APIVersion: "monitoring.coreos.com/v1", Kind: "ServiceMonitor"}, ObjectMeta: meta,
-		Spec: spec{Selector: metav1.LabelSelector{MatchLabels: services}, Endpoints: []endpoint{{Port, "/metrics", m.Interval, scrape}}},
+		Spec: serviceMonitorSpec{Selector: metav1.LabelSelector{MatchLabels: services}, Endpoints: []scrapeEndpoint{{Port, "/metrics", m.Interval, scrape}}},
 	})
 	return &unstructured.Unstructured{Object: content}, errors.WithStack(err)
 }

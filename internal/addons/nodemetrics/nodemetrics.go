@@ -34,7 +34,7 @@ type renderer struct {
 
 func (r *renderer) Default() {
 	r.Collector.Image = cmp.Or(r.Collector.Image, r.spokeImage)
-	monitor.Default(&r.ServiceMonitor)
+	monitor.DefaultServiceMonitor(&r.ServiceMonitor)
 }
 
 func isTemplate(text string) bool { return strings.Contains(text, "{{") }
@@ -58,7 +58,7 @@ func sourcesOf(sensors *v1alpha1.NodeSensors) (sources []source) {
 
 func (r *renderer) Needs() addons.Needs {
 	entries, _ := json.Marshal(r.Nodes) // They came from JSON.
-	needs := addons.Needs{View: true, Nodes: true, Machines: strings.Contains(string(entries), ".Machine"), CRDs: monitor.CRDs(r.ServiceMonitor)}
+	needs := addons.Needs{View: true, Nodes: true, Machines: strings.Contains(string(entries), ".Machine"), CRDs: monitor.ServiceMonitorCRDs(r.ServiceMonitor)}
 	if r.CustomMetricsAPI {
 		needs.APIServices = apiServiceNames()
 	}

@@ -46,9 +46,9 @@ func (r *renderer) Render(in addons.Input) (addons.Output, error) {
 		Arguments: []string{"--metrics-bind-address=:" + strconv.Itoa(metricsPort), "--allowed-networks=" + r.networks()},
 		Ports:     []corev1.ContainerPort{{Name: monitor.Port, ContainerPort: metricsPort, Protocol: corev1.ProtocolTCP}},
 		Rules: []rbacv1.PolicyRule{
-			rbac.Rule("list watch", v1alpha1.GroupVersion.Group, "nodemetricsconfigs"), rbac.Rule("update", v1alpha1.GroupVersion.Group, "nodemetricsconfigs/status"),
+			rbac.PolicyRule("list watch", v1alpha1.GroupVersion.Group, "nodemetricsconfigs"), rbac.PolicyRule("update", v1alpha1.GroupVersion.Group, "nodemetricsconfigs/status"),
 			// A config written by hand may name any of them.
-			rbac.Rule("list watch", "", "secrets"),
+			rbac.PolicyRule("list watch", "", "secrets"),
 		},
 	}
 	if r.CustomMetricsAPI {
@@ -58,9 +58,9 @@ func (r *renderer) Render(in addons.Input) (addons.Output, error) {
 		return addons.Output{}, err
 	}
 	out.Objects = append(out.Objects, serviceOf(collector))
-	if in.CRDs.Has(monitor.CRD) {
+	if in.CRDs.Has(monitor.ServiceMonitorCRD) {
 		// The label node must stay that of the reading, and not become the collector's.
-		scrape, err := monitor.New(r.ServiceMonitor, collector.Meta(collector.Name()), collector.Selector(), monitor.Scrape{HonorLabels: true})
+		scrape, err := monitor.NewServiceMonitor(r.ServiceMonitor, collector.Meta(collector.Name()), collector.Selector(), monitor.Scrape{HonorLabels: true})
 		if err != nil {
 			return addons.Output{}, err
 		}

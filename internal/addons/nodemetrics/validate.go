@@ -18,7 +18,7 @@ import (
 )
 
 func (r *renderer) Validate(path *field.Path) field.ErrorList {
-	errs := slices.Concat(spoke.Validate(r.Collector, path.Child("collector")), monitor.Validate(r.ServiceMonitor, path.Child("serviceMonitor")))
+	errs := slices.Concat(spoke.ValidateCollector(r.Collector, path.Child("collector")), monitor.ValidateServiceMonitor(r.ServiceMonitor, path.Child("serviceMonitor")))
 	for i, network := range r.AllowedNetworks {
 		if _, err := device.ParseNetwork(network); err != nil {
 			errs = append(errs, field.Invalid(path.Child("allowedNetworks").Index(i), network, err.Error()))

@@ -7,9 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Require keeps a pod to the nodes that meet a requirement, on top of whatever
+// RequireNodes keeps a pod to the nodes that meet a requirement, on top of whatever
 // affinity it has.
-func Require(pod *corev1.PodSpec, requirement corev1.NodeSelectorRequirement) {
+func RequireNodes(pod *corev1.PodSpec, requirement corev1.NodeSelectorRequirement) {
 	pod.Affinity = cmp.Or(pod.Affinity, &corev1.Affinity{})
 	pod.Affinity.NodeAffinity = cmp.Or(pod.Affinity.NodeAffinity, &corev1.NodeAffinity{})
 	affinity := pod.Affinity.NodeAffinity
@@ -30,12 +30,12 @@ func Require(pod *corev1.PodSpec, requirement corev1.NodeSelectorRequirement) {
 // AvoidWindows keeps a pod off Windows nodes. A node without the label for its
 // system still qualifies.
 func AvoidWindows(pod *corev1.PodSpec) {
-	Require(pod, corev1.NodeSelectorRequirement{Key: corev1.LabelOSStable, Operator: corev1.NodeSelectorOpNotIn, Values: []string{"windows"}})
+	RequireNodes(pod, corev1.NodeSelectorRequirement{Key: corev1.LabelOSStable, Operator: corev1.NodeSelectorOpNotIn, Values: []string{"windows"}})
 }
 
-// Exclude has the scheduler hold a pod back while its node has one with these
+// ExcludeNodes has the scheduler hold a pod back while its node has one with these
 // labels, in any namespace and even if that one is terminating.
-func Exclude(pod *corev1.PodSpec, labels map[string]string) {
+func ExcludeNodes(pod *corev1.PodSpec, labels map[string]string) {
 	pod.Affinity = cmp.Or(pod.Affinity, &corev1.Affinity{})
 	pod.Affinity.PodAntiAffinity = cmp.Or(pod.Affinity.PodAntiAffinity, &corev1.PodAntiAffinity{})
 	anti := pod.Affinity.PodAntiAffinity

@@ -17,17 +17,17 @@ import (
 // MaxPatchBytes bounds one patch.
 const MaxPatchBytes = 128 << 10
 
-// Patch returns a template with a strategic merge patch, which may be nil,
+// PatchPod returns a template with a strategic merge patch, which may be nil,
 // applied. What the patch says of an optional container that is absent is
 // dropped, so one patch suits clusters with and without it.
-func Patch(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, optional ...string) (*corev1.PodTemplateSpec, error) {
+func PatchPod(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, optional ...string) (*corev1.PodTemplateSpec, error) {
 	if patch == nil || len(patch.Raw) == 0 {
 		return template.DeepCopy(), nil
 	}
 	if len(patch.Raw) > MaxPatchBytes {
 		return nil, errors.Errorf("it is larger than %d KiB", MaxPatchBytes>>10)
 	}
-	merged, err := merge(template, patch.Raw)
+	merged, err := mergePodPatch(template, patch.Raw)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func Patch(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, option
 	return &patched, nil
 }
 
-func merge(template *corev1.PodTemplateSpec, patch []byte) (merged []byte, err error) {
+func mergePodPatch(template *corev1.PodTemplateSpec, patch []byte) (merged []byte, err error) {
 	original, err := json.Marshal(template)
 	if err != nil {
 		return nil, errors.WithStack(err)

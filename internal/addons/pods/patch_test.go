@@ -22,8 +22,8 @@ func TestPatchesMergeByName(t *testing.T) {
 		g.Expect(yaml.UnmarshalStrict([]byte(want), &expected)).To(Succeed())
 		raw, err := yaml.YAMLToJSON([]byte(patch))
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(Patch(&template, &runtime.RawExtension{Raw: raw}, "optional")).To(Equal(&expected))
+		g.Expect(PatchPod(&template, &runtime.RawExtension{Raw: raw}, "optional")).To(Equal(&expected))
 		// Admission has no pod to patch, and must not take a directive for a field.
-		g.Expect(Patch(&corev1.PodTemplateSpec{}, &runtime.RawExtension{Raw: raw})).NotTo(BeNil())
+		g.Expect(PatchPod(&corev1.PodTemplateSpec{}, &runtime.RawExtension{Raw: raw})).NotTo(BeNil())
 	}
 }

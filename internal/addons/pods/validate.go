@@ -15,9 +15,9 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addons"
 )
 
-// Validate catches the common slips on the hub. The workload cluster's API
+// ValidatePod catches the common slips on the hub. The workload cluster's API
 // server has the last word on the pod.
-func Validate(template *corev1.PodTemplateSpec, path *field.Path) field.ErrorList {
+func ValidatePod(template *corev1.PodTemplateSpec, path *field.Path) field.ErrorList {
 	errs := metavalidation.ValidateLabels(template.Labels, path.Child("metadata", "labels"))
 	errs = append(errs, apivalidation.ValidateAnnotations(template.Annotations, path.Child("metadata", "annotations"))...)
 	for _, label := range []string{v1alpha1.SlotLabel, v1alpha1.WorkloadLabel, v1alpha1.ComponentLabel, v1alpha1.ProfileLabel} {
@@ -67,16 +67,16 @@ func validateContainer(container corev1.Container, volumes sets.Set[string], pat
 	return errs
 }
 
-// ValidatePatch checks what a patch, which is at path, makes of a template.
-func ValidatePatch(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, path *field.Path, optional ...string) field.ErrorList {
+// ValidatePodPatch checks what a patch, which is at path, makes of a template.
+func ValidatePodPatch(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, path *field.Path, optional ...string) field.ErrorList {
 	if patch == nil {
 		return nil
 	}
-	patched, err := Patch(template, patch, optional...)
+	patched, err := PatchPod(template, patch, optional...)
 	if err != nil {
 		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, err.Error())}
 	}
-	return Validate(patched, path)
+	return ValidatePod(patched, path)
 }
 
 // ValidateStrategy checks the strategy, which may be nil, of a DaemonSet that must

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Rule returns a right. Verbs and resources are separated by spaces.
-func Rule(verbs, group, resources string, names ...string) rbacv1.PolicyRule {
+// PolicyRule returns a right. Verbs and resources are separated by spaces.
+func PolicyRule(verbs, group, resources string, names ...string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{Verbs: strings.Fields(verbs), APIGroups: []string{group}, Resources: strings.Fields(resources), ResourceNames: names}
 }
 
@@ -23,7 +23,7 @@ type Account struct {
 	Labels map[string]string
 }
 
-func kind(name string) metav1.TypeMeta {
+func rbacKind(name string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: name}
 }
 
@@ -53,12 +53,12 @@ func (a Account) grant(namespace, name string, rules []rbacv1.PolicyRule) []runt
 	if len(rules) == 0 {
 		return nil
 	}
-	return []runtime.Object{&rbacv1.Role{TypeMeta: kind("Role"), ObjectMeta: a.meta(namespace, name), Rules: rules}, a.bind(namespace, name, name)}
+	return []runtime.Object{&rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: a.meta(namespace, name), Rules: rules}, a.bind(namespace, name, name)}
 }
 
 // GrantEverywhere gives rights in the whole cluster.
 func (a Account) GrantEverywhere(rules ...rbacv1.PolicyRule) []runtime.Object {
-	return []runtime.Object{&rbacv1.ClusterRole{TypeMeta: kind("ClusterRole"), ObjectMeta: a.meta("", a.outside()), Rules: rules}, a.bindEverywhere(a.outside(), a.outside())}
+	return []runtime.Object{&rbacv1.ClusterRole{TypeMeta: rbacKind("ClusterRole"), ObjectMeta: a.meta("", a.outside()), Rules: rules}, a.bindEverywhere(a.outside(), a.outside())}
 }
 
 // DelegateAuth lets an aggregated API ask the cluster's API server about its callers.
@@ -75,12 +75,12 @@ func (a Account) subjects() []rbacv1.Subject {
 
 func (a Account) bind(namespace, name, role string) runtime.Object {
 	return &rbacv1.RoleBinding{
-		TypeMeta: kind("RoleBinding"), ObjectMeta: a.meta(namespace, name), Subjects: a.subjects(), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role},
+		TypeMeta: rbacKind("RoleBinding"), ObjectMeta: a.meta(namespace, name), Subjects: a.subjects(), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role},
 	}
 }
 
 func (a Account) bindEverywhere(name, role string) runtime.Object {
 	return &rbacv1.ClusterRoleBinding{
-		TypeMeta: kind("ClusterRoleBinding"), ObjectMeta: a.meta("", name), Subjects: a.subjects(), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
+		TypeMeta: rbacKind("ClusterRoleBinding"), ObjectMeta: a.meta("", name), Subjects: a.subjects(), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
 	}
 }

@@ -25,7 +25,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/names"
 )
 
-const healthPort = 8081
+const collectorHealthPort = 8081
 
 // Collector is one add-on's collector in one cluster.
 type Collector struct {
@@ -39,15 +39,15 @@ type Collector struct {
 	Rules []rbacv1.PolicyRule
 }
 
-// Validate checks a collector's settings, which have their default image if there is one.
-func Validate(settings v1alpha1.Collector, path *field.Path) field.ErrorList {
+// ValidateCollector checks a collector's settings, which have their default image if there is one.
+func ValidateCollector(settings v1alpha1.Collector, path *field.Path) field.ErrorList {
 	if settings.Image == "" {
 		return field.ErrorList{field.Required(path.Child("image"), "name a Fleetwright spoke image here, or start the manager with --spoke-image")}
 	}
 	if errs := addons.ValidateImage(settings.Image, path.Child("image")); len(errs) > 0 {
 		return errs
 	}
-	return pods.ValidatePatch(Collector{Settings: settings}.pod(), settings.Override, path.Child("override"))
+	return pods.ValidatePodPatch(Collector{Settings: settings}.pod(), settings.Override, path.Child("override"))
 }
 
 // Name is that of its Deployment, its ServiceAccount and its Lease.
@@ -68,7 +68,7 @@ func (c Collector) Account() rbac.Account {
 
 // AddTo adds the collector to what an add-on delivers.
 func (c Collector) AddTo(out *addons.Output) error {
-	template, err := pods.Patch(c.pod(), c.Settings.Override)
+	template, err := pods.PatchPod(c.pod(), c.Settings.Override)
 	if err != nil {
 		return errors.Wrap(err, "collector.override")
 	}
@@ -78,8 +78,8 @@ func (c Collector) AddTo(out *addons.Output) error {
 	lease.Labels[v1alpha1.ConditionLabel] = string(c.Condition)
 	account := c.Account()
 	out.Objects = slices.Concat(out.Objects,
-		account.GrantEverywhere(rbac.Rule("get list watch", "", "nodes"), rbac.Rule("patch", "", "nodes/status")),
-		account.Grant(append(c.Rules, rbac.Rule("get update", coordinationv1.GroupName, "leases", c.Name()))...),
+		account.GrantEverywhere(rbac.PolicyRule("get list watch", "", "nodes"), rbac.PolicyRule("patch", "", "nodes/status")),
+		account.Grant(append(c.Rules, rbac.PolicyRule("get update", coordinationv1.GroupName, "leases", c.Name()))...),
 		[]runtime.Object{account.Object(), lease, &appsv1.Deployment{
 			TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: c.Meta(c.Name()),
 			Spec: appsv1.DeploymentSpec{
@@ -93,13 +93,13 @@ func (c Collector) AddTo(out *addons.Output) error {
 }
 
 func (c Collector) pod() *corev1.PodTemplateSpec {
-	alive := corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(healthPort)}}
+	alive := corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(collectorHealthPort)}}
 	pod := corev1.PodSpec{
 		ServiceAccountName: c.Name(), EnableServiceLinks: new(false),
 		SecurityContext: &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
 		Containers: []corev1.Container{{
 			Name: "collector", Image: c.Settings.Image, Ports: c.Ports,
-			Args: append([]string{"collector", "--slot=" + c.Slot, "--namespace=" + c.Namespace, "--health-probe-bind-address=:" + strconv.Itoa(healthPort)}, c.Arguments...),
+			Args: append([]string{"collector", "--slot=" + c.Slot, "--namespace=" + c.Namespace, "--health-probe-bind-address=:" + strconv.Itoa(collectorHealthPort)}, c.Arguments...),
 			Env:  []corev1.EnvVar{{Name: "POD_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"}}}},
 			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
 				corev1.ResourceCPU: resource.MustParse("20m"), corev1.ResourceMemory: resource.MustParse("64Mi"),

@@ -124,7 +124,7 @@ func machine(cluster string, i int) *clusterv1.Machine {
 		Conditions: allTrue("Available", "Ready", "UpToDate", "BootstrapConfigReady", "InfrastructureReady", "NodeHealthy", "NodeReady"),
 	}
 	m.Generation = 1 // The verdict names it.
-	machinemarks.Healthy(m)
+	machinemarks.MarkHealthy(m)
 	return m
 }
 

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 // GPULabel is on the Nodes of hosts that have a GPU.
@@ -37,10 +37,10 @@ type Provider struct {
 
 // SetupWithManager starts the provider's controllers with mgr.
 func (p *Provider) SetupWithManager(mgr ctrl.Manager) error {
-	if err := ctrl.NewControllerManagedBy(mgr).For(&SandboxCluster{}).Complete(reconcile.AsReconciler(p.Hub, clusters{p})); err != nil {
+	if err := ctrl.NewControllerManagedBy(mgr).For(&SandboxCluster{}).Complete(ctrlreconcile.AsReconciler(p.Hub, clusters{p})); err != nil {
 		return err
 	}
-	return ctrl.NewControllerManagedBy(mgr).For(&SandboxMachine{}).Complete(reconcile.AsReconciler(p.Hub, machines{p}))
+	return ctrl.NewControllerManagedBy(mgr).For(&SandboxMachine{}).Complete(ctrlreconcile.AsReconciler(p.Hub, machines{p}))
 }
 
 type clusters struct{ *Provider }
