@@ -32,14 +32,14 @@ linters:
           deny:
             - {pkg: github.com/fleetwright/fleetwright/controllers, desc: controllers meet in API objects}
         spoke:
-          files: ["**/cmd/fleetwright-spoke/**", "**/internal/cniinstall/**", "**/internal/cniconfig/**", "**/internal/collector/**", "**/internal/sensors/**", "**/internal/device/**", "**/internal/gpufault/**"]
+          files: ["**/cmd/fleetwright-spoke/**", "**/internal/spoke/cniinstall/**", "**/internal/spoke/cniconfig/**", "**/internal/spoke/collector/**", "**/internal/hardware/sensors/**", "**/internal/hardware/device/**", "**/internal/hardware/gpufault/**"]
           deny:
             - {pkg: sigs.k8s.io/cluster-api/, desc: the spoke links no hub code}
             - {pkg: github.com/fleetwright/fleetwright/remote, desc: the spoke links no hub code}
-            - {pkg: github.com/fleetwright/fleetwright/internal/addons, desc: the spoke links no hub code}
+            - {pkg: github.com/fleetwright/fleetwright/internal/addon, desc: the spoke links no hub code}
         pure:
-          files: ["**/internal/addons/**", "**/internal/render/**", "**/internal/expand/**", "**/internal/healthcheck/**", "**/internal/selection/**",
-            "**/internal/diagnosis/**", "**/internal/remedy/**", "**/internal/budget/**", "**/internal/window/**", "**/internal/waves/**", "**/internal/nodegate/**"]
+          files: ["**/internal/addon/**", "**/internal/addon/render/**", "**/internal/addon/template/**", "**/internal/remediation/mhc/**", "**/internal/common/selection/**",
+            "**/internal/remediation/diagnosis/**", "**/internal/remediation/steps/**", "**/internal/remediation/budget/**", "**/internal/common/window/**", "**/internal/addon/waves/**", "**/internal/addon/waves/**"]
           deny:
             - {pkg: sigs.k8s.io/controller-runtime, desc: renderers and decisions import no client}
             - {pkg: k8s.io/client-go, desc: renderers and decisions import no client}

@@ -103,7 +103,7 @@ generate: ## Rewrite deep copies, CRDs, RBAC, the install, the API reference and
 	$(TOOLS)/controller-gen rbac:roleName=manager paths=./controllers/... paths=./remote/... paths=./webhooks/... output:rbac:dir=config/rbac
 	go run ./test/tools/generate
 
-GENERATED := api/*/zz_generated* internal/addons/*/zz_generated* config/crd/bases/* config/rbac/role.yaml config/zz_generated* docs/api.md \
+GENERATED := api/*/zz_generated* internal/addon/kinds/*/zz_generated* config/crd/bases/* config/rbac/role.yaml config/zz_generated* docs/api.md \
 	test/sandbox/infra/zz_generated* test/sandbox/infra/crd/*
 
 check-generated: ## Fail if generate changes anything

@@ -13,26 +13,26 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	budgetcontroller "github.com/fleetwright/fleetwright/controllers/admission"
+	budgetcontroller "github.com/fleetwright/fleetwright/controllers/budget"
 	"github.com/fleetwright/fleetwright/controllers/delivery"
 	"github.com/fleetwright/fleetwright/controllers/health"
 	"github.com/fleetwright/fleetwright/controllers/repair"
 	"github.com/fleetwright/fleetwright/controllers/rollout"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/addons/agent"
-	"github.com/fleetwright/fleetwright/internal/addons/bundle"
-	"github.com/fleetwright/fleetwright/internal/addons/cni"
-	"github.com/fleetwright/fleetwright/internal/addons/dcgm"
-	"github.com/fleetwright/fleetwright/internal/addons/nodemetrics"
-	"github.com/fleetwright/fleetwright/internal/budget"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/agent"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/bundle"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/cni"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/dcgm"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/nodemetrics"
+	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
 	"github.com/fleetwright/fleetwright/internal/cli"
-	"github.com/fleetwright/fleetwright/internal/device"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/manager"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/revision/store"
-	"github.com/fleetwright/fleetwright/internal/slots"
-	"github.com/fleetwright/fleetwright/internal/telemetry"
+	"github.com/fleetwright/fleetwright/internal/hardware/device"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/manager"
+	"github.com/fleetwright/fleetwright/internal/hub/metrics"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
 	"github.com/fleetwright/fleetwright/webhooks"
 )
@@ -42,8 +42,8 @@ func main() {
 	os.Exit(program.Run(ctrl.SetupSignalHandler(), os.Args))
 }
 
-func addonKinds(spokeImage string) []addons.Kind {
-	return []addons.Kind{agent.Kind(), bundle.Kind(), cni.Kind(spokeImage), dcgm.Kind(spokeImage), nodemetrics.Kind(spokeImage)}
+func addonKinds(spokeImage string) []addon.Kind {
+	return []addon.Kind{agent.Kind(), bundle.Kind(), cni.Kind(spokeImage), dcgm.Kind(spokeImage), nodemetrics.Kind(spokeImage)}
 }
 
 type managerFlags struct {
@@ -85,7 +85,7 @@ func (f managerFlags) validate() error {
 	if f.remote.Timeout <= 0 || f.remote.ProbeInterval <= 0 || f.remote.MaxSilence <= 0 || f.deliveryWorkers <= 0 || f.healthWorkers <= 0 {
 		return errors.New("--workload-timeout, --workload-probe-interval, --workload-watch-silence, --delivery-workers and --health-workers must be above zero")
 	}
-	if errs := addons.ValidateImage(f.spokeImage, field.NewPath("--spoke-image")); f.spokeImage != "" && len(errs) > 0 {
+	if errs := addon.ValidateImage(f.spokeImage, field.NewPath("--spoke-image")); f.spokeImage != "" && len(errs) > 0 {
 		return errs.ToAggregate()
 	}
 	return nil
@@ -114,16 +114,16 @@ func runManager(ctx context.Context, f managerFlags) error {
 	if err != nil {
 		return err
 	}
-	overseen, err := oversight.NewHub(ctx, mgr, pool, f.Namespace)
+	overseen, err := state.NewHub(ctx, mgr, pool, f.Namespace)
 	if err != nil {
 		return err
 	}
-	counters, err := telemetry.SetupWithManager(mgr, directory)
+	counters, err := metrics.SetupWithManager(mgr, directory)
 	if err != nil {
 		return err
 	}
 	hub, live, events := mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("fleetwright")
-	data, revisions := hubdata.NewReader(hub, live), store.New(hub, live)
+	data, revisions := inputs.NewReader(hub, live), store.New(hub, live)
 	webhooks.SetupWithManager(mgr, directory.Kinds, f.Namespace)
 	err = errors.Join(
 		(&rollout.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Events: events}).SetupWithManager(ctx, mgr),

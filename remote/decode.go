@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/fleetwright/fleetwright/internal/watchcache"
+	"github.com/fleetwright/fleetwright/remote/informer"
 )
 
 // These are the numbers of fields in Kubernetes' protobuf messages, which never change.
@@ -30,7 +30,7 @@ var (
 )
 
 // skimNode digests all of a Node but its bulk and its heartbeat.
-func skimNode(raw []byte) (gist watchcache.Gist) {
+func skimNode(raw []byte) (gist informer.Gist) {
 	var digest maphash.Hash
 	digest.SetSeed(digestSeed)
 	err := eachNodeField(raw, func(part protowire.Number, whole, content []byte) error {
@@ -59,7 +59,7 @@ func skimNode(raw []byte) (gist watchcache.Gist) {
 		})
 	})
 	if gist.Digest = digest.Sum64(); err != nil {
-		return watchcache.Gist{}
+		return informer.Gist{}
 	}
 	return gist
 }

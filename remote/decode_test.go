@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 
-	"github.com/fleetwright/fleetwright/internal/watchcache"
+	"github.com/fleetwright/fleetwright/remote/informer"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 )
 
@@ -35,7 +35,7 @@ func TestANodeIsDecodedWholeButForItsBulk(t *testing.T) {
 
 func TestSkimmingTellsEveryChangeFromAHeartbeat(t *testing.T) {
 	g, node := NewWithT(t), fakecluster.NewNode("n")
-	skim := func(change func(*corev1.Node)) watchcache.Gist {
+	skim := func(change func(*corev1.Node)) informer.Gist {
 		changed := node.DeepCopy()
 		change(changed)
 		encoded, err := runtime.Encode(protobuf.NewSerializer(nil, nil), changed)
@@ -46,7 +46,7 @@ func TestSkimmingTellsEveryChangeFromAHeartbeat(t *testing.T) {
 	before := skim(func(*corev1.Node) {})
 	g.Expect(skim(func(n *corev1.Node) {
 		n.ResourceVersion, n.ManagedFields, n.Status.Images, n.Status.Conditions[4].LastHeartbeatTime = "8", nil, nil, metav1.Now()
-	})).To(Equal(watchcache.Gist{Name: "n", Version: "8", Digest: before.Digest}))
+	})).To(Equal(informer.Gist{Name: "n", Version: "8", Digest: before.Digest}))
 	for name, change := range map[string]func(*corev1.Node){
 		"status":     func(n *corev1.Node) { n.Status.Conditions[4].Status = corev1.ConditionFalse },
 		"transition": func(n *corev1.Node) { n.Status.Conditions[4].LastTransitionTime = metav1.Now() },

@@ -21,20 +21,20 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/nodegate"
-	"github.com/fleetwright/fleetwright/internal/watchcache"
+	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/remote/informer"
 )
 
 // Nodes is the one Node informer of a cluster. Its Nodes are trimmed and
 // shared: do not change them.
 type Nodes struct {
 	client corev1client.NodeInterface
-	cache  *watchcache.Cache[*corev1.Node, corev1.Node]
+	cache  *informer.Cache[*corev1.Node, corev1.Node]
 }
 
 func newNodes(core corev1client.CoreV1Interface, options Options, publish func(Change)) *Nodes {
 	client := core.Nodes()
-	return &Nodes{client: client, cache: watchcache.New(watchcache.Options[*corev1.Node, corev1.Node]{
+	return &Nodes{client: client, cache: informer.New(informer.Options[*corev1.Node, corev1.Node]{
 		List: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.List(ctx, options)
 		},
@@ -109,8 +109,8 @@ func trimNode(node *corev1.Node) *corev1.Node {
 		// That of a problem says which GPU it is, for instance.
 		if c.Status == corev1.ConditionTrue && c.Type != corev1.NodeReady {
 			trimmed.Status.Conditions[i].Message = fmt.Sprintf("%.512s", c.Message)
-		} else if strings.Contains(c.Message, nodegate.NoNetworkPlugin) {
-			trimmed.Status.Conditions[i].Message = nodegate.NoNetworkPlugin
+		} else if strings.Contains(c.Message, waves.NoNetworkPlugin) {
+			trimmed.Status.Conditions[i].Message = waves.NoNetworkPlugin
 		}
 	}
 	// These say whose collector keeps a condition.

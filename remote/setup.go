@@ -10,14 +10,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
 
 // SetupWithManager returns a pool that lives as long as mgr, follows the
 // kubeconfig Secrets and reports metrics.
 func SetupWithManager(ctx context.Context, mgr ctrl.Manager, options Options) (*Pool, error) {
 	pool := NewPool(mgr.GetAPIReader(), options, mgr.GetLogger().WithName("remote"))
-	secrets, err := mgr.GetCache().GetInformer(ctx, hubdata.Metadata(v1alpha1.SourceSecret))
+	secrets, err := mgr.GetCache().GetInformer(ctx, inputs.Metadata(v1alpha1.SourceSecret))
 	if err != nil {
 		return nil, errors.Wrap(err, "watching Secrets")
 	}

@@ -3,7 +3,7 @@ package remote
 import (
 	"context"
 
-	"github.com/fleetwright/fleetwright/internal/kubeversion"
+	"github.com/fleetwright/fleetwright/internal/common/kubeversion"
 )
 
 // checkVersion reports a cluster whose Kubernetes is too old, and asks again at

@@ -15,19 +15,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/validate"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/hub/validation"
 )
 
 // SetupWithManager serves the webhooks that config/webhook registers.
-func SetupWithManager(mgr ctrl.Manager, kinds []addons.Kind, managerNamespace string) {
+func SetupWithManager(mgr ctrl.Manager, kinds []addon.Kind, managerNamespace string) {
 	server := mgr.GetWebhookServer()
-	server.Register("/validate-spec", &admission.Webhook{Handler: specValidator{validate.Specs{Kinds: kinds, ManagerNamespace: managerNamespace}}})
+	server.Register("/validate-spec", &admission.Webhook{Handler: specValidator{validation.Specs{Kinds: kinds, ManagerNamespace: managerNamespace}}})
 	server.Register("/guard-records", &admission.Webhook{Handler: recordGuard{mgr.GetClient(), managerNamespace}})
 }
 
 // specValidator checks the kinds that users write.
-type specValidator struct{ validate.Specs }
+type specValidator struct{ validation.Specs }
 
 func (v specValidator) Handle(_ context.Context, request admission.Request) admission.Response {
 	kind := request.Kind.Kind

@@ -16,9 +16,9 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/collector"
-	"github.com/fleetwright/fleetwright/internal/device"
-	"github.com/fleetwright/fleetwright/internal/gpufault"
+	"github.com/fleetwright/fleetwright/internal/hardware/device"
+	"github.com/fleetwright/fleetwright/internal/hardware/gpufault"
+	"github.com/fleetwright/fleetwright/internal/spoke/collector"
 )
 
 type collectorFlags struct {

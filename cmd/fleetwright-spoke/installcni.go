@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetwright/fleetwright/internal/cniinstall"
+	"github.com/fleetwright/fleetwright/internal/spoke/cniinstall"
 )
 
 func installCNICommand() *cobra.Command {

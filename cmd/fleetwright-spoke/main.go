@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/fleetwright/fleetwright/internal/version"
+	"github.com/fleetwright/fleetwright/internal/common/version"
 )
 
 // terminationLog is where the kubelet takes a container's last words from.

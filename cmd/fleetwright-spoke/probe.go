@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/device"
-	"github.com/fleetwright/fleetwright/internal/sensors"
+	"github.com/fleetwright/fleetwright/internal/hardware/device"
+	"github.com/fleetwright/fleetwright/internal/hardware/sensors"
 )
 
 const usernameVariable, passwordVariable = "FLEETWRIGHT_USERNAME", "FLEETWRIGHT_PASSWORD"

@@ -18,17 +18,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/apply"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/fair"
-	"github.com/fleetwright/fleetwright/internal/hold"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/revision/store"
-	"github.com/fleetwright/fleetwright/internal/slots"
-	"github.com/fleetwright/fleetwright/internal/telemetry"
-	"github.com/fleetwright/fleetwright/internal/tracker"
+	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
+	"github.com/fleetwright/fleetwright/internal/hub/fair"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/metrics"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -43,18 +42,18 @@ type Reconciler struct {
 	Client    client.Client
 	Live      client.Reader
 	Directory *slots.Directory
-	Data      *hubdata.Reader
+	Data      *inputs.Reader
 	Revisions *store.Store
 	Pool      *remote.Pool
 	Events    events.EventRecorder
-	Counters  telemetry.Counters
+	Counters  metrics.Counters
 	// Workers is how many ClusterAddons are worked on at a time.
 	Workers int
 
 	queue   workqueue.TypedDelayingInterface[ctrl.Request]
 	backoff workqueue.TypedRateLimiter[ctrl.Request]
 	// inputs are the credentials of a revision, and nodeInputs those of its nodes.
-	inputs, nodeInputs tracker.Tracker[ctrl.Request]
+	inputs, nodeInputs inputs.Tracker[ctrl.Request]
 	// hostLists has a *hostList for each namespace.
 	hostLists sync.Map
 	links     links
@@ -94,7 +93,7 @@ func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 		return ctrl.Result{}, err
 	}
 	if p.links.isOutdated(p.request, p.clusterAddon.ResourceVersion) {
-		return ctrl.Result{RequeueAfter: lifecycle.CacheLag}, nil
+		return ctrl.Result{RequeueAfter: reconcile.CacheLag}, nil
 	}
 	result, err := p.act(ctx)
 	p.announce(ctx, result.Notices)
@@ -103,7 +102,7 @@ func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 		result = p.explain(ctx, err)
 		result.Touched = touched
 	}
-	return lifecycle.Finish(p.next(result), p.writeStatus(ctx, result))
+	return reconcile.Finish(p.next(result), p.writeStatus(ctx, result))
 }
 
 // read reports whether the ClusterAddon and its Cluster are both there to stay.
@@ -117,14 +116,14 @@ func (p *pass) read(ctx context.Context) (bool, error) {
 	}
 	// A second ClusterAddon for the slot, under another name, would fight the first.
 	return p.request.Name == names.ClusterAddon(p.cluster.Name, p.clusterAddon.Spec.Slot) &&
-		p.clusterAddon.DeletionTimestamp == nil && p.cluster.DeletionTimestamp == nil && !lifecycle.IsLeftOver(p.clusterAddon, p.cluster), nil
+		p.clusterAddon.DeletionTimestamp == nil && p.cluster.DeletionTimestamp == nil && !reconcile.IsLeftOver(p.clusterAddon, p.cluster), nil
 }
 
 func (p *pass) act(ctx context.Context) (_ outcome, err error) {
 	if err := p.proceed(ctx); err != nil {
 		return outcome{}, err
 	}
-	if p.namespace, err = lifecycle.GetNamespace(ctx, p.Client, p.cluster.Namespace); err != nil {
+	if p.namespace, err = reconcile.GetNamespace(ctx, p.Client, p.cluster.Namespace); err != nil {
 		return outcome{}, err
 	}
 	if p.contest, err = p.Directory.Contest(ctx, p.clusterAddon.Spec.Slot); err != nil {
@@ -139,7 +138,7 @@ func (p *pass) act(ctx context.Context) (_ outcome, err error) {
 
 // proceed is asked before every write, so that a freeze stops a pass under way.
 func (p *pass) proceed(ctx context.Context) error {
-	return lifecycle.CheckNotPaused(ctx, p.Client, hold.Delivery, p.cluster, p.Directory.ManagerNamespace)
+	return reconcile.CheckNotPaused(ctx, p.Client, pause.Delivery, p.cluster, p.Directory.ManagerNamespace)
 }
 
 // slot describes the slot to the apply engine.
@@ -167,11 +166,11 @@ func (p *pass) forget() {
 
 // explain turns the error that ended a pass into its outcome.
 func (p *pass) explain(ctx context.Context, err error) outcome {
-	var held *hold.Hold
+	var held *pause.Hold
 	switch {
 	case errors.As(err, &held):
 		return waiting(condition.Unknown.Because(held.Reason, "%s", held.Message))
-	case ctx.Err() != nil, errors.Is(err, errOvertaken), !lifecycle.IsFailure(err):
+	case ctx.Err() != nil, errors.Is(err, errOvertaken), !reconcile.IsFailure(err):
 		return outcome{Retry: true}
 	case remote.IsLinkError(err), apierrors.IsUnauthorized(err):
 		// The connection's probe decides whether the cluster is unreachable. One request may just be slow.

@@ -9,14 +9,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/apply"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/nodegate"
-	"github.com/fleetwright/fleetwright/internal/render"
-	"github.com/fleetwright/fleetwright/internal/revision/store"
-	"github.com/fleetwright/fleetwright/internal/tracker"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
+	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
 
 // deliver renders the revision for this cluster and applies it. While any input
@@ -45,7 +45,7 @@ func (p *pass) deliver(ctx context.Context) (outcome, error) {
 		return renderFailed(err), nil
 	}
 
-	facts := addons.Facts{Slot: spec.Slot}
+	facts := addon.Facts{Slot: spec.Slot}
 	var missing string
 	if facts.Secrets, missing, err = p.readCredentials(ctx, plan.Needs.Secrets); err != nil {
 		return outcome{}, err
@@ -55,7 +55,7 @@ func (p *pass) deliver(ctx context.Context) (outcome, error) {
 	return p.inCluster(func(cluster *apply.Cluster) (outcome, error) { return p.sync(ctx, cluster, plan, facts) })
 }
 
-func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Plan, facts addons.Facts) (outcome, error) {
+func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Plan, facts addon.Facts) (outcome, error) {
 	p.links.follow(p.request, plan.Needs)
 	spec := p.clusterAddon.Spec
 	needsNodes := plan.Needs.Nodes || spec.Change != nil || len(p.clusterAddon.Status.ExcusedNodes) > 0 || p.isOnHub(ctx, client.ObjectKeyFromObject(p.cluster))
@@ -92,7 +92,7 @@ func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Pl
 		request.EditGrace = min(request.Grace, handoverWait)
 	}
 	if nodes := p.link.Connection.Nodes; nodes.Fresh() {
-		request.DownNodes = nodegate.AlreadyDown(nodes.List(), spec.Change)
+		request.DownNodes = waves.AlreadyDown(nodes.List(), spec.Change)
 	}
 	defer p.reportNodes(extras.NodeCondition)
 	return cluster.Sync(ctx, request)
@@ -101,13 +101,13 @@ func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Pl
 // reportNodes comes after the objects have been judged, so that it is no older than their readiness.
 func (p *pass) reportNodes(own corev1.NodeConditionType) {
 	if change := p.clusterAddon.Spec.Change; change != nil {
-		p.nodes, p.sickness = nodegate.ReportNodes(p.link.Connection.Nodes.List(), change, own, p.clusterAddon.Status.Sickness)
+		p.nodes, p.sickness = waves.ReportNodes(p.link.Connection.Nodes.List(), change, own, p.clusterAddon.Status.Sickness)
 	}
 }
 
 func renderFailed(err error) outcome {
 	reason := v1alpha1.RenderFailedReason
-	if errors.As(err, &addons.CredentialsError{}) {
+	if errors.As(err, &addon.CredentialsError{}) {
 		reason = v1alpha1.CredentialsMissingReason
 	}
 	return waiting(condition.Stalled.Because(reason, "Nothing was changed: %s", err))
@@ -115,17 +115,17 @@ func renderFailed(err error) outcome {
 
 // secret names a Secret in the add-on's namespace, the only place that its
 // credentials may come from.
-func (p *pass) secret(name string) tracker.Source {
-	return tracker.Source{Kind: v1alpha1.SourceSecret, ObjectKey: client.ObjectKey{Namespace: p.clusterAddon.Spec.Addon.Namespace, Name: name}}
+func (p *pass) secret(name string) inputs.Source {
+	return inputs.Source{Kind: v1alpha1.SourceSecret, ObjectKey: client.ObjectKey{Namespace: p.clusterAddon.Spec.Addon.Namespace, Name: name}}
 }
 
-func (p *pass) readCredentials(ctx context.Context, secrets []string) (_ map[string]addons.SecretData, missing string, _ error) {
-	inputs := make([]tracker.Source, len(secrets))
+func (p *pass) readCredentials(ctx context.Context, secrets []string) (_ map[string]addon.SecretData, missing string, _ error) {
+	inputs := make([]inputs.Source, len(secrets))
 	for i, name := range secrets {
 		inputs[i] = p.secret(name)
 	}
 	p.inputs.Track(p.request, inputs...)
-	credentials := map[string]addons.SecretData{}
+	credentials := map[string]addon.SecretData{}
 	for _, input := range inputs {
 		data, err := p.Data.Data(ctx, input.Kind, input.ObjectKey)
 		if apierrors.IsNotFound(err) {

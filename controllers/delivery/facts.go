@@ -7,18 +7,18 @@ import (
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/apply"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/expand"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/render"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/addon/template"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 const tokenLength = 32
 
 // gather adds the facts that the plan needs of the workload cluster.
-func (p *pass) gather(ctx context.Context, cluster *apply.Cluster, plan *render.Plan, facts *addons.Facts) (err error) {
+func (p *pass) gather(ctx context.Context, cluster *apply.Cluster, plan *render.Plan, facts *addon.Facts) (err error) {
 	if facts.CRDs, err = cluster.ServedCRDs(ctx, facts.Slot, plan.Needs.CRDs); err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func (p *pass) gather(ctx context.Context, cluster *apply.Cluster, plan *render.
 		if err != nil {
 			return err
 		}
-		facts.View = expand.NewView(p.cluster, version)
+		facts.View = template.NewView(p.cluster, version)
 	}
 	if plan.Needs.Memo {
 		if facts.Memo, err = cluster.Memo(ctx, facts.Slot); err != nil {
@@ -35,7 +35,7 @@ func (p *pass) gather(ctx context.Context, cluster *apply.Cluster, plan *render.
 		}
 	}
 	if plan.Needs.Token {
-		token, err := cluster.SecretValue(ctx, plan.Settings.TargetNamespace, names.Token(facts.Slot), addons.TokenKey)
+		token, err := cluster.SecretValue(ctx, plan.Settings.TargetNamespace, names.Token(facts.Slot), addon.TokenKey)
 		if err != nil {
 			return err
 		}

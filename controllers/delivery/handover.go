@@ -17,12 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/apply"
-	"github.com/fleetwright/fleetwright/internal/expand"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/render"
-	"github.com/fleetwright/fleetwright/internal/revision/store"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
+	"github.com/fleetwright/fleetwright/internal/addon/template"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 // handoverWait lets the other half of such a change reach the hub.
@@ -32,7 +32,7 @@ const handoverWait = 10 * time.Second
 func (p *pass) upcomingObjects(ctx context.Context, cluster *apply.Cluster) (map[apply.Key]string, error) {
 	others := sets.New[string]()
 	for namespace := range sets.New(p.cluster.Namespace, p.Directory.ManagerNamespace) {
-		err := p.Directory.Each(ctx, func(kind addons.Kind, addon v1alpha1.Addon) { others.Insert(kind.SlotOf(addon)) }, client.InNamespace(namespace))
+		err := p.Directory.Each(ctx, func(kind addon.Kind, addon v1alpha1.Addon) { others.Insert(kind.SlotOf(addon)) }, client.InNamespace(namespace))
 		if err != nil {
 			return nil, err
 		}
@@ -108,9 +108,9 @@ func (p *pass) renderForNames(ctx context.Context, cluster *apply.Cluster, slot 
 	if err != nil {
 		return nil, err
 	}
-	facts := addons.Facts{Slot: slot, View: expand.NewView(p.cluster, version), Secrets: map[string]addons.SecretData{}}
+	facts := addon.Facts{Slot: slot, View: template.NewView(p.cluster, version), Secrets: map[string]addon.SecretData{}}
 	for _, name := range plan.Needs.PullSecrets {
-		facts.Secrets[name] = addons.SecretData{corev1.DockerConfigJsonKey: []byte("{}")}
+		facts.Secrets[name] = addon.SecretData{corev1.DockerConfigJsonKey: []byte("{}")}
 	}
 	release, err := p.renders.Acquire(ctx, p.clusterAddon.Spec.Addon.Namespace, 1)
 	if err != nil {

@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/nodehosts"
-	"github.com/fleetwright/fleetwright/internal/tracker"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=get;list;watch
@@ -45,23 +45,23 @@ func machineChanged() predicate.Predicate {
 func (p *pass) machinesByNode(ctx context.Context) (map[string]*clusterv1.Machine, error) {
 	var list clusterv1.MachineList
 	err := p.Client.List(ctx, &list, client.InNamespace(p.cluster.Namespace), client.MatchingFields{machineIndex: p.cluster.Name}, client.UnsafeDisableDeepCopy)
-	return nodehosts.Machines(list.Items), errors.Wrap(err, "listing Machines")
+	return facts.Machines(list.Items), errors.Wrap(err, "listing Machines")
 }
 
 // hostList is one namespace's BareMetalHosts.
 type hostList struct {
 	mu       sync.Mutex
 	listedAt time.Time
-	hosts    nodehosts.BareMetalHosts
+	hosts    facts.BareMetalHosts
 }
 
-func (p *pass) hostsByNode(ctx context.Context, machines map[string]*clusterv1.Machine) (map[string]addons.Host, error) {
+func (p *pass) hostsByNode(ctx context.Context, machines map[string]*clusterv1.Machine) (map[string]addon.Host, error) {
 	stored, _ := p.hostLists.LoadOrStore(p.cluster.Namespace, &hostList{})
 	known, _ := stored.(*hostList)
 	known.mu.Lock()
 	defer known.mu.Unlock()
 	if time.Since(known.listedAt) > hostsFor {
-		hosts, err := nodehosts.List(ctx, p.Live, p.cluster.Namespace)
+		hosts, err := facts.List(ctx, p.Live, p.cluster.Namespace)
 		if err != nil {
 			return nil, err
 		}
@@ -72,15 +72,15 @@ func (p *pass) hostsByNode(ctx context.Context, machines map[string]*clusterv1.M
 
 // readNodeSecrets leaves out one that is missing. A node can steer a template, so
 // a name from one finds only a Secret that is labelled for this use.
-func (p *pass) readNodeSecrets(ctx context.Context, wanted []addons.NodeSecret) (map[addons.NodeSecret]addons.SecretData, error) {
-	inputs := make([]tracker.Source, len(wanted))
+func (p *pass) readNodeSecrets(ctx context.Context, wanted []addon.NodeSecret) (map[addon.NodeSecret]addon.SecretData, error) {
+	inputs := make([]inputs.Source, len(wanted))
 	for i, secret := range wanted {
 		if inputs[i] = p.secret(secret.Name); secret.OfHost {
 			inputs[i].Namespace = p.cluster.Namespace
 		}
 	}
 	p.nodeInputs.Track(p.request, inputs...)
-	found := map[addons.NodeSecret]addons.SecretData{}
+	found := map[addon.NodeSecret]addon.SecretData{}
 	for i, input := range inputs {
 		secret, err := p.Data.Metadata(ctx, input.Kind, input.ObjectKey)
 		if err == nil && (wanted[i].OfHost || secret.Labels[v1alpha1.SensorCredentialsLabel] == "true") {

@@ -10,10 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/apply"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/names"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -87,7 +87,7 @@ type user struct {
 	// outdatedAt is when. A restored etcd can bring that version back.
 	outdatedAt time.Time
 	// needs says which changes call for another render.
-	needs addons.Needs
+	needs addon.Needs
 }
 
 // links is delivery's memory. Losing it costs reads, and nothing else.
@@ -149,7 +149,7 @@ func (l *links) forget(request ctrl.Request) {
 }
 
 // follow must be called before the facts are read, or a change in between is missed.
-func (l *links) follow(request ctrl.Request, needs addons.Needs) {
+func (l *links) follow(request ctrl.Request, needs addon.Needs) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	u := l.users[request]
@@ -157,7 +157,7 @@ func (l *links) follow(request ctrl.Request, needs addons.Needs) {
 	l.users[request] = u
 }
 
-func (l *links) needs(request ctrl.Request) addons.Needs {
+func (l *links) needs(request ctrl.Request) addon.Needs {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.users[request].needs

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/apply"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
+	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 func (p *pass) owner(ctx context.Context) (apply.Owner, error) {
@@ -53,7 +53,7 @@ func (p *pass) owner(ctx context.Context) (apply.Owner, error) {
 
 // hubID is the UID of the hub's namespace kube-system.
 func (r *Reconciler) hubID(ctx context.Context) (types.UID, error) {
-	system, err := lifecycle.GetNamespace(ctx, r.Client, metav1.NamespaceSystem)
+	system, err := reconcile.GetNamespace(ctx, r.Client, metav1.NamespaceSystem)
 	return system.UID, err
 }
 
@@ -67,7 +67,7 @@ func (r *Reconciler) isOnHub(ctx context.Context, cluster client.ObjectKey) bool
 // siblings returns all ClusterAddons of this Cluster.
 func (p *pass) siblings(ctx context.Context) ([]v1alpha1.ClusterAddon, error) {
 	found, err := p.Directory.ClusterAddons(ctx, client.InNamespace(p.cluster.Namespace), client.MatchingFields{clusterIndex: p.cluster.Name})
-	return slices.DeleteFunc(found, func(sibling v1alpha1.ClusterAddon) bool { return lifecycle.IsLeftOver(&sibling, p.cluster) }), err
+	return slices.DeleteFunc(found, func(sibling v1alpha1.ClusterAddon) bool { return reconcile.IsLeftOver(&sibling, p.cluster) }), err
 }
 
 // hadUID asks the other slots too: one that was added after a move does not know the UIDs from before.

@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/apply"
-	"github.com/fleetwright/fleetwright/internal/condition"
+	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
 // errOvertaken ends a removal whose decision has been changed meanwhile.

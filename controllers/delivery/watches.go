@@ -19,10 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/fair"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/slots"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/hub/fair"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -52,16 +52,16 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 			MaxConcurrentReconciles: r.Workers,
 			NewQueue:                fair.NewQueue(func(request ctrl.Request) string { return request.Namespace }),
 		}).
-		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(lifecycle.Changed()))
+		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(reconcile.Changed()))
 	for _, kind := range r.Directory.Kinds {
 		b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
 			addon, _ := object.(v1alpha1.Addon)
-			return r.clusterAddons(ctx, slots.InSlot(kind.SlotOf(addon)), lifecycle.ClusterScope(addon.GetNamespace(), r.Directory.ManagerNamespace))
-		}), builder.WithPredicates(lifecycle.Changed()))
+			return r.clusterAddons(ctx, slots.InSlot(kind.SlotOf(addon)), reconcile.ClusterScope(addon.GetNamespace(), r.Directory.ManagerNamespace))
+		}), builder.WithPredicates(reconcile.Changed()))
 	}
 	return b.
-		Watches(hubdata.Metadata(v1alpha1.SourceSecret), r.inputs.Handler(v1alpha1.SourceSecret)).
-		Watches(hubdata.Metadata(v1alpha1.SourceSecret), r.nodeInputs.Handler(v1alpha1.SourceSecret)).
+		Watches(inputs.Metadata(v1alpha1.SourceSecret), r.inputs.Handler(v1alpha1.SourceSecret)).
+		Watches(inputs.Metadata(v1alpha1.SourceSecret), r.nodeInputs.Handler(v1alpha1.SourceSecret)).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
 			machine, _ := object.(*clusterv1.Machine)
 			requests := r.clusterAddonsOf(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.ClusterName})
@@ -69,10 +69,10 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		}), builder.WithPredicates(machineChanged())).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []ctrl.Request {
 			return r.clusterAddonsOf(ctx, client.ObjectKeyFromObject(cluster))
-		}), builder.WithPredicates(lifecycle.ClusterChanged())).
+		}), builder.WithPredicates(reconcile.ClusterChanged())).
 		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, namespace client.Object) []ctrl.Request {
-			return r.clusterAddons(ctx, lifecycle.ClusterScope(namespace.GetName(), r.Directory.ManagerNamespace))
-		}), builder.WithPredicates(lifecycle.Edited())).
+			return r.clusterAddons(ctx, reconcile.ClusterScope(namespace.GetName(), r.Directory.ManagerNamespace))
+		}), builder.WithPredicates(reconcile.Edited())).
 		WatchesRawSource(source.Func(r.followConnections)).
 		Complete(r)
 }

@@ -16,12 +16,12 @@ import (
 	legacy "sigs.k8s.io/cluster-api/util/conditions/deprecated/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
 
 // writeCheckStatus leaves the Paused condition to stock.
-func (p *pass) writeCheckStatus(ctx context.Context, check *clusterv1.MachineHealthCheck, result healthcheck.Result) error {
+func (p *pass) writeCheckStatus(ctx context.Context, check *clusterv1.MachineHealthCheck, result mhc.Result) error {
 	updated := check.DeepCopy()
 	status := &updated.Status
 	status.ObservedGeneration = check.Generation
@@ -32,7 +32,7 @@ func (p *pass) writeCheckStatus(ctx context.Context, check *clusterv1.MachineHea
 	if reflect.DeepEqual(&check.Status, &updated.Status) {
 		return nil
 	}
-	if err := p.Client.Status().Patch(ctx, updated, lifecycle.OptimisticPatch(check)); err != nil {
+	if err := p.Client.Status().Patch(ctx, updated, reconcile.OptimisticPatch(check)); err != nil {
 		return errors.Wrapf(client.IgnoreNotFound(err), "writing the status of MachineHealthCheck %s", check.Name)
 	}
 	return nil

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/handback"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/handback"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // settleClaims claims or releases each health check. A freeze keeps claims: to
@@ -26,7 +26,7 @@ func (p *pass) settleClaims(ctx context.Context) error {
 	var errs []error
 	var leaving []*clusterv1.MachineHealthCheck
 	for _, check := range p.Checks {
-		isClaimable := oversight.ClaimStateOf(check) != oversight.PausedByOthers && p.Barred[check.Name] == ""
+		isClaimable := state.ClaimStateOf(check) != state.PausedByOthers && p.Barred[check.Name] == ""
 		switch {
 		case p.Enforcing() && p.awaitsStandby(check):
 		case p.Enforcing() && isClaimable:
@@ -38,7 +38,7 @@ func (p *pass) settleClaims(ctx context.Context) error {
 			leaving = append(leaving, check)
 		}
 	}
-	if slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return oversight.ClaimantOf(check) != "" }) {
+	if slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return state.ClaimantOf(check) != "" }) {
 		if err := p.skipHeldMachines(ctx, leaving); err != nil {
 			return kerrors.NewAggregate(append(errs, err))
 		}
@@ -57,12 +57,12 @@ func (p *pass) claim(ctx context.Context, before *clusterv1.MachineHealthCheck) 
 	// Nearly every call changes nothing, so only the metadata is copied to find that out.
 	claimed := before.ObjectMeta.DeepCopy()
 	metav1.SetMetaDataAnnotation(claimed, clusterv1.PausedAnnotation, v1alpha1.ClaimPauseValue)
-	metav1.SetMetaDataAnnotation(claimed, v1alpha1.ClaimedByAnnotation, oversight.ReferenceTo(p.Policy).String())
+	metav1.SetMetaDataAnnotation(claimed, v1alpha1.ClaimedByAnnotation, state.ReferenceTo(p.Policy).String())
 	metav1.SetMetaDataAnnotation(claimed, v1alpha1.ClaimedInAnnotation, string(p.Namespace.UID))
 	// Cluster API's controller gives these to no paused health check, which would then be
 	// neither collected nor moved with its Cluster.
 	metav1.SetMetaDataLabel(claimed, clusterv1.ClusterNameLabel, p.Cluster.Name)
-	claimed.OwnerReferences = util.EnsureOwnerRef(claimed.OwnerReferences, lifecycle.OwnedBy(p.Cluster))
+	claimed.OwnerReferences = util.EnsureOwnerRef(claimed.OwnerReferences, reconcile.OwnedBy(p.Cluster))
 	if reflect.DeepEqual(&before.ObjectMeta, claimed) {
 		return nil
 	}
@@ -79,11 +79,11 @@ func (p *pass) claim(ctx context.Context, before *clusterv1.MachineHealthCheck) 
 	if policy.DeletionTimestamp != nil || !controllerutil.ContainsFinalizer(&policy, v1alpha1.Finalizer) {
 		return nil
 	}
-	if err := p.Client.Patch(ctx, check, lifecycle.OptimisticPatch(before)); err != nil {
+	if err := p.Client.Patch(ctx, check, reconcile.OptimisticPatch(before)); err != nil {
 		return err
 	}
-	if oversight.ClaimantOf(before) != oversight.ClaimantOf(check) {
-		p.Events.Eventf(check, nil, corev1.EventTypeNormal, "Claimed", "Claim", "Fleetwright takes over from Cluster API's controller, for RemediationPolicy %s", oversight.ClaimantOf(check))
+	if state.ClaimantOf(before) != state.ClaimantOf(check) {
+		p.Events.Eventf(check, nil, corev1.EventTypeNormal, "Claimed", "Claim", "Fleetwright takes over from Cluster API's controller, for RemediationPolicy %s", state.ClaimantOf(check))
 	}
 	return nil
 }

@@ -16,10 +16,10 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediationpolicies,verbs=get;list;watch;patch
@@ -36,20 +36,20 @@ import (
 
 // Reconciler reconciles the health of one Cluster at a time.
 type Reconciler struct {
-	*oversight.Hub
+	*state.Hub
 	Events events.EventRecorder
 	// Workers is how many Clusters are worked on at a time.
 	Workers int
 	// Ceiling is admission's, which no standby exceeds.
 	Ceiling budget.Ceiling
 	// Timers is set when the controller starts.
-	Timers oversight.Timers
+	Timers state.Timers
 
 	// claiming is held to read while a claim is made, and to write while a policy
 	// is let go, so that no claim can slip in behind a policy that is gone.
 	claiming sync.RWMutex
 	// pacer is for policies.
-	pacer lifecycle.Pacer[ctrl.Request]
+	pacer reconcile.Pacer[ctrl.Request]
 }
 
 // SetupWithManager starts the controllers for Clusters, policies, hosts' records and incidents' finalizers with mgr.
@@ -60,7 +60,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 // pass is one reconcile of one Cluster.
 type pass struct {
 	*Reconciler
-	*oversight.View
+	*state.View
 	incidents *incidents
 	// findings are the Report's, by key.
 	findings []*diagnosis.Finding
@@ -105,18 +105,18 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	for i, step := range steps {
 		errs[i] = step(ctx)
 	}
-	return lifecycle.Finish(ctrl.Result{}, errs...)
+	return reconcile.Finish(ctrl.Result{}, errs...)
 }
 
 // connect keeps a connection to a cluster only while its Nodes matter.
-func (r *Reconciler) connect(ctx context.Context, charge *oversight.ClusterPolicy, user string) (_ oversight.Link, err error) {
+func (r *Reconciler) connect(ctx context.Context, charge *state.ClusterPolicy, user string) (_ state.Link, err error) {
 	needsNodes := charge.Policy != nil
 	if !needsNodes {
 		needsNodes, err = r.hasSkippedMachines(ctx, client.ObjectKeyFromObject(charge.Cluster))
 	}
 	if !needsNodes {
 		r.Workloads.Release(user)
-		return oversight.Link{}, err
+		return state.Link{}, err
 	}
 	return r.Workloads.Connect(charge.Cluster, user), nil
 }

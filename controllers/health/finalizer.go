@@ -17,17 +17,17 @@ import (
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediations,verbs=patch
 
 // incidentFinalizer keeps the finalizer on a Remediation under Enforce while it is open, and while
 // it counts against maxPerHour. The repair controller ends one that is deleted while it is open, unless its Machine is being replaced.
-type incidentFinalizer struct{ *oversight.Hub }
+type incidentFinalizer struct{ *state.Hub }
 
 // IncidentFinalizers returns the reconciler of Remediations' finalizers.
 func (r *Reconciler) IncidentFinalizers() ctrlreconcile.Reconciler {
@@ -47,21 +47,21 @@ func (f incidentFinalizer) Reconcile(ctx context.Context, incident *v1alpha1.Rem
 		// A write now would cross with that of the condition which says how the incident ended.
 		neededFor = max(neededFor, incident.Spec.EndedAt.Add(explainedWithin).Sub(f.Clock.Now()))
 	}
-	isNeeded := incident.Spec.Mode == v1alpha1.ModeEnforce && !lifecycle.IsMoving(incident) && (isOpen || neededFor > 0)
+	isNeeded := incident.Spec.Mode == v1alpha1.ModeEnforce && !reconcile.IsMoving(incident) && (isOpen || neededFor > 0)
 	switch {
 	case !isNeeded:
-		return lifecycle.Finish(ctrl.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, false))
+		return reconcile.Finish(ctrl.Result{}, reconcile.SetFinalizer(ctx, f.Client, incident, false))
 	case incident.DeletionTimestamp == nil && isOpen:
-		return lifecycle.Finish(ctrl.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
+		return reconcile.Finish(ctrl.Result{}, reconcile.SetFinalizer(ctx, f.Client, incident, true))
 	case incident.DeletionTimestamp == nil:
-		return lifecycle.Finish(ctrl.Result{RequeueAfter: neededFor}, lifecycle.SetFinalizer(ctx, f.Client, incident, true))
+		return reconcile.Finish(ctrl.Result{RequeueAfter: neededFor}, reconcile.SetFinalizer(ctx, f.Client, incident, true))
 	case isOpen && !incident.Spec.IsReplacing(), !controllerutil.ContainsFinalizer(incident, v1alpha1.Finalizer):
 		return ctrl.Result{}, nil
 	}
 	if err := f.keepCopy(ctx, incident); err != nil {
 		return ctrl.Result{}, err
 	}
-	return lifecycle.Finish(ctrl.Result{}, lifecycle.SetFinalizer(ctx, f.Client, incident, false))
+	return reconcile.Finish(ctrl.Result{}, reconcile.SetFinalizer(ctx, f.Client, incident, false))
 }
 
 // keepCopy leaves an incident in the ledger under another name, so that its deletion need not wait
@@ -71,7 +71,7 @@ func (f incidentFinalizer) keepCopy(ctx context.Context, incident *v1alpha1.Reme
 	if err := f.Live.Get(ctx, client.ObjectKey{Namespace: incident.Namespace, Name: incident.Spec.ClusterName}, &cluster); err != nil {
 		return errors.Wrap(client.IgnoreNotFound(err), "reading the Cluster")
 	}
-	if cluster.DeletionTimestamp != nil || lifecycle.IsLeftOver(incident, &cluster) {
+	if cluster.DeletionTimestamp != nil || reconcile.IsLeftOver(incident, &cluster) {
 		return nil
 	}
 	kept := &v1alpha1.Remediation{Spec: incident.Spec, ObjectMeta: metav1.ObjectMeta{

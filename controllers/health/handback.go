@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/handback"
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/machinemarks"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/remediation/handback"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 const skipAnnotation = clusterv1.MachineSkipRemediationAnnotation
@@ -32,7 +32,7 @@ func (p *pass) skipHeldMachines(ctx context.Context, leaving []*clusterv1.Machin
 		if f == nil || f.Machine == nil || !handback.IsHeld(incident, f.Machine) {
 			continue
 		}
-		isSelected := slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return healthcheck.Selects(check, f.Machine) })
+		isSelected := slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return mhc.Selects(check, f.Machine) })
 		if p.Enforcing() && !isSelected {
 			continue
 		}
@@ -53,7 +53,7 @@ func (p *pass) skipHeldMachines(ctx context.Context, leaving []*clusterv1.Machin
 func (r *Reconciler) hasSkippedMachines(ctx context.Context, cluster client.ObjectKey) (bool, error) {
 	var machines clusterv1.MachineList
 	err := r.ListOf(ctx, cluster, &machines)
-	return slices.ContainsFunc(oversight.Pointers(machines.Items), handback.HasOurSkip), err
+	return slices.ContainsFunc(state.Pointers(machines.Items), handback.HasOurSkip), err
 }
 
 // settleSkips lifts our skip from a Machine that has recovered, or whose health checks are all claimed again.
@@ -70,7 +70,7 @@ func (p *pass) settleSkips(ctx context.Context) error {
 			err = p.setSkip(ctx, f, false)
 		default:
 			// No health check looks at a skipped Machine, so nothing would ever correct the verdict.
-			err = p.mark(ctx, f, machinemarks.ClearUnhealthy)
+			err = p.mark(ctx, f, capi.ClearUnhealthy)
 		}
 		errs = append(errs, err)
 	}
@@ -79,14 +79,14 @@ func (p *pass) settleSkips(ctx context.Context) error {
 
 func (p *pass) isTakenBack(f *diagnosis.Finding) bool {
 	isRunByClusterAPI := func(check *clusterv1.MachineHealthCheck) bool {
-		return oversight.ClaimStateOf(check) < oversight.Claimed || p.Barred[check.Name] != ""
+		return state.ClaimStateOf(check) < state.Claimed || p.Barred[check.Name] != ""
 	}
 	return p.Enforcing() && p.labelErrors[f.Key()] == nil && !slices.ContainsFunc(p.checksOf(f), isRunByClusterAPI)
 }
 
 // checksOf returns the health checks that would judge a Machine if it were not skipped.
 func (p *pass) checksOf(f *diagnosis.Finding) []*clusterv1.MachineHealthCheck {
-	return slices.DeleteFunc(slices.Clone(p.Checks), func(check *clusterv1.MachineHealthCheck) bool { return !healthcheck.Selects(check, f.Machine) })
+	return slices.DeleteFunc(slices.Clone(p.Checks), func(check *clusterv1.MachineHealthCheck) bool { return !mhc.Selects(check, f.Machine) })
 }
 
 // hasRecovered reports whether a Machine is healthy again, and its host not quarantined.
@@ -94,7 +94,7 @@ func (p *pass) hasRecovered(ctx context.Context, f *diagnosis.Finding) (bool, er
 	if !p.isSeenHealthy(f) {
 		return false, nil
 	}
-	host, err := oversight.HostRecord(ctx, p.Client, p.Cluster.Namespace, f.HostID)
+	host, err := state.HostRecord(ctx, p.Client, p.Cluster.Namespace, f.HostID)
 	return host == nil || host.QuarantinedAt == nil, err
 }
 
@@ -106,7 +106,7 @@ func (p *pass) isSeenHealthy(f *diagnosis.Finding) bool {
 		return false
 	}
 	objects := func(check *clusterv1.MachineHealthCheck) bool {
-		return healthcheck.Judge(check.Spec.Checks, p.Cluster, f.Subject.Subject, p.Now).Outcome != healthcheck.Healthy
+		return mhc.Judge(check.Spec.Checks, p.Cluster, f.Subject.Subject, p.Now).Outcome != mhc.Healthy
 	}
 	return !slices.ContainsFunc(p.checksOf(f), objects)
 }

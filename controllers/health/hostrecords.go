@@ -10,10 +10,10 @@ import (
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/hosts"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/metal3"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
+	"github.com/fleetwright/fleetwright/internal/remediation/metal3"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // +kubebuilder:rbac:groups=metal3.io,resources=baremetalhosts,verbs=get;list;patch
@@ -22,7 +22,7 @@ import (
 const remarkAfter = 5 * time.Minute
 
 // hostReconciler tells Metal3 of a quarantine, and deletes the records that no window needs, since no Cluster owns them.
-type hostReconciler struct{ *oversight.Hub }
+type hostReconciler struct{ *state.Hub }
 
 func (r *Reconciler) setupHostRecords(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).Named("hosts").For(&v1alpha1.HostRecord{}).Complete(ctrlreconcile.AsReconciler(r.Client, hostReconciler{r.Hub}))
@@ -32,7 +32,7 @@ func (h hostReconciler) Reconcile(ctx context.Context, record *v1alpha1.HostReco
 	if record.Spec.BareMetalHost != "" {
 		return h.markBareMetalHost(ctx, record)
 	}
-	expiry := hosts.Expiry(record)
+	expiry := hostrecord.Expiry(record)
 	if expiry.IsZero() {
 		return ctrl.Result{}, nil
 	}
@@ -47,8 +47,8 @@ func (h hostReconciler) markBareMetalHost(ctx context.Context, record *v1alpha1.
 	quarantined := record.Spec.QuarantinedAt != nil
 	err := metal3.SetUnhealthy(ctx, h.Client, h.Live, client.ObjectKey{Namespace: record.Namespace, Name: record.Spec.BareMetalHost}, quarantined)
 	if err != nil || quarantined {
-		return lifecycle.Finish(ctrl.Result{RequeueAfter: remarkAfter}, err)
+		return reconcile.Finish(ctrl.Result{RequeueAfter: remarkAfter}, err)
 	}
 	record.Spec.BareMetalHost = ""
-	return lifecycle.Finish(ctrl.Result{}, errors.Wrap(client.IgnoreNotFound(h.Client.Update(ctx, record)), "updating the record"))
+	return reconcile.Finish(ctrl.Result{}, errors.Wrap(client.IgnoreNotFound(h.Client.Update(ctx, record)), "updating the record"))
 }

@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // Ended incidents are kept this long, and this many for each Cluster.
@@ -36,17 +36,17 @@ type incidents struct {
 	ended []*v1alpha1.Remediation
 }
 
-func (r *Reconciler) incidentsOf(ctx context.Context, charge *oversight.ClusterPolicy) (*incidents, error) {
+func (r *Reconciler) incidentsOf(ctx context.Context, charge *state.ClusterPolicy) (*incidents, error) {
 	var list v1alpha1.RemediationList
 	if err := r.ListOf(ctx, client.ObjectKeyFromObject(charge.Cluster), &list); err != nil {
 		return nil, err
 	}
 	all := &incidents{open: map[string]*v1alpha1.Remediation{}, lastSequence: map[string]int32{}}
-	for _, incident := range oversight.Pointers(list.Items) {
+	for _, incident := range state.Pointers(list.Items) {
 		subject := incident.Spec.Subject()
 		all.lastSequence[subject] = max(all.lastSequence[subject], incident.Spec.Sequence)
 		switch {
-		case lifecycle.IsLeftOver(incident, charge.Cluster):
+		case reconcile.IsLeftOver(incident, charge.Cluster):
 		case incident.Spec.EndedAt == nil:
 			all.open[subject] = incident
 		default:
@@ -58,7 +58,7 @@ func (r *Reconciler) incidentsOf(ctx context.Context, charge *oversight.ClusterP
 }
 
 func (p *pass) open(ctx context.Context, f *diagnosis.Finding) error {
-	host, err := oversight.HostRecord(ctx, p.Client, p.Cluster.Namespace, f.HostID)
+	host, err := state.HostRecord(ctx, p.Client, p.Cluster.Namespace, f.HostID)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (p *pass) open(ctx context.Context, f *diagnosis.Finding) error {
 }
 
 func (p *pass) create(ctx context.Context, incident *v1alpha1.Remediation) error {
-	incident.OwnerReferences = []metav1.OwnerReference{lifecycle.OwnedBy(p.Cluster)}
+	incident.OwnerReferences = []metav1.OwnerReference{reconcile.OwnedBy(p.Cluster)}
 	incident.Spec.NamespaceUID = p.Namespace.UID
 	if p.Enforcing() {
 		incident.Finalizers = []string{v1alpha1.Finalizer}
@@ -108,7 +108,7 @@ func (p *pass) pruneIncidents(ctx context.Context) error {
 		if i >= keptIncidents {
 			expiry = incident.Spec.EndedAt.Add(budget.Memory)
 		}
-		switch state := oversight.StateOfIncident(incident); {
+		switch state := state.StateOfIncident(incident); {
 		case incident.DeletionTimestamp != nil:
 		case expiry.After(p.Now):
 			p.Wake(expiry)
@@ -128,6 +128,6 @@ func (p *pass) pruneIncidents(ctx context.Context) error {
 // stopsAPool reports whether an ended incident may be why an open one waits.
 func (p *pass) stopsAPool(ended *v1alpha1.Remediation) bool {
 	return ended.Spec.Outcome == v1alpha1.OutcomeReplacementFailed && slices.ContainsFunc(p.Open, func(open *v1alpha1.Remediation) bool {
-		return open.Spec.Pool == ended.Spec.Pool && oversight.StateOfIncident(open).Reason == v1alpha1.ReplacementsStoppedReason
+		return open.Spec.Pool == ended.Spec.Pool && state.StateOfIncident(open).Reason == v1alpha1.ReplacementsStoppedReason
 	})
 }

@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/handback"
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/standby"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/remediation/handback"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
+	"github.com/fleetwright/fleetwright/internal/remediation/standby"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // errAwaitsPause is why a Machine is not labelled yet. Like a label that is refused, it has the standbys paused.
@@ -53,18 +53,18 @@ func (p *pass) labelMachines(ctx context.Context) error {
 // holdsFailuresBack reports whether only its triggerIf keeps a standby that may be running from repairing, as
 // after a mass failure with no manager. Each label would lower its count, until it took the Machines that were left.
 func (p *pass) holdsFailuresBack(existing *clusterv1.MachineHealthCheck) bool {
-	state := oversight.ClaimStateOf(existing)
-	if p.Blind != nil || state == oversight.Claimed || state == oversight.PausedByOthers {
+	claim := state.ClaimStateOf(existing)
+	if p.Blind != nil || claim == state.Claimed || claim == state.PausedByOthers {
 		return false
 	}
-	var subjects []healthcheck.Subject
+	var subjects []mhc.Subject
 	for _, f := range p.findings {
 		if f.Machine != nil {
 			subjects = append(subjects, f.Subject.Subject)
 		}
 	}
-	result, _ := healthcheck.Evaluate(existing, p.Cluster, subjects, p.Now) // One that is invalid has no verdicts.
-	isOverdue := func(verdict healthcheck.Verdict) bool { return verdict.Outcome == healthcheck.Unhealthy }
+	result, _ := mhc.Evaluate(existing, p.Cluster, subjects, p.Now) // One that is invalid has no verdicts.
+	isOverdue := func(verdict mhc.Verdict) bool { return verdict.Outcome == mhc.Unhealthy }
 	return result.Restriction != "" && slices.ContainsFunc(slices.Collect(maps.Values(result.Verdicts)), isOverdue)
 }
 

@@ -12,12 +12,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/selection"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/selection"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // policyReconciler keeps a RemediationPolicy's finalizer and status.
@@ -34,19 +34,19 @@ type policySurvey struct {
 func (r policyReconciler) Reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy) (ctrl.Result, error) {
 	survey := &policySurvey{}
 	if err := r.reconcile(ctx, policy, survey); err != nil || survey.wakeAt.IsZero() {
-		return lifecycle.Finish(ctrl.Result{}, err)
+		return reconcile.Finish(ctrl.Result{}, err)
 	}
 	return ctrl.Result{RequeueAfter: max(0, survey.wakeAt.Sub(r.health.Clock.Now())) + time.Millisecond}, nil
 }
 
 func (r policyReconciler) reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy, survey *policySurvey) error {
 	hub, deleting := r.health.Client, policy.DeletionTimestamp != nil
-	if lifecycle.IsMoving(policy) {
+	if reconcile.IsMoving(policy) {
 		// The claims travel with the health checks.
-		return lifecycle.SetFinalizer(ctx, hub, policy, false)
+		return reconcile.SetFinalizer(ctx, hub, policy, false)
 	}
 	if !deleting {
-		if err := lifecycle.SetFinalizer(ctx, hub, policy, true); err != nil {
+		if err := reconcile.SetFinalizer(ctx, hub, policy, true); err != nil {
 			return err
 		}
 	}
@@ -77,19 +77,19 @@ func (r policyReconciler) letGo(ctx context.Context, policy *v1alpha1.Remediatio
 	defer r.health.claiming.Unlock()
 	r.health.pacer.Note(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(policy)}, 0)
 	var checks clusterv1.MachineHealthCheckList
-	if err := r.health.Live.List(ctx, &checks, lifecycle.ClusterScope(policy.Namespace, r.health.ManagerNamespace)); err != nil {
+	if err := r.health.Live.List(ctx, &checks, reconcile.ClusterScope(policy.Namespace, r.health.ManagerNamespace)); err != nil {
 		return errors.Wrap(err, "listing MachineHealthChecks")
 	}
 	for _, check := range checks.Items {
-		if oversight.ClaimantOf(&check) == oversight.ReferenceTo(policy).String() && check.DeletionTimestamp == nil &&
-			lifecycle.ClusterExists(ctx, r.health.Client, client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName}) {
+		if state.ClaimantOf(&check) == state.ReferenceTo(policy).String() && check.DeletionTimestamp == nil &&
+			reconcile.ClusterExists(ctx, r.health.Client, client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName}) {
 			return nil
 		}
 	}
-	return lifecycle.SetFinalizer(ctx, r.health.Client, policy, false)
+	return reconcile.SetFinalizer(ctx, r.health.Client, policy, false)
 }
 
-func (r policyReconciler) survey(ctx context.Context, self *oversight.Candidate, into *policySurvey) error {
+func (r policyReconciler) survey(ctx context.Context, self *state.Candidate, into *policySurvey) error {
 	charges, err := r.health.ChargesInReach(ctx, self.Object.Namespace)
 	r.health.pacer.Note(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(self.Object)}, len(charges))
 	for _, c := range charges {
@@ -101,12 +101,12 @@ func (r policyReconciler) survey(ctx context.Context, self *oversight.Candidate,
 	return err
 }
 
-func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *oversight.ClusterPolicy) {
-	ref, key := oversight.ReferenceTo(self.Object), client.ObjectKeyFromObject(c.Cluster)
+func (r policyReconciler) add(s *policySurvey, self *state.Candidate, c *state.ClusterPolicy) {
+	ref, key := state.ReferenceTo(self.Object), client.ObjectKeyFromObject(c.Cluster)
 	note := func(clusters *condition.Clusters, state condition.State) {
 		*clusters = append(*clusters, condition.ClusterState{Cluster: key.String(), State: state})
 	}
-	holdsClaims := slices.ContainsFunc(c.Checks, func(check *clusterv1.MachineHealthCheck) bool { return oversight.ClaimantOf(check) == ref.String() })
+	holdsClaims := slices.ContainsFunc(c.Checks, func(check *clusterv1.MachineHealthCheck) bool { return state.ClaimantOf(check) == ref.String() })
 	unfinished := slices.IndexFunc(c.Open, func(incident *v1alpha1.Remediation) bool {
 		return incident.Spec.Policy == ref && incident.Spec.Mode == v1alpha1.ModeEnforce
 	})
@@ -116,21 +116,21 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 		}
 	}
 	switch {
-	case c.Policy != nil && oversight.ReferenceTo(c.Policy) == ref:
+	case c.Policy != nil && state.ReferenceTo(c.Policy) == ref:
 		for _, check := range c.Checks {
 			s.checks++
-			if oversight.ClaimStateOf(check) == oversight.Claimed && oversight.ClaimantOf(check) == ref.String() {
+			if state.ClaimStateOf(check) == state.Claimed && state.ClaimantOf(check) == ref.String() {
 				s.claims++
 			}
 		}
 		s.standbys += int32(len(c.Standbys)) //nolint:gosec // It counts one Cluster's objects.
-		s.wakeAt = healthcheck.Earliest(s.wakeAt, c.RightsRecheckAt)
+		s.wakeAt = mhc.Earliest(s.wakeAt, c.RightsRecheckAt)
 		if gap := standbyGap(c); gap.Reason != "" {
 			note(&s.noStandby, gap)
 		}
 		blind := c.StaleReason(r.health.Workloads.Status(key), r.health.Clock.Now())
 		if note(&s.governed, stateOfGoverned(c, blind)); blind != nil {
-			s.wakeAt = healthcheck.Earliest(s.wakeAt, blind.Until)
+			s.wakeAt = mhc.Earliest(s.wakeAt, blind.Until)
 		}
 		if warning := warningAbout(c, r.health.Clock.Now()); warning.Reason != "" {
 			note(&s.warned, warning)
@@ -148,36 +148,36 @@ func (r policyReconciler) add(s *policySurvey, self *oversight.Candidate, c *ove
 		note(&s.governed, condition.Unknown.Because(v1alpha1.HandedBackReason,
 			"It has been handed back to Cluster API's controller: remove the Cluster's annotation %s to take it over again", v1alpha1.HandedBackAnnotation))
 	case c.Policy != nil:
-		note(&s.lost, condition.Unknown.Because(v1alpha1.SupersededReason, "RemediationPolicy %s governs it", oversight.ReferenceTo(c.Policy)))
+		note(&s.lost, condition.Unknown.Because(v1alpha1.SupersededReason, "RemediationPolicy %s governs it", state.ReferenceTo(c.Policy)))
 	case c.Awaited != "":
 		note(&s.governed, absenceOf(c))
 	}
 }
 
-func absenceOf(c *oversight.ClusterPolicy) condition.State {
+func absenceOf(c *state.ClusterPolicy) condition.State {
 	absence := c.Absence()
 	return condition.Stalled.Because(absence.Reason, "%s", absence.Message)
 }
 
-func stateOfGoverned(c *oversight.ClusterPolicy, blind *oversight.StaleReason) condition.State {
+func stateOfGoverned(c *state.ClusterPolicy, blind *state.StaleReason) condition.State {
 	if c.Held != nil {
 		return condition.Unknown.Because(c.Held.Reason, "%s", c.Held.Message)
 	}
 	var pausedElsewhere *clusterv1.MachineHealthCheck
 	for _, check := range c.Checks {
-		if err := healthcheck.Validate(check); err != nil {
+		if err := mhc.Validate(check); err != nil {
 			return condition.Stalled.Because(v1alpha1.InvalidHealthCheckReason, "MachineHealthCheck %s is not evaluated: %s", check.Name, err)
 		}
-		switch state := oversight.ClaimStateOf(check); {
-		case state == oversight.PausedByOthers:
+		switch claim := state.ClaimStateOf(check); {
+		case claim == state.PausedByOthers:
 			pausedElsewhere = check
 		case c.Barred[check.Name] != "":
 			return condition.Stalled.Because(v1alpha1.RequestForbiddenReason, "MachineHealthCheck %s is left to Cluster API's controller, since the manager may not %s: "+
 				"grant that in a ClusterRole with the label fleetwright.dev/aggregate-to-manager=true", check.Name, c.Barred[check.Name])
-		case c.Enforcing() && (state != oversight.Claimed || oversight.ClaimantOf(check) != oversight.ReferenceTo(c.Policy).String()):
+		case c.Enforcing() && (claim != state.Claimed || state.ClaimantOf(check) != state.ReferenceTo(c.Policy).String()):
 			return condition.Progressing.Because(v1alpha1.ClaimPendingReason,
 				"Waiting for Cluster API's controller to let go of MachineHealthCheck %s, which takes it up to 15s", check.Name)
-		case !c.Enforcing() && state != oversight.Unclaimed:
+		case !c.Enforcing() && claim != state.Unclaimed:
 			return condition.Progressing.Because(v1alpha1.ReleasePendingReason, "Handing MachineHealthCheck %s back", check.Name)
 		}
 	}
@@ -192,7 +192,7 @@ func stateOfGoverned(c *oversight.ClusterPolicy, blind *oversight.StaleReason) c
 	return condition.State{Phase: condition.Ready}
 }
 
-func (s *policySurvey) state(self *oversight.Candidate) condition.State {
+func (s *policySurvey) state(self *state.Candidate) condition.State {
 	spec := &self.Object.Spec
 	if invalid := slices.Concat(self.Invalid, budget.Validate(spec)); len(invalid) > 0 && self.Object.DeletionTimestamp == nil {
 		return condition.Stalled.Because(v1alpha1.InvalidSpecReason, "%s", invalid.ToAggregate())

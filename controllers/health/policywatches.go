@@ -15,27 +15,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
 func (r *Reconciler) setupPolicies(mgr ctrl.Manager) error {
 	concerned := r.pacer.Handler(func(ctx context.Context, object client.Object) []ctrl.Request {
-		return r.policiesThatReach(ctx, oversight.NamespaceOf(object))
+		return r.policiesThatReach(ctx, state.NamespaceOf(object))
 	})
 	return ctrl.NewControllerManagedBy(mgr).Named("policy").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
-		For(&v1alpha1.RemediationPolicy{}, builder.WithPredicates(lifecycle.Changed())).
+		For(&v1alpha1.RemediationPolicy{}, builder.WithPredicates(reconcile.Changed())).
 		Watches(&v1alpha1.RemediationPolicy{}, r.pacer.Handler(func(_ context.Context, policy client.Object) []ctrl.Request {
 			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(policy)}}
 		})).
-		Watches(&v1alpha1.RemediationPolicy{}, concerned, builder.WithPredicates(lifecycle.Changed())).
-		Watches(&clusterv1.Cluster{}, concerned, builder.WithPredicates(lifecycle.ClusterChanged())).
-		Watches(&corev1.Namespace{}, concerned, builder.WithPredicates(lifecycle.Edited())).
+		Watches(&v1alpha1.RemediationPolicy{}, concerned, builder.WithPredicates(reconcile.Changed())).
+		Watches(&clusterv1.Cluster{}, concerned, builder.WithPredicates(reconcile.ClusterChanged())).
+		Watches(&corev1.Namespace{}, concerned, builder.WithPredicates(reconcile.Edited())).
 		Watches(&v1alpha1.Remediation{}, concerned, builder.WithPredicates(predicate.Funcs{UpdateFunc: showsInPolicy})).
 		Watches(&clusterv1.MachineHealthCheck{}, concerned).
-		WatchesRawSource(source.Func(func(ctx context.Context, q oversight.Queue) error {
+		WatchesRawSource(source.Func(func(ctx context.Context, q state.Queue) error {
 			r.Workloads.Subscribe(func(cluster client.ObjectKey, change remote.Change) {
 				if change == remote.ConnectionChanged || change == remote.FreshnessChanged {
 					for _, request := range r.policiesThatReach(ctx, cluster.Namespace) {
@@ -55,7 +55,7 @@ func showsInPolicy(e event.UpdateEvent) bool {
 }
 
 func (r *Reconciler) policiesThatReach(ctx context.Context, namespace string) []ctrl.Request {
-	policies, err := r.Policies(ctx, string(lifecycle.ClusterScope(namespace, r.ManagerNamespace)))
+	policies, err := r.Policies(ctx, string(reconcile.ClusterScope(namespace, r.ManagerNamespace)))
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the policies that an event concerns")
 	}

@@ -16,13 +16,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/standby"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
+	"github.com/fleetwright/fleetwright/internal/remediation/standby"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks,verbs=create
@@ -33,7 +33,7 @@ func (p *pass) settleStandbys(ctx context.Context) error {
 		return p.buildStandbys(ctx)
 	}
 	// Only a pause keeps the standby off a Machine that has no label yet.
-	mustPause := p.PausesStandbys() || slices.ContainsFunc(slices.Collect(maps.Values(p.labelErrors)), lifecycle.IsFailure)
+	mustPause := p.PausesStandbys() || slices.ContainsFunc(slices.Collect(maps.Values(p.labelErrors)), reconcile.IsFailure)
 	isHandedBack := !p.Enforcing() && p.Claimant() == "" && !p.isPaused()
 	var errs []error
 	for _, existing := range p.Standbys {
@@ -77,17 +77,17 @@ func (p *pass) buildStandbys(ctx context.Context) error {
 
 func (p *pass) wantsStandby(check *clusterv1.MachineHealthCheck) bool {
 	policy := &p.Policy.Spec
-	state := oversight.ClaimStateOf(check)
-	isLeftToClusterAPI := state == oversight.Unclaimed && p.Barred[check.Name] != ""
-	isOurs := state != oversight.PausedByOthers && !isLeftToClusterAPI
-	return isOurs && standby.IsEnabled(policy) && healthcheck.Validate(check) == nil && standby.Forbidden(policy, check) == ""
+	claim := state.ClaimStateOf(check)
+	isLeftToClusterAPI := claim == state.Unclaimed && p.Barred[check.Name] != ""
+	isOurs := claim != state.PausedByOthers && !isLeftToClusterAPI
+	return isOurs && standby.IsEnabled(policy) && mhc.Validate(check) == nil && standby.Forbidden(policy, check) == ""
 }
 
 func (p *pass) hasValidPolicy() bool { return len(budget.Validate(&p.Policy.Spec)) == 0 }
 
 // awaitsStandby reports whether a health check must stay with Cluster API's controller, since nothing would repair if the manager died now.
 func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
-	if oversight.ClaimStateOf(check) != oversight.Unclaimed || !p.wantsStandby(check) || !p.hasValidPolicy() {
+	if state.ClaimStateOf(check) != state.Unclaimed || !p.wantsStandby(check) || !p.hasValidPolicy() {
 		return false
 	}
 	exists := slices.ContainsFunc(p.Standbys, func(existing *clusterv1.MachineHealthCheck) bool { return existing.Name == names.Standby(check.Name) })
@@ -98,7 +98,7 @@ func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
 // A cluster that only Fleetwright cannot see gets its standby all the same, since nothing else would repair it.
 func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
 	willSeeSoon := p.Blind.IsPassing() || p.Blind != nil && !p.Blind.Until.IsZero()
-	if oversight.ClaimStateOf(check) != oversight.Unclaimed && willSeeSoon {
+	if state.ClaimStateOf(check) != state.Unclaimed && willSeeSoon {
 		return nil
 	}
 	created := standby.New(check, p.Cluster)
@@ -107,7 +107,7 @@ func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealth
 	if err == nil {
 		p.createdStandbys = append(p.createdStandbys, check.Name)
 	}
-	if lifecycle.IsFailure(err) {
+	if reconcile.IsFailure(err) {
 		p.Events.Eventf(check, nil, corev1.EventTypeWarning, v1alpha1.NoStandbyReason, "Claim", "%s", condition.Clip("The standby cannot be created: "+err.Error()))
 	}
 	return errors.Wrapf(err, "creating the standby of MachineHealthCheck %s", check.Name)
@@ -120,7 +120,7 @@ func (p *pass) updateStandby(ctx context.Context, check, existing *clusterv1.Mac
 	if maps.Equal(existing.Labels, updated.Labels) && maps.Equal(existing.Annotations, updated.Annotations) && equality.Semantic.DeepEqual(&existing.Spec, &updated.Spec) {
 		return nil
 	}
-	err := p.Client.Patch(ctx, updated.DeepCopy(), lifecycle.OptimisticPatch(existing))
+	err := p.Client.Patch(ctx, updated.DeepCopy(), reconcile.OptimisticPatch(existing))
 	return errors.Wrapf(client.IgnoreNotFound(err), "updating the standby of MachineHealthCheck %s", check.Name)
 }
 

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/standby"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
+	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
 
 const (
@@ -94,7 +94,7 @@ func (p *pass) clusterAPIIdleSince() (since time.Time) {
 	case !ptr.Deref(p.Cluster.Spec.Paused, false):
 		return since
 	case conditions.IsTrue(p.Cluster, clusterv1.PausedCondition):
-		return healthcheck.Earliest(since, conditions.GetLastTransitionTime(p.Cluster, clusterv1.PausedCondition).Time)
+		return mhc.Earliest(since, conditions.GetLastTransitionTime(p.Cluster, clusterv1.PausedCondition).Time)
 	}
-	return healthcheck.Earliest(since, p.Now)
+	return mhc.Earliest(since, p.Now)
 }

@@ -15,11 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/machinemarks"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/remediator"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -39,7 +38,7 @@ func (p *pass) evaluate(ctx context.Context) error {
 		}
 	}
 	for check, result := range p.Report.Results {
-		if p.Enforcing() && oversight.ClaimStateOf(check) == oversight.Claimed {
+		if p.Enforcing() && state.ClaimStateOf(check) == state.Claimed {
 			errs = append(errs, p.writeCheckStatus(ctx, check, result))
 		}
 	}
@@ -74,10 +73,10 @@ func (p *pass) record(ctx context.Context, f *diagnosis.Finding) error {
 
 func (p *pass) writeVerdict(ctx context.Context, f *diagnosis.Finding, incident *v1alpha1.Remediation) error {
 	switch {
-	case !p.Enforcing() || f.Check == nil || f.Verdict.Outcome == healthcheck.Undecided:
+	case !p.Enforcing() || f.Check == nil || f.Verdict.Outcome == mhc.Undecided:
 		return nil
-	case f.Verdict.Outcome == healthcheck.Unhealthy:
-		return p.mark(ctx, f, machinemarks.MarkUnhealthy(f.Verdict))
+	case f.Verdict.Outcome == mhc.Unhealthy:
+		return p.mark(ctx, f, capi.MarkUnhealthy(f.Verdict))
 	// A passing health check must not cancel what was asked for because of a signal.
 	case incident != nil && incident.Spec.IsAsking() && !incident.Spec.Plan.IsForHealthCheck():
 		return nil
@@ -85,17 +84,17 @@ func (p *pass) writeVerdict(ctx context.Context, f *diagnosis.Finding, incident 
 	// These include a request that stock made before the claim.
 	for _, check := range f.Checks {
 		if template := check.Spec.Remediation.TemplateRef; template.IsDefined() && conditions.Has(f.Machine, clusterv1.MachineExternallyRemediatedCondition) {
-			request := remediator.ExternalRequest{ObjectKey: client.ObjectKeyFromObject(f.Machine), Template: v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind}}
+			request := capi.ExternalRequest{ObjectKey: client.ObjectKeyFromObject(f.Machine), Template: v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind}}
 			if err := request.Delete(ctx, p.Client, p.Live); err != nil {
 				return err
 			}
 		}
 	}
-	return p.mark(ctx, f, machinemarks.MarkHealthy)
+	return p.mark(ctx, f, capi.MarkHealthy)
 }
 
-func (p *pass) mark(ctx context.Context, f *diagnosis.Finding, mark machinemarks.MachineChange) (err error) {
-	f.Machine, err = machinemarks.PatchMachine(ctx, p.Client, f.Machine, mark)
+func (p *pass) mark(ctx context.Context, f *diagnosis.Finding, mark capi.MachineChange) (err error) {
+	f.Machine, err = capi.PatchMachine(ctx, p.Client, f.Machine, mark)
 	return err
 }
 
@@ -112,7 +111,7 @@ func (p *pass) withdrawRequests(ctx context.Context) error {
 		incident := p.incidents.open[f.Key()]
 		inCharge := p.Enforcing() && p.Claimant() != "" && !p.IsLeftToClusterAPI(f) || incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce
 		if f.Machine != nil && inCharge && !f.IsDeleting() && (p.Stopped() != nil || metav1.HasAnnotation(f.Machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation)) {
-			errs = append(errs, p.mark(ctx, f, machinemarks.ClearOwnerRemediation))
+			errs = append(errs, p.mark(ctx, f, capi.ClearOwnerRemediation))
 		}
 	}
 	return kerrors.NewAggregate(errs)

@@ -11,12 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/device"
-	"github.com/fleetwright/fleetwright/internal/hosts"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/power"
-	"github.com/fleetwright/fleetwright/internal/remedy"
+	"github.com/fleetwright/fleetwright/internal/hardware/device"
+	"github.com/fleetwright/fleetwright/internal/hardware/power"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
+	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
 
 // bmcTimeout is also how long a BMC that hangs delays its cluster's other incidents.
@@ -35,19 +35,19 @@ type BMCs interface {
 
 // redfishBMCs takes addresses and credentials only from Fleetwright's own namespace.
 type redfishBMCs struct {
-	hub      *oversight.Hub
-	data     *hubdata.Reader
+	hub      *state.Hub
+	data     *inputs.Reader
 	networks []netip.Prefix
 	switches *lru.Cache
 }
 
 type switchKey struct {
-	hosts.BMC
+	hostrecord.BMC
 	device.Credentials
 }
 
 // NewRedfishBMCs returns the BMCs that BMCSets list. It dials none outside these networks.
-func NewRedfishBMCs(hub *oversight.Hub, data *hubdata.Reader, networks []netip.Prefix) BMCs {
+func NewRedfishBMCs(hub *state.Hub, data *inputs.Reader, networks []netip.Prefix) BMCs {
 	return redfishBMCs{hub: hub, data: data, networks: networks, switches: lru.New(1024)}
 }
 
@@ -62,7 +62,7 @@ func (b redfishBMCs) Switch(ctx context.Context, clusterNamespace, providerID st
 	if err := b.hub.Client.List(ctx, &sets, client.InNamespace(b.hub.ManagerNamespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing BMCSets")
 	}
-	bmc, err := hosts.FindBMC(sets.Items, clusterNamespace, providerID)
+	bmc, err := hostrecord.FindBMC(sets.Items, clusterNamespace, providerID)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +95,7 @@ func (w *world) useBMC(ctx context.Context, providerID string, use func(context.
 		err = use(ctx, bmc)
 	}
 	if err != nil {
-		return remedy.Failure{Reason: v1alpha1.StepFailingReason, Message: "The BMC cannot be used: " + err.Error()}
+		return steps.Failure{Reason: v1alpha1.StepFailingReason, Message: "The BMC cannot be used: " + err.Error()}
 	}
 	return nil
 }

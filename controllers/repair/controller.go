@@ -20,12 +20,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/remedy"
-	"github.com/fleetwright/fleetwright/internal/telemetry"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/metrics"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
+	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
 
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediations,verbs=update
@@ -37,14 +37,14 @@ const retryStale = time.Second
 
 // Reconciler works on the open incidents of one Cluster at a time.
 type Reconciler struct {
-	*oversight.Hub
-	Data     *hubdata.Reader
+	*state.Hub
+	Data     *inputs.Reader
 	Events   events.EventRecorder
-	Counters telemetry.Counters
+	Counters metrics.Counters
 	// Workers is how many Clusters are worked on at a time.
 	Workers int
 	// Timers is set when the controller starts.
-	Timers oversight.Timers
+	Timers state.Timers
 	// BMCs turn hosts off and on.
 	BMCs BMCs
 	// NodeName is the hub's node on which this manager runs, or is empty. Resign stops the manager.
@@ -68,7 +68,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 // pass is one reconcile of one Cluster.
 type pass struct {
 	*Reconciler
-	*oversight.View
+	*state.View
 	stored       generations
 	replacements map[string]bool
 	// hasUnrecorded is true if a node has a cause and no incident.
@@ -83,11 +83,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return lifecycle.Finish(ctrl.Result{}, r.endOrphans(ctx, request.NamespacedName, charge), r.work(ctx, request, charge))
+	return reconcile.Finish(ctrl.Result{}, r.endOrphans(ctx, request.NamespacedName, charge), r.work(ctx, request, charge))
 }
 
 // work is for the incidents of a Cluster that exists. The charge may be nil.
-func (r *Reconciler) work(ctx context.Context, request ctrl.Request, charge *oversight.ClusterPolicy) error {
+func (r *Reconciler) work(ctx context.Context, request ctrl.Request, charge *state.ClusterPolicy) error {
 	user := "repair/" + request.String()
 	if charge == nil || len(charge.Open) == 0 {
 		r.Workloads.Release(user)
@@ -144,7 +144,7 @@ func (r *Reconciler) cacheLags(ctx context.Context, request ctrl.Request, open [
 	loaded, _ := r.written.Load(request)
 	last, _ := loaded.(generations)
 	for _, incident := range open {
-		lags, err := hubdata.CacheLags(ctx, r.Live, incident, last[incident.UID])
+		lags, err := inputs.CacheLags(ctx, r.Live, incident, last[incident.UID])
 		if err != nil || lags {
 			return lags, errors.Wrapf(err, "reading Remediation %s", incident.Name)
 		}
@@ -172,12 +172,12 @@ func (p *pass) advance(ctx context.Context, incident *v1alpha1.Remediation) erro
 	if situation.Policy != nil {
 		incident.Spec.NamespaceUID = p.Namespace.UID
 	}
-	wait, err := remedy.Advance(ctx, incident, situation, w)
+	wait, err := steps.Advance(ctx, incident, situation, w)
 	switch {
-	case errors.Is(err, remedy.ErrStale):
+	case errors.Is(err, steps.ErrStale):
 		p.Wake(p.Clock.Now().Add(retryStale))
 		return nil
-	case lifecycle.IsFailure(err):
+	case reconcile.IsFailure(err):
 		_ = p.Explain(ctx, w.saved, v1alpha1.HubErrorReason, err.Error()) // The first error is the one to report.
 		return err
 	case err != nil:
@@ -191,13 +191,13 @@ func (p *pass) advance(ctx context.Context, incident *v1alpha1.Remediation) erro
 }
 
 // awaitsHandBack reports whether health has yet to keep the held Machines from Cluster API's controller, for which it needs their incidents.
-func (p *pass) awaitsHandBack(incident *v1alpha1.Remediation, s remedy.Situation) bool {
+func (p *pass) awaitsHandBack(incident *v1alpha1.Remediation, s steps.Situation) bool {
 	isLeaving := !p.Enforcing() && s.Hold == nil && !s.Abandoned && incident.Spec.Mode == v1alpha1.ModeEnforce
 	return isLeaving && p.Claimant() != "" && !incident.Spec.IsMidCycle()
 }
 
-func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) (s remedy.Situation, err error) {
-	s = remedy.Situation{Now: p.Clock.Now(), Report: p.Report, Paused: ptr.Deref(p.Cluster.Spec.Paused, false), Replacements: p.replacements, OthersUnrecorded: p.hasUnrecorded}
+func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) (s steps.Situation, err error) {
+	s = steps.Situation{Now: p.Clock.Now(), Report: p.Report, Paused: ptr.Deref(p.Cluster.Spec.Paused, false), Replacements: p.replacements, OthersUnrecorded: p.hasUnrecorded}
 	s.Abandoned = p.Cluster.DeletionTimestamp != nil
 	f := p.Report.Findings[incident.Spec.Subject()]
 	isLeftToClusterAPI := f != nil && p.IsLeftToClusterAPI(f)
@@ -206,27 +206,27 @@ func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) 
 	}
 	// To end an observation changes nothing, so no freeze need stop that.
 	if held := p.Stopped(); held != nil && (s.Paused || s.Policy != nil || p.Awaited != "" || p.Held != nil && incident.Spec.Mode == v1alpha1.ModeEnforce) {
-		s.Hold = &remedy.Wait{Reason: held.Reason, Message: held.Message}
+		s.Hold = &steps.Wait{Reason: held.Reason, Message: held.Message}
 	}
 	switch {
 	case p.Blind != nil:
 		s.Unreachable = p.Blind.Until.IsZero()
-		s.Blind = &remedy.Wait{Reason: p.Blind.Reason, Message: p.Blind.Message}
+		s.Blind = &steps.Wait{Reason: p.Blind.Reason, Message: p.Blind.Message}
 	case p.Workload == nil && incident.Spec.NodeName != "":
-		s.Blind = &remedy.Wait{Reason: v1alpha1.WaitingForControlPlaneReason, Message: "Waiting for Cluster API to say that the control plane is initialised"}
+		s.Blind = &steps.Wait{Reason: v1alpha1.WaitingForControlPlaneReason, Message: "Waiting for Cluster API to say that the control plane is initialised"}
 	case f != nil && p.Contest(f) != "" && !isLeftToClusterAPI:
-		s.Blind = &remedy.Wait{Reason: v1alpha1.ClaimPendingReason, Message: "Waiting for Cluster API's controller to let go of MachineHealthCheck " + p.Contest(f) + ": check that it is running"}
+		s.Blind = &steps.Wait{Reason: v1alpha1.ClaimPendingReason, Message: "Waiting for Cluster API's controller to let go of MachineHealthCheck " + p.Contest(f) + ": check that it is running"}
 	case p.Workload != nil:
 		s.SeenSince = p.Workload.SeenSince()
 	}
-	s.Host, err = oversight.HostRecord(ctx, p.Client, incident.Namespace, incident.Spec.HostID)
+	s.Host, err = state.HostRecord(ctx, p.Client, incident.Namespace, incident.Spec.HostID)
 	return s, err
 }
 
 // announce records an event when an incident comes to something that a person should know of.
-func (p *pass) announce(ctx context.Context, w *world, wait remedy.Wait) {
+func (p *pass) announce(ctx context.Context, w *world, wait steps.Wait) {
 	spec := &w.saved.Spec
-	if oversight.StateOfIncident(w.saved).Reason == wait.Reason {
+	if state.StateOfIncident(w.saved).Reason == wait.Reason {
 		return
 	}
 	if spec.EndedAt != nil {

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/remedy"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -22,7 +22,7 @@ func (p *pass) workloadClient() (client.Client, error) {
 		return nil, p.cutOff
 	}
 	if p.Workload == nil {
-		return nil, remedy.Failure{Reason: v1alpha1.ClusterUnreachableReason, Message: "The cluster is not connected"}
+		return nil, steps.Failure{Reason: v1alpha1.ClusterUnreachableReason, Message: "The cluster is not connected"}
 	}
 	return p.Workload.Client()
 }
@@ -32,9 +32,9 @@ func (p *pass) inWorkload(doing string, err error) error {
 	if err == nil {
 		return nil
 	} else if apierrors.IsConflict(err) {
-		return remedy.ErrStale
+		return steps.ErrStale
 	}
-	failure := remedy.Failure{Reason: v1alpha1.StepFailingReason, Message: fmt.Sprintf("Cannot %s: %s", doing, remote.Explain(err))}
+	failure := steps.Failure{Reason: v1alpha1.StepFailingReason, Message: fmt.Sprintf("Cannot %s: %s", doing, remote.Explain(err))}
 	if remote.IsLinkError(err) {
 		p.cutOff = failure
 	}
@@ -51,7 +51,7 @@ func (w *world) changeNode(ctx context.Context, doing string, change func(*corev
 	if err := workload.Get(ctx, client.ObjectKey{Name: w.incident.Spec.NodeName}, node); err != nil {
 		return false, w.inWorkload(doing, client.IgnoreNotFound(err))
 	}
-	before, patch := node.DeepCopy(), lifecycle.OptimisticPatch(node)
+	before, patch := node.DeepCopy(), reconcile.OptimisticPatch(node)
 	change(node)
 	if equality.Semantic.DeepEqual(before, node) {
 		return false, nil
@@ -75,7 +75,7 @@ func (w *world) Cordon(ctx context.Context) error {
 
 func (w *world) Lift(ctx context.Context) error {
 	changed, err := w.changeNode(ctx, "uncordon the Node", func(node *corev1.Node) {
-		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, remedy.IsFence)
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, steps.IsFence)
 		if metav1.HasAnnotation(node.ObjectMeta, v1alpha1.CordonedAnnotation) {
 			node.Spec.Unschedulable = false
 			delete(node.Annotations, v1alpha1.CordonedAnnotation)
@@ -92,8 +92,8 @@ func (w *world) Fence(ctx context.Context, fenced bool) error {
 		return nil
 	}
 	changed, err := w.changeNode(ctx, "change the Node's taints", func(node *corev1.Node) {
-		if fence := remedy.Fence(); !fenced {
-			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, remedy.IsFence)
+		if fence := steps.Fence(); !fenced {
+			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, steps.IsFence)
 		} else if !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&fence) }) {
 			node.Spec.Taints = append(node.Spec.Taints, fence)
 		}
@@ -109,7 +109,7 @@ func (w *world) StepAside(ctx context.Context) error {
 	if w.NodeName == "" || w.NodeName != w.incident.Spec.NodeName {
 		return nil
 	}
-	system, err := lifecycle.GetNamespace(ctx, w.Client, metav1.NamespaceSystem)
+	system, err := reconcile.GetNamespace(ctx, w.Client, metav1.NamespaceSystem)
 	if err != nil || w.Workload == nil || system.UID != w.Workload.Identity() {
 		return err
 	}
@@ -128,7 +128,7 @@ func (w *world) StepAside(ctx context.Context) error {
 		w.did(ctx, "Resigned", waiting)
 		w.Resign()
 	}
-	return remedy.Failure{Reason: v1alpha1.ManagerOnNodeReason, Message: waiting}
+	return steps.Failure{Reason: v1alpha1.ManagerOnNodeReason, Message: waiting}
 }
 
 func isReady(pod *corev1.Pod) bool {

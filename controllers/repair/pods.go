@@ -18,10 +18,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/drain"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/remedy"
-	"github.com/fleetwright/fleetwright/internal/selection"
+	"github.com/fleetwright/fleetwright/internal/common/selection"
+	"github.com/fleetwright/fleetwright/internal/remediation/drain"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
+	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -37,7 +37,7 @@ func (w *world) podsOnNode(ctx context.Context) ([]*corev1.Pod, error) {
 	if err != nil {
 		return nil, w.inWorkload("list the node's pods", err)
 	}
-	return oversight.Pointers(pods.Items), nil
+	return state.Pointers(pods.Items), nil
 }
 
 // unfinishedPods leaves out static pods too, which no API can end.
@@ -172,7 +172,7 @@ func (w *world) planDrain(ctx context.Context, step drain.Step, pods []*corev1.P
 }
 
 func drainHeld(why string) error {
-	return remedy.Failure{Reason: v1alpha1.StepFailingReason, Message: "No pod is evicted while " + why}
+	return steps.Failure{Reason: v1alpha1.StepFailingReason, Message: "No pod is evicted while " + why}
 }
 
 // daemonSetsOf reports for each of the pods' DaemonSets whether it exists.
@@ -246,5 +246,5 @@ func (w *world) IsVacated(ctx context.Context) (bool, error) {
 }
 
 func isFreedByFence(pod *corev1.Pod) bool {
-	return !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Background(), new(remedy.Fence()), false) })
+	return !slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Background(), new(steps.Fence()), false) })
 }

@@ -17,15 +17,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/remedy"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
+	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
 
 // podsWorkload records evictions.
 type podsWorkload struct {
-	oversight.Workload
+	state.Workload
 	client  client.Client
 	evicted []string
 }
@@ -50,10 +50,10 @@ func newPodsWorld(action v1alpha1.Action) (*world, *podsWorkload) {
 		WithIndex(&corev1.Pod{}, "spec.nodeName", func(client.Object) []string { return []string{"node"} }).Build()}
 	hub := podsHub(&metav1.LabelSelector{MatchLabels: map[string]string{"app": "agent"}})
 
-	view := &oversight.View{ClusterPolicy: &oversight.ClusterPolicy{Cluster: &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet"}}}, Workload: workload}
+	view := &state.View{ClusterPolicy: &state.ClusterPolicy{Cluster: &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: "fleet"}}}, Workload: workload}
 	pool := &clusterv1.MachinePool{ObjectMeta: metav1.ObjectMeta{Name: "gpus"}}
 	return &world{
-		pass:    &pass{Reconciler: &Reconciler{Hub: &oversight.Hub{Live: hub, Clock: clock.RealClock{}}}, View: view},
+		pass:    &pass{Reconciler: &Reconciler{Hub: &state.Hub{Live: hub, Clock: clock.RealClock{}}}, View: view},
 		finding: &diagnosis.Finding{Subject: diagnosis.Subject{MachinePool: pool}},
 		incident: &v1alpha1.Remediation{Spec: v1alpha1.RemediationSpec{
 			NodeName: "node", Plan: v1alpha1.RepairPlan{Steps: []v1alpha1.RepairStep{{Action: action}}}, Steps: []v1alpha1.StepRecord{{Action: action}},
@@ -68,7 +68,7 @@ func podsHub(skipped *metav1.LabelSelector) client.WithWatch {
 		Machines: []clusterv1.MachineDrainRuleMachineSelector{{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{clusterv1.MachinePoolNameLabel: "gpus"}}}},
 		Pods:     []clusterv1.MachineDrainRulePodSelector{{Selector: skipped}},
 	}}
-	return fake.NewClientBuilder().WithScheme(hubdata.NewScheme()).WithObjects(rule).Build()
+	return fake.NewClientBuilder().WithScheme(inputs.NewScheme()).WithObjects(rule).Build()
 }
 
 func TestAPoolsNodeIsDrainedByThePoolsRules(t *testing.T) {
@@ -109,7 +109,7 @@ func TestAnInvalidOrUnreadableRuleHoldsTheDrain(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			g := NewWithT(t)
 			w, workload := newPodsWorld(v1alpha1.ActionDrain)
-			holds := And(BeAssignableToTypeOf(remedy.Failure{}), MatchError(ContainSubstring(want)))
+			holds := And(BeAssignableToTypeOf(steps.Failure{}), MatchError(ContainSubstring(want)))
 			g.Expect(w.Pods(t.Context(), nil)).NotTo(BeEmpty())
 			w.Live = hub
 			g.Expect(w.Evict(t.Context())).Error().To(holds)

@@ -19,10 +19,10 @@ import (
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // templatesAgain is how often templates are looked for. Nothing watches them, since their kinds are not known in advance.
@@ -36,7 +36,7 @@ func (r *Reconciler) setupReferences(mgr ctrl.Manager) error {
 		return []ctrl.Request{{}}
 	})
 	err := ctrl.NewControllerManagedBy(mgr).Named("bmcset").
-		Watches(&v1alpha1.BMCSet{}, own).Watches(hubdata.Metadata(v1alpha1.SourceSecret), own).Complete(ctrlreconcile.Func(r.labelCredentials))
+		Watches(&v1alpha1.BMCSet{}, own).Watches(inputs.Metadata(v1alpha1.SourceSecret), own).Complete(ctrlreconcile.Func(r.labelCredentials))
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (r *Reconciler) labelCredentials(ctx context.Context, _ ctrl.Request) (ctrl
 	for name := range names {
 		secret, err := r.Data.Metadata(ctx, v1alpha1.SourceSecret, client.ObjectKey{Namespace: r.ManagerNamespace, Name: name})
 		if err == nil {
-			err = lifecycle.LabelForMove(ctx, r.Client, secret)
+			err = reconcile.LabelForMove(ctx, r.Client, secret)
 		}
 		errs = append(errs, errors.Wrapf(client.IgnoreNotFound(err), "labelling Secret %s for clusterctl move", name))
 	}
@@ -85,7 +85,7 @@ func (r templateLabeller) Reconcile(ctx context.Context, policy *v1alpha1.Remedi
 	charges, err := r.ChargesInReach(ctx, policy.Namespace)
 	errs, namespaces := []error{err}, sets.New[string]()
 	for _, charge := range charges {
-		if charge.Policy != nil && oversight.ReferenceTo(charge.Policy) == oversight.ReferenceTo(policy) {
+		if charge.Policy != nil && state.ReferenceTo(charge.Policy) == state.ReferenceTo(policy) {
 			namespaces.Insert(charge.Cluster.Namespace)
 		}
 	}
@@ -94,7 +94,7 @@ func (r templateLabeller) Reconcile(ctx context.Context, policy *v1alpha1.Remedi
 			errs = append(errs, r.label(ctx, policy, namespace, reference))
 		}
 	}
-	return lifecycle.Finish(ctrl.Result{RequeueAfter: templatesAgain}, errs...)
+	return reconcile.Finish(ctrl.Result{RequeueAfter: templatesAgain}, errs...)
 }
 
 func (r templateLabeller) label(ctx context.Context, policy *v1alpha1.RemediationPolicy, namespace string, reference v1alpha1.TemplateReference) error {
@@ -105,11 +105,11 @@ func (r templateLabeller) label(ctx context.Context, policy *v1alpha1.Remediatio
 		return nil
 	}
 	if err == nil {
-		err = lifecycle.LabelForMove(ctx, r.Client, template)
+		err = reconcile.LabelForMove(ctx, r.Client, template)
 	}
 	if apierrors.IsForbidden(err) {
 		r.Events.Eventf(policy, nil, corev1.EventTypeWarning, "TemplateNotLabelled", "Label",
-			"clusterctl move would leave %s %s/%s behind, and the manager may not patch it: give it the label %s", reference.Kind, namespace, reference.Name, lifecycle.MoveLabel)
+			"clusterctl move would leave %s %s/%s behind, and the manager may not patch it: give it the label %s", reference.Kind, namespace, reference.Name, reconcile.MoveLabel)
 		return nil
 	}
 	return errors.Wrapf(client.IgnoreNotFound(err), "labelling %s %s/%s for clusterctl move", reference.Kind, namespace, reference.Name)

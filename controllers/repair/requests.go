@@ -15,26 +15,25 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/machinemarks"
-	"github.com/fleetwright/fleetwright/internal/remediator"
-	"github.com/fleetwright/fleetwright/internal/remedy"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
+	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
 
 // mark does nothing for a pool's node that has no Machine.
-func (w *world) mark(ctx context.Context, marks ...machinemarks.MachineChange) (err error) {
+func (w *world) mark(ctx context.Context, marks ...capi.MachineChange) (err error) {
 	if w.finding != nil && w.finding.Machine != nil {
-		w.finding.Machine, err = machinemarks.PatchMachine(ctx, w.Client, w.finding.Machine, marks...)
+		w.finding.Machine, err = capi.PatchMachine(ctx, w.Client, w.finding.Machine, marks...)
 	}
 	return err
 }
 
 // verdict is what an owner or a remediator needs to see beside the request.
-func (w *world) verdict() machinemarks.MachineChange {
+func (w *world) verdict() capi.MachineChange {
 	if w.finding.Has(v1alpha1.HealthCheckCause) {
-		return machinemarks.MarkUnhealthy(w.finding.Verdict)
+		return capi.MarkUnhealthy(w.finding.Verdict)
 	}
-	return machinemarks.MarkSignalled("The node needs repair: see Remediation " + w.incident.Name)
+	return capi.MarkSignalled("The node needs repair: see Remediation " + w.incident.Name)
 }
 
 func (w *world) announceRequest(ctx context.Context, action v1alpha1.Action) {
@@ -46,7 +45,7 @@ func (w *world) announceRequest(ctx context.Context, action v1alpha1.Action) {
 }
 
 func (w *world) AskOwner(ctx context.Context) error {
-	err := w.mark(ctx, w.verdict(), machinemarks.RequestOwnerRemediation)
+	err := w.mark(ctx, w.verdict(), capi.RequestOwnerRemediation)
 	if err == nil {
 		w.announceRequest(ctx, v1alpha1.ActionReplace)
 	}
@@ -58,14 +57,14 @@ func (w *world) Withdraw(ctx context.Context) (err error) {
 	if w.finding.Subject, err = w.liveSubject(ctx); err != nil {
 		return err
 	} else if w.finding.IsDeleting() {
-		return remedy.ErrStale
+		return steps.ErrStale
 	}
-	return w.mark(ctx, machinemarks.ClearOwnerRemediation, machinemarks.ClearSignalled)
+	return w.mark(ctx, capi.ClearOwnerRemediation, capi.ClearSignalled)
 }
 
 // request is named after the Node if there is no Machine.
-func (w *world) request(template v1alpha1.TemplateReference) remediator.ExternalRequest {
-	return remediator.ExternalRequest{ObjectKey: client.ObjectKey{Namespace: w.Cluster.Namespace, Name: cmp.Or(w.incident.Spec.MachineName, w.incident.Spec.NodeName)}, Template: template}
+func (w *world) request(template v1alpha1.TemplateReference) capi.ExternalRequest {
+	return capi.ExternalRequest{ObjectKey: client.ObjectKey{Namespace: w.Cluster.Namespace, Name: cmp.Or(w.incident.Spec.MachineName, w.incident.Spec.NodeName)}, Template: template}
 }
 
 func (w *world) buildRequest(ctx context.Context, template v1alpha1.TemplateReference) (*unstructured.Unstructured, error) {
@@ -79,7 +78,7 @@ func (w *world) buildRequest(ctx context.Context, template v1alpha1.TemplateRefe
 }
 
 func requestFailure(template v1alpha1.TemplateReference, err error) error {
-	return remedy.Failure{Reason: v1alpha1.ExternalRequestFailedReason, Message: fmt.Sprintf("Check %s %s, and that Fleetwright's role covers its kinds: %s", template.Kind, template.Name, err)}
+	return steps.Failure{Reason: v1alpha1.ExternalRequestFailedReason, Message: fmt.Sprintf("Check %s %s, and that Fleetwright's role covers its kinds: %s", template.Kind, template.Name, err)}
 }
 
 func (w *world) CheckRequest(ctx context.Context, template v1alpha1.TemplateReference) error {
@@ -95,7 +94,7 @@ func (w *world) CheckRequest(ctx context.Context, template v1alpha1.TemplateRefe
 	failure := requestFailure(template, err)
 	// As stock does. A signal's incident leaves the Machine alone until it has asked.
 	if w.finding.Has(v1alpha1.HealthCheckCause) {
-		return cmp.Or(w.mark(ctx, machinemarks.MarkExternalRemediation(reason, failure.Error())), failure)
+		return cmp.Or(w.mark(ctx, capi.MarkExternalRemediation(reason, failure.Error())), failure)
 	}
 	return failure
 }
@@ -123,10 +122,10 @@ func (w *world) FollowRequest(ctx context.Context, template v1alpha1.TemplateRef
 		return false, err
 	}
 	// Health takes every mark off a Machine that passes the check that it was repaired for.
-	if w.incident.Spec.Plan.IsForHealthCheck() && w.finding.Verdict.Outcome == healthcheck.Healthy {
+	if w.incident.Spec.Plan.IsForHealthCheck() && w.finding.Verdict.Outcome == mhc.Healthy {
 		return true, nil
 	}
-	marks := []machinemarks.MachineChange{machinemarks.MarkExternalRemediation(clusterv1.MachineExternallyRemediatedWaitingForRemediationReason, "")}
+	marks := []capi.MachineChange{capi.MarkExternalRemediation(clusterv1.MachineExternallyRemediatedWaitingForRemediationReason, "")}
 	// A health check's verdict is health's to write.
 	if !w.incident.Spec.Plan.IsForHealthCheck() && !w.finding.Has(v1alpha1.HealthCheckCause) {
 		marks = append(marks, w.verdict())
@@ -138,5 +137,5 @@ func (w *world) DeleteRequest(ctx context.Context, template v1alpha1.TemplateRef
 	if err := w.request(template).Delete(ctx, w.Client, w.Live); err != nil {
 		return err
 	}
-	return w.mark(ctx, machinemarks.ClearExternalRemediation, machinemarks.ClearSignalled)
+	return w.mark(ctx, capi.ClearExternalRemediation, capi.ClearSignalled)
 }

@@ -15,14 +15,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/hold"
-	"github.com/fleetwright/fleetwright/internal/hosts"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/metal3"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/remedy"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
+	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
+	"github.com/fleetwright/fleetwright/internal/remediation/metal3"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
+	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
 
 // world is the real remedy.World of one incident, for one pass.
@@ -58,7 +58,7 @@ func (w *world) Save(ctx context.Context) error {
 
 func staleIfGone(err error) error {
 	if apierrors.IsNotFound(err) {
-		return remedy.ErrStale
+		return steps.ErrStale
 	}
 	return errors.WithStack(err)
 }
@@ -72,10 +72,10 @@ func (w *world) Recheck(ctx context.Context) (*diagnosis.Finding, error) {
 		return nil, err
 	}
 	if w.finding.Has(v1alpha1.QuarantineCause) {
-		if host, err := oversight.HostRecord(ctx, w.Live, w.Cluster.Namespace, w.finding.HostID); err != nil {
+		if host, err := state.HostRecord(ctx, w.Live, w.Cluster.Namespace, w.finding.HostID); err != nil {
 			return nil, err
 		} else if host == nil || host.QuarantinedAt == nil {
-			return nil, remedy.ErrStale
+			return nil, steps.ErrStale
 		}
 	}
 	live, err := w.Rejudge(ctx, subject)
@@ -103,11 +103,11 @@ func (w *world) checkMandate(ctx context.Context) error {
 	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(w.saved), &incident); err != nil {
 		return staleIfGone(err)
 	} else if incident.UID != w.saved.UID || incident.Generation != w.saved.Generation {
-		return remedy.ErrStale
+		return steps.ErrStale
 	}
-	var held *hold.Hold
-	if err := lifecycle.CheckNotPaused(ctx, w.Live, hold.Repair, w.Cluster, w.ManagerNamespace); errors.As(err, &held) {
-		return remedy.ErrStale
+	var held *pause.Hold
+	if err := reconcile.CheckNotPaused(ctx, w.Live, pause.Repair, w.Cluster, w.ManagerNamespace); errors.As(err, &held) {
+		return steps.ErrStale
 	} else if err != nil {
 		return err
 	}
@@ -115,14 +115,14 @@ func (w *world) checkMandate(ctx context.Context) error {
 	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(w.Policy), &policy); err != nil {
 		return staleIfGone(err)
 	} else if policy.Generation != w.Policy.Generation {
-		return remedy.ErrStale
+		return steps.ErrStale
 	}
 	for _, cached := range w.finding.Checks {
 		var check clusterv1.MachineHealthCheck
 		if err := w.Live.Get(ctx, client.ObjectKeyFromObject(cached), &check); err != nil {
 			return staleIfGone(err)
-		} else if check.Generation != cached.Generation || oversight.ClaimStateOf(&check) != oversight.ClaimStateOf(cached) {
-			return remedy.ErrStale
+		} else if check.Generation != cached.Generation || state.ClaimStateOf(&check) != state.ClaimStateOf(cached) {
+			return steps.ErrStale
 		}
 	}
 	return nil
@@ -141,7 +141,7 @@ func (w *world) liveSubject(ctx context.Context) (diagnosis.Subject, error) {
 	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(cached), live); err != nil {
 		return subject, staleIfGone(err)
 	} else if live.GetUID() != cached.GetUID() || subject.Machine != nil && subject.Machine.Status.NodeRef.Name != subject.NodeName {
-		return subject, remedy.ErrStale
+		return subject, steps.ErrStale
 	}
 	return subject, nil
 }
@@ -160,13 +160,13 @@ func (w *world) UpdateHost(ctx context.Context, change func(*v1alpha1.HostRecord
 	return errors.Wrap(err, "writing the host's record")
 }
 
-func (w *world) BareMetalHost(ctx context.Context) (*hosts.BareMetalHost, error) {
+func (w *world) BareMetalHost(ctx context.Context) (*hostrecord.BareMetalHost, error) {
 	if w.finding.Machine == nil {
 		return nil, nil
 	}
 	host, err := metal3.Find(ctx, w.Live, w.finding.Machine)
 	if err != nil {
-		return nil, remedy.Failure{Reason: v1alpha1.StepFailingReason, Message: "Cannot find the Machine's BareMetalHost: " + err.Error()}
+		return nil, steps.Failure{Reason: v1alpha1.StepFailingReason, Message: "Cannot find the Machine's BareMetalHost: " + err.Error()}
 	}
 	return host, nil
 }

@@ -14,16 +14,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/fair"
-	"github.com/fleetwright/fleetwright/internal/hold"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/revision/store"
-	"github.com/fleetwright/fleetwright/internal/slots"
-	"github.com/fleetwright/fleetwright/internal/tracker"
-	"github.com/fleetwright/fleetwright/internal/waves"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
+	"github.com/fleetwright/fleetwright/internal/hub/fair"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=cnipluginsets;dcgmexporters;manifestbundles;nodeagents;nodemetricssets,verbs=get;list;watch;patch
@@ -41,13 +40,13 @@ type Reconciler struct {
 	Client    client.Client
 	Live      client.Reader
 	Directory *slots.Directory
-	Data      *hubdata.Reader
+	Data      *inputs.Reader
 	Revisions *store.Store
 	Events    events.EventRecorder
 
 	queue  queue
-	pacer  lifecycle.Pacer[v1alpha1.AddonReference]
-	inputs tracker.Tracker[v1alpha1.AddonReference]
+	pacer  reconcile.Pacer[v1alpha1.AddonReference]
+	inputs inputs.Tracker[v1alpha1.AddonReference]
 	// parsing shares the reading and parsing of sources between namespaces.
 	parsing *fair.Limiter
 	// captures maps each add-on to its latest *capture.
@@ -61,7 +60,7 @@ type Reconciler struct {
 // pass is one reconcile of one add-on.
 type pass struct {
 	*Reconciler
-	kind addons.Kind
+	kind addon.Kind
 	// addon is nil if it does not exist.
 	addon    v1alpha1.Addon
 	ref      v1alpha1.AddonReference
@@ -97,14 +96,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, ref v1alpha1.AddonReference)
 		r.Revisions.ForgetAddon(ref)
 		r.written.Delete(ref)
 		r.profileMovedAt.Delete(ref)
-		return lifecycle.Finish(ctrl.Result{}, errors.WithStack(client.IgnoreNotFound(err)), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
+		return reconcile.Finish(ctrl.Result{}, errors.WithStack(client.IgnoreNotFound(err)), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
 	}
-	p.addon, p.slot, p.suspension = addon, kind.SlotOf(addon), hold.Suspension(addon)
+	p.addon, p.slot, p.suspension = addon, kind.SlotOf(addon), pause.Suspension(addon)
 	p.settings, p.contests = waves.NewSettings(addon.GetAddonSpec().Rollout, ref, addon.GetAnnotations()), map[string]*slots.Contest{}
 	switch {
 	case addon.GetDeletionTimestamp() != nil:
 		return p.finish(p.leave(ctx), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
-	case lifecycle.IsMoving(addon):
+	case reconcile.IsMoving(addon):
 		return ctrl.Result{}, nil
 	}
 	return p.finish(p.rollOut(ctx)...)
@@ -116,7 +115,7 @@ func (p *pass) finish(errs ...error) (ctrl.Result, error) {
 	if p.retryAfter > 0 {
 		p.queue.AddAfter(p.ref, p.retryAfter)
 	}
-	result, err := lifecycle.Finish(ctrl.Result{}, errs...)
+	result, err := reconcile.Finish(ctrl.Result{}, errs...)
 	if result.RequeueAfter > 0 {
 		result.RequeueAfter += p.pacer.Delay(p.ref)
 	}
@@ -144,5 +143,5 @@ func (p *pass) rollOut(ctx context.Context) []error {
 }
 
 func (p *pass) addFinalizer(ctx context.Context) error {
-	return lifecycle.SetFinalizer(ctx, p.Client, p.addon, true)
+	return reconcile.SetFinalizer(ctx, p.Client, p.addon, true)
 }

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 // leave takes a deleted add-on out of its clusters, and then lets it go.
@@ -23,7 +23,7 @@ func (p *pass) leave(ctx context.Context) error {
 	if swept, err := p.isSweptAway(ctx); err != nil {
 		return err
 	} else if swept {
-		return lifecycle.SetFinalizer(ctx, p.Client, p.addon, false)
+		return reconcile.SetFinalizer(ctx, p.Client, p.addon, false)
 	}
 	if err := p.readRecord(ctx); err != nil {
 		return err
@@ -40,14 +40,14 @@ func (p *pass) leave(ctx context.Context) error {
 	if remains, err := p.remainsAnywhere(ctx); err != nil || remains {
 		return err
 	}
-	return lifecycle.SetFinalizer(ctx, p.Client, p.addon, false)
+	return reconcile.SetFinalizer(ctx, p.Client, p.addon, false)
 }
 
 // isSweptAway reports whether the add-on is only going because something larger
 // is: a move, its namespace or Fleetwright itself. Nobody asked for a removal
 // then. It reads live, because the cause may reach the cache after the effect.
 func (p *pass) isSweptAway(ctx context.Context) (bool, error) {
-	if lifecycle.IsMoving(p.addon) {
+	if reconcile.IsMoving(p.addon) {
 		return true, nil
 	}
 	return p.isKindSweptAway(ctx, p.ref.Kind)
@@ -55,7 +55,7 @@ func (p *pass) isSweptAway(ctx context.Context) (bool, error) {
 
 // isKindSweptAway reports whether all objects of a kind in the add-on's namespace are going.
 func (p *pass) isKindSweptAway(ctx context.Context, kind string) (bool, error) {
-	namespace, err := lifecycle.GetNamespace(ctx, p.Live, p.ref.Namespace)
+	namespace, err := reconcile.GetNamespace(ctx, p.Live, p.ref.Namespace)
 	if err != nil || namespace.DeletionTimestamp != nil {
 		return err == nil, err
 	}
@@ -71,9 +71,9 @@ func (p *pass) isKindSweptAway(ctx context.Context, kind string) (bool, error) {
 // remainsAnywhere looks live for a ClusterAddon that the cache has yet to see.
 func (p *pass) remainsAnywhere(ctx context.Context) (bool, error) {
 	var list v1alpha1.ClusterAddonList
-	err := p.Live.List(ctx, &list, lifecycle.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: p.slot})
+	err := p.Live.List(ctx, &list, reconcile.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: p.slot})
 	return slices.ContainsFunc(list.Items, func(clusterAddon v1alpha1.ClusterAddon) bool {
 		return clusterAddon.Spec.Addon == p.ref && !clusterAddon.IsRemoved() &&
-			lifecycle.ClusterExists(ctx, p.Client, client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName})
+			reconcile.ClusterExists(ctx, p.Client, client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName})
 	}), errors.Wrap(err, "listing ClusterAddons")
 }

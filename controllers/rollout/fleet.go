@@ -21,12 +21,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/hold"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/slots"
-	"github.com/fleetwright/fleetwright/internal/waves"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 // fleet is an add-on's clusters, and the writes that they need.
@@ -69,7 +69,7 @@ type place struct {
 	namespace *corev1.Namespace
 	// current is the slot's ClusterAddon, whichever add-on it is for, or nil.
 	current *v1alpha1.ClusterAddon
-	held    *hold.Hold
+	held    *pause.Hold
 	// reached is false where the add-on only keeps the slot through a move.
 	reached bool
 }
@@ -110,7 +110,7 @@ func (p *pass) planFleet(ctx context.Context) error {
 // places lists the living Clusters in reach. ClusterAddons of Clusters that are
 // gone are left to the garbage collector.
 func (p *pass) places(ctx context.Context) ([]place, error) {
-	reach := lifecycle.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace)
+	reach := reconcile.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace)
 	var clusters clusterv1.ClusterList
 	if err := p.Client.List(ctx, &clusters, reach, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing Clusters")
@@ -119,7 +119,7 @@ func (p *pass) places(ctx context.Context) ([]place, error) {
 	if err != nil {
 		return nil, err
 	}
-	hub, err := lifecycle.GetNamespace(ctx, p.Client, p.Directory.ManagerNamespace)
+	hub, err := reconcile.GetNamespace(ctx, p.Client, p.Directory.ManagerNamespace)
 	if err != nil {
 		return nil, err
 	}
@@ -142,14 +142,14 @@ func (p *pass) places(ctx context.Context) ([]place, error) {
 			continue
 		}
 		p.fleet.revisionsInUse.Insert(strings.TrimSpace(cluster.Annotations[v1alpha1.PinAnnotationPrefix+p.slot]))
-		namespace, err := lifecycle.GetNamespace(ctx, p.Client, cluster.Namespace)
+		namespace, err := reconcile.GetNamespace(ctx, p.Client, cluster.Namespace)
 		if err != nil {
 			return nil, err
 		}
 		places = append(places, place{
 			name: client.ObjectKeyFromObject(cluster).String(), cluster: cluster, namespace: namespace,
 			current: byKey[client.ObjectKey{Namespace: cluster.Namespace, Name: names.ClusterAddon(cluster.Name, p.slot)}],
-			held:    hold.Check(hold.Delivery, cluster, hub),
+			held:    pause.Check(pause.Delivery, cluster, hub),
 		})
 	}
 	return places, nil
@@ -210,7 +210,7 @@ func (p *pass) planWrite(at place, spec v1alpha1.ClusterAddonSpec) condition.Sta
 		return condition.Unknown.Because(at.held.Reason, "%s", at.held.Message)
 	}
 	pending := condition.Progressing.Because(v1alpha1.ProgressingReason, "Waiting for delivery to take the change up")
-	if at.current != nil && lifecycle.IsLeftOver(at.current, at.cluster) {
+	if at.current != nil && reconcile.IsLeftOver(at.current, at.cluster) {
 		p.fleet.writes = append(p.fleet.writes, write{cluster: at.name, object: at.current.DeepCopy(), delete: true})
 		return pending
 	}
@@ -219,7 +219,7 @@ func (p *pass) planWrite(at place, spec v1alpha1.ClusterAddonSpec) condition.Sta
 	desired.Namespace, desired.Name, desired.Spec = at.cluster.Namespace, names.ClusterAddon(at.cluster.Name, p.slot), spec
 	p.recordHistory(&desired.Spec, at)
 	desired.Labels = labels.Merge(desired.Labels, labels.Set{clusterv1.ClusterNameLabel: at.cluster.Name, v1alpha1.SlotLabel: p.slot})
-	desired.OwnerReferences = []metav1.OwnerReference{lifecycle.OwnedBy(at.cluster)}
+	desired.OwnerReferences = []metav1.OwnerReference{reconcile.OwnedBy(at.cluster)}
 	if at.current == nil || !hasSameOrders(&desired, at.current) {
 		p.fleet.writes = append(p.fleet.writes, write{cluster: at.name, object: desired.DeepCopy()})
 		return pending
@@ -248,7 +248,7 @@ func (p *pass) writeFleet(ctx context.Context) error {
 	}
 	_ = group.Wait() // The errors are in errs.
 	for i, err := range errs {
-		if lifecycle.IsFailure(err) {
+		if reconcile.IsFailure(err) {
 			failure := condition.Progressing.Because(v1alpha1.HubErrorReason, "%s", err)
 			p.fleet.won.Replace(p.fleet.writes[i].cluster, failure)
 			p.fleet.leaving.Replace(p.fleet.writes[i].cluster, failure)

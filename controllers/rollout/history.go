@@ -10,13 +10,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 // recordHistory fills that in, in the spec that a place is to have.
 func (p *pass) recordHistory(spec *v1alpha1.ClusterAddonSpec, at place) {
 	before := at.current
-	if before == nil || lifecycle.IsLeftOver(before, at.cluster) {
+	if before == nil || reconcile.IsLeftOver(before, at.cluster) {
 		before = &v1alpha1.ClusterAddon{}
 	}
 	spec.ClusterUIDs, spec.AssignedAt = before.Spec.ClusterUIDs, before.Spec.AssignedAt

@@ -17,12 +17,12 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons/agent"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/render"
-	"github.com/fleetwright/fleetwright/internal/slots"
-	"github.com/fleetwright/fleetwright/internal/waves"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/agent"
+	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 // unreachable returns what delivery last said, of whichever spec, if it could not get to the cluster.
@@ -78,7 +78,7 @@ func (p *pass) memberAt(ctx context.Context, contest *slots.Contest, at place) (
 // living returns the place's ClusterAddon, unless it has none, one of an earlier
 // Cluster, or one that only lists retained objects.
 func (at place) living() *v1alpha1.ClusterAddon {
-	if at.current == nil || lifecycle.IsLeftOver(at.current, at.cluster) || at.current.IsRemoved() {
+	if at.current == nil || reconcile.IsLeftOver(at.current, at.cluster) || at.current.IsRemoved() {
 		return nil
 	}
 	return at.current

@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/addons/agent"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/revision"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/agent"
+	"github.com/fleetwright/fleetwright/internal/addon/revision"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=agentprofiles,verbs=get;list;watch;patch
@@ -41,8 +41,8 @@ func (p *pass) readProfiles(ctx context.Context) error {
 		if profile.DeletionTimestamp != nil {
 			continue
 		}
-		if at, stamped := agent.CreatedAt(profile); !stamped && !lifecycle.IsMoving(profile) {
-			before := lifecycle.OptimisticPatch(profile)
+		if at, stamped := agent.CreatedAt(profile); !stamped && !reconcile.IsMoving(profile) {
+			before := reconcile.OptimisticPatch(profile)
 			metav1.SetMetaDataAnnotation(&profile.ObjectMeta, v1alpha1.CreatedAtAnnotation, at.UTC().Format(time.RFC3339))
 			if err := p.Client.Patch(ctx, profile, before); client.IgnoreNotFound(err) != nil {
 				return errors.Wrapf(err, "stamping the age of AgentProfile %s", profile.Name)
@@ -57,7 +57,7 @@ func (p *pass) readProfiles(ctx context.Context) error {
 // admitProfiles returns the profiles for a new revision. A bad one that never
 // ran is left out. One that runs holds the revision, since leaving it out would
 // take its nodes' settings away.
-func (p *pass) admitProfiles(c *capture, current *revision.Snapshot) (admitted []addons.Profile) {
+func (p *pass) admitProfiles(c *capture, current *revision.Snapshot) (admitted []addon.Profile) {
 	c.badProfiles = map[string]string{}
 	for _, profile := range p.profiles {
 		errs := agent.ValidateProfile(profile)
@@ -68,11 +68,11 @@ func (p *pass) admitProfiles(c *capture, current *revision.Snapshot) (admitted [
 			errs = append(errs, field.TooMany(field.NewPath("spec", "agent"), len(p.profiles), v1alpha1.MaxProfiles))
 		}
 		if len(errs) == 0 {
-			admitted = append(admitted, addons.Profile{Name: profile.Name, ProfileSettings: profile.Spec.ProfileSettings})
+			admitted = append(admitted, addon.Profile{Name: profile.Name, ProfileSettings: profile.Spec.ProfileSettings})
 			continue
 		}
 		c.badProfiles[profile.Name] = errs.ToAggregate().Error()
-		if current != nil && slices.ContainsFunc(current.Profiles, func(running addons.Profile) bool { return running.Name == profile.Name }) {
+		if current != nil && slices.ContainsFunc(current.Profiles, func(running addon.Profile) bool { return running.Name == profile.Name }) {
 			c.badInput = new(condition.Stalled.Because(v1alpha1.InvalidProfileReason, "Correct or delete AgentProfile %s: %s", profile.Name, errs.ToAggregate()))
 		}
 	}

@@ -12,15 +12,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/selection"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/selection"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 func (p *pass) writeProfileStatuses(ctx context.Context) error {
 	var errs []error
 	for _, profile := range p.profiles {
-		if !lifecycle.IsMoving(profile) {
+		if !reconcile.IsMoving(profile) {
 			errs = append(errs, p.writeProfileStatus(ctx, profile))
 		}
 	}

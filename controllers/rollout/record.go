@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/names"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
 
 const keptRevisions = 10
@@ -53,7 +53,7 @@ func (p *pass) recordLags(ctx context.Context) (bool, error) {
 	if last.UID != p.record.UID {
 		return false, nil
 	}
-	return hubdata.CacheLags(ctx, p.Live, p.record, last.Generation)
+	return inputs.CacheLags(ctx, p.Live, p.record, last.Generation)
 }
 
 func (p *pass) activate(revision string) {

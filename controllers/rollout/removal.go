@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/waves"
+	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
 // planRemovals records the decisions. Policy and grace period follow the spec

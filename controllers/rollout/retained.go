@@ -2,7 +2,7 @@ package rollout
 
 import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
 // noteRetained lists a place in the add-on's status if it keeps objects of the add-on.

@@ -15,13 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/manifest"
-	"github.com/fleetwright/fleetwright/internal/render"
-	"github.com/fleetwright/fleetwright/internal/revision"
-	"github.com/fleetwright/fleetwright/internal/revision/store"
-	"github.com/fleetwright/fleetwright/internal/tracker"
+	"github.com/fleetwright/fleetwright/internal/addon/manifest"
+	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/addon/revision"
+	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 // capture is what came of one version of an add-on, its sources and its profiles. It is kept
@@ -30,7 +30,7 @@ type capture struct {
 	specVersion string
 	// spec is nil if it is invalid.
 	spec   *render.Spec
-	inputs []tracker.Source
+	inputs []inputs.Source
 
 	sourceVersions string
 	// encoded loses its Data once the hub has the revision.
@@ -124,8 +124,8 @@ func (p *pass) checkSpec() *capture {
 	return c
 }
 
-func (p *pass) input(kind v1alpha1.SourceKind, name string) tracker.Source {
-	return tracker.Source{Kind: kind, ObjectKey: client.ObjectKey{Namespace: p.ref.Namespace, Name: name}}
+func (p *pass) input(kind v1alpha1.SourceKind, name string) inputs.Source {
+	return inputs.Source{Kind: kind, ObjectKey: client.ObjectKey{Namespace: p.ref.Namespace, Name: name}}
 }
 
 // sourceFailed turns a source that does not exist into bad input, and returns any other error.
@@ -245,7 +245,7 @@ func (p *pass) labelInputsForMove(ctx context.Context) error {
 	inputs := c.inputs
 	if c.spec != nil && c.spec.LabelledSecrets {
 		secrets := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "SecretList"}}
-		unmoved, _ := labels.Parse(v1alpha1.SensorCredentialsLabel + "=true,!" + lifecycle.MoveLabel) // It is constant.
+		unmoved, _ := labels.Parse(v1alpha1.SensorCredentialsLabel + "=true,!" + reconcile.MoveLabel) // It is constant.
 		errs = append(errs, errors.Wrap(p.Client.List(ctx, secrets, client.InNamespace(p.ref.Namespace), client.MatchingLabelsSelector{Selector: unmoved}), "listing Secrets"))
 		for _, secret := range secrets.Items {
 			inputs = append(slices.Clip(inputs), p.input(v1alpha1.SourceSecret, secret.Name))
@@ -254,7 +254,7 @@ func (p *pass) labelInputsForMove(ctx context.Context) error {
 	for _, input := range inputs {
 		meta, err := p.Data.Metadata(ctx, input.Kind, input.ObjectKey)
 		if err == nil {
-			err = lifecycle.LabelForMove(ctx, p.Client, meta)
+			err = reconcile.LabelForMove(ctx, p.Client, meta)
 		}
 		errs = append(errs, errors.Wrapf(client.IgnoreNotFound(err), "labelling %s %s for clusterctl move", input.Kind, input.Name))
 	}

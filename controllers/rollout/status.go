@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/slots"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 func (p *pass) writeStatus(ctx context.Context) error {
@@ -43,7 +43,7 @@ func (p *pass) writeStatus(ctx context.Context) error {
 
 // reportHubError shows why a pass could not get as far as the clusters.
 func (p *pass) reportHubError(ctx context.Context, err error) error {
-	if !lifecycle.IsFailure(err) {
+	if !reconcile.IsFailure(err) {
 		return nil
 	}
 	return p.updateStatus(ctx, condition.Progressing.Because(v1alpha1.HubErrorReason, "Will try again: %s", err), func(*v1alpha1.AddonStatus) {})

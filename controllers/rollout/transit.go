@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/revision"
-	"github.com/fleetwright/fleetwright/internal/slots"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/revision"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 func (p *pass) awaitsMove() bool {
 	stored, _ := p.profileMovedAt.Load(p.ref)
 	movedAt, _ := stored.(time.Time)
-	if slices.ContainsFunc(p.profiles, func(profile *v1alpha1.AgentProfile) bool { return lifecycle.IsMoving(profile) }) {
+	if slices.ContainsFunc(p.profiles, func(profile *v1alpha1.AgentProfile) bool { return reconcile.IsMoving(profile) }) {
 		movedAt = time.Now() // The cache can be ahead of the event.
 	}
 	if p.retryAfter = max(0, time.Until(movedAt.Add(movePatience))); p.retryAfter == 0 {
@@ -45,7 +45,7 @@ func (p *pass) awaitsArrival(ctx context.Context, id string) (bool, error) {
 	if p.stored != nil || time.Now().After(until) {
 		return false, nil
 	}
-	clusterAddons, err := p.Directory.ClusterAddons(ctx, lifecycle.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace), slots.InSlot(p.slot))
+	clusterAddons, err := p.Directory.ClusterAddons(ctx, reconcile.ClusterScope(p.ref.Namespace, p.Directory.ManagerNamespace), slots.InSlot(p.slot))
 	if !slices.ContainsFunc(clusterAddons, func(c v1alpha1.ClusterAddon) bool { return c.Spec.Addon == p.ref && c.Spec.Revision != id }) {
 		return false, err
 	}
@@ -58,7 +58,7 @@ func (p *pass) awaitsArrival(ctx context.Context, id string) (bool, error) {
 // profilesAreSweptAway reports whether running profiles are missing only because
 // their CRD or their namespace is going.
 func (p *pass) profilesAreSweptAway(ctx context.Context, current *revision.Snapshot) (bool, error) {
-	missing := func(running addons.Profile) bool {
+	missing := func(running addon.Profile) bool {
 		return !slices.ContainsFunc(p.profiles, func(profile *v1alpha1.AgentProfile) bool { return profile.Name == running.Name })
 	}
 	if current == nil || !slices.ContainsFunc(current.Profiles, missing) {

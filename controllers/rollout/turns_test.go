@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/fair"
+	"github.com/fleetwright/fleetwright/internal/hub/fair"
 )
 
 func TestANamespaceThatIsParsingFreesTheWorkerAndHoldsUpNoOther(t *testing.T) {

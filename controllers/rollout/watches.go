@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/fair"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/slots"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/hub/fair"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 type (
@@ -56,18 +56,18 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		})
 	for _, kind := range r.Directory.Kinds {
 		itself := func(_ context.Context, addon v1alpha1.Addon) []request { return []request{kind.Reference(addon)} }
-		b.Watches(kind.New(), enqueue(itself), builder.WithPredicates(lifecycle.Changed()))
+		b.Watches(kind.New(), enqueue(itself), builder.WithPredicates(reconcile.Changed()))
 		b.Watches(kind.New(), paced(r, itself))
 		b.Watches(kind.New(), enqueue(func(ctx context.Context, addon v1alpha1.Addon) []request {
 			return append(r.addons(ctx, slots.InSlot(kind.SlotOf(addon))), r.addons(ctx, slots.Following(kind.SlotOf(addon)))...)
-		}), builder.WithPredicates(lifecycle.Changed()))
+		}), builder.WithPredicates(reconcile.Changed()))
 		b.Watches(kind.New(), paced(r, func(ctx context.Context, addon v1alpha1.Addon) []request {
 			return r.addons(ctx, slots.Needing(kind.SlotOf(addon)))
 		}))
 	}
 	for _, kind := range []v1alpha1.SourceKind{v1alpha1.SourceConfigMap, v1alpha1.SourceSecret} {
-		b.Watches(hubdata.Metadata(kind), r.inputs.Handler(kind))
-		b.Watches(hubdata.Metadata(kind), handler.TypedFuncs[client.Object, request]{DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
+		b.Watches(inputs.Metadata(kind), r.inputs.Handler(kind))
+		b.Watches(inputs.Metadata(kind), handler.TypedFuncs[client.Object, request]{DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
 			r.Data.Forget(kind, client.ObjectKeyFromObject(e.Object))
 		}})
 	}
@@ -76,15 +76,15 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 			r.queue = q
 			return nil
 		})).
-		Watches(hubdata.Metadata(v1alpha1.SourceSecret), handler.TypedFuncs[client.Object, request]{DeleteFunc: r.revisionDeleted}).
-		Watches(hubdata.Metadata(v1alpha1.SourceSecret), enqueue(func(ctx context.Context, secret client.Object) []request {
+		Watches(inputs.Metadata(v1alpha1.SourceSecret), handler.TypedFuncs[client.Object, request]{DeleteFunc: r.revisionDeleted}).
+		Watches(inputs.Metadata(v1alpha1.SourceSecret), enqueue(func(ctx context.Context, secret client.Object) []request {
 			if secret.GetLabels()[v1alpha1.SensorCredentialsLabel] != "true" {
 				return nil
 			}
 			return r.addons(ctx, client.InNamespace(secret.GetNamespace())) // It may need the label for a move.
 		})).
 		Watches(&v1alpha1.AgentProfile{}, enqueue(func(_ context.Context, profile *v1alpha1.AgentProfile) []request {
-			if lifecycle.IsMoving(profile) {
+			if reconcile.IsMoving(profile) {
 				r.profileMovedAt.Store(agentOf(profile), time.Now())
 			}
 			return []request{agentOf(profile)}
@@ -104,16 +104,16 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 			return append(
 				r.addonsThatReach(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot)),
 				r.addonsThatReach(ctx, clusterAddon.Namespace, slots.Following(clusterAddon.Spec.Slot))...)
-		}), builder.WithPredicates(lifecycle.Changed())).
+		}), builder.WithPredicates(reconcile.Changed())).
 		Watches(&clusterv1.Cluster{}, paced(r, func(ctx context.Context, cluster *clusterv1.Cluster) []request {
 			return r.addonsThatReach(ctx, cluster.Namespace)
-		}), builder.WithPredicates(lifecycle.ClusterChanged())).
+		}), builder.WithPredicates(reconcile.ClusterChanged())).
 		Watches(&corev1.Namespace{}, enqueue(func(ctx context.Context, namespace *corev1.Namespace) []request {
 			if namespace.Name == r.Directory.ManagerNamespace {
 				return r.addons(ctx) // It carries the hub's freeze.
 			}
 			return r.addonsThatReach(ctx, namespace.Name)
-		}), builder.WithPredicates(lifecycle.Edited())).
+		}), builder.WithPredicates(reconcile.Edited())).
 		Complete(r)
 }
 
@@ -153,7 +153,7 @@ func (r *Reconciler) addonsThatReach(ctx context.Context, namespace string, opti
 
 func (r *Reconciler) addons(ctx context.Context, options ...client.ListOption) []request {
 	var requests []request
-	err := r.Directory.Each(ctx, func(kind addons.Kind, addon v1alpha1.Addon) { requests = append(requests, kind.Reference(addon)) }, options...)
+	err := r.Directory.Each(ctx, func(kind addon.Kind, addon v1alpha1.Addon) { requests = append(requests, kind.Reference(addon)) }, options...)
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the add-ons that an event concerns")
 	}

@@ -15,14 +15,14 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/version"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/common/version"
 )
 
 // Program is the command line.
 type Program struct {
 	// Kinds returns those of add-on, given the default spoke image.
-	Kinds func(spokeImage string) []addons.Kind
+	Kinds func(spokeImage string) []addon.Kind
 	// Manager is the command of that name.
 	Manager  *cobra.Command
 	In       io.Reader

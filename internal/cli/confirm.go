@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 func (p Program) confirm() *cobra.Command {
@@ -52,7 +52,7 @@ func confirmRollout(ctx context.Context, s *steering) error {
 // confirmDeletion names retained objects by their UIDs, so it covers no object that is retained later.
 func confirmDeletion(ctx context.Context, s *steering, name, cluster string) error {
 	var slots v1alpha1.ClusterAddonList
-	if err := s.hub.List(ctx, &slots, lifecycle.ClusterScope(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
+	if err := s.hub.List(ctx, &slots, reconcile.ClusterScope(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
 		return errors.WithStack(err)
 	}
 	settings := s.settings()

@@ -10,9 +10,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/internal/install"
-	"github.com/fleetwright/fleetwright/internal/preview"
-	"github.com/fleetwright/fleetwright/internal/validate"
+	"github.com/fleetwright/fleetwright/internal/cli/install"
+	"github.com/fleetwright/fleetwright/internal/cli/preview"
+	"github.com/fleetwright/fleetwright/internal/hub/validation"
 )
 
 func (p Program) diff() *cobra.Command {
@@ -29,7 +29,7 @@ func (p Program) diff() *cobra.Command {
 		var deployment appsv1.Deployment
 		unread := s.hub.Get(ctx, client.ObjectKey{Namespace: s.ManagerNamespace, Name: install.ManagerName}, &deployment)
 		spokeImage = cmp.Or(spokeImage, install.SpokeImageOf(&deployment))
-		files := preview.NewFiles(validate.Specs{Kinds: p.Kinds(spokeImage), ManagerNamespace: s.ManagerNamespace}, s.Namespace)
+		files := preview.NewFiles(validation.Specs{Kinds: p.Kinds(spokeImage), ManagerNamespace: s.ManagerNamespace}, s.Namespace)
 		var diff *preview.Diff
 		err := f.read(ctx, p.In, files)
 		if err == nil {

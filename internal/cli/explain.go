@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/overview"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
 
 func (p Program) explain() *cobra.Command {
@@ -31,10 +31,10 @@ func (p Program) explain() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var explanation *overview.Explanation
+		var explanation *status.Explanation
 		if isKind(kind, "Machine") {
 			explanation, err = s.explainMachine(ctx, fleet, key.Name)
-		} else if i := slices.IndexFunc(fleet.Clusters, func(c *overview.Cluster) bool { return c.Key() == key }); i >= 0 {
+		} else if i := slices.IndexFunc(fleet.Clusters, func(c *status.Cluster) bool { return c.Key() == key }); i >= 0 {
 			explanation = fleet.ExplainCluster(fleet.Clusters[i])
 		} else {
 			err = errors.Errorf("namespace %s has no Cluster %s", key.Namespace, key.Name)
@@ -55,13 +55,13 @@ func (p Program) explain() *cobra.Command {
 	return command
 }
 
-func (s *session) explainMachine(ctx context.Context, fleet *overview.Fleet, name string) (*overview.Explanation, error) {
+func (s *session) explainMachine(ctx context.Context, fleet *status.Fleet, name string) (*status.Explanation, error) {
 	var hosts v1alpha1.HostRecordList
 	if err := s.hub.List(ctx, &hosts, client.InNamespace(s.Namespace)); err != nil {
 		return nil, errors.WithStack(err)
 	}
 	var byNode []string
-	var found *overview.Explanation
+	var found *status.Explanation
 	for _, c := range fleet.Clusters {
 		if slices.ContainsFunc(c.Machines, func(machine *clusterv1.Machine) bool { return machine.Name == name }) ||
 			slices.ContainsFunc(fleet.Incidents, func(incident *v1alpha1.Remediation) bool {
@@ -83,10 +83,10 @@ func (s *session) explainMachine(ctx context.Context, fleet *overview.Fleet, nam
 	return found, nil
 }
 
-func (s *session) printExplanation(e *overview.Explanation) {
+func (s *session) printExplanation(e *status.Explanation) {
 	s.lineIn(bold, "%s %s/%s", e.Kind, e.Namespace, e.Name)
 	s.printManager(e.Manager)
-	if e.Manager.State == overview.Running {
+	if e.Manager.State == status.Running {
 		s.line("The manager keeps this up to date, and was last heard from %s ago.", age(e.Manager.LastSeen))
 	}
 	if e.ClusterLastSeen != nil {

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/hold"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/overview"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
 
 // clusterFlags pick Clusters, besides their names.
@@ -74,11 +74,11 @@ func (p Program) freeze(freeze bool) *cobra.Command {
 		command.Example = "  fleetwright freeze\n  fleetwright freeze prod-a --scope repair"
 	}
 	s := p.session(command, func(ctx context.Context, s *session, args []string) error {
-		scopes := map[string][]hold.Scope{"all": {hold.Delivery, hold.Repair}, "delivery": {hold.Delivery}, "repair": {hold.Repair}}[scope]
+		scopes := map[string][]pause.Scope{"all": {pause.Delivery, pause.Repair}, "delivery": {pause.Delivery}, "repair": {pause.Repair}}[scope]
 		if scopes == nil {
 			return errors.Errorf("--scope is %q: use delivery, repair or all", scope)
 		}
-		hub, err := lifecycle.GetNamespace(ctx, s.hub, s.ManagerNamespace)
+		hub, err := reconcile.GetNamespace(ctx, s.hub, s.ManagerNamespace)
 		kind, objects := "Namespace", []client.Object{hub}
 		switch {
 		case len(args) > 0 || f.areSet(s):
@@ -88,7 +88,7 @@ func (p Program) freeze(freeze bool) *cobra.Command {
 			for _, cluster := range clusters {
 				objects = append(objects, cluster)
 			}
-			if still := overview.Frozen(hub); !freeze && len(still) > 0 {
+			if still := status.Frozen(hub); !freeze && len(still) > 0 {
 				s.warn("The whole hub is frozen for %s. To lift that, name no Cluster", joinScopes(still))
 			}
 		case command.Flags().Changed("namespace") && s.Namespace != s.ManagerNamespace:
@@ -107,7 +107,7 @@ func (p Program) freeze(freeze bool) *cobra.Command {
 				outcomes = append(outcomes, outcomeOf(kind, object, "%s", result))
 			}
 		}
-		if slices.Contains(scopes, hold.Repair) {
+		if slices.Contains(scopes, pause.Repair) {
 			errs = append(errs, s.settleStandbys(ctx, objects, freeze))
 		}
 		return stderrors.Join(append(errs, s.report(outcomes...))...)
@@ -121,19 +121,19 @@ func (p Program) freeze(freeze bool) *cobra.Command {
 func (s *session) warnOfFrozenClusters(ctx context.Context) {
 	var list clusterv1.ClusterList
 	_ = s.hub.List(ctx, &list) // It is only for a warning.
-	frozen := slices.DeleteFunc(list.Items, func(cluster clusterv1.Cluster) bool { return len(overview.Frozen(&cluster)) == 0 })
+	frozen := slices.DeleteFunc(list.Items, func(cluster clusterv1.Cluster) bool { return len(status.Frozen(&cluster)) == 0 })
 	if len(frozen) > 0 {
 		s.warn("Clusters with a freeze of their own keep it: %d, such as %s/%s. To lift those too: fleetwright unfreeze -A", len(frozen), frozen[0].Namespace, frozen[0].Name)
 	}
 }
 
 // setFreeze leaves the other scope as it is.
-func (s *session) setFreeze(ctx context.Context, object client.Object, scopes []hold.Scope, freeze bool) (result string, _ error) {
+func (s *session) setFreeze(ctx context.Context, object client.Object, scopes []pause.Scope, freeze bool) (result string, _ error) {
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		if err := s.hub.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
 		}
-		frozen := slices.DeleteFunc(overview.Frozen(object), func(scope hold.Scope) bool { return slices.Contains(scopes, scope) })
+		frozen := slices.DeleteFunc(status.Frozen(object), func(scope pause.Scope) bool { return slices.Contains(scopes, scope) })
 		if freeze {
 			frozen = append(frozen, scopes...)
 		}

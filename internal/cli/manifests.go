@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/device"
-	"github.com/fleetwright/fleetwright/internal/install"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/cli/install"
+	"github.com/fleetwright/fleetwright/internal/hardware/device"
 )
 
 func (p Program) manifests() *cobra.Command {
@@ -56,7 +56,7 @@ func (p Program) manifests() *cobra.Command {
 // checkImages takes them by their flags, and passes those that are not given.
 func checkImages(images map[string]string) error {
 	for _, flag := range slices.Sorted(maps.Keys(images)) {
-		if errs := addons.ValidateImage(images[flag], field.NewPath(flag)); images[flag] != "" && len(errs) > 0 {
+		if errs := addon.ValidateImage(images[flag], field.NewPath(flag)); images[flag] != "" && len(errs) > 0 {
 			return errs.ToAggregate()
 		}
 	}

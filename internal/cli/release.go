@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/handback"
-	"github.com/fleetwright/fleetwright/internal/overview"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
+	"github.com/fleetwright/fleetwright/internal/remediation/handback"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -103,7 +103,7 @@ func (s *session) planHandback(ctx context.Context, clusters []*clusterv1.Cluste
 	if err != nil {
 		return nil, err
 	}
-	byKey := map[client.ObjectKey]*overview.Cluster{}
+	byKey := map[client.ObjectKey]*status.Cluster{}
 	for _, c := range fleet.Clusters {
 		byKey[c.Key()] = c
 	}
@@ -121,7 +121,7 @@ func (s *session) planHandback(ctx context.Context, clusters []*clusterv1.Cluste
 	return plans, group.Wait()
 }
 
-func (s *session) planFor(ctx context.Context, c *overview.Cluster, f handbackFlags) *handback.Plan {
+func (s *session) planFor(ctx context.Context, c *status.Cluster, f handbackFlags) *handback.Plan {
 	evidence := handback.Evidence{ClusterPolicy: c.ClusterPolicy, Machines: c.Machines, Now: time.Now(), SkipUnhealthy: f.skipUnhealthy}
 	if c.Claimant() == "" {
 		return handback.NewPlan(evidence)

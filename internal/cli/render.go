@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/manifest"
-	"github.com/fleetwright/fleetwright/internal/preview"
-	"github.com/fleetwright/fleetwright/internal/validate"
+	"github.com/fleetwright/fleetwright/internal/addon/manifest"
+	"github.com/fleetwright/fleetwright/internal/cli/preview"
+	"github.com/fleetwright/fleetwright/internal/hub/validation"
 )
 
 // unknownSpoke stands for the manager's --spoke-image, where that is not given.
@@ -38,7 +38,7 @@ func (f *offlineFlags) addTo(command *cobra.Command, needsFiles bool) {
 }
 
 func (p Program) readOffline(ctx context.Context, f *offlineFlags) (*preview.Files, error) {
-	files := preview.NewFiles(validate.Specs{Kinds: p.Kinds(cmp.Or(f.spokeImage, unknownSpoke)), ManagerNamespace: f.managerNamespace}, f.namespace)
+	files := preview.NewFiles(validation.Specs{Kinds: p.Kinds(cmp.Or(f.spokeImage, unknownSpoke)), ManagerNamespace: f.managerNamespace}, f.namespace)
 	if err := checkImages(map[string]string{"--spoke-image": f.spokeImage}); err != nil {
 		return nil, err
 	}

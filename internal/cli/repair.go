@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/condition"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/remedy"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
+	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
 
 func (p Program) repair() *cobra.Command {
@@ -100,7 +100,7 @@ func (p Program) listIncidents(verb, short string, ended bool) *cobra.Command {
 }
 
 func (s *session) incidentRow(incident *v1alpha1.Remediation) []cell {
-	spec, said := &incident.Spec, oversight.StateOfIncident(incident)
+	spec, said := &incident.Spec, state.StateOfIncident(incident)
 	var causes, steps []string
 	for _, cause := range spec.Causes {
 		causes = append(causes, cause.Reason)
@@ -142,7 +142,7 @@ func (p Program) approveStep() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		steps, said := incident.Spec.Plan.Steps, oversight.StateOfIncident(incident)
+		steps, said := incident.Spec.Plan.Steps, state.StateOfIncident(incident)
 		i := slices.IndexFunc(steps, func(step v1alpha1.RepairStep) bool {
 			return wanted == "" || strings.EqualFold(wanted, string(step.Action))
 		})
@@ -167,7 +167,7 @@ func nextStep(ctx context.Context, s *session, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := remedy.CheckNext(&incident.Spec); err != nil {
+	if err := steps.CheckNext(&incident.Spec); err != nil {
 		return errors.Errorf("%s has no next step, since %s: to end it, run fleetwright repair end", incident.Name, err)
 	}
 	current, next := incident.Spec.Plan.Steps[0].Action, incident.Spec.Plan.Steps[1].Action
@@ -192,7 +192,7 @@ func unquarantine(ctx context.Context, s *session, name string) error {
 		name = held[0].Spec.HostID
 	}
 	switch incident, err := s.openIncident(ctx, name); {
-	case err == nil && (len(held) == 1 || oversight.StateOfIncident(incident).Reason == v1alpha1.QuarantinedReason):
+	case err == nil && (len(held) == 1 || state.StateOfIncident(incident).Reason == v1alpha1.QuarantinedReason):
 		return s.request(ctx, incident, v1alpha1.ReleaseAnnotation, new("true"), outcomeOf("Remediation", incident, "released from quarantine"))
 	case err != nil && !errors.Is(err, errNoIncident):
 		return err

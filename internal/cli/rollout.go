@@ -14,17 +14,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/hold"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/overview"
-	"github.com/fleetwright/fleetwright/internal/waves"
+	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
 
 // steering is a session about one add-on. It only ever writes annotations, which GitOps leaves alone.
 type steering struct {
 	*session
-	addon  overview.Addon
+	addon  status.Addon
 	record v1alpha1.AddonRolloutSpec
 }
 
@@ -45,19 +45,19 @@ func (p Program) steer(verb, short string, run func(context.Context, *steering) 
 	return command, s
 }
 
-func (s *session) findAddon(ctx context.Context, args []string) (overview.Addon, error) {
+func (s *session) findAddon(ctx context.Context, args []string) (status.Addon, error) {
 	kind, name := splitName(args)
 	all, err := s.Addons(ctx, s.Namespace)
-	found := slices.DeleteFunc(all, func(addon overview.Addon) bool {
+	found := slices.DeleteFunc(all, func(addon status.Addon) bool {
 		return addon.GetName() != name || kind != "" && !isKind(kind, addon.Kind.Name)
 	})
 	switch {
 	case err != nil:
-		return overview.Addon{}, err
+		return status.Addon{}, err
 	case len(found) == 0:
-		return overview.Addon{}, errors.Errorf("namespace %s has no add-on %s: fleetwright status lists them", s.Namespace, strings.Join(args, "/"))
+		return status.Addon{}, errors.Errorf("namespace %s has no add-on %s: fleetwright status lists them", s.Namespace, strings.Join(args, "/"))
 	case len(found) > 1:
-		return overview.Addon{}, errors.Errorf("several add-ons are named %s: give the kind too, as in %s/%[1]s", name, strings.ToLower(found[0].Kind.Name))
+		return status.Addon{}, errors.Errorf("several add-ons are named %s: give the kind too, as in %s/%[1]s", name, strings.ToLower(found[0].Kind.Name))
 	}
 	return found[0], nil
 }
@@ -78,7 +78,7 @@ func (p Program) rollout() *cobra.Command {
 }
 
 func (s *steering) say(ctx context.Context, annotation string, value *string, format string, args ...any) error {
-	if hub, err := lifecycle.GetNamespace(ctx, s.hub, s.ManagerNamespace); err == nil && hold.Freezes(hub, hold.Delivery) {
+	if hub, err := reconcile.GetNamespace(ctx, s.hub, s.ManagerNamespace); err == nil && pause.Freezes(hub, pause.Delivery) {
 		s.warn("Delivery is frozen on the whole hub, so no cluster changes until: fleetwright unfreeze --scope delivery")
 	}
 	return s.request(ctx, s.addon.Addon, annotation, value, outcomeOf(s.addon.Kind.Name, s.addon.Addon, format, args...))
@@ -110,7 +110,7 @@ type revisionRow struct {
 
 func showHistory(ctx context.Context, s *steering) error {
 	var slots v1alpha1.ClusterAddonList
-	if err := s.hub.List(ctx, &slots, lifecycle.ClusterScope(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
+	if err := s.hub.List(ctx, &slots, reconcile.ClusterScope(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
 		return errors.WithStack(err)
 	}
 	history, rows := []revisionRow{}, [][]cell{cells("REVISION", "AGE", "CLUSTERS", "NOTES")}
@@ -181,7 +181,7 @@ func (p Program) undo() *cobra.Command {
 	command, _ := p.steer("undo", "Go back to an earlier revision, through the waves, and set the spec aside", func(ctx context.Context, s *steering) (err error) {
 		if toSpec {
 			return s.say(ctx, v1alpha1.UseRevisionAnnotation, nil, "follows its spec again")
-		} else if suspension := hold.Suspension(s.addon.Addon); suspension != "" {
+		} else if suspension := pause.Suspension(s.addon.Addon); suspension != "" {
 			return errors.Errorf("the add-on is paused or suspended, and would not move: %s first", suspension)
 		}
 		earlier := slices.DeleteFunc(slices.Clone(s.record.History), func(old v1alpha1.RevisionRecord) bool { return !old.Passed || old.Revision == s.record.CurrentRevision })

@@ -20,17 +20,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/hubdata"
-	"github.com/fleetwright/fleetwright/internal/install"
-	"github.com/fleetwright/fleetwright/internal/overview"
-	"github.com/fleetwright/fleetwright/internal/version"
+	"github.com/fleetwright/fleetwright/internal/cli/install"
+	"github.com/fleetwright/fleetwright/internal/common/version"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
 
 // session is one command's dealings with a hub.
 type session struct {
 	Program
 	*printer
-	overview.Source
+	status.Source
 	hub client.Client
 
 	rules         *clientcmd.ClientConfigLoadingRules
@@ -77,7 +77,7 @@ func (s *session) connect(ctx context.Context) error {
 	}
 	config.UserAgent, config.QPS, config.WarningHandler = "fleetwright-cli/"+version.String(), -1, rest.NoWarnings{}
 	config.Dial = (&net.Dialer{Timeout: 10 * time.Second}).DialContext
-	if s.hub, err = client.New(config, client.Options{Scheme: hubdata.NewScheme()}); err != nil {
+	if s.hub, err = client.New(config, client.Options{Scheme: inputs.NewScheme()}); err != nil {
 		return errors.WithStack(err)
 	}
 	if s.Namespace, _, err = s.config().Namespace(); s.allNamespaces {
@@ -140,7 +140,7 @@ func (s *session) request(ctx context.Context, object client.Object, key string,
 	if err := s.annotate(ctx, object, key, value, false); err != nil {
 		return err
 	}
-	if manager, _ := s.Source.Manager(ctx); manager.State == overview.NotRunning {
+	if manager, _ := s.Source.Manager(ctx); manager.State == status.NotRunning {
 		s.warn("No manager is running. This takes effect when one does")
 	}
 	return s.report(result)

@@ -14,10 +14,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/machinemarks"
-	"github.com/fleetwright/fleetwright/internal/overview"
-	"github.com/fleetwright/fleetwright/internal/standby"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
+	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
 
 // settleStandbys follows the freeze, or its end, of some Clusters or of the hub's Namespace.
@@ -58,14 +58,14 @@ func (s *session) settleStandbys(ctx context.Context, objects []client.Object, f
 		return nil
 	}
 	// A manager that runs does the same, so a user need not have the right to.
-	if manager, _ := s.Source.Manager(ctx); manager.State != overview.NotRunning {
+	if manager, _ := s.Source.Manager(ctx); manager.State != status.NotRunning {
 		s.warn("The standbys are left to the manager: %s", err)
 		return nil
 	}
 	return errors.Wrap(err, "no manager runs, and the standbys are as they were")
 }
 
-func (s *session) standbysToPause(ctx context.Context, source overview.Source) (standbys []*clusterv1.MachineHealthCheck, _ error) {
+func (s *session) standbysToPause(ctx context.Context, source status.Source) (standbys []*clusterv1.MachineHealthCheck, _ error) {
 	var checks clusterv1.MachineHealthCheckList
 	err := s.hub.List(ctx, &checks, client.InNamespace(source.Namespace))
 	for i := range checks.Items {
@@ -77,7 +77,7 @@ func (s *session) standbysToPause(ctx context.Context, source overview.Source) (
 }
 
 // standbysToUnpause leaves out those that another hold keeps paused, as a missing policy may.
-func (s *session) standbysToUnpause(ctx context.Context, source overview.Source) (standbys []*clusterv1.MachineHealthCheck, _ error) {
+func (s *session) standbysToUnpause(ctx context.Context, source status.Source) (standbys []*clusterv1.MachineHealthCheck, _ error) {
 	fleet, err := source.Load(ctx)
 	if err != nil {
 		return nil, err
@@ -109,11 +109,11 @@ func (s *session) withdrawRequests(ctx context.Context, check *clusterv1.Machine
 		}
 		for i := range machines.Items {
 			machine := &machines.Items[i]
-			isOurs := standby.HasIncidentLabel(machine) || healthcheck.Selects(check, machine)
+			isOurs := standby.HasIncidentLabel(machine) || mhc.Selects(check, machine)
 			if !isOurs || machine.DeletionTimestamp != nil {
 				continue
 			}
-			if _, err := machinemarks.PatchMachine(ctx, s.hub, machine, machinemarks.ClearOwnerRemediation); err != nil {
+			if _, err := capi.PatchMachine(ctx, s.hub, machine, capi.ClearOwnerRemediation); err != nil {
 				return err
 			}
 		}

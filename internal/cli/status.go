@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/hold"
-	"github.com/fleetwright/fleetwright/internal/overview"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 )
 
 func (p Program) status() *cobra.Command {
@@ -42,10 +42,10 @@ func (p Program) status() *cobra.Command {
 	return command
 }
 
-func (s *session) readStatus(ctx context.Context, wanted labels.Selector) (overview.Status, error) {
+func (s *session) readStatus(ctx context.Context, wanted labels.Selector) (status.Status, error) {
 	fleet, err := s.Load(ctx)
 	if err != nil {
-		return overview.Status{}, err
+		return status.Status{}, err
 	}
 	status := fleet.Status()
 	rows := status.Clusters[:0]
@@ -59,12 +59,12 @@ func (s *session) readStatus(ctx context.Context, wanted labels.Selector) (overv
 }
 
 func (s *session) watchStatus(ctx context.Context, wanted labels.Selector) error {
-	var last *overview.Status
+	var last *status.Status
 	for {
 		started := time.Now()
-		status, err := s.readStatus(ctx, wanted)
-		if status.Manager.State == overview.Running {
-			status.Manager.LastSeen = nil // It changes all the time.
+		report, err := s.readStatus(ctx, wanted)
+		if report.Manager.State == status.Running {
+			report.Manager.LastSeen = nil // It changes all the time.
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -73,14 +73,14 @@ func (s *session) watchStatus(ctx context.Context, wanted labels.Selector) error
 			return err
 		case err != nil:
 			s.warn("What is shown may be out of date: %s", err)
-			last = &overview.Status{}
-		case last == nil || !reflect.DeepEqual(*last, status):
-			if last = &status; s.terminal && s.format == "" {
+			last = &status.Status{}
+		case last == nil || !reflect.DeepEqual(*last, report):
+			if last = &report; s.terminal && s.format == "" {
 				_, _ = fmt.Fprint(s.out, "\x1b[H\x1b[2J")
 			} else if s.format != "json" {
 				s.line("--- # %s", started.Format(time.TimeOnly))
 			}
-			if err := s.emit(status, func() { s.printStatus(status) }); err != nil {
+			if err := s.emit(report, func() { s.printStatus(report) }); err != nil {
 				return err
 			}
 		}
@@ -93,45 +93,45 @@ func (s *session) watchStatus(ctx context.Context, wanted labels.Selector) error
 	}
 }
 
-func (s *session) printManager(manager overview.Manager) {
+func (s *session) printManager(manager status.Manager) {
 	switch {
-	case manager.State == overview.Unknown:
+	case manager.State == status.Unknown:
 		s.lineIn(yellow, "You may not read the manager's Lease, so the age of what follows is not known.")
-	case manager.State == overview.NotRunning && manager.LastSeen == nil:
+	case manager.State == status.NotRunning && manager.LastSeen == nil:
 		s.lineIn(red, "No manager is running in namespace %s, so what follows may be out of date.", s.ManagerNamespace)
-	case manager.State == overview.NotRunning:
+	case manager.State == status.NotRunning:
 		s.lineIn(red, "No manager is running. What follows is from %s ago, when one last was.", age(manager.LastSeen))
 	}
 }
 
-func (s *session) printStatus(status overview.Status) {
-	s.printManager(status.Manager)
-	if len(status.Frozen) > 0 {
-		s.lineIn(yellow, "Fleetwright is frozen for %s on the whole hub. To lift that: fleetwright unfreeze", joinScopes(status.Frozen))
+func (s *session) printStatus(report status.Status) {
+	s.printManager(report.Manager)
+	if len(report.Frozen) > 0 {
+		s.lineIn(yellow, "Fleetwright is frozen for %s on the whole hub. To lift that: fleetwright unfreeze", joinScopes(report.Frozen))
 	}
 	switch {
-	case len(status.Clusters) == 0 && s.Namespace != "":
+	case len(report.Clusters) == 0 && s.Namespace != "":
 		s.line("No Clusters match in namespace %s. Check any --selector, or pass -A for all namespaces.", s.Namespace)
-	case len(status.Clusters) == 0:
+	case len(report.Clusters) == 0:
 		s.line("No Clusters match.")
 	default:
-		s.printClusters(status.Clusters)
+		s.printClusters(report.Clusters)
 	}
 	var notes []string
-	note := func(name string, state overview.State) {
+	note := func(name string, state status.State) {
 		if state.Reason != v1alpha1.ReadyReason && (state.Phase != "Ready" || state.Reason == v1alpha1.NoClustersSelectedReason) {
 			notes = append(notes, name+": "+state.Message)
 		}
 	}
 	rows := [][]cell{cells("ADD-ON", "SLOT", "REVISION", "WAVE", "UPDATED", "READY", "STATE")}
-	for _, a := range status.Addons {
+	for _, a := range report.Addons {
 		name, of := s.qualify(a.Namespace, strings.ToLower(a.Kind)+"/"+a.Name), a.Clusters.Selected-a.Clusters.Superseded
 		rows = append(rows, append(cells(name, a.Slot, a.Revision, a.Rollout.Wave, fmt.Sprint(a.Rollout.Updated, "/", of), fmt.Sprint(a.Clusters.Ready, "/", of)), stateCell(a.State)))
 		note(name, a.State)
 	}
 	s.section(rows)
 	rows = [][]cell{cells("POLICY", "MODE", "CLUSTERS", "INCIDENTS", "TOTAL-BUDGET-LEFT", "STATE")}
-	for _, policy := range status.Policies {
+	for _, policy := range report.Policies {
 		name := s.qualify(policy.Namespace, policy.Name)
 		rows = append(rows, append(cells(name, string(policy.Mode), fmt.Sprint(policy.Clusters), fmt.Sprint(policy.OpenIncidents)), budgetCell(policy.BudgetLeft), stateCell(policy.State)))
 		note("remediationpolicy/"+name, policy.State)
@@ -149,8 +149,8 @@ func (s *session) section(rows [][]cell) {
 	}
 }
 
-func (s *session) printClusters(clusters []overview.ClusterStatus) {
-	all := map[string]overview.SlotStatus{}
+func (s *session) printClusters(clusters []status.ClusterStatus) {
+	all := map[string]status.SlotStatus{}
 	for _, cluster := range clusters {
 		maps.Copy(all, cluster.Slots)
 	}
@@ -161,7 +161,7 @@ func (s *session) printClusters(clusters []overview.ClusterStatus) {
 		if len(c.Unhealthy) > 0 {
 			unhealthy.colour = red
 		}
-		if slices.Contains(c.Frozen, hold.Repair) && c.Repair != overview.Stock {
+		if slices.Contains(c.Frozen, pause.Repair) && c.Repair != status.Stock {
 			repair = cell{v1alpha1.FrozenReason, yellow}
 		}
 		row := []cell{{text: s.qualify(c.Namespace, c.Name)}, stateCell(c.Connection), unhealthy, repair, budgetCell(c.BudgetLeft)}
@@ -180,7 +180,7 @@ func (s *session) qualify(namespace, name string) string {
 	return namespace + "/" + name
 }
 
-func stateCell(state overview.State) cell { return cell{state.Reason, colourOf(state.Phase)} }
+func stateCell(state status.State) cell { return cell{state.Reason, colourOf(state.Phase)} }
 
 func budgetCell(left *budget.Left) cell {
 	if left == nil {
@@ -193,7 +193,7 @@ func budgetCell(left *budget.Left) cell {
 	return c
 }
 
-func joinScopes(scopes []hold.Scope) string {
+func joinScopes(scopes []pause.Scope) string {
 	if len(scopes) == 1 {
 		return string(scopes[0])
 	}

@@ -14,10 +14,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/handback"
-	"github.com/fleetwright/fleetwright/internal/install"
-	"github.com/fleetwright/fleetwright/internal/lifecycle"
-	"github.com/fleetwright/fleetwright/internal/overview"
+	"github.com/fleetwright/fleetwright/internal/cli/install"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
+	"github.com/fleetwright/fleetwright/internal/remediation/handback"
 )
 
 const (
@@ -114,7 +114,7 @@ func (s *session) carryOutUninstall(ctx context.Context, f handbackFlags, delete
 		return err
 	}
 	// The freeze stops nothing now, and would stop a new install.
-	if hub, err := lifecycle.GetNamespace(ctx, s.hub, s.ManagerNamespace); err == nil {
+	if hub, err := reconcile.GetNamespace(ctx, s.hub, s.ManagerNamespace); err == nil {
 		if err := s.annotate(ctx, hub, v1alpha1.FreezeAnnotation, nil, false); err != nil {
 			return err
 		}
@@ -134,7 +134,7 @@ func (s *session) carryOutUninstall(ctx context.Context, f handbackFlags, delete
 
 // awaitNoManager does not trust this machine's clock: it waits until the Lease is given up, or stands still.
 func (s *session) awaitNoManager(ctx context.Context) error {
-	var last overview.Manager
+	var last status.Manager
 	for started, changed := time.Now(), time.Now(); ; {
 		manager, err := s.Source.Manager(ctx)
 		if !manager.LastSeen.Equal(last.LastSeen) {
@@ -143,7 +143,7 @@ func (s *session) awaitNoManager(ctx context.Context) error {
 		switch {
 		case err != nil:
 			return err
-		case manager.State == overview.Unknown:
+		case manager.State == status.Unknown:
 			return errors.New("you may not read the manager's Lease")
 		case manager.Leader == "" || time.Since(changed) > leaderSilence:
 			return nil
@@ -198,7 +198,7 @@ func (s *session) clearFinalizers(ctx context.Context) error {
 			if err := s.hub.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 				return client.IgnoreNotFound(err)
 			}
-			return lifecycle.SetFinalizer(ctx, s.hub, object, false)
+			return reconcile.SetFinalizer(ctx, s.hub, object, false)
 		}))
 	}
 	return stderrors.Join(errs...)

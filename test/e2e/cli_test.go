@@ -14,9 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/overview"
-	"github.com/fleetwright/fleetwright/internal/preview"
+	"github.com/fleetwright/fleetwright/internal/cli/preview"
+	"github.com/fleetwright/fleetwright/internal/hub/status"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -48,7 +48,7 @@ func (w *world) fleetwright(format string, args ...any) string {
 	return result.Out
 }
 
-func (w *world) status() (status overview.Status) {
+func (w *world) status() (status status.Status) {
 	w.t.Helper()
 	w.must(json.Unmarshal([]byte(w.fleetwright("status -o json")), &status))
 	return status

@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addons"
-	"github.com/fleetwright/fleetwright/internal/names"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -81,7 +81,7 @@ func (w *world) profile(name, agent, matchLabels string, settings ...string) *v1
 }
 
 func (f *farm) agentPods() client.ListOption {
-	return client.MatchingLabels(addons.ComponentSelector(f.slot, addons.AgentComponent))
+	return client.MatchingLabels(addon.ComponentSelector(f.slot, addon.AgentComponent))
 }
 
 // awaitLayout waits until these nodes each run one ready agent, of the DaemonSet

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/manifest"
+	"github.com/fleetwright/fleetwright/internal/addon/manifest"
 	"github.com/fleetwright/fleetwright/test/release"
 	"github.com/fleetwright/fleetwright/test/tools"
 )

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/install"
+	"github.com/fleetwright/fleetwright/internal/cli/install"
 )
 
 // powerfulVerbs destroy an object, change it, or gain further rights.

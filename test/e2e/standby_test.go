@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/names"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 // noStandby is for a test in which Cluster API's controller must write nothing.

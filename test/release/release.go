@@ -10,8 +10,8 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/fleetwright/fleetwright/internal/install"
-	"github.com/fleetwright/fleetwright/internal/manifest"
+	"github.com/fleetwright/fleetwright/internal/addon/manifest"
+	"github.com/fleetwright/fleetwright/internal/cli/install"
 )
 
 // Write puts a clusterctl repository and a kustomize base in dir. The registry has the

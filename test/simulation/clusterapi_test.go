@@ -12,7 +12,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
-	"github.com/fleetwright/fleetwright/internal/healthcheck"
+	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
 
 func (f *fleet) setCondition(list *[]metav1.Condition, kind string, status metav1.ConditionStatus, reason string) {
@@ -49,18 +49,18 @@ func (f *fleet) runHealthCheck(c *cluster, check *clusterv1.MachineHealthCheck) 
 	if paused || c.cutOff {
 		return
 	}
-	var subjects []healthcheck.Subject
+	var subjects []mhc.Subject
 	for _, h := range c.hosts {
 		if machine := h.machine(); machine != nil {
-			subjects = append(subjects, healthcheck.Subject{Machine: machine, Node: h.node(), NodeGone: h.node() == nil})
+			subjects = append(subjects, mhc.Subject{Machine: machine, Node: h.node(), NodeGone: h.node() == nil})
 		}
 	}
-	result, _ := healthcheck.Evaluate(check, c.object(), subjects, f.now) // The simulation's checks are valid.
+	result, _ := mhc.Evaluate(check, c.object(), subjects, f.now) // The simulation's checks are valid.
 	for _, subject := range subjects {
 		machine := subject.Machine
 		verdict := result.Verdicts[machine.Name]
 		isHandedOver := conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) || machine.DeletionTimestamp != nil
-		if verdict.Outcome != healthcheck.Unhealthy || result.Restriction != "" || isHandedOver {
+		if verdict.Outcome != mhc.Unhealthy || result.Restriction != "" || isHandedOver {
 			continue
 		}
 		if check.Spec.Remediation.TemplateRef.IsDefined() {

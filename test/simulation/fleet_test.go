@@ -17,8 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 const (
@@ -99,7 +99,7 @@ type fleet struct {
 	// refuse, if set, stands in for a webhook: it may fail the manager's creation or update of a hub object.
 	refuse func(client.Object) error
 	// sabotage, if set, misleads admission.
-	sabotage func(*oversight.Hub, *budget.Ceiling)
+	sabotage func(*state.Hub, *budget.Ceiling)
 	referee
 }
 

@@ -20,11 +20,11 @@ import (
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/controllers/admission"
+	"github.com/fleetwright/fleetwright/controllers/budget"
 	"github.com/fleetwright/fleetwright/controllers/health"
 	"github.com/fleetwright/fleetwright/controllers/repair"
-	"github.com/fleetwright/fleetwright/internal/oversight"
-	"github.com/fleetwright/fleetwright/internal/telemetry"
+	"github.com/fleetwright/fleetwright/internal/hub/metrics"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 var (
@@ -32,7 +32,7 @@ var (
 	errAnswerLost = errors.New("the write was stored, and its answer was lost")
 
 	quietContext = log.IntoContext(context.Background(), logr.Discard())
-	counters     = telemetry.NewCounters()
+	counters     = metrics.NewCounters()
 
 	cachedKinds = []reflect.Type{
 		reflect.TypeFor[*corev1.Namespace](), reflect.TypeFor[*clusterv1.Cluster](), reflect.TypeFor[*clusterv1.Machine](),
@@ -106,8 +106,8 @@ type manager struct {
 func (f *fleet) startManager() {
 	m := &manager{fleet: f, cache: objects{}, startedAt: f.Now()}
 	fields := indexes{}
-	_ = oversight.AddIndexes(quietContext, fields) // These indexes take any field.
-	hub := &oversight.Hub{
+	_ = state.AddIndexes(quietContext, fields) // These indexes take any field.
+	hub := &state.Hub{
 		Client:    &storeClient{reads: m.cache, store: f.hub, indexes: fields, beforeRead: m.checkAlive, around: m.write, admit: m.admit},
 		Live:      &storeClient{reads: f.hub.objects, beforeRead: m.checkAlive},
 		Workloads: workloads{m}, Clock: f, ManagerNamespace: v1alpha1.DefaultManagerNamespace,
@@ -118,11 +118,11 @@ func (f *fleet) startManager() {
 	m.finalizer = &controller{fleet: f, reconciler: healthReconciler.IncidentFinalizers()}
 	m.repair = &controller{fleet: f}
 	m.repair.reconciler = &repair.Reconciler{Hub: hub, Events: noEvents{}, Counters: counters, Timers: m.repair, BMCs: bmcs{m}}
-	admissionHub, ceiling := &oversight.Hub{Client: hub.Client, Live: hub.Live, Clock: f, ManagerNamespace: hub.ManagerNamespace}, f.ceiling
+	admissionHub, ceiling := &state.Hub{Client: hub.Client, Live: hub.Live, Clock: f, ManagerNamespace: hub.ManagerNamespace}, f.ceiling
 	if f.sabotage != nil {
 		f.sabotage(admissionHub, &ceiling)
 	}
-	m.admission = &controller{fleet: f, reconciler: admission.New(admissionHub, noEvents{}, counters, ceiling)}
+	m.admission = &controller{fleet: f, reconciler: budget.New(admissionHub, noEvents{}, counters, ceiling)}
 	f.manager = m
 	for _, kind := range cachedKinds {
 		m.catchUp(kind)

@@ -21,8 +21,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/budget"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 var (
@@ -31,7 +31,7 @@ var (
 )
 
 // play runs one random history, and returns its fleet.
-func play(seed uint64, sabotage func(*oversight.Hub, *budget.Ceiling)) *fleet {
+func play(seed uint64, sabotage func(*state.Hub, *budget.Ceiling)) *fleet {
 	f := newFleet(seed, size{workers: 3, controlPlane: 3}, size{workers: 3})
 	f.sabotage = sabotage
 	f.ceiling = budget.Ceiling{Concurrent: 1 + f.random.IntN(4), PerHour: 5 + f.random.IntN(20)}
@@ -121,8 +121,8 @@ func (c misleadingClient) List(ctx context.Context, list client.ObjectList, opti
 	return err
 }
 
-func oneMore(pick func(*v1alpha1.RepairBudget) *v1alpha1.ScopeLimits) func(*oversight.Hub, *budget.Ceiling) {
-	return func(hub *oversight.Hub, _ *budget.Ceiling) {
+func oneMore(pick func(*v1alpha1.RepairBudget) *v1alpha1.ScopeLimits) func(*state.Hub, *budget.Ceiling) {
+	return func(hub *state.Hub, _ *budget.Ceiling) {
 		hub.Client = misleadingClient{hub.Client, func(list client.ObjectList) {
 			if policies, is := list.(*v1alpha1.RemediationPolicyList); is && len(policies.Items) > 0 {
 				limits := pick(&policies.Items[0].Spec.Budget)
@@ -133,7 +133,7 @@ func oneMore(pick func(*v1alpha1.RepairBudget) *v1alpha1.ScopeLimits) func(*over
 }
 
 // believeTheCache has admission take what is cached for newer than its own writes.
-func believeTheCache(hub *oversight.Hub, _ *budget.Ceiling) {
+func believeTheCache(hub *state.Hub, _ *budget.Ceiling) {
 	hub.Client = misleadingClient{hub.Client, func(list client.ObjectList) {
 		if incidents, is := list.(*v1alpha1.RemediationList); is {
 			for i := range incidents.Items {
@@ -145,13 +145,13 @@ func believeTheCache(hub *oversight.Hub, _ *budget.Ceiling) {
 
 func TestTheSimulationFailsWhenTheBudgetCheckIsBroken(t *testing.T) {
 	for name, broken := range map[string]struct {
-		sabotage  func(*oversight.Hub, *budget.Ceiling)
+		sabotage  func(*state.Hub, *budget.Ceiling)
 		violation string
 	}{
 		"maxConcurrent is off by one":   {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxConcurrent }), "maxConcurrent"},
 		"maxPerHour is off by one":      {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxPerHour }), "maxPerHour"},
 		"maxOutOfService is off by one": {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxOutOfService }), "maxOutOfService"},
-		"the ceiling is off by one":     {func(_ *oversight.Hub, ceiling *budget.Ceiling) { ceiling.Concurrent++ }, "maxConcurrent"},
+		"the ceiling is off by one":     {func(_ *state.Hub, ceiling *budget.Ceiling) { ceiling.Concurrent++ }, "maxConcurrent"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var violations []string
@@ -164,7 +164,7 @@ func TestTheSimulationFailsWhenTheBudgetCheckIsBroken(t *testing.T) {
 }
 
 func TestAdmissionOverspendsOnAStaleCacheOnlyIfItForgetsItsOwnWrites(t *testing.T) {
-	underRepair := func(sabotage func(*oversight.Hub, *budget.Ceiling)) int {
+	underRepair := func(sabotage func(*state.Hub, *budget.Ceiling)) int {
 		s := newStory(t, "budget: {maxConcurrent: {total: 0}}")
 		s.sabotage = sabotage
 		s.killManager(0)

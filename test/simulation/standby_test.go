@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/standby"
+	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
 
 const forGood = 1000 * time.Hour

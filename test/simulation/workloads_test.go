@@ -17,7 +17,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/controllers/repair"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -58,16 +58,16 @@ func (m *manager) watchNodes(c *cluster) {
 
 type workloads struct{ *manager }
 
-func (w workloads) Connect(cluster *clusterv1.Cluster, _ string) oversight.Link {
+func (w workloads) Connect(cluster *clusterv1.Cluster, _ string) state.Link {
 	return w.Status(client.ObjectKeyFromObject(cluster))
 }
 
-func (w workloads) Status(key client.ObjectKey) oversight.Link {
+func (w workloads) Status(key client.ObjectKey) state.Link {
 	c := w.cluster(key.Name)
 	if c.lost {
-		return oversight.Link{Reason: v1alpha1.ClusterUnreachableReason, Message: "It does not answer"}
+		return state.Link{Reason: v1alpha1.ClusterUnreachableReason, Message: "It does not answer"}
 	}
-	return oversight.Link{Workload: workload{w.manager, c}}
+	return state.Link{Workload: workload{w.manager, c}}
 }
 
 func (workloads) Release(string) {}
@@ -79,11 +79,11 @@ type workload struct {
 	cluster *cluster
 }
 
-func (w workload) Identity() types.UID    { return types.UID(w.cluster.name) }
-func (w workload) RegainedAt() time.Time  { return w.cluster.regainedAt }
-func (w workload) Nodes() oversight.Nodes { return w }
-func (w workload) Fresh() bool            { return true }
-func (w workload) Problem() string        { return "" }
+func (w workload) Identity() types.UID   { return types.UID(w.cluster.name) }
+func (w workload) RegainedAt() time.Time { return w.cluster.regainedAt }
+func (w workload) Nodes() state.Nodes    { return w }
+func (w workload) Fresh() bool           { return true }
+func (w workload) Problem() string       { return "" }
 
 func (w workload) SeenSince() time.Time {
 	if w.cluster.regainedAt.IsZero() {

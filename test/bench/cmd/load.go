@@ -18,7 +18,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/internal/machinemarks"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
@@ -124,7 +124,7 @@ func machine(cluster string, i int) *clusterv1.Machine {
 		Conditions: allTrue("Available", "Ready", "UpToDate", "BootstrapConfigReady", "InfrastructureReady", "NodeHealthy", "NodeReady"),
 	}
 	m.Generation = 1 // The verdict names it.
-	machinemarks.MarkHealthy(m)
+	capi.MarkHealthy(m)
 	return m
 }
 

@@ -22,14 +22,14 @@ func run(ctx context.Context) error {
 		return errors.Wrap(err, "trimming the NodeAgent CRD")
 	}
 	// That CRD is for workload clusters, so it is embedded in what delivers it.
-	if err := os.Rename("config/crd/bases/fleetwright.dev_nodemetricsconfigs.yaml", "internal/addons/nodemetrics/zz_generated.crd.yaml"); err != nil {
+	if err := os.Rename("config/crd/bases/fleetwright.dev_nodemetricsconfigs.yaml", "internal/addon/kinds/nodemetrics/zz_generated.crd.yaml"); err != nil {
 		return errors.WithStack(err)
 	}
 	if err := writeInstall(ctx, "config/zz_generated.install.yaml"); err != nil {
 		return errors.Wrap(err, "building the install")
 	}
-	if err := writeReference("docs/api.md", "config/crd/bases/*.yaml", "internal/addons/nodemetrics/zz_generated.crd.yaml"); err != nil {
+	if err := writeReference("docs/api.md", "config/crd/bases/*.yaml", "internal/addon/kinds/nodemetrics/zz_generated.crd.yaml"); err != nil {
 		return errors.Wrap(err, "writing the API reference")
 	}
-	return errors.Wrap(writeDCGMFields(ctx, "internal/addons/dcgm/zz_generated.fields.txt"), "listing DCGM's fields")
+	return errors.Wrap(writeDCGMFields(ctx, "internal/addon/kinds/dcgm/zz_generated.fields.txt"), "listing DCGM's fields")
 }

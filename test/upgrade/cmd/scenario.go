@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/names"
-	"github.com/fleetwright/fleetwright/internal/oversight"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/upgrade"
 )
@@ -171,7 +171,7 @@ func (s scenario) awaitIncident(ctx context.Context, reason string) error {
 			return err
 		}
 		for _, incident := range incidents.Items {
-			if oversight.StateOfIncident(&incident).Reason == reason {
+			if state.StateOfIncident(&incident).Reason == reason {
 				return nil
 			}
 		}

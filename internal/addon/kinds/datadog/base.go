@@ -1,0 +1,149 @@
+package datadog
+
+// This file has the three components as they are without any feature.
+
+import (
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+)
+
+const (
+	configDirectory = "/etc/datadog-agent"
+
+	initVolumeContainer = "init-volume"
+	traceContainer      = "trace-agent"
+	probeContainer      = "system-probe"
+
+	healthPort       = 5555
+	clusterAgentPort = 5005
+)
+
+// ownFiles are where any container writes, since its root is read-only.
+func ownFiles() []mount {
+	return []mount{scratch("auth", configDirectory+"/auth"), scratch("logs", "/var/log/datadog"), runFiles(), scratch("tmp", "/tmp")}
+}
+
+func runFiles() mount    { return scratch("run", "/opt/datadog-agent/run") }
+func configFiles() mount { return scratch("config", configDirectory) }
+
+func hostProcesses() []mount {
+	return []mount{fromHost("proc", "/proc", "/host/proc"), fromHost("cgroups", "/sys/fs/cgroup", "/host/sys/fs/cgroup")}
+}
+
+func runtimeSockets() mount { return fromHost("runtime-sockets", "/var/run", "/host/var/run") }
+
+func (b *build) newNodeAgent() *component {
+	c := b.newComponent(nodeAgent, "agent")
+	c.pod.SecurityContext = &corev1.PodSecurityContext{RunAsUser: new(int64(0))}
+	c.env.fromPod("DD_KUBERNETES_KUBELET_HOST", "status.hostIP")
+	if !*b.settings.KubeletTLSVerify {
+		c.env.disable("DD_KUBELET_TLS_VERIFY")
+	}
+	addAgent(c, addon.AgentComponent).mount(append(hostProcesses(), runtimeSockets())...)
+	addInits(c).mount(hostProcesses()[0], runtimeSockets())
+
+	c.allow("get", "", "nodes/metrics nodes/spec nodes/proxy nodes/stats endpoints")
+	c.allow("get", "coordination.k8s.io", "leases")
+	c.allowURLs("/metrics", "/metrics/slis")
+	if !b.wanted.has(clusterAgent) {
+		// It must then look up its tags itself.
+		c.allow("get list watch", "", "endpoints namespaces nodes pods services")
+	}
+	return c
+}
+
+func (b *build) newClusterAgent() *component {
+	c := b.newComponent(clusterAgent, "cluster-agent")
+	lease := b.slot + "-leader-election"
+	c.env.enable("DD_LEADER_ELECTION", "DD_KUBERNETES_USE_ENDPOINT_SLICES")
+	c.env.set("DD_LEADER_LEASE_NAME", lease)
+	c.env.set("DD_CLUSTER_AGENT_TOKEN_NAME", names.Token(b.slot))
+	c.env.fromPod("DD_POD_NAME", "metadata.name")
+	c.env.fromPod("DD_KUBE_RESOURCES_NAMESPACE", "metadata.namespace")
+	main := c.addContainer(clusterAgent.String())
+	addProbes(main)
+	main.SecurityContext.AllowPrivilegeEscalation = new(false)
+	main.listen("agent", clusterAgentPort, corev1.ProtocolTCP, false)
+	main.mount(append(ownFiles(), scratch("extra-checks", "/conf.d"), scratch("certificates", configDirectory+"/certificates"))...)
+	b.spread(c)
+
+	allowCoreReads(c)
+	c.allow("list watch", "autoscaling", "horizontalpodautoscalers")
+	c.rules = append(c.rules,
+		objects.PolicyRule("create", "", "configmaps"), objects.PolicyRule("get update", "", "configmaps", lease, "datadog-cluster-id"),
+		objects.PolicyRule("create", "coordination.k8s.io", "leases"), objects.PolicyRule("get update", "coordination.k8s.io", "leases", lease))
+	return c
+}
+
+func (b *build) newRunner() *component {
+	c := b.newComponent(runner, "agent")
+	c.env.enable("DD_CLC_RUNNER_ENABLED", "DD_CLUSTER_CHECKS_ENABLED")
+	c.env.fromPod("DD_CLC_RUNNER_HOST", "status.podIP")
+	c.env.fromPod("DD_CLC_RUNNER_ID", "metadata.name")
+	c.env.fromPod("DD_HOSTNAME", "spec.nodeName")
+	c.env.set("DD_EXTRA_CONFIG_PROVIDERS", "clusterchecks")
+	c.env.disable("DD_ENABLE_METADATA_COLLECTION", "DD_USE_DOGSTATSD", "DD_LOGS_ENABLED", "DD_APM_ENABLED", "DD_PROCESS_CONFIG_CONTAINER_COLLECTION_ENABLED")
+	main := addAgent(c, runner.String())
+	main.SecurityContext.AllowPrivilegeEscalation = new(false)
+	// This hides the checks of the host, which are the node agent's.
+	main.mount(scratch("no-host-checks", configDirectory+"/conf.d"))
+	addInits(c)
+	b.spread(c)
+
+	allowCoreReads(c)
+	c.allow("get list watch", "coordination.k8s.io", "leases")
+	return c
+}
+
+func addAgent(c *component, name string) *container {
+	agent := c.addContainer(name, "agent", "run")
+	addProbes(agent)
+	agent.mount(configFiles())
+	agent.mount(ownFiles()...)
+	return agent
+}
+
+// addInits refills the config directory, whose volume hides the image's files.
+// It returns the container that runs the image's start-up scripts.
+func addInits(c *component) *container {
+	fill := c.newContainer(initVolumeContainer, "cp", "-r", configDirectory+"/.", "/opt/datadog-agent")
+	fill.mount(scratch(configFiles().volume.Name, "/opt/datadog-agent"))
+	scripts := c.newContainer("init-config", "bash", "-c", `for step in /etc/cont-init.d/*.sh; do bash "$step"; done`)
+	scripts.mount(configFiles())
+	scripts.mount(ownFiles()...)
+	c.inits = []*container{fill, scripts}
+	return scripts
+}
+
+func addProbes(c *container) {
+	probe := func(path string) *corev1.Probe {
+		return &corev1.Probe{
+			ProbeHandler:        corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(healthPort)}},
+			InitialDelaySeconds: 15, PeriodSeconds: 15, TimeoutSeconds: 5, FailureThreshold: 6,
+		}
+	}
+	c.env.set("DD_HEALTH_PORT", strconv.Itoa(healthPort))
+	c.LivenessProbe, c.ReadinessProbe, c.StartupProbe = probe("/live"), probe("/ready"), probe("/startup")
+}
+
+// spread prefers a node of its own for each replica.
+func (b *build) spread(c *component) {
+	c.pod.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
+		Weight: 50, PodAffinityTerm: corev1.PodAffinityTerm{
+			LabelSelector: &metav1.LabelSelector{MatchLabels: addon.ComponentSelector(b.slot, c.role.String())}, TopologyKey: corev1.LabelHostname,
+		},
+	}}}
+}
+
+func allowCoreReads(c *component) {
+	c.allow("get list watch", "", "componentstatuses configmaps endpoints events namespaces nodes pods services")
+	c.allow("get list watch", "discovery.k8s.io", "endpointslices")
+	c.allowURLs("/version", "/healthz", "/metrics")
+}

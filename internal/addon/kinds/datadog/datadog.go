@@ -1,0 +1,123 @@
+// Package datadog builds the Datadog agent's pod and its companions. Package
+// agent turns that pod into DaemonSets.
+package datadog
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+)
+
+const (
+	defaultRegistry = "registry.datadoghq.com"
+	defaultVersion  = "7.81.1"
+)
+
+// Default fills in the defaults, which are upstream's.
+func Default(d *v1alpha1.Datadog) {
+	d.Site = cmp.Or(d.Site, "datadoghq.com")
+	d.ClusterName = cmp.Or(d.ClusterName, "{{ .Cluster.Name }}")
+	d.Registry, d.Version = cmp.Or(d.Registry, defaultRegistry), cmp.Or(d.Version, defaultVersion)
+	d.KubeletTLSVerify = cmp.Or(d.KubeletTLSVerify, new(true))
+	d.Provider = cmp.Or(d.Provider, v1alpha1.ProviderAuto)
+	d.NetworkPolicy = cmp.Or(d.NetworkPolicy, v1alpha1.NetworkPolicyNone)
+	d.ClusterAgent.Replicas = cmp.Or(d.ClusterAgent.Replicas, new(int32(1)))
+	d.ClusterChecksRunner.Replicas = cmp.Or(d.ClusterChecksRunner.Replicas, new(int32(1)))
+	for _, f := range features(&d.Features) {
+		f.setting.Enabled = cmp.Or(f.setting.Enabled, new(f.onByDefault))
+	}
+}
+
+// Needs lists what New must be given.
+func Needs(d *v1alpha1.Datadog) addon.Needs {
+	needs := addon.Needs{View: true, Nodes: true, Secrets: []string{d.APIKey.Name}}
+	needs.SecretKeys = []v1alpha1.SecretKeyReference{d.APIKey}
+	wanted := wantedBy(d)
+	needsToken := wanted.has(clusterAgent)
+	needs.Token = needsToken && d.ClusterAgentToken == nil
+	if needsToken && d.ClusterAgentToken != nil {
+		needs.SecretKeys = append(needs.SecretKeys, *d.ClusterAgentToken)
+		if d.ClusterAgentToken.Name != d.APIKey.Name {
+			needs.Secrets = append(needs.Secrets, d.ClusterAgentToken.Name)
+		}
+	}
+	for _, role := range wanted.roles() {
+		for _, secret := range role.settingsIn(d).PullSecrets {
+			needs.PullSecrets = append(needs.PullSecrets, secret.Name)
+		}
+	}
+	return needs
+}
+
+// OptionalContainers are those that a node's pod has only with some features.
+func OptionalContainers() []string { return []string{traceContainer, probeContainer} }
+
+// Stack is the Datadog agent of one cluster.
+type Stack struct {
+	settings        *v1alpha1.Datadog
+	slot, namespace string
+	provider        v1alpha1.Provider
+	identity        identity
+	credentials     credentials
+}
+
+// New works out what all components in a cluster share.
+func New(d *v1alpha1.Datadog, namespace string, facts addon.Facts) (_ *Stack, err error) {
+	s := &Stack{settings: d, slot: facts.Slot, namespace: namespace, provider: providerOf(d.Provider, facts.Nodes)}
+	if s.credentials, err = readCredentials(d, facts); err != nil {
+		return nil, err
+	}
+	if s.identity, err = identify(d, facts.View); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Placeholder returns a Stack for no cluster in particular, to check patches against.
+func Placeholder(d *v1alpha1.Datadog) *Stack {
+	return &Stack{settings: d, slot: "datadog", namespace: v1alpha1.DefaultTargetNamespace}
+}
+
+// DaemonSetName is the name of the node agent's default DaemonSet.
+func (s *Stack) DaemonSetName() string { return nodeAgent.name(s.slot) }
+
+// Provider returns the provider whose settings are in use, or "".
+func (s *Stack) Provider() v1alpha1.Provider { return s.provider }
+
+// Features names those that are on, for all nodes or in one of these profiles.
+func (s *Stack) Features(profiles []addon.Profile) []string {
+	var enabled []string
+	add := func(settings *v1alpha1.DatadogFeatures) {
+		for _, f := range features(settings) {
+			if f.enabled() {
+				enabled = append(enabled, f.name)
+			}
+		}
+	}
+	add(&s.settings.Features)
+	for _, profile := range profiles {
+		add(&s.settingsWith(profile.Features).Features)
+	}
+	slices.Sort(enabled)
+	return slices.Compact(enabled)
+}
+
+// NodePod returns the node agent's pod, with the component's override applied.
+func (s *Stack) NodePod(profile v1alpha1.ProfileFeatures, cos bool) (*corev1.PodTemplateSpec, error) {
+	b := s.assemble(s.settingsWith(profile), cos)
+	pod, err := b.overridden(b.node)
+	return pod, errors.WithStack(err)
+}
+
+func (s *Stack) settingsWith(profile v1alpha1.ProfileFeatures) *v1alpha1.Datadog {
+	settings := *s.settings
+	if profile.GPU != nil {
+		settings.Features.GPU = *profile.GPU
+	}
+	return &settings
+}

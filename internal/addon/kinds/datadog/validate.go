@@ -1,0 +1,173 @@
+package datadog
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/manifest"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
+	"github.com/fleetwright/fleetwright/internal/addon/template"
+)
+
+// maxChecksBytes leaves room in a ConfigMap's 1 MiB for the features' own checks.
+const maxChecksBytes = 768 << 10
+
+var (
+	checkNamePattern = regexp.MustCompile(`^[A-Za-z0-9][-\w]{0,99}$`)
+	imageTagPattern  = regexp.MustCompile(`^\w[-.\w]{0,127}$`)
+)
+
+// Validate checks settings that have their defaults.
+func Validate(d *v1alpha1.Datadog, path *field.Path) field.ErrorList {
+	errs := slices.Concat(
+		validateKey(d.APIKey, path.Child("apiKey")),
+		validateWord(d.ClusterName, checkClusterName, path.Child("clusterName")),
+		addon.ValidateRegistry(d.Registry, path.Child("registry")),
+		validateVersion(d, path.Child("version")),
+		addon.OneOf(path.Child("provider"), d.Provider, v1alpha1.ProviderAuto, v1alpha1.ProviderNone, v1alpha1.ProviderEKS, v1alpha1.ProviderAKS, v1alpha1.ProviderOpenShift),
+		addon.OneOf(path.Child("networkPolicy"), d.NetworkPolicy, v1alpha1.NetworkPolicyNone, v1alpha1.NetworkPolicyKubernetes, v1alpha1.NetworkPolicyCilium),
+		validateFeatures(&d.Features, path.Child("features")))
+	if len(validation.IsDNS1123Subdomain(d.Site)) > 0 || strings.HasPrefix(d.Site, "app.") {
+		errs = append(errs, field.Invalid(path.Child("site"), d.Site, "must be a host name such as datadoghq.eu or us3.datadoghq.com, without https:// or app."))
+	}
+	if d.ClusterAgentToken != nil {
+		errs = append(errs, validateKey(*d.ClusterAgentToken, path.Child("clusterAgentToken"))...)
+	}
+	for i, tag := range d.Tags {
+		errs = append(errs, validateWord(tag, checkTag, path.Child("tags").Index(i))...)
+	}
+	for _, r := range (nodeAgent | clusterAgent | runner).roles() {
+		errs = append(errs, validateComponent(r.settingsIn(d), path.Child(r.field()))...)
+		if r != nodeAgent {
+			errs = append(errs, validateDeployment(r.deploymentIn(d), path.Child(r.field()))...)
+		}
+	}
+	if len(errs) > 0 {
+		return errs
+	}
+	b := Placeholder(d).assemble(d, false)
+	for _, c := range b.components(nodeAgent | clusterAgent | runner) {
+		errs = append(errs, objects.ValidatePodPatch(b.template(c), c.role.settingsIn(d).Override, path.Child(c.role.field(), "override"), OptionalContainers()...)...)
+	}
+	return errs
+}
+
+func validateKey(reference v1alpha1.SecretKeyReference, path *field.Path) field.ErrorList {
+	return append(addon.ValidateName(reference.Name, path.Child("name")), addon.Invalid(path.Child("key"), reference.Key, validation.IsConfigMapKey(reference.Key))...)
+}
+
+func validateWord(text string, check func(string) error, path *field.Path) field.ErrorList {
+	err := template.CheckText(text)
+	if !strings.Contains(text, "{{") {
+		err = check(strings.TrimSpace(text))
+	}
+	if err != nil {
+		return field.ErrorList{field.Invalid(path, text, err.Error())}
+	}
+	return nil
+}
+
+// validateVersion refuses agents that would need a process-agent container.
+func validateVersion(d *v1alpha1.Datadog, path *field.Path) field.ErrorList {
+	parsed, err := version.ParseGeneric(d.Version)
+	switch {
+	case !imageTagPattern.MatchString(d.Version):
+		return field.ErrorList{field.Invalid(path, d.Version, "must be an image's tag, such as "+defaultVersion)}
+	case err != nil:
+	case parsed.LessThan(version.MajorMinor(7, 60)):
+		return field.ErrorList{field.Invalid(path, d.Version, "must be 7.60 or later")}
+	case parsed.LessThan(version.MajorMinor(7, 81)) && *d.Features.NetworkMonitoring.Enabled:
+		return field.ErrorList{field.Invalid(path, d.Version, "must be 7.81 or later for networkMonitoring")}
+	}
+	return nil
+}
+
+func validateFeatures(f *v1alpha1.DatadogFeatures, path *field.Path) field.ErrorList {
+	errs := ValidateGPU(&f.GPU, path.Child("gpu"))
+	scrape, path := f.PrometheusScrape, path.Child("prometheusScrape")
+	if *scrape.Enabled && scrape.ServiceEndpoints && !*f.ClusterChecks.Enabled {
+		errs = append(errs, field.Invalid(path.Child("serviceEndpoints"), true, "needs clusterChecks, which is off"))
+	}
+	if scrape.Checks != "" {
+		errs = append(errs, validateConfig(scrape.Checks, isList, "a list", path.Child("checks"))...)
+	}
+	return errs
+}
+
+// ValidateGPU checks the feature that a profile may set too.
+func ValidateGPU(gpu *v1alpha1.GPUFeature, path *field.Path) field.ErrorList {
+	if gpu == nil || gpu.RuntimeClassName == nil || *gpu.RuntimeClassName == "" {
+		return nil
+	}
+	return addon.ValidateName(*gpu.RuntimeClassName, path.Child("runtimeClassName"))
+}
+
+func isList(parsed []byte) bool { return bytes.HasPrefix(parsed, []byte("[")) }
+
+func isCheck(parsed []byte) bool {
+	var config struct{ Instances, Logs []json.RawMessage }
+	return json.Unmarshal(parsed, &config) == nil && len(config.Instances)+len(config.Logs) > 0
+}
+
+// validateConfig checks YAML whose JSON must fit.
+func validateConfig(text string, fits func([]byte) bool, shape string, path *field.Path) field.ErrorList {
+	_, parsed, err := manifest.ParseConfig(text)
+	if err != nil {
+		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, err.Error())}
+	}
+	if !fits(parsed) {
+		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, "it must be "+shape)}
+	}
+	return nil
+}
+
+func validateComponent(c *v1alpha1.DatadogComponent, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	if c.Image != "" {
+		errs = addon.ValidateImage(c.Image, path.Child("image"))
+	}
+	if c.Registry != "" {
+		errs = append(errs, addon.ValidateRegistry(c.Registry, path.Child("registry"))...)
+	}
+	for i, secret := range c.PullSecrets {
+		errs = append(errs, addon.ValidateName(secret.Name, path.Child("pullSecrets").Index(i).Child("name"))...)
+	}
+	size, seen := 0, map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(c.Checks)) {
+		at, name := path.Child("checks").Key(key), checkName(key)
+		if size += len(c.Checks[key]); size > maxChecksBytes {
+			return append(errs, field.Invalid(path.Child("checks"), field.OmitValueType{}, fmt.Sprintf("together they are larger than %d KiB", maxChecksBytes>>10)))
+		}
+		if !checkNamePattern.MatchString(name) {
+			errs = append(errs, field.Invalid(at, key, "must be a check's name, such as redisdb or http_check"))
+		} else if seen[name] {
+			errs = append(errs, field.Duplicate(at, name))
+		}
+		seen[name] = true
+		errs = append(errs, validateConfig(c.Checks[key], isCheck, "a map with a list of instances or of logs", at)...)
+	}
+	return errs
+}
+
+func validateDeployment(d *v1alpha1.DatadogDeployment, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	if *d.Replicas < 0 {
+		errs = append(errs, field.Invalid(path.Child("replicas"), *d.Replicas, "must not be negative"))
+	}
+	if strategy := d.UpdateStrategy; strategy != nil && strategy.Type != "" {
+		errs = append(errs, addon.OneOf(path.Child("updateStrategy", "type"), strategy.Type, appsv1.RollingUpdateDeploymentStrategyType, appsv1.RecreateDeploymentStrategyType)...)
+	}
+	return errs
+}

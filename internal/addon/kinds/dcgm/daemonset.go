@@ -1,0 +1,151 @@
+package dcgm
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/fleetwright/fleetwright/internal/addon"
+)
+
+const (
+	listenVariable    = "DCGM_EXPORTER_LISTEN"
+	countersVariable  = "DCGM_EXPORTER_COLLECTORS"
+	webConfigVariable = "DCGM_EXPORTER_WEB_CONFIG_FILE"
+
+	containerName         = "exporter"
+	podResourcesDirectory = "/var/lib/kubelet/pod-resources"
+)
+
+func (r *renderer) daemonSet(slot, counters string) *appsv1.DaemonSet {
+	selector := addon.PodSelector(slot, slot)
+	pod := corev1.PodSpec{
+		ServiceAccountName: slot,
+		PriorityClassName:  r.PriorityClassName,
+		Affinity:           r.affinity(),
+		Tolerations:        append([]corev1.Toleration{{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists}}, r.Tolerations...),
+		Containers:         []corev1.Container{r.container()},
+		Volumes: []corev1.Volume{
+			{Name: "counters", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: configName(slot)}}}},
+			{Name: "pod-resources", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: podResourcesDirectory}}},
+		},
+	}
+	if r.RuntimeClassName != "" {
+		pod.RuntimeClassName = &r.RuntimeClassName
+	}
+	if r.TLS != nil {
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: tlsName(slot)}}})
+	}
+	objectMeta := meta(slot)
+	return &appsv1.DaemonSet{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
+		ObjectMeta: objectMeta,
+		Spec: appsv1.DaemonSetSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: selector},
+			Template: corev1.PodTemplateSpec{Spec: pod, ObjectMeta: metav1.ObjectMeta{
+				Labels: labels.Merge(objectMeta.Labels, selector),
+				Annotations: map[string]string{
+					// A rolling restart shows whether the exporter takes new counters.
+					"fleetwright.dev/counters-checksum":             fmt.Sprintf("%x", sha256.Sum256([]byte(counters))),
+					"ad.datadoghq.com/" + containerName + ".checks": r.datadogCheck(),
+				},
+			}},
+		},
+	}
+}
+
+// datadogCheck has a Datadog agent on the same node scrape the pod. It dials the
+// pod's address, which no certificate names.
+func (r *renderer) datadogCheck() string {
+	scheme, options := "http", ""
+	if r.TLS != nil {
+		scheme, options = "https", `,"tls_verify":false`
+	}
+	return fmt.Sprintf(`{"dcgm":{"instances":[{"openmetrics_endpoint":"%s://%s:%d/metrics"%s}]}}`, scheme, "%%host%%", port, options)
+}
+
+func (r *renderer) container() corev1.Container {
+	health := &corev1.HTTPGetAction{Path: "/health", Port: intstr.FromString(portName)}
+	container := corev1.Container{
+		Name:      containerName,
+		Image:     r.Image,
+		Resources: *r.Resources,
+		Ports:     []corev1.ContainerPort{{Name: portName, Protocol: corev1.ProtocolTCP, ContainerPort: port}},
+		Env: []corev1.EnvVar{
+			{Name: "DCGM_EXPORTER_KUBERNETES", Value: "true"},
+			{Name: listenVariable, Value: fmt.Sprintf(":%d", port)},
+			{Name: countersVariable, Value: configDirectory + "/" + countersFile},
+			{Name: "NODE_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}},
+		},
+		VolumeMounts: []corev1.VolumeMount{
+			{Name: "counters", MountPath: configDirectory, ReadOnly: true},
+			{Name: "pod-resources", MountPath: podResourcesDirectory, ReadOnly: true},
+		},
+		// DCGM can take minutes to start on a node with many GPUs.
+		StartupProbe:   &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: health}, PeriodSeconds: 5, FailureThreshold: 60},
+		LivenessProbe:  &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: health}, TimeoutSeconds: 5},
+		ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: health}, TimeoutSeconds: 5},
+		SecurityContext: &corev1.SecurityContext{
+			RunAsUser: new(int64(0)),
+			// The profiling counters need SYS_ADMIN.
+			Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}, Add: []corev1.Capability{"SYS_ADMIN"}},
+		},
+	}
+	if r.TLS != nil {
+		health.Scheme = corev1.URISchemeHTTPS
+		container.Env = append(container.Env, corev1.EnvVar{Name: webConfigVariable, Value: configDirectory + "/" + webConfigFile})
+		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "tls", MountPath: tlsDirectory, ReadOnly: true})
+	}
+	for _, variable := range r.Env {
+		container.Env = slices.DeleteFunc(container.Env, func(own corev1.EnvVar) bool { return own.Name == variable.Name })
+		container.Env = append(container.Env, variable)
+	}
+	return container
+}
+
+func (r *renderer) affinity() *corev1.Affinity {
+	terms := gpuNodes()
+	if r.NodeSelector != nil {
+		term := nodeSelectorTerm(r.NodeSelector)
+		if len(term.MatchExpressions) == 0 {
+			return nil // An empty term would match no node.
+		}
+		terms = []corev1.NodeSelectorTerm{term}
+	}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: terms}}}
+}
+
+// gpuNodes matches gpu-operator's label, and the labels of Node Feature
+// Discovery from which it derives it.
+func gpuNodes() []corev1.NodeSelectorTerm {
+	var terms []corev1.NodeSelectorTerm
+	for _, label := range []string{
+		"nvidia.com/gpu.present",
+		"feature.node.kubernetes.io/pci-10de.present",
+		"feature.node.kubernetes.io/pci-0302_10de.present",
+		"feature.node.kubernetes.io/pci-0300_10de.present",
+	} {
+		terms = append(terms, nodeSelectorTerm(&metav1.LabelSelector{MatchLabels: map[string]string{label: "true"}}))
+	}
+	return terms
+}
+
+func nodeSelectorTerm(selector *metav1.LabelSelector) corev1.NodeSelectorTerm {
+	var term corev1.NodeSelectorTerm
+	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
+		term.MatchExpressions = append(term.MatchExpressions,
+			corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selector.MatchLabels[key]}})
+	}
+	for _, expression := range selector.MatchExpressions {
+		term.MatchExpressions = append(term.MatchExpressions,
+			corev1.NodeSelectorRequirement{Key: expression.Key, Operator: corev1.NodeSelectorOperator(expression.Operator), Values: expression.Values})
+	}
+	return term
+}

@@ -1,0 +1,87 @@
+// Package dcgm renders a DCGMExporter.
+package dcgm
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
+	"github.com/fleetwright/fleetwright/internal/common/selection"
+	"github.com/fleetwright/fleetwright/internal/hardware/gpufault"
+)
+
+const defaultImage = "nvcr.io/nvidia/k8s/dcgm-exporter:4.6.0-4.8.3-distroless"
+
+// Kind describes DCGMExporter. The spoke image is the collector's default, and may be "".
+func Kind(spokeImage string) addon.Kind {
+	return addon.Kind{
+		Name:          "DCGMExporter",
+		New:           func() v1alpha1.Addon { return &v1alpha1.DCGMExporter{} },
+		NewList:       func() runtime.Object { return &v1alpha1.DCGMExporterList{} },
+		NewRenderer:   func() addon.Renderer { return &renderer{spokeImage: spokeImage} },
+		RenderVersion: 1,
+		Slot:          func(v1alpha1.Addon) string { return "dcgm-exporter" },
+		Removal:       v1alpha1.RemovalDelete,
+	}
+}
+
+type renderer struct {
+	v1alpha1.DCGMExporterSettings
+	spokeImage string
+}
+
+func (r *renderer) Default() {
+	r.Image = cmp.Or(r.Image, defaultImage)
+	r.Counters = cmp.Or(r.Counters, defaultCounters)
+	objects.DefaultServiceMonitor(&r.ServiceMonitor)
+	// Without faults, a new spoke image must make no new revision.
+	if r.Faults.Enabled {
+		r.Faults.Collector.Image = cmp.Or(r.Faults.Collector.Image, r.spokeImage)
+		gpufault.DefaultRules(&r.Faults.GPUFaultRules)
+	}
+	r.Resources = cmp.Or(r.Resources, &corev1.ResourceRequirements{
+		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi")},
+		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")},
+	})
+}
+
+func (r *renderer) Validate(path *field.Path) field.ErrorList {
+	errs := addon.ValidateImage(r.Image, path.Child("image"))
+	if _, err := strictCounters(r.Counters, r.AllowUnknownCounters); err != nil {
+		errs = append(errs, field.Invalid(path.Child("counters"), field.OmitValueType{}, err.Error()))
+	}
+	errs = append(errs, selection.ValidateSelector(r.NodeSelector, path.Child("nodeSelector"))...)
+	if r.RuntimeClassName != "" {
+		errs = append(errs, addon.ValidateName(r.RuntimeClassName, path.Child("runtimeClassName"))...)
+	}
+	if r.PriorityClassName != "" {
+		errs = append(errs, addon.ValidateName(r.PriorityClassName, path.Child("priorityClassName"))...)
+	}
+	if r.TLS != nil {
+		errs = append(errs, addon.ValidateName(r.TLS.SecretName, path.Child("tls", "secretName"))...)
+	}
+	for i, variable := range r.Env {
+		if slices.Contains([]string{listenVariable, countersVariable, webConfigVariable}, variable.Name) {
+			errs = append(errs, field.Forbidden(path.Child("env").Index(i), variable.Name+" is set by Fleetwright"))
+		}
+	}
+	return slices.Concat(errs, objects.ValidateServiceMonitor(r.ServiceMonitor, path.Child("serviceMonitor")), r.validateFaults(path))
+}
+
+func (r *renderer) Needs() addon.Needs {
+	if r.Existing != nil {
+		return addon.Needs{}
+	}
+	needs := addon.Needs{CRDs: objects.ServiceMonitorCRDs(r.ServiceMonitor)}
+	if r.TLS != nil {
+		needs.Secrets = []string{r.TLS.SecretName}
+	}
+	return needs
+}

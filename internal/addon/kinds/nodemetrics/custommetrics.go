@@ -1,0 +1,47 @@
+package nodemetrics
+
+import (
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+)
+
+const customMetricsPort = 6443
+
+// apiServiceNames has the preferred version last.
+func apiServiceNames() []string {
+	return []string{"v1beta1.custom.metrics.k8s.io", "v1beta2.custom.metrics.k8s.io"}
+}
+
+// addCustomMetrics takes neither version if somebody else has one: clients choose
+// between them, and would no longer find that owner's metrics.
+func addCustomMetrics(facts addon.Facts, collector *objects.Collector, out *addon.Output) {
+	for _, name := range apiServiceNames() {
+		if facts.TakenAPIServices.Has(name) {
+			out.Problems = append(out.Problems, condition.Stalled.Because(v1alpha1.APITakenReason,
+				"APIService %s is somebody else's, so readings are served only to Prometheus: turn customMetricsAPI off for this cluster, or remove that adapter", name))
+			return
+		}
+	}
+	collector.Arguments = append(collector.Arguments, "--custom-metrics-bind-address=:"+strconv.Itoa(customMetricsPort))
+	collector.Ports = append(collector.Ports, corev1.ContainerPort{Name: "api", ContainerPort: customMetricsPort, Protocol: corev1.ProtocolTCP})
+	out.Objects = append(out.Objects, collector.Account().DelegateAuth()...)
+	for i, name := range apiServiceNames() {
+		version, group, _ := strings.Cut(name, ".")
+		// Its Go type is in a module that nothing else needs.
+		out.Objects = append(out.Objects, &unstructured.Unstructured{Object: map[string]any{
+			"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": map[string]any{"name": name},
+			"spec": map[string]any{
+				"group": group, "version": version, "groupPriorityMinimum": int64(100), "versionPriority": int64(100 * (i + 1)), "insecureSkipTLSVerify": true,
+				"service": map[string]any{"namespace": collector.Namespace, "name": collector.Name(), "port": int64(customMetricsPort)},
+			},
+		}})
+	}
+}

@@ -1,0 +1,3 @@
+// Package objects builds the Kubernetes objects that several kinds of add-on share: pod
+// templates, RBAC, ServiceMonitors and the collector.
+package objects

@@ -1,0 +1,96 @@
+package render
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+)
+
+const anyRegistry = "*"
+
+func validateImages(images v1alpha1.Images, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	for i, mirror := range images.Mirrors {
+		if mirror.From != anyRegistry {
+			errs = append(errs, addon.ValidateRegistry(mirror.From, path.Child("mirrors").Index(i).Child("from"))...)
+		}
+		errs = append(errs, addon.ValidateRegistry(mirror.To, path.Child("mirrors").Index(i).Child("to"))...)
+	}
+	for i, secret := range images.PullSecrets {
+		errs = append(errs, addon.ValidateName(secret.Name, path.Child("pullSecrets").Index(i).Child("name"))...)
+	}
+	return errs
+}
+
+// mirrored returns an image's name under the mirror that matches most of it.
+func mirrored(image string, mirrors []v1alpha1.ImageMirror) string {
+	parsed, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return image
+	}
+	best, longest := image, -1
+	for _, mirror := range mirrors {
+		from := strings.TrimRight(mirror.From, "/")
+		length := len(from)
+		if from == anyRegistry {
+			from, length = reference.Domain(parsed), 0
+		}
+		if length > longest && strings.HasPrefix(parsed.Name()+"/", from+"/") {
+			best, longest = strings.TrimRight(mirror.To, "/")+strings.TrimPrefix(parsed.String(), from), length
+		}
+	}
+	return best
+}
+
+// applyImages points every pod at the mirrors, and adds the pull secrets to it
+// and to its namespace.
+func (p *Plan) applyImages(objects []*unstructured.Unstructured, facts addon.Facts) ([]*unstructured.Unstructured, error) {
+	var namespaces []string
+	for _, object := range objects {
+		pod, _ := fieldref.PodSpec(object)
+		if pod == nil {
+			continue
+		}
+		namespaces = appendNew(namespaces, cmp.Or(object.GetNamespace(), p.Settings.TargetNamespace))
+		for _, container := range fieldref.Containers(pod) {
+			if image, ok := container["image"].(string); ok {
+				container["image"] = mirrored(image, p.Settings.Images.Mirrors)
+			}
+		}
+		for _, secret := range p.Settings.Images.PullSecrets {
+			listed, _ := pod["imagePullSecrets"].([]any)
+			entry := map[string]any{"name": names.PullSecret(facts.Slot, secret.Name)}
+			if !slices.ContainsFunc(listed, func(other any) bool { return reflect.DeepEqual(other, entry) }) {
+				pod["imagePullSecrets"] = append(listed, entry)
+			}
+		}
+	}
+	for _, source := range p.Needs.PullSecrets {
+		config := facts.Secrets[source][corev1.DockerConfigJsonKey]
+		if !json.Valid(config) {
+			return nil, errors.Errorf("pullSecrets: Secret %s must hold JSON under the key %s", source, corev1.DockerConfigJsonKey)
+		}
+		for _, namespace := range namespaces {
+			objects = append(objects, &unstructured.Unstructured{Object: map[string]any{
+				"apiVersion": "v1", "kind": "Secret", "type": string(corev1.SecretTypeDockerConfigJson),
+				"metadata": map[string]any{"namespace": namespace, "name": names.PullSecret(facts.Slot, source)},
+				"data":     map[string]any{corev1.DockerConfigJsonKey: base64.StdEncoding.EncodeToString(config)},
+			}})
+		}
+	}
+	return objects, nil
+}

@@ -1,0 +1,139 @@
+package render
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"slices"
+
+	"github.com/pkg/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/revision"
+	"github.com/fleetwright/fleetwright/internal/common/selection"
+)
+
+// Plan is a revision with the overrides of one cluster applied.
+type Plan struct {
+	Settings v1alpha1.DeliverySettings
+	// Needs lists the facts that Render must be given.
+	Needs addon.Needs
+	// Overrides lists the indexes of the overrides that matched.
+	Overrides string
+
+	renderer addon.Renderer
+	snapshot *revision.Snapshot
+	profiles []addon.Profile
+}
+
+// NewPlan applies the overrides that match a Cluster to a revision of an add-on in addonNamespace.
+func NewPlan(kind addon.Kind, snapshot *revision.Snapshot, cluster metav1.Object, addonNamespace, managerNamespace string) (*Plan, error) {
+	if snapshot.Kind != kind.Name || snapshot.RenderVersion > kind.RenderVersion {
+		return nil, errors.Errorf("the revision is for version %d of the %s renderer, which this manager does not have", snapshot.RenderVersion, snapshot.Kind)
+	}
+	matching := matchingOverrides(snapshot.Overrides, cluster)
+	renderer, err := newRenderer(kind, snapshot.Settings, pick(snapshot.Overrides, matching)...)
+	if err == nil {
+		err = validate(renderer, managerNamespace, field.NewPath("spec")).ToAggregate()
+	}
+	if err != nil {
+		return nil, errors.Wrap(err, "with this cluster's overrides")
+	}
+	if cluster.GetNamespace() != addonNamespace {
+		err := refuseExposedSecret(kind, snapshot, matching)
+		if err != nil {
+			return nil, err
+		}
+	}
+	plan := &Plan{Settings: *renderer.GetDeliverySettings(), Needs: needsOf(renderer), Overrides: joinIndexes(matching), renderer: renderer, snapshot: snapshot}
+	for _, profile := range snapshot.Profiles {
+		if selection.Matches(&profile.ClusterSelector, cluster.GetLabels()) {
+			plan.profiles = append(plan.profiles, profile)
+		}
+	}
+	// Only profiles that can overlap have anything to remember.
+	plan.Needs.Memo = len(plan.profiles) > 1
+	return plan, nil
+}
+
+// AcceleratedCompute returns that setting of a revision for a Cluster. Rollout
+// asks for every Cluster, and a whole Plan would cost too much.
+func AcceleratedCompute(snapshot *revision.Snapshot, cluster metav1.Object) bool {
+	var settings struct {
+		AcceleratedCompute *bool `json:"acceleratedCompute"`
+	}
+	matching := pick(snapshot.Overrides, matchingOverrides(snapshot.Overrides, cluster))
+	// Check has decoded all of these. A null unsets the pointer, as in a merge patch.
+	_ = json.Unmarshal(snapshot.Settings, &settings)
+	for _, override := range matching {
+		_ = json.Unmarshal(override.Patch.Raw, &settings)
+	}
+	return settings.AcceleratedCompute != nil && *settings.AcceleratedCompute
+}
+
+// Confidential reports whether any object may hold what came from a Secret,
+// and not only the Secrets among them.
+func (p *Plan) Confidential() bool {
+	return slices.ContainsFunc(p.Needs.Sources, func(source v1alpha1.SourceReference) bool { return source.Kind == v1alpha1.SourceSecret })
+}
+
+// NodeSecrets names the Secrets that these facts call for.
+func (p *Plan) NodeSecrets(facts addon.Facts) []addon.NodeSecret {
+	if namer, ok := p.renderer.(addon.NodeSecretNamer); ok && (p.Needs.LabelledSecrets || p.Needs.Hosts) {
+		return namer.NodeSecrets(facts)
+	}
+	return nil
+}
+
+// Render returns the objects to deliver.
+func (p *Plan) Render(facts addon.Facts) ([]*unstructured.Unstructured, addon.Extras, error) {
+	out, err := p.renderer.Render(addon.Input{Facts: facts, RenderVersion: p.snapshot.RenderVersion, Sources: sourcesOf(p.snapshot), Profiles: p.profiles})
+	if err != nil {
+		return nil, addon.Extras{}, err
+	}
+	objects := make([]*unstructured.Unstructured, len(out.Objects))
+	for i, object := range out.Objects {
+		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+		if err != nil {
+			return nil, addon.Extras{}, errors.WithStack(err)
+		}
+		objects[i] = &unstructured.Unstructured{Object: content}
+		normalize(objects[i])
+	}
+	objects, err = p.applyImages(objects, facts)
+	return objects, out.Extras, err
+}
+
+// normalize drops what the API server or a controller writes, so that the
+// output of kubectl get can be delivered, and nothing is fought over.
+func normalize(object *unstructured.Unstructured) {
+	delete(object.Object, "status")
+	for _, name := range []string{
+		"uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds",
+		"managedFields", "selfLink", "ownerReferences",
+	} {
+		unstructured.RemoveNestedField(object.Object, "metadata", name)
+	}
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
+	switch object.GroupVersionKind().GroupKind().String() {
+	case "ClusterRole.rbac.authorization.k8s.io":
+		if object.Object["aggregationRule"] != nil {
+			delete(object.Object, "rules")
+		}
+	case "Secret":
+		// The server moves stringData into data, where we would own nothing.
+		plain, _, _ := unstructured.NestedStringMap(object.Object, "stringData")
+		delete(object.Object, "stringData")
+		if object.Object["data"] == nil {
+			delete(object.Object, "data")
+		}
+		for key, value := range plain {
+			// Parsing has made sure that data is a map.
+			_ = unstructured.SetNestedField(object.Object, base64.StdEncoding.EncodeToString([]byte(value)), "data", key)
+		}
+	}
+}

@@ -1,0 +1,84 @@
+// Package render is the pure path from an add-on to the objects of one cluster:
+// Check the spec, Capture it as a revision, and make that revision's Plan for a
+// Cluster. It adds what all kinds share, such as overrides and image mirrors.
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+)
+
+// newRenderer decodes settings after patching them, and fills in defaults.
+func newRenderer(kind addon.Kind, settings []byte, overrides ...v1alpha1.Override) (addon.Renderer, error) {
+	merged := 0
+	for _, override := range overrides {
+		merged += len(settings)
+		if merged > maxMergedBytes {
+			return nil, errMergesTooLarge
+		}
+		var err error
+		if settings, err = jsonpatch.MergePatch(settings, override.Patch.Raw); err != nil {
+			return nil, errors.New("it is not a JSON merge patch")
+		}
+	}
+	renderer := kind.NewRenderer()
+	unknown, err := strictjson.UnmarshalStrict(settings, renderer)
+	if err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	}
+	if len(unknown) > 0 {
+		return nil, errors.Errorf("%s: it is not a setting of a %s", unknown[0], kind.Name)
+	}
+	delivery := renderer.GetDeliverySettings()
+	delivery.TargetNamespace = cmp.Or(delivery.TargetNamespace, v1alpha1.DefaultTargetNamespace)
+	delivery.Adopt = cmp.Or(delivery.Adopt, v1alpha1.AdoptNever)
+	delivery.Recreate = cmp.Or(delivery.Recreate, v1alpha1.RecreateNever)
+	renderer.Default()
+	return renderer, nil
+}
+
+// resolve returns the add-on's settings with every default filled in.
+func resolve(kind addon.Kind, addon v1alpha1.Addon) (addon.Renderer, json.RawMessage, error) {
+	written, err := json.Marshal(addon.GetSettings())
+	if err != nil {
+		return nil, nil, err
+	}
+	renderer, err := newRenderer(kind, written)
+	if err != nil {
+		return nil, nil, err
+	}
+	resolved, err := json.Marshal(renderer)
+	return renderer, resolved, err
+}
+
+// validate repeats some rules of the CRDs, because overrides do not pass through them.
+func validate(renderer addon.Renderer, managerNamespace string, path *field.Path) field.ErrorList {
+	settings := renderer.GetDeliverySettings()
+	namespace, at := settings.TargetNamespace, path.Child("targetNamespace")
+	errs := addon.Invalid(at, namespace, validation.IsDNS1123Label(namespace))
+	if namespace == managerNamespace || namespace == v1alpha1.DefaultManagerNamespace {
+		errs = append(errs, field.Invalid(at, namespace, "must not be the manager's namespace, because a hub may manage itself"))
+	}
+	errs = append(errs, addon.OneOf(path.Child("adopt"), settings.Adopt, v1alpha1.AdoptNever, v1alpha1.AdoptIfIdentical, v1alpha1.AdoptAlways)...)
+	errs = append(errs, addon.OneOf(path.Child("recreate"), settings.Recreate, v1alpha1.RecreateNever, v1alpha1.RecreateOnImmutableChange)...)
+	errs = append(errs, validateImages(settings.Images, path.Child("images"))...)
+	for i, rule := range settings.Ignore {
+		for j, pointer := range rule.Paths {
+			if _, err := fieldref.Parse(pointer); err != nil {
+				errs = append(errs, field.Invalid(path.Child("ignore").Index(i).Child("paths").Index(j), pointer, err.Error()))
+			}
+		}
+	}
+	return append(errs, renderer.Validate(path)...)
+}

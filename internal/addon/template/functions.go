@@ -1,0 +1,176 @@
+package template
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/pkg/errors"
+)
+
+// functionNames are the functions that a template may name: ours, and Go's built-in ones.
+var functionNames = func() map[string]any {
+	names := new(Expander).functions()
+	for _, name := range append([]string{"and", "or", "not", "len", "slice", "call"}, comparisons...) {
+		names[name] = true
+	}
+	return names
+}()
+
+// functions returns the template functions. Each that reads or makes text is
+// charged to the budget, so some replace a built-in function.
+func (e *Expander) functions() template.FuncMap {
+	b := &e.budget
+	return template.FuncMap{
+		"index":  b.index,
+		"hasKey": b.hasKey,
+		"get": func(entries map[string]string, key string) (string, error) {
+			return entries[key], b.spendBytes(len(key))
+		},
+		"default": func(fallback, text string) string { return cmp.Or(text, fallback) },
+		"trimPrefix": func(prefix, text string) (string, error) {
+			return strings.TrimPrefix(text, prefix), b.spendBytes(len(prefix))
+		},
+		"trimSuffix": func(suffix, text string) (string, error) {
+			return strings.TrimSuffix(text, suffix), b.spendBytes(len(suffix))
+		},
+		"lower":    b.unary(strings.ToLower),
+		"upper":    b.unary(strings.ToUpper),
+		"quote":    b.unary(strconv.Quote),
+		"b64enc":   b.unary(func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }),
+		"html":     b.unary(template.HTMLEscapeString),
+		"js":       b.unary(template.JSEscapeString),
+		"urlquery": b.unary(url.QueryEscape),
+		"print":    b.variadic(fmt.Sprint),
+		"println":  b.variadic(fmt.Sprintln),
+		"printf":   b.printf,
+		"replace":  b.replace,
+		"join":     b.join,
+		"toJson":   b.toJSON,
+	}
+}
+
+func (b *budget) hasKey(entries map[string]string, key string) (bool, error) {
+	_, has := entries[key]
+	return has, b.spendBytes(len(key))
+}
+
+func (b *budget) unary(change func(string) string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if err := b.spendBytes(len(text)); err != nil {
+			return "", err
+		}
+		return b.made(change(text))
+	}
+}
+
+func (b *budget) variadic(format func(...any) string) func(...any) (string, error) {
+	return func(args ...any) (string, error) {
+		if _, err := b.read(args...); err != nil {
+			return "", err
+		}
+		return b.made(format(args...))
+	}
+}
+
+// width matches the flags, the width and the precision of a printf verb.
+var width = regexp.MustCompile(`%[^a-zA-Z%]*`)
+
+// hugeWidth matches a width or a precision that could fill memory.
+var hugeWidth = regexp.MustCompile(`\*|\d{4}`)
+
+const (
+	maxWidth = 999
+	// maxGrowth is what "% #x" makes of one byte.
+	maxGrowth = 5
+)
+
+func (b *budget) printf(format string, args ...any) (string, error) {
+	verbs := strings.Count(format, "%")
+	if err := b.spendSteps(verbs + len(format)/printedBytesPerStep); err != nil {
+		return "", err
+	}
+	padding, prints := 0, 1
+	for _, flags := range width.FindAllString(format, -1) {
+		if hugeWidth.MatchString(flags) {
+			return "", errors.New("a width must be a number below 1000")
+		}
+		if strings.ContainsAny(flags, "123456789") {
+			padding = 2 * maxWidth
+		}
+		// With an index, one argument can be printed by every verb.
+		if strings.Contains(flags, "[") {
+			prints = verbs
+		}
+	}
+	largest := len(format)
+	for _, arg := range args {
+		size, err := b.read(arg)
+		if err != nil {
+			return "", err
+		}
+		// Each value in a map, a list or a struct is padded.
+		values := 1
+		if _, isText := arg.(string); !isText {
+			values = size/2 + 1
+			b.steps += prints * size / printedBytesPerStep
+		}
+		largest += prints * (maxGrowth*size + values*padding)
+	}
+	if err := b.reserve(largest); err != nil {
+		return "", err
+	}
+	return b.made(fmt.Sprintf(format, args...))
+}
+
+func (b *budget) replace(old, replacement, text string) (string, error) {
+	if err := b.spendBytes(len(old) + len(text)); err != nil {
+		return "", err
+	}
+	if err := b.reserve(len(text) + strings.Count(text, old)*len(replacement)); err != nil {
+		return "", err
+	}
+	return b.made(strings.ReplaceAll(text, old, replacement))
+}
+
+func (b *budget) join(separator string, items []string) (string, error) {
+	if err := b.reserve(len(separator) * len(items)); err != nil {
+		return "", err
+	}
+	return b.made(strings.Join(items, separator))
+}
+
+func (b *budget) toJSON(value any) (string, error) {
+	if _, err := b.read(value); err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(value)
+	if err != nil {
+		return "", err
+	}
+	return b.made(string(text))
+}
+
+// index replaces the built-in one, which takes a missing key for an empty value.
+func (b *budget) index(collection, key any) (string, error) {
+	switch collection := collection.(type) {
+	case map[string]string:
+		name, _ := key.(string)
+		if value, has := collection[name]; has {
+			return value, b.spendBytes(len(name))
+		}
+		return "", errors.Errorf("map has no entry for key %.253q", name)
+	case []string:
+		if i, ok := key.(int); ok && i >= 0 && i < len(collection) {
+			return collection[i], nil
+		}
+		return "", errors.Errorf("list of %d has no item %.20s", len(collection), fmt.Sprint(key))
+	}
+	return "", errors.New("index takes a map or a list")
+}

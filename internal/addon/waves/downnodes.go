@@ -1,0 +1,36 @@
+package waves
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+)
+
+// NoNetworkPlugin is in the message of a Node that is not Ready for want of a CNI plugin.
+const NoNetworkPlugin = "NetworkPluginNotReady"
+
+// AlreadyDown names the nodes whose failure no add-on is to answer for: those that
+// were down before the change or, with no change, all that are down. A node that
+// waits for its network plugin is not among them, since the add-on may be that
+// plugin. Neither is any node of a cluster in which none is up.
+func AlreadyDown(nodes []*corev1.Node, change *v1alpha1.Change) sets.Set[string] {
+	down, anyUp := sets.New[string](), false
+	for _, node := range nodes {
+		for _, condition := range node.Status.Conditions {
+			if condition.Type != corev1.NodeReady {
+				continue
+			}
+			isUp := condition.Status == corev1.ConditionTrue
+			isOlder := change == nil || condition.LastTransitionTime.Before(&change.UnsettledSince)
+			if !isUp && isOlder && condition.Message != NoNetworkPlugin {
+				down.Insert(node.Name)
+			}
+			anyUp = anyUp || isUp
+		}
+	}
+	if !anyUp {
+		return nil
+	}
+	return down
+}

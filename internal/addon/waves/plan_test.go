@@ -1,0 +1,223 @@
+package waves
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+)
+
+const good = "good"
+
+// site is the truth about one cluster. Its Member is what the hub has.
+type site struct {
+	Member
+	offline bool
+	// runs is the revision that has been applied, since appliedAt.
+	runs      string
+	appliedAt time.Time
+	// unchecked is set from when it is handed a revision until it is ready at it, or has dropped out.
+	unchecked bool
+}
+
+// revision says what it does to each cluster: "never" gets ready, or "sickens" nodes after 20s.
+type revision map[string]string
+
+type fleet struct {
+	random    *rand.Rand
+	in        Input
+	sites     []*site
+	revisions map[string]revision
+	limit     int
+	// violations are the promises that were broken, and failures how often a gate failed.
+	violations []string
+	failures   int
+}
+
+func (f *fleet) chance(percent int) bool { return f.random.IntN(100) < percent }
+
+func newFleet(seed uint64) *fleet {
+	f := &fleet{random: rand.New(rand.NewPCG(seed, 0)), revisions: map[string]revision{}} //nolint:gosec // It must repeat.
+	f.limit = 1 + f.random.IntN(3)
+	rollout := v1alpha1.Rollout{MaxConcurrent: new(intstr.FromInt(f.limit)), Timeout: "2m", OnFailure: []v1alpha1.FailureAction{"", "Halt", "Rollback"}[f.random.IntN(3)]}
+	for i := range f.random.IntN(3) {
+		rollout.Waves = append(rollout.Waves, v1alpha1.Wave{Name: fmt.Sprint("w", i), Soak: "1m"})
+	}
+	f.in = Input{Settings: NewSettings(rollout, v1alpha1.AddonReference{}, nil), Now: time.Unix(1e9, 0), Target: good, LastGood: good}
+	for i := range len(f.in.Waves) + f.random.IntN(6) {
+		f.sites = append(f.sites, &site{Member: Member{Name: fmt.Sprint("c", i), Wave: i % len(f.in.Waves), Revision: good}, runs: good})
+	}
+	return f
+}
+
+func (f *fleet) change(harmful bool) {
+	id, effects := fmt.Sprint("r", len(f.revisions)), revision{}
+	for _, s := range f.sites {
+		if harmful && f.chance(40) {
+			effects[s.Name] = []string{"never", "sickens"}[f.random.IntN(2)]
+		}
+	}
+	f.revisions[id], f.in.Target = effects, id
+}
+
+func (f *fleet) isSick(s *site) bool {
+	return f.revisions[s.runs][s.Name] == "sickens" && f.in.Now.Sub(s.appliedAt) >= 20*time.Second
+}
+
+// deliver is the delivery controller's look at one cluster.
+func (f *fleet) deliver(s *site) {
+	if s.Unreachable, s.Nodes = nil, nil; s.offline {
+		s.Report, s.unchecked = condition.Unknown.Because(v1alpha1.ClusterUnreachableReason, "offline"), false
+		s.Unreachable = new(s.Report)
+		return
+	}
+	if s.runs != s.Revision {
+		s.runs, s.appliedAt = s.Revision, f.in.Now
+	}
+	if s.Report, s.Applied = (condition.State{Phase: condition.Ready}), true; f.revisions[s.runs][s.Name] == "never" || f.in.Now.Sub(s.appliedAt) < 10*time.Second {
+		s.Report.Phase = condition.Progressing
+	} else {
+		s.unchecked = false
+	}
+	if s.Change != nil {
+		if s.Nodes = (&v1alpha1.NodeReport{}); f.isSick(s) {
+			s.Nodes.Sickened, s.Nodes.SickenedAt = 1, new(metav1.NewTime(s.appliedAt.Add(20*time.Second)))
+		}
+	}
+}
+
+// step lets time pass, which is long if the manager was down, and then plans. Statuses may be stale, and writes may fail.
+func (f *fleet) step(calm bool) {
+	if f.in.Now = f.in.Now.Add(10 * time.Second); !calm && f.chance(5) {
+		f.in.Now = f.in.Now.Add(10 * time.Minute)
+	}
+	f.in.Members = nil
+	for _, s := range f.sites {
+		if s.offline = !calm && (s.offline && f.chance(80) || f.chance(1)); calm || f.chance(60) {
+			f.deliver(s)
+		}
+		s.Unproven, s.CanRevert = s.Revision != f.in.LastGood && s.Revision != good, s.Change != nil
+		f.in.Members = append(f.in.Members, &s.Member)
+	}
+	before := f.in.Progress
+	out := Plan(f.in)
+	f.checkWaves(before, out)
+	f.in.Progress, f.in.LastGood = out.Progress, out.LastGood
+	for _, s := range f.sites {
+		if calm || !f.chance(10) {
+			f.carryOut(s, out.Orders[s.Name])
+		}
+	}
+}
+
+func (f *fleet) carryOut(s *site, order *Order) {
+	now := metav1.NewTime(f.in.Now)
+	switch {
+	case order.Move == Start:
+		if order.Revision == f.in.Target {
+			f.checkStart(s)
+		}
+		s.Change = &v1alpha1.Change{StartedAt: now, DueAt: metav1.NewTime(now.Add(3 * time.Minute)), From: &v1alpha1.SlotContent{Revision: s.Revision}}
+		s.Revision, s.Applied, s.unchecked = order.Revision, false, order.Revision == f.in.Target
+	case order.Move == Revert:
+		s.Revision, s.Change = s.Change.From.Revision, nil
+	case order.Settle:
+		s.Change = nil
+	case order.Check:
+		s.Change.CheckAt = &now
+	default:
+		return
+	}
+	s.Report, s.Nodes = condition.State{}, nil
+}
+
+func (f *fleet) violate(format string, args ...any) {
+	f.violations = append(f.violations, fmt.Sprintf(format, args...))
+}
+
+func (f *fleet) checkStart(s *site) {
+	busy := 1
+	for _, other := range f.sites {
+		if other != s && other.unchecked && other.Revision == f.in.Target {
+			busy++
+		}
+	}
+	switch progress := f.in.Progress; {
+	case busy > f.limit:
+		f.violate("%s exceeds maxConcurrent: %d of %d", s.Name, busy, f.limit)
+	case progress.Failure != nil && (!progress.Complete || slices.Contains(progress.PassedOver, s.Name)):
+		f.violate("%s is started after a failure", s.Name)
+	case !progress.Complete && s.Wave > len(progress.PassedWaves):
+		f.violate("%s is started before its wave", s.Name)
+	}
+}
+
+// checkWaves holds a wave that has just passed against the truth.
+func (f *fleet) checkWaves(before *v1alpha1.RolloutProgress, out Output) {
+	passed := 0
+	if before != nil && before.Revision == f.in.Target {
+		if passed = len(before.PassedWaves); before.Failure == nil && out.Progress.Failure != nil {
+			f.failures++
+		}
+	}
+	for wave := passed; wave < len(out.Progress.PassedWaves) && f.in.Target != good; wave++ {
+		tried := false
+		for _, s := range f.sites {
+			if s.Wave != wave || s.runs != f.in.Target {
+				continue
+			}
+			tried = true
+			// Only a soak can find what takes time to show.
+			if effect := f.revisions[s.runs][s.Name]; s.Revision == s.runs && (effect == "never" || effect == "sickens" && f.in.Waves[wave].Soak != "") {
+				f.violate("wave %d passes a failed gate: %s %s", wave, s.Name, effect)
+			}
+		}
+		if !tried {
+			f.violate("wave %d passes though no cluster was checked", wave)
+		}
+	}
+}
+
+func TestThePlannerNeverExceedsMaxConcurrentOrPassesAFailedGate(t *testing.T) {
+	g, failures, stragglers := NewWithT(t), 0, 0
+	for seed := range uint64(2000) {
+		f := newFleet(seed)
+		f.change(true)
+		for range 80 {
+			if f.chance(2) {
+				f.change(f.chance(60))
+			}
+			f.step(false)
+		}
+		for range 40 {
+			f.step(true)
+		}
+		if f.in.Progress.Failure != nil && f.in.OnFailure == v1alpha1.FailureRollback {
+			// Once every wave has passed, only a cluster that caught up and failed goes back.
+			g.Expect(f.sites).To(HaveEach(Satisfy(func(s *site) bool {
+				return s.runs != f.in.Target || f.in.Progress.Complete && f.revisions[s.runs][s.Name] != "never" && s.Name != f.in.Progress.Failure.Cluster
+			})), "seed %d is not rolled back", seed)
+			if f.in.Progress.Complete {
+				stragglers++
+			}
+		}
+		f.change(false)
+		for range 100 {
+			f.step(true)
+		}
+		g.Expect(f.violations).To(BeEmpty(), "seed %d", seed)
+		g.Expect(f.in.LastGood).To(Equal(f.in.Target), "seed %d: a good revision must get through", seed)
+		g.Expect(slices.IndexFunc(f.sites, func(s *site) bool { return s.runs != f.in.Target || s.Change != nil })).To(Equal(-1), "seed %d", seed)
+		failures += f.failures
+	}
+	g.Expect(failures).To(BeNumerically(">", 500), "too few histories have a gate that fails")
+	g.Expect(stragglers).NotTo(BeZero(), "no history has a cluster that catches up and fails")
+}

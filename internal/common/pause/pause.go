@@ -1,0 +1,78 @@
+// Package pause says whether a person has stopped Fleetwright for a Cluster.
+package pause
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+)
+
+// Scope is a half of Fleetwright that can be frozen on its own.
+type Scope string
+
+// The scopes, as the freeze annotation spells them.
+const (
+	Delivery Scope = "delivery"
+	Repair   Scope = "repair"
+)
+
+// Hold is a reason not to act. It is an error so that it can end work under way.
+type Hold struct{ Reason, Message string }
+
+func (h *Hold) Error() string { return h.Message }
+
+// Check returns why scope must not act on cluster, or nil. The hub is frozen
+// through the manager's Namespace.
+func Check(scope Scope, cluster *clusterv1.Cluster, hub *corev1.Namespace) *Hold {
+	if paused := Paused(cluster); paused != nil {
+		return paused
+	}
+	if Freezes(cluster, scope) {
+		return frozen(scope, "Cluster "+cluster.Name)
+	}
+	if Freezes(hub, scope) {
+		return frozen(scope, "Namespace "+hub.Name)
+	}
+	return nil
+}
+
+// Paused returns a hold if the Cluster is paused, in either of Cluster API's ways.
+func Paused(cluster *clusterv1.Cluster) *Hold {
+	if ptr.Deref(cluster.Spec.Paused, false) {
+		return &Hold{v1alpha1.ClusterPausedReason, "The Cluster is paused: unset its spec.paused to go on"}
+	}
+	if metav1.HasAnnotation(cluster.ObjectMeta, clusterv1.PausedAnnotation) {
+		return &Hold{v1alpha1.ClusterPausedReason, "The Cluster is paused: remove its annotation " + clusterv1.PausedAnnotation + " to go on"}
+	}
+	return nil
+}
+
+// Suspension says how to let an add-on go on that a person holds, and is empty for any other.
+func Suspension(addon v1alpha1.Addon) string {
+	var steps []string
+	if addon.GetAddonSpec().Suspend {
+		steps = append(steps, "set spec.suspend to false")
+	}
+	if _, paused := addon.GetAnnotations()[v1alpha1.PausedAnnotation]; paused {
+		steps = append(steps, "remove the annotation "+v1alpha1.PausedAnnotation)
+	}
+	return strings.Join(steps, " and ")
+}
+
+// Freezes takes an unknown value to mean both scopes: whoever mistypes a freeze
+// still wants things to stop.
+func Freezes(object metav1.Object, scope Scope) bool {
+	value, set := object.GetAnnotations()[v1alpha1.FreezeAnnotation]
+	named := Scope(strings.ToLower(strings.TrimSpace(value)))
+	return set && (named == scope || named != Delivery && named != Repair)
+}
+
+func frozen(scope Scope, where string) *Hold {
+	return &Hold{v1alpha1.FrozenReason, fmt.Sprintf("A freeze stops %s: remove the annotation %s from %s to go on", scope, v1alpha1.FreezeAnnotation, where)}
+}

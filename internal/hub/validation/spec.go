@@ -1,0 +1,63 @@
+// Package validation checks the kinds that users write. It reads no other object, so they can be applied in any order.
+package validation
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/agent"
+	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/common/selection"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
+)
+
+// Specs makes the checks that the CRDs cannot.
+type Specs struct {
+	Kinds            []addon.Kind
+	ManagerNamespace string
+}
+
+// AddonKind returns the kind of add-on with this name.
+func (s Specs) AddonKind(name string) (addon.Kind, bool) {
+	if i := slices.IndexFunc(s.Kinds, func(kind addon.Kind) bool { return kind.Name == name }); i >= 0 {
+		return s.Kinds[i], true
+	}
+	return addon.Kind{}, false
+}
+
+// New returns an empty object of a kind that users write, or nil.
+func (s Specs) New(name string) client.Object {
+	switch name {
+	case "RemediationPolicy":
+		return &v1alpha1.RemediationPolicy{}
+	case "BMCSet":
+		return &v1alpha1.BMCSet{}
+	case "AgentProfile":
+		return &v1alpha1.AgentProfile{}
+	}
+	if kind, known := s.AddonKind(name); known {
+		return kind.New()
+	}
+	return nil
+}
+
+// Check takes what New returned for this kind.
+func (s Specs) Check(name string, object client.Object) (errs field.ErrorList) {
+	switch object := object.(type) {
+	case *v1alpha1.RemediationPolicy:
+		errs = append(selection.Validate(object, s.ManagerNamespace), budget.Validate(&object.Spec)...)
+	case *v1alpha1.BMCSet:
+		errs = hostrecord.ValidateBMCSet(object, s.ManagerNamespace)
+	case *v1alpha1.AgentProfile:
+		errs = agent.ValidateProfile(object)
+	case v1alpha1.Addon:
+		kind, _ := s.AddonKind(name)
+		_, errs = render.Check(kind, object, s.ManagerNamespace)
+	}
+	return errs
+}
