@@ -16,6 +16,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/handback"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
@@ -26,7 +27,7 @@ func (p *pass) settleClaims(ctx context.Context) error {
 	var errs []error
 	var leaving []*clusterv1.MachineHealthCheck
 	for _, check := range p.Checks {
-		isClaimable := state.ClaimStateOf(check) != state.PausedByOthers && p.Barred[check.Name] == ""
+		isClaimable := capi.ClaimStateOf(check) != capi.PausedByOthers && p.Barred[check.Name] == ""
 		switch {
 		case p.Enforcing() && p.awaitsStandby(check):
 		case p.Enforcing() && isClaimable:
@@ -38,7 +39,7 @@ func (p *pass) settleClaims(ctx context.Context) error {
 			leaving = append(leaving, check)
 		}
 	}
-	if slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return state.ClaimantOf(check) != "" }) {
+	if slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return capi.ClaimantOf(check) != "" }) {
 		if err := p.skipHeldMachines(ctx, leaving); err != nil {
 			return kerrors.NewAggregate(append(errs, err))
 		}
@@ -82,8 +83,8 @@ func (p *pass) claim(ctx context.Context, before *clusterv1.MachineHealthCheck) 
 	if err := p.Client.Patch(ctx, check, reconcile.OptimisticPatch(before)); err != nil {
 		return err
 	}
-	if state.ClaimantOf(before) != state.ClaimantOf(check) {
-		p.Events.Eventf(check, nil, corev1.EventTypeNormal, "Claimed", "Claim", "Fleetwright takes over from Cluster API's controller, for RemediationPolicy %s", state.ClaimantOf(check))
+	if capi.ClaimantOf(before) != capi.ClaimantOf(check) {
+		p.Events.Eventf(check, nil, corev1.EventTypeNormal, "Claimed", "Claim", "Fleetwright takes over from Cluster API's controller, for RemediationPolicy %s", capi.ClaimantOf(check))
 	}
 	return nil
 }

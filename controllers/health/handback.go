@@ -79,7 +79,7 @@ func (p *pass) settleSkips(ctx context.Context) error {
 
 func (p *pass) isTakenBack(f *diagnosis.Finding) bool {
 	isRunByClusterAPI := func(check *clusterv1.MachineHealthCheck) bool {
-		return state.ClaimStateOf(check) < state.Claimed || p.Barred[check.Name] != ""
+		return capi.ClaimStateOf(check) < capi.Claimed || p.Barred[check.Name] != ""
 	}
 	return p.Enforcing() && p.labelErrors[f.Key()] == nil && !slices.ContainsFunc(p.checksOf(f), isRunByClusterAPI)
 }

@@ -15,11 +15,11 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/handback"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
-	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // errAwaitsPause is why a Machine is not labelled yet. Like a label that is refused, it has the standbys paused.
@@ -53,8 +53,8 @@ func (p *pass) labelMachines(ctx context.Context) error {
 // holdsFailuresBack reports whether only its triggerIf keeps a standby that may be running from repairing, as
 // after a mass failure with no manager. Each label would lower its count, until it took the Machines that were left.
 func (p *pass) holdsFailuresBack(existing *clusterv1.MachineHealthCheck) bool {
-	claim := state.ClaimStateOf(existing)
-	if p.Blind != nil || claim == state.Claimed || claim == state.PausedByOthers {
+	claim := capi.ClaimStateOf(existing)
+	if p.Blind != nil || claim == capi.Claimed || claim == capi.PausedByOthers {
 		return false
 	}
 	var subjects []mhc.Subject

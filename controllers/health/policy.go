@@ -16,6 +16,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/selection"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
@@ -81,7 +82,7 @@ func (r policyReconciler) letGo(ctx context.Context, policy *v1alpha1.Remediatio
 		return errors.Wrap(err, "listing MachineHealthChecks")
 	}
 	for _, check := range checks.Items {
-		if state.ClaimantOf(&check) == state.ReferenceTo(policy).String() && check.DeletionTimestamp == nil &&
+		if capi.ClaimantOf(&check) == state.ReferenceTo(policy).String() && check.DeletionTimestamp == nil &&
 			reconcile.ClusterExists(ctx, r.health.Client, client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName}) {
 			return nil
 		}
@@ -106,7 +107,7 @@ func (r policyReconciler) add(s *policySurvey, self *state.Candidate, c *state.C
 	note := func(clusters *condition.Clusters, state condition.State) {
 		*clusters = append(*clusters, condition.ClusterState{Cluster: key.String(), State: state})
 	}
-	holdsClaims := slices.ContainsFunc(c.Checks, func(check *clusterv1.MachineHealthCheck) bool { return state.ClaimantOf(check) == ref.String() })
+	holdsClaims := slices.ContainsFunc(c.Checks, func(check *clusterv1.MachineHealthCheck) bool { return capi.ClaimantOf(check) == ref.String() })
 	unfinished := slices.IndexFunc(c.Open, func(incident *v1alpha1.Remediation) bool {
 		return incident.Spec.Policy == ref && incident.Spec.Mode == v1alpha1.ModeEnforce
 	})
@@ -119,7 +120,7 @@ func (r policyReconciler) add(s *policySurvey, self *state.Candidate, c *state.C
 	case c.Policy != nil && state.ReferenceTo(c.Policy) == ref:
 		for _, check := range c.Checks {
 			s.checks++
-			if state.ClaimStateOf(check) == state.Claimed && state.ClaimantOf(check) == ref.String() {
+			if capi.ClaimStateOf(check) == capi.Claimed && capi.ClaimantOf(check) == ref.String() {
 				s.claims++
 			}
 		}
@@ -168,16 +169,16 @@ func stateOfGoverned(c *state.ClusterPolicy, blind *state.StaleReason) condition
 		if err := mhc.Validate(check); err != nil {
 			return condition.Stalled.Because(v1alpha1.InvalidHealthCheckReason, "MachineHealthCheck %s is not evaluated: %s", check.Name, err)
 		}
-		switch claim := state.ClaimStateOf(check); {
-		case claim == state.PausedByOthers:
+		switch claim := capi.ClaimStateOf(check); {
+		case claim == capi.PausedByOthers:
 			pausedElsewhere = check
 		case c.Barred[check.Name] != "":
 			return condition.Stalled.Because(v1alpha1.RequestForbiddenReason, "MachineHealthCheck %s is left to Cluster API's controller, since the manager may not %s: "+
 				"grant that in a ClusterRole with the label fleetwright.dev/aggregate-to-manager=true", check.Name, c.Barred[check.Name])
-		case c.Enforcing() && (claim != state.Claimed || state.ClaimantOf(check) != state.ReferenceTo(c.Policy).String()):
+		case c.Enforcing() && (claim != capi.Claimed || capi.ClaimantOf(check) != state.ReferenceTo(c.Policy).String()):
 			return condition.Progressing.Because(v1alpha1.ClaimPendingReason,
 				"Waiting for Cluster API's controller to let go of MachineHealthCheck %s, which takes it up to 15s", check.Name)
-		case !c.Enforcing() && claim != state.Unclaimed:
+		case !c.Enforcing() && claim != capi.Unclaimed:
 			return condition.Progressing.Because(v1alpha1.ReleasePendingReason, "Handing MachineHealthCheck %s back", check.Name)
 		}
 	}

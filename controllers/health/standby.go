@@ -20,9 +20,9 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
-	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks,verbs=create
@@ -77,9 +77,9 @@ func (p *pass) buildStandbys(ctx context.Context) error {
 
 func (p *pass) wantsStandby(check *clusterv1.MachineHealthCheck) bool {
 	policy := &p.Policy.Spec
-	claim := state.ClaimStateOf(check)
-	isLeftToClusterAPI := claim == state.Unclaimed && p.Barred[check.Name] != ""
-	isOurs := claim != state.PausedByOthers && !isLeftToClusterAPI
+	claim := capi.ClaimStateOf(check)
+	isLeftToClusterAPI := claim == capi.Unclaimed && p.Barred[check.Name] != ""
+	isOurs := claim != capi.PausedByOthers && !isLeftToClusterAPI
 	return isOurs && standby.IsEnabled(policy) && mhc.Validate(check) == nil && standby.Forbidden(policy, check) == ""
 }
 
@@ -87,7 +87,7 @@ func (p *pass) hasValidPolicy() bool { return len(budget.Validate(&p.Policy.Spec
 
 // awaitsStandby reports whether a health check must stay with Cluster API's controller, since nothing would repair if the manager died now.
 func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
-	if state.ClaimStateOf(check) != state.Unclaimed || !p.wantsStandby(check) || !p.hasValidPolicy() {
+	if capi.ClaimStateOf(check) != capi.Unclaimed || !p.wantsStandby(check) || !p.hasValidPolicy() {
 		return false
 	}
 	exists := slices.ContainsFunc(p.Standbys, func(existing *clusterv1.MachineHealthCheck) bool { return existing.Name == names.Standby(check.Name) })
@@ -98,7 +98,7 @@ func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
 // A cluster that only Fleetwright cannot see gets its standby all the same, since nothing else would repair it.
 func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
 	willSeeSoon := p.Blind.IsPassing() || p.Blind != nil && !p.Blind.Until.IsZero()
-	if state.ClaimStateOf(check) != state.Unclaimed && willSeeSoon {
+	if capi.ClaimStateOf(check) != capi.Unclaimed && willSeeSoon {
 		return nil
 	}
 	created := standby.New(check, p.Cluster)

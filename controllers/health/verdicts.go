@@ -18,7 +18,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
-	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -38,7 +37,7 @@ func (p *pass) evaluate(ctx context.Context) error {
 		}
 	}
 	for check, result := range p.Report.Results {
-		if p.Enforcing() && state.ClaimStateOf(check) == state.Claimed {
+		if p.Enforcing() && capi.ClaimStateOf(check) == capi.Claimed {
 			errs = append(errs, p.writeCheckStatus(ctx, check, result))
 		}
 	}

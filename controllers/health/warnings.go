@@ -10,6 +10,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
@@ -53,7 +54,7 @@ func standbyGap(c *state.ClusterPolicy) condition.State {
 		}
 	}
 	for _, existing := range c.Standbys {
-		if state.ClaimStateOf(existing) == state.PausedByOthers {
+		if capi.ClaimStateOf(existing) == capi.PausedByOthers {
 			return condition.Progressing.Because(v1alpha1.NoStandbyReason,
 				"The standby %s is paused, and not by Fleetwright: remove its annotation %s, or nothing repairs without a manager", existing.Name, clusterv1.PausedAnnotation)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
 	"github.com/fleetwright/fleetwright/internal/remediation/metal3"
@@ -121,7 +122,7 @@ func (w *world) checkMandate(ctx context.Context) error {
 		var check clusterv1.MachineHealthCheck
 		if err := w.Live.Get(ctx, client.ObjectKeyFromObject(cached), &check); err != nil {
 			return staleIfGone(err)
-		} else if check.Generation != cached.Generation || state.ClaimStateOf(&check) != state.ClaimStateOf(cached) {
+		} else if check.Generation != cached.Generation || capi.ClaimStateOf(&check) != capi.ClaimStateOf(cached) {
 			return steps.ErrStale
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
@@ -128,7 +129,7 @@ func (g gauges) policies(ctx context.Context, gauge report) {
 	var checks clusterv1.MachineHealthCheckList
 	if g.cache.List(ctx, &checks, client.UnsafeDisableDeepCopy) == nil {
 		gauge("fleetwright_health_checks_claimed", "MachineHealthChecks that only Fleetwright runs.",
-			count(checks.Items, func(check *clusterv1.MachineHealthCheck) bool { return state.ClaimantOf(check) != "" }), nil)
+			count(checks.Items, func(check *clusterv1.MachineHealthCheck) bool { return capi.ClaimantOf(check) != "" }), nil)
 	}
 }
 

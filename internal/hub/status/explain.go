@@ -16,6 +16,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
@@ -128,14 +129,14 @@ func (f *Fleet) explainAddon(e *Explanation, addon Addon, c *Cluster, cell SlotS
 func (f *Fleet) explainRepair(e *Explanation, c *Cluster) {
 	var details []string
 	for _, check := range c.Checks {
-		details = append(details, "MachineHealthCheck "+check.Name+" "+map[state.ClaimState]string{
-			state.Unclaimed: "is run by Cluster API", state.ClaimPending: "is claimed, and Cluster API has yet to let go",
-			state.Claimed: "is claimed by " + state.ClaimantOf(check), state.PausedByOthers: "was paused by somebody else, so nothing runs it",
-		}[state.ClaimStateOf(check)])
+		details = append(details, "MachineHealthCheck "+check.Name+" "+map[capi.ClaimState]string{
+			capi.Unclaimed: "is run by Cluster API", capi.ClaimPending: "is claimed, and Cluster API has yet to let go",
+			capi.Claimed: "is claimed by " + capi.ClaimantOf(check), capi.PausedByOthers: "was paused by somebody else, so nothing runs it",
+		}[capi.ClaimStateOf(check)])
 	}
 	for _, check := range c.Standbys {
 		claim := "repairs " + check.Annotations[v1alpha1.StandbyDelayAnnotation] + " late if no manager runs"
-		if state.ClaimStateOf(check) != state.Unclaimed {
+		if capi.ClaimStateOf(check) != capi.Unclaimed {
 			claim = "is paused"
 		}
 		details = append(details, "The standby MachineHealthCheck "+check.Name+" "+claim)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
-	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
 // IsHeld reports whether an open incident is keeping a Machine from a repair that Cluster API's
@@ -51,7 +51,7 @@ func Release(ctx context.Context, hub client.Client, check *clusterv1.MachineHea
 	count, patch := len(check.Annotations), reconcile.OptimisticPatch(check)
 	delete(check.Annotations, v1alpha1.ClaimedInAnnotation)
 	delete(check.Annotations, v1alpha1.ClaimedByAnnotation)
-	if state.ClaimStateOf(check) != state.PausedByOthers {
+	if capi.ClaimStateOf(check) != capi.PausedByOthers {
 		delete(check.Annotations, clusterv1.PausedAnnotation)
 	}
 	if len(check.Annotations) == count {

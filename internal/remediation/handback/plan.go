@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
@@ -60,7 +61,7 @@ type Evidence struct {
 func NewPlan(e Evidence) *Plan {
 	plan := &Plan{Namespace: e.Cluster.Namespace, Cluster: e.Cluster.Name}
 	checks := slices.DeleteFunc(slices.Clone(e.Checks), func(check *clusterv1.MachineHealthCheck) bool {
-		return state.ClaimStateOf(check) == state.Unclaimed || state.ClaimStateOf(check) == state.PausedByOthers
+		return capi.ClaimStateOf(check) == capi.Unclaimed || capi.ClaimStateOf(check) == capi.PausedByOthers
 	})
 	for _, check := range checks {
 		plan.HealthChecks = append(plan.HealthChecks, check.Name)

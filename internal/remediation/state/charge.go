@@ -18,6 +18,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/pause"
 	"github.com/fleetwright/fleetwright/internal/common/selection"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
 
@@ -155,7 +156,7 @@ func (c *ClusterPolicy) Settle(policies []*Candidate, hub *corev1.Namespace) {
 func (c *ClusterPolicy) hasMoved() bool {
 	isAnother := func(uid types.UID) bool { return uid != "" && uid != c.Namespace.UID }
 	for _, check := range c.Checks {
-		if ClaimantOf(check) != "" {
+		if capi.ClaimantOf(check) != "" {
 			return isAnother(types.UID(check.Annotations[v1alpha1.ClaimedInAnnotation]))
 		}
 	}
@@ -171,7 +172,7 @@ func (c *ClusterPolicy) IsHandedBack() bool {
 // Claimant names the policy that holds the claims, or is empty.
 func (c *ClusterPolicy) Claimant() string {
 	for _, check := range c.Checks {
-		if name := ClaimantOf(check); name != "" {
+		if name := capi.ClaimantOf(check); name != "" {
 			return name
 		}
 	}

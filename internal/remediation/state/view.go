@@ -18,6 +18,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
@@ -72,7 +73,7 @@ func (h *Hub) Evaluate(ctx context.Context, c *ClusterPolicy, link Link) (*View,
 	in.Subjects = diagnosis.SubjectsOf(Pointers(machines.Items), Pointers(pools.Items), node)
 	if v.Blind == nil && c.Policy != nil {
 		in.Rules = c.Policy.Spec.Rules
-		in.Checks = slices.DeleteFunc(slices.Clone(c.Checks), func(check *clusterv1.MachineHealthCheck) bool { return ClaimStateOf(check) == PausedByOthers })
+		in.Checks = slices.DeleteFunc(slices.Clone(c.Checks), func(check *clusterv1.MachineHealthCheck) bool { return capi.ClaimStateOf(check) == capi.PausedByOthers })
 		in.Doubt = func(node *corev1.Node, kind corev1.NodeConditionType) string {
 			return v.collectors.doubt(ctx, node, kind)
 		}
@@ -107,7 +108,7 @@ func (v *View) Schedule(timers Timers) {
 // Contest names a health check of the Machine that stock may still be running, or is empty.
 func (v *View) Contest(f *diagnosis.Finding) string {
 	if i := slices.IndexFunc(f.Checks, func(check *clusterv1.MachineHealthCheck) bool {
-		return ClaimStateOf(check) != Claimed || v.Barred[check.Name] != ""
+		return capi.ClaimStateOf(check) != capi.Claimed || v.Barred[check.Name] != ""
 	}); i >= 0 && v.Enforcing() {
 		return f.Checks[i].Name
 	}
@@ -117,7 +118,7 @@ func (v *View) Contest(f *diagnosis.Finding) string {
 // IsLeftToClusterAPI reports whether a barred health check has the Machine, and has been handed back.
 func (v *View) IsLeftToClusterAPI(f *diagnosis.Finding) bool {
 	return f.Machine != nil && slices.ContainsFunc(v.Checks, func(check *clusterv1.MachineHealthCheck) bool {
-		return v.Barred[check.Name] != "" && ClaimStateOf(check) == Unclaimed && mhc.Selects(check, f.Machine)
+		return v.Barred[check.Name] != "" && capi.ClaimStateOf(check) == capi.Unclaimed && mhc.Selects(check, f.Machine)
 	})
 }
 

@@ -1,4 +1,4 @@
-package state
+package capi
 
 import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
