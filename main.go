@@ -11,39 +11,23 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	budgetcontroller "github.com/fleetwright/fleetwright/controllers/budget"
-	"github.com/fleetwright/fleetwright/controllers/delivery"
-	"github.com/fleetwright/fleetwright/controllers/health"
-	"github.com/fleetwright/fleetwright/controllers/repair"
-	"github.com/fleetwright/fleetwright/controllers/rollout"
+	"github.com/fleetwright/fleetwright/controllers"
 	"github.com/fleetwright/fleetwright/internal/addon"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/agent"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/bundle"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/cni"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/dcgm"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/nodemetrics"
-	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
-	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds"
 	"github.com/fleetwright/fleetwright/internal/cli"
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
-	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/manager"
-	"github.com/fleetwright/fleetwright/internal/hub/metrics"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
-	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
 	"github.com/fleetwright/fleetwright/webhooks"
 )
 
 func main() {
-	program := cli.Program{Kinds: addonKinds, Manager: managerCommand(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	program := cli.Program{Kinds: kinds.All, Manager: managerCommand(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	os.Exit(program.Run(ctrl.SetupSignalHandler(), os.Args))
-}
-
-func addonKinds(spokeImage string) []addon.Kind {
-	return []addon.Kind{agent.Kind(), bundle.Kind(), cni.Kind(spokeImage), dcgm.Kind(spokeImage), nodemetrics.Kind(spokeImage)}
 }
 
 type managerFlags struct {
@@ -106,34 +90,30 @@ func runManager(ctx context.Context, f managerFlags) error {
 	if err != nil {
 		return err
 	}
-	pool, err := remote.SetupWithManager(ctx, mgr, f.remote)
+	addonKinds := kinds.All(f.spokeImage)
+	set, err := controllers.NewSet(ctx, mgr, controllers.Options{
+		Namespace:       f.Namespace,
+		Kinds:           addonKinds,
+		Clock:           clock.RealClock{},
+		Remote:          f.remote,
+		DeliveryWorkers: f.deliveryWorkers,
+		Repair: controllers.RepairOptions{
+			Workers:     f.healthWorkers,
+			Ceiling:     f.ceiling,
+			BMCNetworks: bmcNetworks,
+			NodeName:    f.nodeName,
+			Resign:      resign,
+		},
+	})
 	if err != nil {
 		return err
 	}
-	directory, err := slots.NewDirectory(ctx, mgr.GetCache(), addonKinds(f.spokeImage), f.Namespace)
-	if err != nil {
+	if err := set.AddAddonControllers(ctx); err != nil {
 		return err
 	}
-	overseen, err := state.NewHub(ctx, mgr, pool, f.Namespace)
-	if err != nil {
+	if err := set.AddRepairControllers(ctx); err != nil {
 		return err
 	}
-	counters, err := metrics.SetupWithManager(mgr, directory)
-	if err != nil {
-		return err
-	}
-	hub, live, events := mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("fleetwright")
-	data, revisions := inputs.NewReader(hub, live), store.New(hub, live)
-	webhooks.SetupWithManager(mgr, directory.Kinds, f.Namespace)
-	err = errors.Join(
-		(&rollout.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Events: events}).SetupWithManager(ctx, mgr),
-		(&delivery.Reconciler{Client: hub, Live: live, Directory: directory, Data: data, Revisions: revisions, Pool: pool, Events: events, Counters: counters, Workers: f.deliveryWorkers}).SetupWithManager(ctx, mgr),
-		(&health.Reconciler{Hub: overseen, Events: events, Workers: f.healthWorkers, Ceiling: f.ceiling}).SetupWithManager(mgr),
-		budgetcontroller.New(overseen, events, counters, f.ceiling).SetupWithManager(mgr),
-		(&repair.Reconciler{Hub: overseen, Data: data, Events: events, Counters: counters, Workers: f.healthWorkers, BMCs: repair.NewRedfishBMCs(overseen, data, bmcNetworks), NodeName: f.nodeName, Resign: resign}).SetupWithManager(mgr),
-	)
-	if err != nil {
-		return err
-	}
+	webhooks.SetupWithManager(mgr, addonKinds, f.Namespace)
 	return manager.Run(ctx, mgr)
 }

@@ -12,6 +12,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/fleetwright/fleetwright/internal/addon/kinds"
 	"github.com/fleetwright/fleetwright/internal/cli"
 )
 
@@ -23,7 +24,7 @@ type result struct {
 func run(t *testing.T, stdin, commandLine string) result {
 	t.Setenv("KUBECONFIG", os.DevNull)
 	var out, errs bytes.Buffer
-	program := cli.Program{Kinds: addonKinds, Manager: managerCommand(), In: strings.NewReader(stdin), Out: &out, Err: &errs}
+	program := cli.Program{Kinds: kinds.All, Manager: managerCommand(), In: strings.NewReader(stdin), Out: &out, Err: &errs}
 	return result{program.Run(t.Context(), strings.Fields(commandLine)), out.String(), errs.String()}
 }
 

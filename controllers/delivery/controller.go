@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,6 +42,7 @@ const resync = 10 * time.Minute
 type Reconciler struct {
 	Client    client.Client
 	Live      client.Reader
+	Clock     clock.PassiveClock
 	Directory *slots.Directory
 	Data      *inputs.Reader
 	Revisions *store.Store

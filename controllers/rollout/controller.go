@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkg/errors"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -39,6 +40,7 @@ import (
 type Reconciler struct {
 	Client    client.Client
 	Live      client.Reader
+	Clock     clock.PassiveClock
 	Directory *slots.Directory
 	Data      *inputs.Reader
 	Revisions *store.Store

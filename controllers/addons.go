@@ -1,0 +1,39 @@
+package controllers
+
+import (
+	"context"
+
+	"github.com/fleetwright/fleetwright/controllers/delivery"
+	"github.com/fleetwright/fleetwright/controllers/rollout"
+	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
+)
+
+// AddAddonControllers adds rollout and delivery.
+func (s *Set) AddAddonControllers(ctx context.Context) error {
+	revisions := store.New(s.mgr.GetClient(), s.mgr.GetAPIReader())
+	rollouts := &rollout.Reconciler{
+		Client:    s.mgr.GetClient(),
+		Live:      s.mgr.GetAPIReader(),
+		Clock:     s.options.Clock,
+		Directory: s.directory,
+		Data:      s.inputs,
+		Revisions: revisions,
+		Events:    s.events,
+	}
+	if err := rollouts.SetupWithManager(ctx, s.mgr); err != nil {
+		return err
+	}
+	deliveries := &delivery.Reconciler{
+		Client:    s.mgr.GetClient(),
+		Live:      s.mgr.GetAPIReader(),
+		Clock:     s.options.Clock,
+		Directory: s.directory,
+		Data:      s.inputs,
+		Revisions: revisions,
+		Pool:      s.pool,
+		Events:    s.events,
+		Counters:  s.counters,
+		Workers:   s.options.DeliveryWorkers,
+	}
+	return deliveries.SetupWithManager(ctx, s.mgr)
+}

@@ -1,0 +1,53 @@
+package controllers
+
+import (
+	"context"
+	"net/netip"
+
+	budgetcontroller "github.com/fleetwright/fleetwright/controllers/budget"
+	"github.com/fleetwright/fleetwright/controllers/health"
+	"github.com/fleetwright/fleetwright/controllers/repair"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
+)
+
+// RepairOptions configures the controllers that repair machines.
+type RepairOptions struct {
+	// Workers is how many clusters health and repair each work on at a time.
+	Workers int
+	Ceiling budget.Ceiling
+	// BMCNetworks are the only networks in which a BMC is dialled.
+	BMCNetworks []netip.Prefix
+	// NodeName is the Node on which the manager runs, if any.
+	NodeName string
+	// Resign stops the manager, so that another replica can repair that Node.
+	Resign func()
+}
+
+// AddRepairControllers adds health, budget and repair.
+func (s *Set) AddRepairControllers(ctx context.Context) error {
+	options := s.options.Repair
+	hub, err := state.NewHub(ctx, s.mgr, s.pool, s.options.Namespace)
+	if err != nil {
+		return err
+	}
+	hub.Clock = s.options.Clock
+	healthChecks := &health.Reconciler{Hub: hub, Events: s.events, Workers: options.Workers, Ceiling: options.Ceiling}
+	if err := healthChecks.SetupWithManager(s.mgr); err != nil {
+		return err
+	}
+	if err := budgetcontroller.New(hub, s.events, s.counters, options.Ceiling).SetupWithManager(s.mgr); err != nil {
+		return err
+	}
+	repairs := &repair.Reconciler{
+		Hub:      hub,
+		Data:     s.inputs,
+		Events:   s.events,
+		Counters: s.counters,
+		Workers:  options.Workers,
+		BMCs:     repair.NewRedfishBMCs(hub, s.inputs, options.BMCNetworks),
+		NodeName: options.NodeName,
+		Resign:   options.Resign,
+	}
+	return repairs.SetupWithManager(s.mgr)
+}

@@ -1,0 +1,67 @@
+// Package controllers adds Fleetwright's controllers to a manager. Each package below it is one
+// controller. They do not import each other: they meet only in API objects.
+package controllers
+
+import (
+	"context"
+
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/metrics"
+	"github.com/fleetwright/fleetwright/remote"
+)
+
+// Options configures the controllers.
+type Options struct {
+	// Namespace is the manager's own.
+	Namespace string
+	Kinds     []addon.Kind
+	// Clock gives the time for every deadline, grace period and timestamp.
+	Clock  clock.PassiveClock
+	Remote remote.Options
+	// DeliveryWorkers is how many ClusterAddons are delivered at a time.
+	DeliveryWorkers int
+	Repair          RepairOptions
+}
+
+// Set has what the controllers of one manager share.
+type Set struct {
+	mgr       ctrl.Manager
+	options   Options
+	pool      *remote.Pool
+	directory *slots.Directory
+	inputs    *inputs.Reader
+	counters  metrics.Counters
+	events    events.EventRecorder
+}
+
+// NewSet adds the pool of workload clusters and the metrics to mgr. It adds no controller of
+// add-ons or repair yet.
+func NewSet(ctx context.Context, mgr ctrl.Manager, options Options) (*Set, error) {
+	pool, err := remote.SetupWithManager(ctx, mgr, options.Remote)
+	if err != nil {
+		return nil, err
+	}
+	directory, err := slots.NewDirectory(ctx, mgr.GetCache(), options.Kinds, options.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	counters, err := metrics.SetupWithManager(mgr, directory)
+	if err != nil {
+		return nil, err
+	}
+	return &Set{
+		mgr:       mgr,
+		options:   options,
+		pool:      pool,
+		directory: directory,
+		inputs:    inputs.NewReader(mgr.GetClient(), mgr.GetAPIReader()),
+		counters:  counters,
+		events:    mgr.GetEventRecorder("fleetwright"),
+	}, nil
+}
