@@ -35,6 +35,7 @@ type Set struct {
 	options   Options
 	pool      *remote.Pool
 	directory *slots.Directory
+	client    *inputs.Client
 	inputs    *inputs.Reader
 	counters  metrics.Counters
 	events    events.EventRecorder
@@ -60,6 +61,7 @@ func NewSet(ctx context.Context, mgr ctrl.Manager, options Options) (*Set, error
 		options:   options,
 		pool:      pool,
 		directory: directory,
+		client:    inputs.NewClient(mgr.GetClient(), mgr.GetAPIReader(), options.Clock),
 		inputs:    inputs.NewReader(mgr.GetClient(), mgr.GetAPIReader()),
 		counters:  counters,
 		events:    mgr.GetEventRecorder("fleetwright"),

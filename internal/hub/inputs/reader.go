@@ -105,12 +105,5 @@ func (r *Reader) read(ctx context.Context, kind v1alpha1.SourceKind, key client.
 	if err := r.live.Get(ctx, key, &configMap); err != nil {
 		return nil, err
 	}
-	data := make(map[string][]byte, len(configMap.Data)+len(configMap.BinaryData))
-	for name, value := range configMap.Data {
-		data[name] = []byte(value)
-	}
-	for name, value := range configMap.BinaryData {
-		data[name] = value
-	}
-	return data, nil
+	return ConfigMapData(&configMap), nil
 }

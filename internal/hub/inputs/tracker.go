@@ -11,12 +11,6 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// Source is a Secret or ConfigMap on the hub, which need not exist.
-type Source struct {
-	Kind v1alpha1.SourceKind
-	client.ObjectKey
-}
-
 // Tracker maps inputs to readers R. The zero value is ready to use.
 type Tracker[R comparable] struct {
 	mu      sync.Mutex
