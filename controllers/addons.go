@@ -12,7 +12,7 @@ import (
 func (s *Set) AddAddonControllers(ctx context.Context) error {
 	revisions := store.New(s.mgr.GetClient(), s.mgr.GetAPIReader())
 	rollouts := &rollout.Reconciler{
-		Client:    s.mgr.GetClient(),
+		Client:    s.client,
 		Live:      s.mgr.GetAPIReader(),
 		Clock:     s.options.Clock,
 		Directory: s.directory,
@@ -24,7 +24,7 @@ func (s *Set) AddAddonControllers(ctx context.Context) error {
 		return err
 	}
 	deliveries := &delivery.Reconciler{
-		Client:    s.mgr.GetClient(),
+		Client:    s.client,
 		Live:      s.mgr.GetAPIReader(),
 		Clock:     s.options.Clock,
 		Directory: s.directory,

@@ -155,6 +155,35 @@ type RemovalDecision struct {
 	Confirmed bool `json:"confirmed,omitempty"`
 }
 
+// DeliveryWait says what the delivery of a ClusterAddon waits for.
+// +kubebuilder:validation:Enum=FirstConnection;ControlPlane;Cluster;Ownership;CatchUp;PruneConfirmation
+type DeliveryWait string
+
+const (
+	// WaitingForFirstConnection means that the manager has yet to try the cluster.
+	WaitingForFirstConnection DeliveryWait = "FirstConnection"
+	// WaitingForControlPlane means that the control plane is not initialised.
+	WaitingForControlPlane DeliveryWait = "ControlPlane"
+	// WaitingForCluster means that the cluster's API server or its Nodes cannot be reached.
+	WaitingForCluster DeliveryWait = "Cluster"
+	// WaitingForOwnership means that the workload cluster belongs to another Cluster or hub.
+	WaitingForOwnership DeliveryWait = "Ownership"
+	// WaitingForCatchUp means that the workload cluster is ahead of this hub, as after a restore.
+	WaitingForCatchUp DeliveryWait = "CatchUp"
+	// WaitingForPruneConfirmation means that a person must confirm the deletion of most objects.
+	WaitingForPruneConfirmation DeliveryWait = "PruneConfirmation"
+)
+
+// IsUnreachable reports whether delivery cannot get to the cluster.
+func (w DeliveryWait) IsUnreachable() bool {
+	return w == WaitingForControlPlane || w == WaitingForCluster || w == WaitingForOwnership
+}
+
+// NeedsConfirmation reports whether delivery goes on as soon as a person confirms.
+func (w DeliveryWait) NeedsConfirmation() bool {
+	return w == WaitingForCatchUp || w == WaitingForPruneConfirmation
+}
+
 // ClusterAddonStatus is what one cluster runs in one slot.
 type ClusterAddonStatus struct {
 	// observedGeneration is the generation that this status describes.
@@ -166,6 +195,10 @@ type ClusterAddonStatus struct {
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// waitingFor is set while delivery cannot go on until the cluster answers or a person acts.
+	// +optional
+	WaitingFor DeliveryWait `json:"waitingFor,omitempty"`
 
 	// appliedRevision is the last revision whose objects were all applied.
 	// +optional

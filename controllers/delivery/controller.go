@@ -40,7 +40,7 @@ const resync = 10 * time.Minute
 
 // Reconciler reconciles ClusterAddons.
 type Reconciler struct {
-	Client    client.Client
+	Client    *inputs.Client
 	Live      client.Reader
 	Clock     clock.PassiveClock
 	Directory *slots.Directory
@@ -94,8 +94,9 @@ func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 		p.forget()
 		return ctrl.Result{}, err
 	}
-	if p.links.isOutdated(p.request, p.clusterAddon.ResourceVersion) {
-		return ctrl.Result{RequeueAfter: reconcile.CacheLag}, nil
+	// A status that equals an outdated one would not be written, and would be lost.
+	if err := p.Client.CheckCurrent(ctx, p.clusterAddon); err != nil {
+		return reconcile.Finish(ctrl.Result{}, err)
 	}
 	result, err := p.act(ctx)
 	p.announce(ctx, result.Notices)

@@ -5,12 +5,12 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
@@ -34,7 +34,7 @@ func (p *pass) deliver(ctx context.Context) (outcome, error) {
 
 	snapshot, err := p.Revisions.Load(ctx, spec.Addon, spec.Revision)
 	if unusable := (store.UnusableError{}); errors.As(err, &unusable) {
-		p.inputs.Track(p.request, p.secret(names.RevisionPart(spec.Addon, spec.Revision, 0)))
+		p.inputs.Track(p.request, inputs.Secret(spec.Addon.Namespace, names.RevisionPart(spec.Addon, spec.Revision, 0)))
 		return outcome{Retry: true, State: condition.Progressing.Because(v1alpha1.RevisionMissingReason,
 			"Waiting for revision %s: %s. It is stored again once the add-on is valid and any damaged Secret is deleted", spec.Revision, err)}, nil
 	} else if err != nil {
@@ -45,17 +45,21 @@ func (p *pass) deliver(ctx context.Context) (outcome, error) {
 		return renderFailed(err), nil
 	}
 
-	facts := addon.Facts{Slot: spec.Slot}
-	var missing string
-	if facts.Secrets, missing, err = p.readCredentials(ctx, plan.Needs.Secrets); err != nil {
+	secrets := facts.CredentialSecrets(plan, spec.Addon.Namespace)
+	p.inputs.Track(p.request, secrets...)
+	credentials, missing, err := facts.ReadCredentials(ctx, p.Data, secrets)
+	if err != nil {
 		return outcome{}, err
-	} else if missing != "" {
-		return waiting(condition.Stalled.Because(v1alpha1.CredentialsMissingReason, "Secret %s does not exist: create it in namespace %s", missing, spec.Addon.Namespace)), nil
 	}
-	return p.inCluster(func(cluster *apply.Cluster) (outcome, error) { return p.sync(ctx, cluster, plan, facts) })
+	if len(missing) > 0 {
+		return waiting(condition.Stalled.Because(v1alpha1.CredentialsMissingReason, "Secret %s does not exist: create it in namespace %s", missing[0], spec.Addon.Namespace)), nil
+	}
+	wanted := facts.Request{Plan: plan, Slot: spec.Slot, AddonNamespace: spec.Addon.Namespace, Credentials: credentials}
+	return p.inCluster(func(cluster *apply.Cluster) (outcome, error) { return p.sync(ctx, cluster, wanted) })
 }
 
-func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Plan, facts addon.Facts) (outcome, error) {
+func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, wanted facts.Request) (outcome, error) {
+	plan := wanted.Plan
 	p.links.follow(p.request, plan.Needs)
 	spec := p.clusterAddon.Spec
 	needsNodes := plan.Needs.Nodes || spec.Change != nil || len(p.clusterAddon.Status.ExcusedNodes) > 0 || p.isOnHub(ctx, client.ObjectKeyFromObject(p.cluster))
@@ -64,7 +68,8 @@ func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Pl
 			return result, nil
 		}
 	}
-	if err := p.gather(ctx, cluster, plan, &facts); err != nil {
+	gathered, err := p.gatherer(cluster).Gather(ctx, wanted)
+	if err != nil {
 		return outcome{}, err
 	}
 	release, err := p.renders.Acquire(ctx, spec.Addon.Namespace, 1)
@@ -72,7 +77,7 @@ func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Pl
 		return outcome{}, err
 	}
 	defer release()
-	objects, extras, err := plan.Render(facts)
+	objects, extras, err := plan.Render(gathered)
 	release()
 	if err != nil {
 		return renderFailed(err), nil
@@ -84,7 +89,7 @@ func (p *pass) sync(ctx context.Context, cluster *apply.Cluster, plan *render.Pl
 	}
 	slot.Origin.Overrides = plan.Overrides
 	request := apply.Request{
-		Slot: slot, Settings: plan.Settings, Objects: objects, Extras: extras, Nodes: facts.Nodes, Confidential: plan.Confidential(),
+		Slot: slot, Settings: plan.Settings, Objects: objects, Extras: extras, Nodes: gathered.Nodes, Confidential: plan.Confidential(),
 		Grace: p.contest.Find(spec.Addon).Object.GetAddonSpec().Removal.Grace(), FollowsNodes: plan.Needs.Nodes,
 		PruneConfirmed: spec.PruneConfirmed, Rollback: spec.Rollback,
 	}
@@ -111,29 +116,4 @@ func renderFailed(err error) outcome {
 		reason = v1alpha1.CredentialsMissingReason
 	}
 	return waiting(condition.Stalled.Because(reason, "Nothing was changed: %s", err))
-}
-
-// secret names a Secret in the add-on's namespace, the only place that its
-// credentials may come from.
-func (p *pass) secret(name string) inputs.Source {
-	return inputs.Source{Kind: v1alpha1.SourceSecret, ObjectKey: client.ObjectKey{Namespace: p.clusterAddon.Spec.Addon.Namespace, Name: name}}
-}
-
-func (p *pass) readCredentials(ctx context.Context, secrets []string) (_ map[string]addon.SecretData, missing string, _ error) {
-	inputs := make([]inputs.Source, len(secrets))
-	for i, name := range secrets {
-		inputs[i] = p.secret(name)
-	}
-	p.inputs.Track(p.request, inputs...)
-	credentials := map[string]addon.SecretData{}
-	for _, input := range inputs {
-		data, err := p.Data.Data(ctx, input.Kind, input.ObjectKey)
-		if apierrors.IsNotFound(err) {
-			return nil, input.Name, nil
-		} else if err != nil {
-			return nil, "", errors.Wrapf(err, "reading Secret %s", input.Name)
-		}
-		credentials[input.Name] = data
-	}
-	return credentials, "", nil
 }

@@ -2,72 +2,89 @@ package delivery
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/hex"
+	"maps"
+	"sync"
 	"time"
 
+	"github.com/pkg/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
-	"github.com/fleetwright/fleetwright/internal/addon/render"
-	"github.com/fleetwright/fleetwright/internal/addon/template"
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
-	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
 
-const tokenLength = 32
+// +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machines,verbs=get;list;watch
+// +kubebuilder:rbac:groups=metal3.io,resources=baremetalhosts,verbs=list
 
-// gather adds the facts that the plan needs of the workload cluster.
-func (p *pass) gather(ctx context.Context, cluster *apply.Cluster, plan *render.Plan, facts *addon.Facts) (err error) {
-	if facts.CRDs, err = cluster.ServedCRDs(ctx, facts.Slot, plan.Needs.CRDs); err != nil {
-		return err
+const (
+	machineIndex = "delivery.cluster"
+	// hostListLifetime is how long a list of BareMetalHosts is used. No watch follows
+	// them, since most hubs do not have the kind.
+	hostListLifetime = 30 * time.Second
+)
+
+// gatherer reads the cluster's facts from the manager's caches.
+func (p *pass) gatherer(cluster *apply.Cluster) facts.Gatherer {
+	return facts.Gatherer{
+		Cluster:        p.cluster,
+		Workload:       cluster,
+		Nodes:          p.link.Connection.Nodes.List,
+		Machines:       p.listMachines,
+		BareMetalHosts: p.listBareMetalHosts,
+		Secrets:        p.Data,
+		TrackNodeSecrets: func(secrets []inputs.Source) {
+			p.nodeInputs.Track(p.request, secrets...)
+		},
 	}
-	if plan.Needs.View {
-		version, err := cluster.Version()
-		if err != nil {
-			return err
-		}
-		facts.View = template.NewView(p.cluster, version)
-	}
-	if plan.Needs.Memo {
-		if facts.Memo, err = cluster.Memo(ctx, facts.Slot); err != nil {
-			return err
-		}
-	}
-	if plan.Needs.Token {
-		token, err := cluster.SecretValue(ctx, plan.Settings.TargetNamespace, names.Token(facts.Slot), addon.TokenKey)
-		if err != nil {
-			return err
-		}
-		if facts.Token = string(token); len(token) < tokenLength {
-			facts.Token = newToken()
-		}
-	}
-	if plan.Needs.Nodes {
-		facts.Nodes = p.link.Connection.Nodes.List()
-	}
-	if facts.TakenAPIServices, err = cluster.TakenAPIServices(ctx, facts.Slot, plan.Needs.APIServices); err != nil {
-		return err
-	}
-	if plan.Needs.Machines {
-		if facts.Machines, err = p.machinesByNode(ctx); err != nil {
-			return err
-		}
-	}
-	if plan.Needs.Hosts {
-		if facts.Hosts, err = p.hostsByNode(ctx, facts.Machines); err != nil {
-			return err
-		}
-		p.queue.AddAfter(p.request, hostsFor+time.Second)
-	}
-	facts.NodeSecrets, err = p.readNodeSecrets(ctx, plan.NodeSecrets(*facts))
-	return err
 }
 
-func newToken() string {
-	random := make([]byte, tokenLength/2)
-	_, _ = rand.Read(random) // It never fails.
-	return hex.EncodeToString(random)
+// machineChanged passes the updates that change a template's view of a Machine.
+func machineChanged() predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, _ := e.ObjectOld.(*clusterv1.Machine)
+		after, _ := e.ObjectNew.(*clusterv1.Machine)
+		sameMetadata := maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations)
+		return !sameMetadata || before.Generation != after.Generation || before.Status.NodeRef != after.Status.NodeRef
+	}}
+}
+
+func (p *pass) listMachines(ctx context.Context) ([]clusterv1.Machine, error) {
+	var list clusterv1.MachineList
+	ofCluster := client.MatchingFields{machineIndex: p.cluster.Name}
+	err := p.Client.List(ctx, &list, client.InNamespace(p.cluster.Namespace), ofCluster, client.UnsafeDisableDeepCopy)
+	return list.Items, errors.Wrap(err, "listing Machines")
+}
+
+// hostList is one namespace's BareMetalHosts.
+type hostList struct {
+	mu       sync.Mutex
+	listedAt time.Time
+	hosts    facts.BareMetalHosts
+}
+
+// listBareMetalHosts returns a recent list, and asks for a pass when that has run out.
+func (p *pass) listBareMetalHosts(ctx context.Context) (facts.BareMetalHosts, error) {
+	stored, _ := p.hostLists.LoadOrStore(p.cluster.Namespace, &hostList{})
+	list, _ := stored.(*hostList)
+	list.mu.Lock()
+	defer list.mu.Unlock()
+
+	if p.Clock.Since(list.listedAt) > hostListLifetime {
+		hosts, err := facts.ListBareMetalHosts(ctx, p.Live, p.cluster.Namespace)
+		if err != nil {
+			return nil, err
+		}
+		list.hosts = hosts
+		list.listedAt = p.Clock.Now()
+	}
+	p.queue.AddAfter(p.request, hostListLifetime+time.Second)
+	return list.hosts, nil
 }
 
 // awaitNodes holds a render back while the Nodes are not known: without them,

@@ -82,10 +82,6 @@ type link struct {
 type user struct {
 	link *link
 	slot string
-	// outdated is the version that our last status write replaced.
-	outdated string
-	// outdatedAt is when. A restored etcd can bring that version back.
-	outdatedAt time.Time
 	// needs says which changes call for another render.
 	needs addon.Needs
 }
@@ -161,24 +157,4 @@ func (l *links) needs(request ctrl.Request) addon.Needs {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.users[request].needs
-}
-
-func (l *links) setOutdated(request ctrl.Request, version string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	u := l.users[request]
-	u.outdated, u.outdatedAt = version, time.Now()
-	l.users[request] = u
-}
-
-// longestCacheLag outlasts any lag of a working cache.
-const longestCacheLag = time.Minute
-
-// isOutdated reports whether the cache has yet to see our last status write. A
-// status that equals the outdated one would not be written, and be lost.
-func (l *links) isOutdated(request ctrl.Request, version string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	u := l.users[request]
-	return u.outdated == version && time.Since(u.outdatedAt) < longestCacheLag
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
@@ -91,8 +92,8 @@ func (p *pass) isAnotherCluster(ctx context.Context, hubID types.UID) (bool, err
 			return true, nil
 		}
 	}
-	machines, err := p.machinesByNode(ctx)
-	for name := range machines {
+	machines, err := p.listMachines(ctx)
+	for name := range facts.MachinesByNode(machines) {
 		if p.link.Connection.Nodes.Get(name) != nil {
 			return false, err
 		}

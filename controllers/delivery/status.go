@@ -3,16 +3,14 @@ package delivery
 import (
 	"context"
 
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
 // maxEventsPerPass keeps a large prune from flooding the hub.
@@ -23,14 +21,14 @@ func (p *pass) writeStatus(ctx context.Context, result outcome) error {
 	if result.Phase == 0 || result.Provisional && reported.Reason == v1alpha1.PodsFailingReason {
 		return nil
 	}
-	status, version := &p.clusterAddon.Status, p.clusterAddon.ResourceVersion
-	before := status.DeepCopy()
+	before := p.clusterAddon.DeepCopy()
+	status := &p.clusterAddon.Status
+	status.WaitingFor = waitingFor(result)
 	status.ObservedGeneration, status.Nodes = p.clusterAddon.Generation, p.nodes
 	if p.nodes != nil || p.clusterAddon.Spec.Change == nil {
 		status.Sickness = p.sickness
 	}
 	p.noteInventory(result)
-	withRetained(result.State, status).Set(&status.Conditions, p.clusterAddon.Generation)
 	if result.Objects > 0 {
 		status.Workloads, status.Agent = result.Workloads, p.agent
 	} else if result.Phase != condition.Progressing {
@@ -43,19 +41,33 @@ func (p *pass) writeStatus(ctx context.Context, result outcome) error {
 	} else if !p.link.LastSeen.IsZero() {
 		status.LastSeen = new(metav1.NewTime(p.link.LastSeen).Rfc3339Copy())
 	}
-	if equality.Semantic.DeepEqual(before, status) {
-		return nil
+	writer := reconcile.StatusWriter{Client: p.Client, Events: p.Events, Action: "Deliver"}
+	return writer.Write(ctx, reconcile.StatusUpdate{
+		Before:     before,
+		Object:     p.clusterAddon,
+		Conditions: &status.Conditions,
+		State:      withRetained(result.State, status),
+	})
+}
+
+// waitingFor tells rollout, in a typed field, what a pass waits for.
+func waitingFor(result outcome) v1alpha1.DeliveryWait {
+	switch result.Reason {
+	case v1alpha1.ConnectingReason:
+		return v1alpha1.WaitingForFirstConnection
+	case v1alpha1.WaitingForControlPlaneReason:
+		return v1alpha1.WaitingForControlPlane
+	case v1alpha1.ClusterUnreachableReason, v1alpha1.CredentialsRejectedReason, v1alpha1.NodesStaleReason,
+		v1alpha1.KubeconfigMissingReason, v1alpha1.KubeconfigRefusedReason:
+		return v1alpha1.WaitingForCluster
+	case v1alpha1.OwnedElsewhereReason:
+		return v1alpha1.WaitingForOwnership
+	case v1alpha1.ClusterAheadReason:
+		return v1alpha1.WaitingForCatchUp
+	case v1alpha1.WaitingForConfirmationReason:
+		return v1alpha1.WaitingForPruneConfirmation
 	}
-	if err := p.Client.Status().Update(ctx, p.clusterAddon); err != nil {
-		return errors.Wrap(client.IgnoreNotFound(err), "writing the status")
-	}
-	if p.clusterAddon.ResourceVersion != version {
-		p.links.setOutdated(p.request, version)
-	}
-	if previous, _ := condition.Get(before.Conditions, before.ObservedGeneration); result.Phase == condition.Stalled && previous.Reason != result.Reason {
-		p.Events.Eventf(p.clusterAddon, nil, corev1.EventTypeWarning, result.Reason, "Deliver", "%s", result.Message)
-	}
-	return nil
+	return ""
 }
 
 // noteInventory copies what a pass found in the cluster. A pass that did not get that far leaves it as it is.

@@ -595,6 +595,17 @@ spec:
                 - changeStartedAt
                 - nodes
                 type: object
+              waitingFor:
+                description: waitingFor is set while delivery cannot go on until the
+                  cluster answers or a person acts.
+                enum:
+                - FirstConnection
+                - ControlPlane
+                - Cluster
+                - Ownership
+                - CatchUp
+                - PruneConfirmation
+                type: string
               workloads:
                 description: workloads counts the pods of the first few delivered
                   workloads.

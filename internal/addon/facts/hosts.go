@@ -1,4 +1,3 @@
-// Package facts finds what the hub knows of a cluster's nodes: their Machines and their Metal3 hosts.
 package facts
 
 import (
@@ -14,10 +13,12 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon"
 )
 
-// Machines returns a cluster's by the Node's name. It reorders its argument.
-func Machines(machines []clusterv1.Machine) map[string]*clusterv1.Machine {
-	// A Node's name can pass from a Machine that is going to its successor.
-	slices.SortFunc(machines, func(a, b clusterv1.Machine) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+// MachinesByNode indexes Machines by the name of their Node. It reorders its argument.
+func MachinesByNode(machines []clusterv1.Machine) map[string]*clusterv1.Machine {
+	// A Node's name can pass from a Machine that is going to its successor, so the newest wins.
+	slices.SortFunc(machines, func(a, b clusterv1.Machine) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
 	byNode := map[string]*clusterv1.Machine{}
 	for i := range machines {
 		byNode[machines[i].Status.NodeRef.Name] = &machines[i]
@@ -25,41 +26,50 @@ func Machines(machines []clusterv1.Machine) map[string]*clusterv1.Machine {
 	return byNode
 }
 
-// consumer is the infrastructure Machine that has a host.
+// consumer is the infrastructure Machine that uses a host.
 type consumer struct{ kind, name string }
 
-// BareMetalHosts are those of one namespace.
+// BareMetalHosts are the Metal3 hosts of one namespace that a Machine uses.
 type BareMetalHosts map[consumer]addon.Host
 
-// List returns none on a hub without Metal3.
-func List(ctx context.Context, live client.Reader, namespace string) (BareMetalHosts, error) {
+// ListBareMetalHosts lists a namespace's hosts. A hub without Metal3 has none.
+func ListBareMetalHosts(ctx context.Context, live client.Reader, namespace string) (BareMetalHosts, error) {
 	list := &unstructured.UnstructuredList{}
 	list.SetAPIVersion("metal3.io/v1alpha1")
 	list.SetKind("BareMetalHostList")
-	if err := live.List(ctx, list, client.InNamespace(namespace)); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+	err := live.List(ctx, list, client.InNamespace(namespace))
+	if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 		return nil, errors.Wrap(err, "listing BareMetalHosts")
 	}
+
 	hosts := BareMetalHosts{}
 	for _, host := range list.Items {
-		text := func(section, name string) string {
+		specField := func(section, name string) string {
 			value, _, _ := unstructured.NestedString(host.Object, "spec", section, name)
 			return value
 		}
-		if theirs := text("consumerRef", "namespace"); text("consumerRef", "name") != "" && (theirs == "" || theirs == namespace) {
-			insecure, _, _ := unstructured.NestedBool(host.Object, "spec", "bmc", "disableCertificateVerification")
-			hosts[consumer{text("consumerRef", "kind"), text("consumerRef", "name")}] = addon.Host{
-				Address: text("bmc", "address"), CredentialsName: text("bmc", "credentialsName"), SkipsVerification: insecure,
-			}
+		user := consumer{kind: specField("consumerRef", "kind"), name: specField("consumerRef", "name")}
+		userNamespace := specField("consumerRef", "namespace")
+		isUsedElsewhere := userNamespace != "" && userNamespace != namespace
+		if user.name == "" || isUsedElsewhere {
+			continue
+		}
+		insecure, _, _ := unstructured.NestedBool(host.Object, "spec", "bmc", "disableCertificateVerification")
+		hosts[user] = addon.Host{
+			Address:           specField("bmc", "address"),
+			CredentialsName:   specField("bmc", "credentialsName"),
+			SkipsVerification: insecure,
 		}
 	}
 	return hosts, nil
 }
 
-// ByNode takes what Machines returns.
+// ByNode returns the host of each Machine, by the name of its Node.
 func (h BareMetalHosts) ByNode(machines map[string]*clusterv1.Machine) map[string]addon.Host {
-	byNode := map[string]addon.Host{}
+	hosts := map[string]addon.Host{}
 	for node, machine := range machines {
-		byNode[node] = h[consumer{machine.Spec.InfrastructureRef.Kind, machine.Spec.InfrastructureRef.Name}]
+		infrastructure := machine.Spec.InfrastructureRef
+		hosts[node] = h[consumer{kind: infrastructure.Kind, name: infrastructure.Name}]
 	}
-	return byNode
+	return hosts
 }

@@ -173,10 +173,10 @@ func (h *hub) addMachines(ctx context.Context, cluster *clusterv1.Cluster, needs
 	if err := h.List(ctx, &list, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}); err != nil {
 		return errors.WithStack(err)
 	}
-	if clusterFacts.Machines = facts.Machines(list.Items); !needs.Hosts {
+	if clusterFacts.Machines = facts.MachinesByNode(list.Items); !needs.Hosts {
 		return nil
 	}
-	hosts, err := facts.List(ctx, h, cluster.Namespace)
+	hosts, err := facts.ListBareMetalHosts(ctx, h, cluster.Namespace)
 	clusterFacts.Hosts = hosts.ByNode(clusterFacts.Machines)
 	return err
 }

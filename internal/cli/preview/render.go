@@ -131,7 +131,7 @@ func (f *Files) placeFor(w *world, cluster *clusterv1.Cluster, ref v1alpha1.Addo
 				w.add("The cluster is taken to lack these CRDs, since the files do: %s", strings.Join(slices.Sorted(maps.Keys(missing)), ", "))
 			}
 			machines := slices.DeleteFunc(slices.Clone(f.machines), func(machine clusterv1.Machine) bool { return machine.Spec.ClusterName != cluster.Name })
-			clusterFacts.View, clusterFacts.Nodes, clusterFacts.CRDs, clusterFacts.Machines = template.NewView(cluster, target.Version), f.nodes, f.crds, facts.Machines(machines)
+			clusterFacts.View, clusterFacts.Nodes, clusterFacts.CRDs, clusterFacts.Machines = template.NewView(cluster, target.Version), f.nodes, f.crds, facts.MachinesByNode(machines)
 			return nil
 		},
 	}
