@@ -12,7 +12,7 @@ func TestTheManualExplainsEveryReason(t *testing.T) {
 	g := NewWithT(t)
 	source, err := os.ReadFile("conditions.go")
 	g.Expect(err).NotTo(HaveOccurred())
-	manual, err := os.ReadFile("../../docs/conditions.md")
+	manual, err := os.ReadFile("../../docs/reference/conditions.md")
 	g.Expect(err).NotTo(HaveOccurred())
 	reasons := regexp.MustCompile(`Reason += "(\w+)"`).FindAllSubmatch(source, -1)
 	g.Expect(reasons).NotTo(BeEmpty())

@@ -25,7 +25,7 @@ spec:
             matchLabels: {app.kubernetes.io/name: fleetwright}
       containers:
         - name: manager
-          # No image is published: make images builds both, and docs/install.md says how to name them here.
+          # No image is published: make images builds both, and docs/guides/install.md says how to name them here.
           image: registry.invalid/fleetwright:dev
           args: [manager, --spoke-image=registry.invalid/fleetwright-spoke:dev, --leader-elect]
           env:

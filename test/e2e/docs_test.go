@@ -30,6 +30,8 @@ func TestTheHubAdmitsAllYAMLInTheManual(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	pages, _ := filepath.Glob(filepath.Join(shared.Root, "docs", "*.md"))
+	nested, _ := filepath.Glob(filepath.Join(shared.Root, "docs", "*", "*.md"))
+	pages = append(pages, nested...)
 	fallback, applied := yamlBlock.FindStringSubmatch(w.read(shared.Root, "README.md"))[1], 0
 	for _, page := range append(pages, filepath.Join(shared.Root, "README.md")) {
 		whole := fallback
@@ -89,6 +91,6 @@ func TestTheAlertsAndTheDashboardUseMetricsThatTheManagerServes(t *testing.T) {
 	for _, name := range regexp.MustCompile(`fleetwright_\w+`).FindAllString(p.read(shared.Root, "config/prometheus/rules.yaml")+p.read(shared.Root, "config/grafana/dashboard.json"), -1) {
 		// The breaker's test sees that one, which exists only while it is open.
 		p.Expect(strings.Contains(served, "# TYPE "+name+" ") || name == "fleetwright_repair_breaker_open").To(BeTrue(), name)
-		p.Expect(p.read(shared.Root, "docs/monitoring.md")).To(ContainSubstring("`" + name + "`"))
+		p.Expect(p.read(shared.Root, "docs/guides/monitoring.md")).To(ContainSubstring("`" + name + "`"))
 	}
 }

@@ -1,5 +1,5 @@
 // Package kubeversion holds the oldest versions that Fleetwright supports, and
-// compares an API server's version with them. docs/install.md gives the reasons.
+// compares an API server's version with them. docs/guides/install.md gives the reasons.
 package kubeversion
 
 import (

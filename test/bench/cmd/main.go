@@ -1,5 +1,5 @@
 // Command bench is behind make bench. It gives Fleetwright, stock Cluster API and a plain
-// client the same work, and watches from outside. docs/performance.md has the method.
+// client the same work, and watches from outside. docs/reference/performance.md has the method.
 package main
 
 import (
