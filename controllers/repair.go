@@ -6,6 +6,7 @@ import (
 
 	budgetcontroller "github.com/fleetwright/fleetwright/controllers/budget"
 	"github.com/fleetwright/fleetwright/controllers/health"
+	"github.com/fleetwright/fleetwright/controllers/policy"
 	"github.com/fleetwright/fleetwright/controllers/repair"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
@@ -24,16 +25,19 @@ type RepairOptions struct {
 	Resign func()
 }
 
-// AddRepairControllers adds health, budget and repair.
+// AddRepairControllers adds health, policy, budget and repair.
 func (s *Set) AddRepairControllers(ctx context.Context) error {
 	options := s.options.Repair
-	hub, err := state.NewHub(ctx, s.mgr, s.pool, s.options.Namespace)
+	hub, err := state.NewHub(ctx, s.mgr, s.pool, s.options.Clock, s.options.Namespace)
 	if err != nil {
 		return err
 	}
-	hub.Clock = s.options.Clock
 	healthChecks := &health.Reconciler{Hub: hub, Events: s.events, Workers: options.Workers, Ceiling: options.Ceiling}
 	if err := healthChecks.SetupWithManager(s.mgr); err != nil {
+		return err
+	}
+	policies := &policy.Reconciler{Hub: hub, Data: s.inputs, Events: s.events}
+	if err := policies.SetupWithManager(s.mgr); err != nil {
 		return err
 	}
 	if err := budgetcontroller.New(hub, s.events, s.counters, options.Ceiling).SetupWithManager(s.mgr); err != nil {
@@ -41,7 +45,6 @@ func (s *Set) AddRepairControllers(ctx context.Context) error {
 	}
 	repairs := &repair.Reconciler{
 		Hub:      hub,
-		Data:     s.inputs,
 		Events:   s.events,
 		Counters: s.counters,
 		Workers:  options.Workers,

@@ -70,8 +70,8 @@ func (p *pass) claim(ctx context.Context, before *clusterv1.MachineHealthCheck) 
 	check := before.DeepCopy()
 	check.ObjectMeta = *claimed
 
-	p.claiming.RLock()
-	defer p.claiming.RUnlock()
+	p.ClaimLock.RLock()
+	defer p.ClaimLock.RUnlock()
 	var policy v1alpha1.RemediationPolicy
 	if err := p.Client.Get(ctx, client.ObjectKeyFromObject(p.Policy), &policy); err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/client-go/tools/events"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -22,10 +21,10 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
-// +kubebuilder:rbac:groups=fleetwright.dev,resources=remediationpolicies,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=fleetwright.dev,resources=remediationpolicies,verbs=get;list;watch
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediations,verbs=get;list;watch;create;delete
-// +kubebuilder:rbac:groups=fleetwright.dev,resources=hostrecords,verbs=get;list;watch;delete
-// +kubebuilder:rbac:groups=fleetwright.dev,resources=remediationpolicies/status;remediations/status,verbs=update
+// +kubebuilder:rbac:groups=fleetwright.dev,resources=hostrecords,verbs=get;list;watch
+// +kubebuilder:rbac:groups=fleetwright.dev,resources=remediations/status,verbs=update
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks;machines,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinepools,verbs=get;list;watch
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks/status;machines/status,verbs=patch
@@ -44,17 +43,11 @@ type Reconciler struct {
 	Ceiling budget.Ceiling
 	// Timers is set when the controller starts.
 	Timers state.Timers
-
-	// claiming is held to read while a claim is made, and to write while a policy
-	// is let go, so that no claim can slip in behind a policy that is gone.
-	claiming sync.RWMutex
-	// pacer is for policies.
-	pacer reconcile.Pacer[ctrl.Request]
 }
 
-// SetupWithManager starts the controllers for Clusters, policies, hosts' records and incidents' finalizers with mgr.
+// SetupWithManager starts the controllers for Clusters and incidents' finalizers with mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	return errors.Join(r.Controller(mgr, "health", r.Workers, &r.Timers).Complete(r), r.setupPolicies(mgr), r.setupHostRecords(mgr), r.setupIncidentFinalizers(mgr))
+	return errors.Join(r.Controller(mgr, "health", r.Workers, &r.Timers).Complete(r), r.setupIncidentFinalizers(mgr))
 }
 
 // pass is one reconcile of one Cluster.

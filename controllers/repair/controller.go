@@ -38,7 +38,6 @@ const retryStale = time.Second
 // Reconciler works on the open incidents of one Cluster at a time.
 type Reconciler struct {
 	*state.Hub
-	Data     *inputs.Reader
 	Events   events.EventRecorder
 	Counters metrics.Counters
 	// Workers is how many Clusters are worked on at a time.
@@ -59,9 +58,6 @@ type generations map[types.UID]int64
 
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	if err := r.setupReferences(mgr); err != nil {
-		return err
-	}
 	return r.Controller(mgr, "repair", r.Workers, &r.Timers).Complete(r)
 }
 

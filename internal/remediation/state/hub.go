@@ -5,6 +5,7 @@ package state
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/pkg/errors"
@@ -48,6 +49,10 @@ type Hub struct {
 	Clock            clock.PassiveClock
 	ManagerNamespace string
 
+	// ClaimLock is held for reading while a health check is claimed, and for writing while a
+	// policy loses its finalizer. So no claim is made for a policy that is gone.
+	ClaimLock sync.RWMutex
+
 	rights rightsCache
 }
 
@@ -56,8 +61,8 @@ func clusterParts() []client.Object {
 }
 
 // NewHub returns the Hub of a manager, and adds its indexes to the manager's cache.
-func NewHub(ctx context.Context, mgr ctrl.Manager, pool *remote.Pool, managerNamespace string) (*Hub, error) {
-	hub := &Hub{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Workloads: pooledWorkloads{pool}, Clock: clock.RealClock{}, ManagerNamespace: managerNamespace}
+func NewHub(ctx context.Context, mgr ctrl.Manager, pool *remote.Pool, clock clock.PassiveClock, managerNamespace string) (*Hub, error) {
+	hub := &Hub{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Workloads: pooledWorkloads{pool}, Clock: clock, ManagerNamespace: managerNamespace}
 	return hub, AddIndexes(ctx, mgr.GetCache())
 }
 

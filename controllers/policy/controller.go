@@ -1,9 +1,16 @@
-package health
+// Package policy has the parts of repair that see the whole fleet and spend no budget. It
+// keeps each RemediationPolicy's status and finalizer, looks after HostRecords, and
+// labels what clusterctl move must carry.
+package policy
 
 import (
 	"context"
 	"slices"
 	"time"
+
+	"k8s.io/client-go/tools/events"
+
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -21,8 +28,28 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
-// policyReconciler keeps a RemediationPolicy's finalizer and status.
-type policyReconciler struct{ health *Reconciler }
+// +kubebuilder:rbac:groups=fleetwright.dev,resources=remediationpolicies,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=fleetwright.dev,resources=remediationpolicies/status,verbs=update
+
+// Reconciler keeps a RemediationPolicy's finalizer and status.
+type Reconciler struct {
+	*state.Hub
+	Data   *inputs.Reader
+	Events events.EventRecorder
+
+	pacer reconcile.Pacer[ctrl.Request]
+}
+
+// SetupWithManager adds the controllers policy, hosts, bmcset and templates to mgr.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	if err := r.setupPolicies(mgr); err != nil {
+		return err
+	}
+	if err := r.setupHostRecords(mgr); err != nil {
+		return err
+	}
+	return r.setupReferences(mgr)
+}
 
 // policySurvey is how a policy is doing across its clusters.
 type policySurvey struct {
@@ -32,16 +59,17 @@ type policySurvey struct {
 	wakeAt time.Time
 }
 
-func (r policyReconciler) Reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy) (ctrl.Result, error) {
+// Reconcile writes how a policy is doing across its clusters.
+func (r *Reconciler) Reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy) (ctrl.Result, error) {
 	survey := &policySurvey{}
 	if err := r.reconcile(ctx, policy, survey); err != nil || survey.wakeAt.IsZero() {
 		return reconcile.Finish(ctrl.Result{}, err)
 	}
-	return ctrl.Result{RequeueAfter: max(0, survey.wakeAt.Sub(r.health.Clock.Now())) + time.Millisecond}, nil
+	return ctrl.Result{RequeueAfter: max(0, survey.wakeAt.Sub(r.Clock.Now())) + time.Millisecond}, nil
 }
 
-func (r policyReconciler) reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy, survey *policySurvey) error {
-	hub, deleting := r.health.Client, policy.DeletionTimestamp != nil
+func (r *Reconciler) reconcile(ctx context.Context, policy *v1alpha1.RemediationPolicy, survey *policySurvey) error {
+	hub, deleting := r.Client, policy.DeletionTimestamp != nil
 	if reconcile.IsMoving(policy) {
 		// The claims travel with the health checks.
 		return reconcile.SetFinalizer(ctx, hub, policy, false)
@@ -51,7 +79,7 @@ func (r policyReconciler) reconcile(ctx context.Context, policy *v1alpha1.Remedi
 			return err
 		}
 	}
-	self := selection.NewCandidate(policy, false, r.health.ManagerNamespace)
+	self := selection.NewCandidate(policy, false, r.ManagerNamespace)
 	if err := r.survey(ctx, self, survey); err != nil {
 		return err
 	}
@@ -73,28 +101,28 @@ func (r policyReconciler) reconcile(ctx context.Context, policy *v1alpha1.Remedi
 }
 
 // letGo removes the finalizer, once a live look has found no claim left.
-func (r policyReconciler) letGo(ctx context.Context, policy *v1alpha1.RemediationPolicy) error {
-	r.health.claiming.Lock()
-	defer r.health.claiming.Unlock()
-	r.health.pacer.Note(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(policy)}, 0)
+func (r *Reconciler) letGo(ctx context.Context, policy *v1alpha1.RemediationPolicy) error {
+	r.ClaimLock.Lock()
+	defer r.ClaimLock.Unlock()
+	r.pacer.Note(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(policy)}, 0)
 	var checks clusterv1.MachineHealthCheckList
-	if err := r.health.Live.List(ctx, &checks, reconcile.ClusterScope(policy.Namespace, r.health.ManagerNamespace)); err != nil {
+	if err := r.Live.List(ctx, &checks, reconcile.ClusterScope(policy.Namespace, r.ManagerNamespace)); err != nil {
 		return errors.Wrap(err, "listing MachineHealthChecks")
 	}
 	for _, check := range checks.Items {
 		if capi.ClaimantOf(&check) == state.ReferenceTo(policy).String() && check.DeletionTimestamp == nil &&
-			reconcile.ClusterExists(ctx, r.health.Client, client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName}) {
+			reconcile.ClusterExists(ctx, r.Client, client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName}) {
 			return nil
 		}
 	}
-	return reconcile.SetFinalizer(ctx, r.health.Client, policy, false)
+	return reconcile.SetFinalizer(ctx, r.Client, policy, false)
 }
 
-func (r policyReconciler) survey(ctx context.Context, self *state.Candidate, into *policySurvey) error {
-	charges, err := r.health.ChargesInReach(ctx, self.Object.Namespace)
-	r.health.pacer.Note(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(self.Object)}, len(charges))
+func (r *Reconciler) survey(ctx context.Context, self *state.Candidate, into *policySurvey) error {
+	charges, err := r.ChargesInReach(ctx, self.Object.Namespace)
+	r.pacer.Note(ctrl.Request{NamespacedName: client.ObjectKeyFromObject(self.Object)}, len(charges))
 	for _, c := range charges {
-		if err := r.health.CheckRights(ctx, c); err != nil {
+		if err := r.CheckRights(ctx, c); err != nil {
 			return err
 		}
 		r.add(into, self, c)
@@ -102,7 +130,7 @@ func (r policyReconciler) survey(ctx context.Context, self *state.Candidate, int
 	return err
 }
 
-func (r policyReconciler) add(s *policySurvey, self *state.Candidate, c *state.ClusterPolicy) {
+func (r *Reconciler) add(s *policySurvey, self *state.Candidate, c *state.ClusterPolicy) {
 	ref, key := state.ReferenceTo(self.Object), client.ObjectKeyFromObject(c.Cluster)
 	note := func(clusters *condition.Clusters, state condition.State) {
 		*clusters = append(*clusters, condition.ClusterState{Cluster: key.String(), State: state})
@@ -129,11 +157,11 @@ func (r policyReconciler) add(s *policySurvey, self *state.Candidate, c *state.C
 		if gap := standbyGap(c); gap.Reason != "" {
 			note(&s.noStandby, gap)
 		}
-		blind := c.StaleReason(r.health.Workloads.Status(key), r.health.Clock.Now())
+		blind := c.StaleReason(r.Workloads.Status(key), r.Clock.Now())
 		if note(&s.governed, stateOfGoverned(c, blind)); blind != nil {
 			s.wakeAt = mhc.Earliest(s.wakeAt, blind.Until)
 		}
-		if warning := warningAbout(c, r.health.Clock.Now()); warning.Reason != "" {
+		if warning := warningAbout(c, r.Clock.Now()); warning.Reason != "" {
 			note(&s.warned, warning)
 		}
 	case c.OutOfReach && c.Awaited == ref.String():

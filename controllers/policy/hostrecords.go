@@ -1,4 +1,4 @@
-package health
+package policy
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
+// +kubebuilder:rbac:groups=fleetwright.dev,resources=hostrecords,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups=metal3.io,resources=baremetalhosts,verbs=get;list;patch
 
 // remarkAfter is how soon a BareMetalHost that has lost its mark gets it again. Nothing watches them, since Metal3 need not be installed.

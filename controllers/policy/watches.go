@@ -1,4 +1,4 @@
-package health
+package policy
 
 import (
 	"context"
@@ -45,7 +45,7 @@ func (r *Reconciler) setupPolicies(mgr ctrl.Manager) error {
 			})
 			return nil
 		})).
-		Complete(ctrlreconcile.AsReconciler(r.Client, policyReconciler{r}))
+		Complete(ctrlreconcile.AsReconciler(r.Client, r))
 }
 
 func showsInPolicy(e event.UpdateEvent) bool {

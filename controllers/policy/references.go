@@ -1,4 +1,4 @@
-package repair
+package policy
 
 // This file has clusterctl move carry what repairs need: BMCs' credentials, and remediation templates.
 
