@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -88,13 +89,15 @@ type user struct {
 
 // links is delivery's memory. Losing it costs reads, and nothing else.
 type links struct {
+	clock clock.PassiveClock
+
 	mu           sync.Mutex
 	byConnection map[*remote.Connection]*link
 	users        map[ctrl.Request]user
 }
 
-func newLinks() links {
-	return links{byConnection: map[*remote.Connection]*link{}, users: map[ctrl.Request]user{}}
+func newLinks(clock clock.PassiveClock) links {
+	return links{clock: clock, byConnection: map[*remote.Connection]*link{}, users: map[ctrl.Request]user{}}
 }
 
 // enter takes one of a cluster's workers. It returns nil if none is free.
@@ -107,6 +110,7 @@ func (l *links) enter(connection *remote.Connection, request ctrl.Request, slot 
 		if err != nil {
 			return nil, err
 		}
+		cluster.Clock = l.clock
 		entered = &link{cluster: cluster, waiting: sets.New[ctrl.Request]()}
 		l.byConnection[connection] = entered
 		context.AfterFunc(connection.Context(), func() {

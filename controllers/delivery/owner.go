@@ -44,7 +44,7 @@ func (p *pass) owner(ctx context.Context) (apply.Owner, error) {
 	}
 	misdirected, err := p.isAnotherCluster(ctx, hubID)
 	if misdirected {
-		owner.MisdirectedAt = time.Now().Truncate(time.Microsecond)
+		owner.MisdirectedAt = p.Clock.Now().Truncate(time.Microsecond)
 		if since := p.clusterAddon.Status.ContestedAt; since != nil {
 			owner.MisdirectedAt = since.Time
 		}

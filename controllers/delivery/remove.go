@@ -34,7 +34,7 @@ func (p *pass) remove(ctx context.Context) (outcome, error) {
 		}
 		return waiting(condition.Progressing.Because(v1alpha1.RemovalPendingReason, "The removal waits for %s", decision.HeldFor)), nil
 	}
-	if remaining := time.Until(decision.NotBefore.Time); remaining > 0 {
+	if remaining := decision.NotBefore.Sub(p.Clock.Now()); remaining > 0 {
 		fate := map[v1alpha1.RemovalPolicy]string{v1alpha1.RemovalDelete: "deleted", v1alpha1.RemovalOrphan: "left running unmanaged"}[decision.Policy]
 		return outcome{RetryAfter: remaining, State: condition.Progressing.Because(v1alpha1.RemovalPendingReason,
 			"Its objects will be %s at %s, unless an add-on selects the cluster for this slot by then", fate, decision.NotBefore.UTC().Format(time.RFC3339))}, nil

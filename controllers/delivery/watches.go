@@ -30,7 +30,7 @@ const clusterIndex = "cluster"
 
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
-	r.links = newLinks()
+	r.links = newLinks(r.Clock)
 	r.renders = fair.NewLimiter(int64(runtime.GOMAXPROCS(0)))
 	r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](250*time.Millisecond, time.Minute)
 	err := mgr.GetCache().IndexField(ctx, &v1alpha1.ClusterAddon{}, clusterIndex, func(object client.Object) []string {

@@ -22,6 +22,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
@@ -31,6 +32,10 @@ import (
 // Cluster applies objects over one connection. Different slots may use it at
 // the same time; one slot may not.
 type Cluster struct {
+	// Clock gives the time for every grace period, backoff and timestamp. It is the
+	// real clock unless it is replaced before the first use.
+	Clock clock.PassiveClock
+
 	core     corev1client.CoreV1Interface
 	dynamic  dynamic.Interface
 	metadata metadata.Interface
@@ -72,7 +77,8 @@ func NewCluster(ctx context.Context, config *rest.Config, httpClient *http.Clien
 		return nil, errors.WithStack(err)
 	}
 	return &Cluster{
-		core: core, dynamic: objects, metadata: identities, catalog: &catalog{discovery: apis},
+		Clock: clock.RealClock{},
+		core:  core, dynamic: objects, metadata: identities, catalog: &catalog{discovery: apis},
 		watches: newWatches(ctx, objects, core.RESTClient(), maxSilence, changed), rivals: newRivals(),
 	}, nil
 }
@@ -181,12 +187,12 @@ func (c *Cluster) Forget(slot string) {
 func (c *Cluster) Version() (string, error) {
 	c.versionMu.Lock()
 	defer c.versionMu.Unlock()
-	if time.Since(c.versionReadAt) > 5*time.Minute {
+	if c.Clock.Since(c.versionReadAt) > 5*time.Minute {
 		info, err := c.catalog.discovery.ServerVersion()
 		if err != nil {
 			return "", errors.Wrap(err, "reading the API server's version")
 		}
-		c.version, c.versionReadAt = info.GitVersion, time.Now()
+		c.version, c.versionReadAt = info.GitVersion, c.Clock.Now()
 	}
 	return c.version, nil
 }

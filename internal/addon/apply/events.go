@@ -22,7 +22,7 @@ const eventPatience = 10 * time.Second
 // eventsAfterWait returns the messages of an object's events of one reason, newest
 // first, once a wait has lasted. It asks for another pass, since no watch will.
 func (p *pass) eventsAfterWait(ctx context.Context, since time.Time, namespace, name, reason string) ([]string, error) {
-	waited := time.Since(since)
+	waited := p.now().Sub(since)
 	if p.retryAfter(min(max(waited, eventPatience), time.Minute)); waited < eventPatience {
 		return nil, nil
 	}
@@ -60,7 +60,7 @@ func (p *pass) explainMissingPods(ctx context.Context) error {
 		p.cluster.lackingSince.Delete(p.Name)
 		return nil
 	}
-	stored, _ := p.cluster.lackingSince.LoadOrStore(p.Name, time.Now())
+	stored, _ := p.cluster.lackingSince.LoadOrStore(p.Name, p.now())
 	since, _ := stored.(time.Time)
 	i := p.items[at]
 	messages, err := p.eventsAfterWait(ctx, since, i.key.Namespace, i.key.Name, "FailedCreate")

@@ -130,7 +130,7 @@ func (p *pass) dueAt(l *leftover) time.Time {
 // edit the slot is not Ready until then, so that its gates see the deletion too.
 func (p *pass) announceGrace(waiting []*leftover) {
 	for _, l := range waiting {
-		p.retryAfter(max(time.Until(p.dueAt(l)), time.Millisecond))
+		p.retryAfter(max(p.dueAt(l).Sub(p.now()), time.Millisecond))
 	}
 	first, result := waiting[0], &p.result
 	edited := slices.IndexFunc(waiting, func(l *leftover) bool { return !l.Switched })

@@ -41,7 +41,7 @@ func (p *pass) markNodes(ctx context.Context) error {
 		}
 	}
 	if len(wrong) > 0 {
-		p.cluster.markedAt.Store(p.Name, time.Now())
+		p.cluster.markedAt.Store(p.Name, p.now())
 	}
 	return each(ctx, wrong, func(ctx context.Context, node *corev1.Node) error {
 		return p.labelNode(ctx, node.Name, label.Key, label.Values[node.Name])
@@ -53,7 +53,7 @@ func (p *pass) markNodes(ctx context.Context) error {
 func (p *pass) awaitUptake() {
 	stored, _ := p.cluster.markedAt.Load(p.Name)
 	markedAt, _ := stored.(time.Time)
-	remaining := time.Until(markedAt.Add(uptake))
+	remaining := markedAt.Add(uptake).Sub(p.now())
 	if remaining <= 0 || p.result.Phase != condition.Ready {
 		return
 	}

@@ -48,7 +48,7 @@ func (p *pass) namespaces() sets.Set[string] {
 // annotations, and can have none that the slot set earlier and must take off.
 func (p *pass) isNamespaceRight(i *item, seen *observation, recorded entry) bool {
 	wasApplied := slices.ContainsFunc(seen.owners, func(owner metav1.ManagedFieldsEntry) bool { return owner.Manager == names.FieldManager(p.Name) })
-	isAsApplied := recorded.Digest == i.digest && (!recorded.isUnsure() || p.fingerprint(i, seen) == recorded.Fields)
+	isAsApplied := recorded.Digest == i.digest && (!recorded.isUnsure(p.now()) || p.fingerprint(i, seen) == recorded.Fields)
 	return !seen.terminating() && (!wasApplied || isAsApplied) &&
 		includes(seen.namespace.labels, i.desired.GetLabels()) && includes(seen.namespace.annotations, i.desired.GetAnnotations())
 }

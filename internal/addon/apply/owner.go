@@ -198,7 +198,7 @@ func (p *pass) recordOwnerIfUnrecorded(ctx context.Context) error {
 
 func (p *pass) writeOwner(ctx context.Context) (err error) {
 	// The time is after the claim, so that the same claim on the other side cannot take the cluster back.
-	since := slices.MaxFunc([]time.Time{time.Now(), p.Owner.ClaimedAt.Add(time.Microsecond)}, time.Time.Compare)
+	since := slices.MaxFunc([]time.Time{p.now(), p.Owner.ClaimedAt.Add(time.Microsecond)}, time.Time.Compare)
 	record := &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Name: p.ownerRecordName()},
 		Data: map[string]string{

@@ -196,6 +196,8 @@ func (p *pass) finish(err error) (Result, error) {
 	return p.result, err
 }
 
+func (p *pass) now() time.Time { return p.cluster.Clock.Now() }
+
 func (p *pass) notice(notice Notice) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -66,7 +66,7 @@ func (p *pass) prune(ctx context.Context) error {
 		switch {
 		case l.retained != nil:
 			p.retain(l)
-		case l.isDoomed() && time.Now().Before(p.dueAt(l)):
+		case l.isDoomed() && p.now().Before(p.dueAt(l)):
 			p.unretain(l)
 			waiting = append(waiting, l)
 		default:
@@ -101,7 +101,7 @@ func (p *pass) deleteInStages(ctx context.Context, due []*leftover) (pending *co
 			switch {
 			case l.pending != nil:
 				pending = l.pending
-			case time.Now().Before(l.UnsureUntil):
+			case p.now().Before(l.UnsureUntil):
 				// A late write may create it again.
 				p.unretain(l)
 				p.retryAfter(unsurePoll)

@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
@@ -47,7 +46,7 @@ func (p *pass) deleteAll(ctx context.Context) (err error) {
 	}
 	p.inventory.Wanted = nil
 	for key, recorded := range p.inventory.entries {
-		recorded.expectLateWrite(time.Now())
+		recorded.expectLateWrite(p.now())
 		p.inventory.entries[key] = recorded
 	}
 	if err := p.prune(ctx); err != nil {

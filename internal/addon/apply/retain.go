@@ -23,10 +23,10 @@ func (r retainedEntry) entry() entry {
 }
 
 // leftover is for an object that is no longer retained. A handover that is called off is no edit, and so has the grace period.
-func (r retainedEntry) leftover() *leftover {
+func (r retainedEntry) leftover(now time.Time) *leftover {
 	l := &leftover{entry: r.entry()}
-	if r.Handover || time.Now().Before(r.UnsureUntil) {
-		l.LeftAt, l.Switched = time.Now().UTC(), r.Handover
+	if r.Handover || now.Before(r.UnsureUntil) {
+		l.LeftAt, l.Switched = now.UTC(), r.Handover
 	}
 	return l
 }
@@ -52,9 +52,9 @@ func (p *pass) reviewRetained(ctx context.Context) error {
 			continue
 		}
 		delete(p.inventory.retained, kept.Key)
-		if time.Now().Before(kept.UnsureUntil) {
+		if p.now().Before(kept.UnsureUntil) {
 			// A late write may make it the slot's again.
-			p.inventory.entries[kept.Key] = kept.leftover().entry
+			p.inventory.entries[kept.Key] = kept.leftover(p.now()).entry
 		}
 	}
 	return nil
@@ -83,7 +83,7 @@ func (p *pass) retainedToReconsider() []*leftover {
 	var found []*leftover
 	for _, kept := range p.inventory.sortedRetained() {
 		if kept.Handover || p.mayDeleteData(kept.Key, kept.UID) {
-			found = append(found, kept.leftover())
+			found = append(found, kept.leftover(p.now()))
 		}
 	}
 	return found

@@ -22,7 +22,7 @@ func (p *pass) applyAll(ctx context.Context) error {
 	blocked := !p.request.Rollback && slices.ContainsFunc(p.items, func(i *item) bool {
 		return i.problem != nil && i.problem.Reason == v1alpha1.ObjectExistsReason
 	})
-	p.markLeftovers(time.Now())
+	p.markLeftovers(p.now())
 	p.noteWanted()
 	if !blocked {
 		p.inventory.NodeCondition = cmp.Or(p.request.NodeCondition, p.inventory.NodeCondition)
@@ -120,7 +120,7 @@ func (p *pass) recordOutcome(i *item) {
 		recorded.Pending = false
 	}
 	if mayArriveLate && !recorded.isUnanswered() {
-		recorded.UnsureUntil = time.Now().Add(lateWriteWindow).UTC()
+		recorded.UnsureUntil = p.now().Add(lateWriteWindow).UTC()
 	}
 	if i.job != "" {
 		recorded.Job = i.job
@@ -144,4 +144,4 @@ func (e *entry) expectLateWrite(now time.Time) {
 }
 
 // isUnsure reports whether a write of ours may have changed the object behind the record.
-func (e entry) isUnsure() bool { return e.Pending || time.Now().Before(e.UnsureUntil) }
+func (e entry) isUnsure(now time.Time) bool { return e.Pending || now.Before(e.UnsureUntil) }

@@ -42,7 +42,7 @@ func (p *pass) survey(ctx context.Context, i *item) (err error) {
 	}
 	recorded := p.inventory.entries[i.key]
 	cached, _ := p.cluster.watches.cached(topic{resource: i.resource.GroupVersionResource}, i.key)
-	if cached != nil && !recorded.isUnsure() && p.isAsRecorded(i, cached, recorded) {
+	if cached != nil && !recorded.isUnsure(p.now()) && p.isAsRecorded(i, cached, recorded) {
 		i.seen = cached
 		return nil
 	}
@@ -91,7 +91,7 @@ func (i *item) isShared() bool { return i.key.isNamespace() && len(i.ignored) ==
 // proves its values only if no write of ours can have gone unrecorded.
 func (p *pass) checkContent(i *item, recorded entry) {
 	switch {
-	case !recorded.isUnsure():
+	case !recorded.isUnsure(p.now()):
 		i.need = needsNothing
 	case contentOf(i.live, i.desired) == recorded.Content:
 		i.need, i.verified = needsNothing, true

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -108,7 +107,7 @@ func (p *pass) unblock(ctx context.Context, applyErr error) error {
 	}
 	for _, l := range p.leftovers() {
 		var err error
-		switch isDue := !time.Now().Before(p.dueAt(l)); {
+		switch isDue := !p.now().Before(p.dueAt(l)); {
 		case l.stage() == stageHooks:
 			err = p.deleteBlocker(ctx, l.Key, found.suspects)
 		case isDue && (l.is("", "ResourceQuota") || l.is("", "LimitRange") || l.is("", "Service")):

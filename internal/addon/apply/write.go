@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
@@ -63,7 +62,7 @@ func (p *pass) write(ctx context.Context, i *item) error {
 	changed := before == nil || before.GetResourceVersion() != applied.GetResourceVersion()
 	switch {
 	case i.need == needsRepair && changed:
-		p.cluster.rivals.repaired(fight, time.Now())
+		p.cluster.rivals.repaired(fight, p.now())
 		p.notice(Notice{Warning: true, Reason: DriftRepaired, Object: referenceTo(applied), Message: fmt.Sprintf("Restored %s, which was %s", i.key, drift)})
 	case i.need == needsAdoption:
 		p.notice(Notice{Reason: "Adopted", Object: referenceTo(applied), Message: "Adopted " + i.key.String()})
@@ -110,7 +109,7 @@ func (p *pass) describeDrift(i *item) (contest, string) {
 func (p *pass) backOffFromRivals(items []*item) {
 	for _, i := range filter(items, (*item).isRepair) {
 		fight, drift := p.describeDrift(i)
-		wait := p.cluster.rivals.wait(fight, time.Now())
+		wait := p.cluster.rivals.wait(fight, p.now())
 		if wait <= 0 {
 			continue
 		}
