@@ -216,7 +216,24 @@ type RemediationStatus struct {
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// heldBy is set while the incident waits for something that holds other nodes too:
+	// an open breaker, or too many failed replacements in its pool.
+	// +optional
+	HeldBy SharedHold `json:"heldBy,omitempty"`
 }
+
+// SharedHold is something that holds the repair of several nodes.
+//
+// +kubebuilder:validation:Enum=Breaker;FailedReplacements
+type SharedHold string
+
+const (
+	// HeldByBreaker means that too many nodes have failed together.
+	HeldByBreaker SharedHold = "Breaker"
+	// HeldByFailedReplacements means that the last new Machines of the pool did not become Ready.
+	HeldByFailedReplacements SharedHold = "FailedReplacements"
+)
 
 // RemediationList is a list of Remediation objects.
 //

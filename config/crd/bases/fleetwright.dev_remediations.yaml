@@ -582,6 +582,14 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              heldBy:
+                description: |-
+                  heldBy is set while the incident waits for something that holds other nodes too:
+                  an open breaker, or too many failed replacements in its pool.
+                enum:
+                - Breaker
+                - FailedReplacements
+                type: string
             type: object
         required:
         - spec
