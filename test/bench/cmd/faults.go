@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/pkg/errors"
@@ -15,101 +16,132 @@ import (
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
-const poolSize = 6
+// This file times how soon a failed node's owner is asked to replace it.
 
-// The limits are raised, since stock has none and the same pool fails again and again.
-const unlimitedPolicy = `{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: ours, name: fleet},
-	spec: {clusterSelector: {}, mode: Enforce, budget: {maxPerHour: {cluster: 300, total: 300}}, breaker: {minNodes: 1000}}}`
+const (
+	poolSize = 6
 
-// nodeFaults keeps a pool busy: a node fails as soon as the last one has been replaced.
-func (b *bench) nodeFaults(ctx context.Context, s *sandbox.Sandbox, server *sandbox.APIServer) error {
-	say("Timing node faults")
-	took := map[string]samples{}
-	for _, pool := range []struct {
-		name   string
-		faults int
-	}{{"ours", 15}, {"stock", 5}} {
-		cluster := sandbox.Cluster{ObjectKey: client.ObjectKey{Namespace: pool.name, Name: pool.name}, Server: server}
-		if err := startPool(ctx, s, cluster); err != nil {
-			return err
-		}
-		// The first follows no replacement, so it is not counted.
-		for i := range 1 + pool.faults {
-			seconds, err := timeFault(ctx, s, cluster)
-			if err != nil {
-				return err
-			} else if i > 0 {
-				took[pool.name] = append(took[pool.name], seconds)
-			}
-		}
+	// Only enforcedPool has a policy. Cluster API's controller runs the health check of clusterAPIPool.
+	enforcedPool   = "fleetwright"
+	clusterAPIPool = "cluster-api"
+)
+
+// unlimitedPolicy raises the limits, since Cluster API has none and the same pool fails again and again.
+const unlimitedPolicy = `
+apiVersion: fleetwright.dev/v1alpha1
+kind: RemediationPolicy
+metadata: {namespace: ` + enforcedPool + `, name: fleet}
+spec:
+  clusterSelector: {}
+  mode: Enforce
+  budget: {maxPerHour: {cluster: 300, total: 300}}
+  breaker: {minNodes: 1000}
+`
+
+func (b *bench) measureNodeFaults(ctx context.Context, s *sandbox.Sandbox, server *sandbox.APIServer) error {
+	logProgress("Timing node faults")
+	fleetwrightTimes, err := timeFaults(ctx, s, server, enforcedPool, 15)
+	if err != nil {
+		return err
 	}
-	ours, stock := took["ours"].median("Fleetwright"), took["stock"].median("Stock")
-	b.add("Node fault to the owner being asked, in a busy pool", false, ours, took["ours"].p99("Fleetwright").atMost(0.5), stock, ratio("Faster than stock", stock, ours).atLeast(10))
+	clusterAPITimes, err := timeFaults(ctx, s, server, clusterAPIPool, 5)
+	if err != nil {
+		return err
+	}
+
+	fleetwrightMedian := fleetwrightTimes.median("Fleetwright")
+	clusterAPIMedian := clusterAPITimes.median("Cluster API")
+	b.report.addReal("Node fault to the owner being asked, in a busy pool",
+		fleetwrightMedian,
+		fleetwrightTimes.p99("Fleetwright").atMost(0.5),
+		clusterAPIMedian,
+		ratio("Faster than Cluster API", clusterAPIMedian, fleetwrightMedian).atLeast(10),
+	)
 	return nil
+}
+
+// timeFaults keeps a new pool busy: a node fails as soon as the previous node has been replaced.
+func timeFaults(ctx context.Context, s *sandbox.Sandbox, server *sandbox.APIServer, name string, count int) (samples, error) {
+	cluster := sandbox.Cluster{ObjectKey: client.ObjectKey{Namespace: name, Name: name}, Server: server}
+	if err := startPool(ctx, s, cluster); err != nil {
+		return nil, err
+	}
+
+	var times samples
+	for range 1 + count {
+		seconds, err := timeFault(ctx, s, cluster)
+		if err != nil {
+			return nil, err
+		}
+		times = append(times, seconds)
+	}
+
+	// The first fault follows no replacement, so it is not counted.
+	return times[1:], nil
 }
 
 func startPool(ctx context.Context, s *sandbox.Sandbox, cluster sandbox.Cluster) error {
-	for _, step := range []func() error{
-		func() error {
-			return s.Hub.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}})
-		},
-		func() error { return s.CreateCluster(ctx, cluster) },
-		func() error { return s.CreateControlPlane(ctx, cluster) },
-		func() error { return s.CreateWorkers(ctx, cluster, poolSize, 0) },
-		func() error { return s.AwaitMachines(ctx, cluster.ObjectKey, poolSize+1) },
-		func() error { return s.Hub.ApplyManifest(ctx, []byte(unlimitedPolicy)) },
-		func() error { return awaitReady(ctx, s, "ours", "remediationpolicies") },
-	} {
-		if err := step(); err != nil {
-			return err
-		}
+	if err := s.Hub.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: cluster.Namespace}}); err != nil {
+		return err
 	}
-	return nil
+	if err := s.CreateCluster(ctx, cluster); err != nil {
+		return err
+	}
+	if err := s.CreateControlPlane(ctx, cluster); err != nil {
+		return err
+	}
+	if err := s.CreateWorkers(ctx, cluster, poolSize, 0); err != nil {
+		return err
+	}
+	if err := s.AwaitMachines(ctx, cluster.ObjectKey, poolSize+1); err != nil {
+		return err
+	}
+
+	if err := s.Hub.ApplyManifest(ctx, []byte(unlimitedPolicy)); err != nil {
+		return err
+	}
+	return awaitReady(ctx, s, enforcedPool, "remediationpolicies")
 }
 
-func awaitReady(ctx context.Context, s *sandbox.Sandbox, namespace, kinds string) error {
-	ctx, cancel := s.Manager.WhileRunning(ctx)
-	defer cancel()
-	_, err := s.Hub.Kubectl(ctx, nil, "wait", "--for=condition=Ready", "--timeout=20m", "--all", "--namespace="+namespace, kinds)
-	if s.Manager.HasExited() {
-		return errors.New("the manager has exited")
-	}
-	return err
-}
-
-// timeFault returns once the pool is whole again.
-func timeFault(ctx context.Context, s *sandbox.Sandbox, cluster sandbox.Cluster) (seconds float64, _ error) {
+// timeFault fails the oldest worker, and returns once the pool is whole again.
+func timeFault(ctx context.Context, s *sandbox.Sandbox, cluster sandbox.Cluster) (float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
+
 	hub, err := client.NewWithWatch(s.Hub.Config, client.Options{Scheme: s.Hub.Scheme(), Mapper: s.Hub.RESTMapper()})
 	if err != nil {
 		return 0, errors.WithStack(err)
 	}
+	inNamespace := client.InNamespace(cluster.Namespace)
+
 	var workers clusterv1.MachineList
-	if err := hub.List(ctx, &workers, client.InNamespace(cluster.Namespace), client.HasLabels{clusterv1.MachineDeploymentNameLabel}); err != nil {
+	if err := hub.List(ctx, &workers, inNamespace, client.HasLabels{clusterv1.MachineDeploymentNameLabel}); err != nil {
 		return 0, errors.WithStack(err)
 	}
-	oldest := workers.Items[0]
-	for _, machine := range workers.Items {
-		if machine.CreationTimestamp.Before(&oldest.CreationTimestamp) {
-			oldest = machine
-		}
-	}
-	events, err := hub.Watch(ctx, &workers, client.InNamespace(cluster.Namespace), client.MatchingFields{"metadata.name": oldest.Name})
+	oldest := slices.MinFunc(workers.Items, func(a, b clusterv1.Machine) int {
+		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	})
+
+	events, err := hub.Watch(ctx, &workers, inNamespace, client.MatchingFields{"metadata.name": oldest.Name})
 	if err != nil {
 		return 0, errors.WithStack(err)
 	}
-	<-events.ResultChan() // The Machine as it is.
-	started := time.Now()
+	<-events.ResultChan() // The first event is the Machine as it is.
+
+	startedAt := time.Now()
 	if err := sandbox.FailNode(ctx, cluster.Server, oldest.Name); err != nil {
 		return 0, err
 	}
+
+	var took time.Duration
 	for event := range events.ResultChan() {
-		if machine, ok := event.Object.(*clusterv1.Machine); ok && seconds == 0 && conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) {
-			seconds = time.Since(started).Seconds()
+		machine, isMachine := event.Object.(*clusterv1.Machine)
+		ownerIsAsked := isMachine && conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition)
+		if ownerIsAsked && took == 0 {
+			took = time.Since(startedAt)
 		}
-		if event.Type == watch.Deleted && seconds > 0 {
-			return seconds, s.AwaitMachines(ctx, cluster.ObjectKey, poolSize+1)
+		if event.Type == watch.Deleted && took > 0 {
+			return took.Seconds(), s.AwaitMachines(ctx, cluster.ObjectKey, poolSize+1)
 		}
 	}
 	return 0, errors.Errorf("Machine %s was not replaced", oldest.Name)

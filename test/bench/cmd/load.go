@@ -1,8 +1,5 @@
 package main
 
-// This file puts a simulated fleet's objects on the hub as stock would have left
-// them. On two cores, stock itself would need the better part of an hour.
-
 import (
 	"context"
 	"fmt"
@@ -24,24 +21,37 @@ import (
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
 
-// dismissStock stops it, and lets the hub do without its webhooks.
-func dismissStock(ctx context.Context, s *sandbox.Sandbox) error {
+// This file puts a simulated fleet's objects on the hub as Cluster API's controllers would have
+// left them. On two cores, those controllers would need most of an hour.
+
+// stopClusterAPI stops its controllers, and lets the hub do without its webhooks.
+func stopClusterAPI(ctx context.Context, s *sandbox.Sandbox) error {
 	s.StopClusterAPI()
+
+	ofClusterAPI := client.HasLabels{clusterv1.ProviderNameLabel}
 	for _, kind := range []client.Object{&admissionv1.ValidatingWebhookConfiguration{}, &admissionv1.MutatingWebhookConfiguration{}} {
-		if err := s.Hub.DeleteAllOf(ctx, kind, client.HasLabels{clusterv1.ProviderNameLabel}); err != nil {
+		if err := s.Hub.DeleteAllOf(ctx, kind, ofClusterAPI); err != nil {
 			return errors.WithStack(err)
 		}
 	}
+
 	var crds apiextensionsv1.CustomResourceDefinitionList
-	err := s.Hub.List(ctx, &crds, client.HasLabels{clusterv1.ProviderNameLabel})
+	if err := s.Hub.List(ctx, &crds, ofClusterAPI); err != nil {
+		return errors.WithStack(err)
+	}
 	for _, crd := range crds.Items {
-		if err == nil {
-			err = changeCRD(ctx, s, crd.Name, func(spec *apiextensionsv1.CustomResourceDefinitionSpec) {
-				spec.Conversion, spec.Versions = nil, slices.DeleteFunc(spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return !version.Storage })
-			})
+		if err := changeCRD(ctx, s, crd.Name, keepOnlyStorageVersion); err != nil {
+			return err
 		}
 	}
-	return errors.WithStack(err)
+	return nil
+}
+
+func keepOnlyStorageVersion(spec *apiextensionsv1.CustomResourceDefinitionSpec) {
+	spec.Conversion = nil
+	spec.Versions = slices.DeleteFunc(spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool {
+		return !version.Storage
+	})
 }
 
 func changeCRD(ctx context.Context, s *sandbox.Sandbox, name string, change func(*apiextensionsv1.CustomResourceDefinitionSpec)) error {
@@ -55,18 +65,13 @@ func changeCRD(ctx context.Context, s *sandbox.Sandbox, name string, change func
 	})
 }
 
-// withStatus has a kind's objects created with their status, in one request each.
-func withStatus(ctx context.Context, s *sandbox.Sandbox, plural string, count int, objects func(int) []client.Object) error {
-	set := func(subresources *apiextensionsv1.CustomResourceSubresources) error {
-		err := changeCRD(ctx, s, plural+".cluster.x-k8s.io", func(spec *apiextensionsv1.CustomResourceDefinitionSpec) { spec.Versions[0].Subresources = subresources })
-		if err != nil {
-			return err
-		}
-		return sleep(ctx, 2*time.Second)
-	}
-	if err := set(nil); err != nil {
+// createWithStatus creates objects together with their status, in one request each. To allow
+// that, it takes the status subresource out of the kind's CRD for a while.
+func createWithStatus(ctx context.Context, s *sandbox.Sandbox, plural string, count int, objects func(int) []client.Object) error {
+	if err := setSubresources(ctx, s, plural, nil); err != nil {
 		return err
 	}
+
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(16)
 	for i := range count {
@@ -82,60 +87,110 @@ func withStatus(ctx context.Context, s *sandbox.Sandbox, plural string, count in
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return set(&apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}})
+
+	status := &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
+	return setSubresources(ctx, s, plural, status)
+}
+
+func setSubresources(ctx context.Context, s *sandbox.Sandbox, plural string, subresources *apiextensionsv1.CustomResourceSubresources) error {
+	err := changeCRD(ctx, s, plural+".cluster.x-k8s.io", func(spec *apiextensionsv1.CustomResourceDefinitionSpec) {
+		spec.Versions[0].Subresources = subresources
+	})
+	if err != nil {
+		return err
+	}
+
+	// The API server takes a moment to serve the changed CRD.
+	return sleep(ctx, 2*time.Second)
 }
 
 func metaIn(cluster, name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: cluster}}
+	return metav1.ObjectMeta{
+		Namespace: namespace,
+		Name:      name,
+		Labels:    map[string]string{clusterv1.ClusterNameLabel: cluster},
+	}
 }
 
-func allTrue(kinds ...string) (conditions []metav1.Condition) {
-	for _, kind := range kinds {
-		conditions = append(conditions, metav1.Condition{Type: kind, Status: metav1.ConditionTrue, Reason: kind, LastTransitionTime: metav1.Now()})
+func infrastructureRef(kind, name string) clusterv1.ContractVersionedObjectReference {
+	return clusterv1.ContractVersionedObjectReference{APIGroup: infra.GroupVersion.Group, Kind: kind, Name: name}
+}
+
+func trueConditions(conditionTypes ...string) []metav1.Condition {
+	var all []metav1.Condition
+	for _, conditionType := range conditionTypes {
+		all = append(all, metav1.Condition{
+			Type:               conditionType,
+			Status:             metav1.ConditionTrue,
+			Reason:             conditionType,
+			LastTransitionTime: metav1.Now(),
+		})
 	}
-	return conditions
+	return all
 }
 
 func clusterObjects(simulated *fakecluster.Cluster) []client.Object {
 	name := simulated.Name
+
+	kubeconfig := &corev1.Secret{
+		ObjectMeta: metaIn(name, name+"-kubeconfig"),
+		Type:       clusterv1.ClusterSecretType,
+		Data:       map[string][]byte{"value": sandbox.Kubeconfig(simulated.Config())},
+	}
+
 	cluster := &clusterv1.Cluster{ObjectMeta: metaIn(name, name)}
 	cluster.Labels["bench"] = "timed"
-	cluster.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: infra.GroupVersion.Group, Kind: "SandboxCluster", Name: name}
-	cluster.Status.Conditions = allTrue(clusterv1.ClusterInfrastructureReadyCondition, clusterv1.ClusterControlPlaneInitializedCondition)
-	return []client.Object{
-		&corev1.Secret{ObjectMeta: metaIn(name, name+"-kubeconfig"), Type: clusterv1.ClusterSecretType, Data: map[string][]byte{"value": sandbox.Kubeconfig(simulated.Config())}},
-		&infra.SandboxCluster{ObjectMeta: metaIn(name, name)}, cluster,
-	}
+	cluster.Spec.InfrastructureRef = infrastructureRef("SandboxCluster", name)
+	cluster.Status.Conditions = trueConditions(clusterv1.ClusterInfrastructureReadyCondition, clusterv1.ClusterControlPlaneInitializedCondition)
+
+	return []client.Object{kubeconfig, &infra.SandboxCluster{ObjectMeta: metaIn(name, name)}, cluster}
 }
 
-func nodeName(cluster string, i int) string { return fmt.Sprint(cluster, "-node-", i) }
-
-// machine has as many conditions as a real one. It has no owner, so nothing replaces it.
-func machine(cluster string, i int) *clusterv1.Machine {
-	node := fakecluster.NewNode(nodeName(cluster, i))
-	m := &clusterv1.Machine{ObjectMeta: metaIn(cluster, node.Name), Spec: clusterv1.MachineSpec{
-		ClusterName: cluster, Version: "v1.34.3", ProviderID: node.Spec.ProviderID, Bootstrap: clusterv1.Bootstrap{DataSecretName: &node.Name},
-		InfrastructureRef: clusterv1.ContractVersionedObjectReference{APIGroup: infra.GroupVersion.Group, Kind: "SandboxMachine", Name: node.Name},
-	}}
-	m.Labels[clusterv1.MachineDeploymentNameLabel], m.Labels[clusterv1.MachineSetNameLabel] = cluster+"-workers", cluster+"-workers-x7k2p"
-	m.Status = clusterv1.MachineStatus{
-		NodeRef: clusterv1.MachineNodeReference{Name: node.Name}, NodeInfo: &node.Status.NodeInfo, Phase: string(clusterv1.MachinePhaseRunning),
-		Addresses:  clusterv1.MachineAddresses{{Type: clusterv1.MachineInternalIP, Address: "127.0.0.1"}, {Type: clusterv1.MachineHostName, Address: node.Name}},
-		Conditions: allTrue("Available", "Ready", "UpToDate", "BootstrapConfigReady", "InfrastructureReady", "NodeHealthy", "NodeReady"),
-	}
-	m.Generation = 1 // The verdict names it.
-	capi.MarkHealthy(m)
-	return m
+func nodeName(cluster string, index int) string {
+	return fmt.Sprint(cluster, "-node-", index)
 }
 
-// healthCheck has stock's answer to a claim already.
-func healthCheck(cluster string) *clusterv1.MachineHealthCheck {
-	check := &clusterv1.MachineHealthCheck{ObjectMeta: metaIn(cluster, cluster), Spec: clusterv1.MachineHealthCheckSpec{
-		ClusterName: cluster, Selector: metav1.LabelSelector{MatchLabels: map[string]string{clusterv1.MachineDeploymentNameLabel: cluster + "-workers"}},
-		Checks: clusterv1.MachineHealthCheckChecks{UnhealthyNodeConditions: []clusterv1.UnhealthyNodeCondition{
-			{Type: corev1.NodeReady, Status: corev1.ConditionFalse, TimeoutSeconds: new(int32(0))},
-		}},
-	}}
-	check.Status.Conditions = allTrue(clusterv1.PausedCondition)
+// newMachine returns a Machine with as many conditions as a real Machine. It has no owner, so nothing replaces it.
+func newMachine(cluster string, index int) *clusterv1.Machine {
+	node := fakecluster.NewNode(nodeName(cluster, index))
+
+	machine := &clusterv1.Machine{
+		ObjectMeta: metaIn(cluster, node.Name),
+		Spec: clusterv1.MachineSpec{
+			ClusterName:       cluster,
+			Version:           "v1.34.3",
+			ProviderID:        node.Spec.ProviderID,
+			Bootstrap:         clusterv1.Bootstrap{DataSecretName: &node.Name},
+			InfrastructureRef: infrastructureRef("SandboxMachine", node.Name),
+		},
+		Status: clusterv1.MachineStatus{
+			NodeRef:  clusterv1.MachineNodeReference{Name: node.Name},
+			NodeInfo: &node.Status.NodeInfo,
+			Phase:    string(clusterv1.MachinePhaseRunning),
+			Addresses: clusterv1.MachineAddresses{
+				{Type: clusterv1.MachineInternalIP, Address: "127.0.0.1"},
+				{Type: clusterv1.MachineHostName, Address: node.Name},
+			},
+			Conditions: trueConditions("Available", "Ready", "UpToDate", "BootstrapConfigReady", "InfrastructureReady", "NodeHealthy", "NodeReady"),
+		},
+	}
+	machine.Labels[clusterv1.MachineDeploymentNameLabel] = cluster + "-workers"
+	machine.Labels[clusterv1.MachineSetNameLabel] = cluster + "-workers-x7k2p"
+
+	// The verdict records the generation that it is about.
+	machine.Generation = 1
+	capi.MarkHealthy(machine)
+	return machine
+}
+
+// newHealthCheck returns a MachineHealthCheck that already has Cluster API's answer to a claim.
+func newHealthCheck(cluster string) *clusterv1.MachineHealthCheck {
+	check := &clusterv1.MachineHealthCheck{ObjectMeta: metaIn(cluster, cluster)}
+	check.Spec.ClusterName = cluster
+	check.Spec.Selector.MatchLabels = map[string]string{clusterv1.MachineDeploymentNameLabel: cluster + "-workers"}
+	check.Spec.Checks.UnhealthyNodeConditions = []clusterv1.UnhealthyNodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionFalse, TimeoutSeconds: new(int32(0))},
+	}
+	check.Status.Conditions = trueConditions(clusterv1.PausedCondition)
 	return check
 }

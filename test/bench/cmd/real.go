@@ -1,7 +1,5 @@
 package main
 
-// This file has the work on ten real API servers.
-
 import (
 	"context"
 	"fmt"
@@ -22,64 +20,82 @@ import (
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
-const realClusters, realRuns = 10, 7
+// This file has the work on ten real API servers.
 
-type realCourse struct {
-	course
+const (
+	realClusters = 10
+	realRuns     = 7
+)
+
+type realFleet struct {
+	fleet
 	servers []*sandbox.APIServer
 }
 
-func (b *bench) realFleet(ctx context.Context) error {
-	say("Starting a hub and %d real API servers", realClusters)
+func (b *bench) measureRealFleet(ctx context.Context) error {
+	logProgress("Starting a hub and %d real API servers", realClusters)
 	return withHub(ctx, func(s *sandbox.Sandbox) error {
-		c := &realCourse{course: course{Sandbox: s}}
-		c.wipe = c.deleteObjects
+		f := &realFleet{fleet: fleet{sandbox: s}}
+		f.deleteObjects = f.deleteTimedObjects
 		for i := range realClusters {
-			if err := c.addCluster(ctx, fmt.Sprint("c", i)); err != nil {
+			if err := f.addCluster(ctx, fmt.Sprint("c", i)); err != nil {
 				return err
 			}
 		}
-		if err := c.observe(ctx); err != nil {
+		if err := f.connect(ctx); err != nil {
 			return err
 		}
-		if err := b.deliverToReal(ctx, c); err != nil {
+
+		if err := b.measureRealDelivery(ctx, f); err != nil {
 			return err
 		}
-		if err := b.drift(ctx, c); err != nil {
+		if err := b.measureDrift(ctx, f); err != nil {
 			return err
 		}
-		return b.nodeFaults(ctx, s, c.servers[0])
+		return b.measureNodeFaults(ctx, s, f.servers[0])
 	})
 }
 
-func (c *realCourse) addCluster(ctx context.Context, name string) error {
-	server, err := c.StartAPIServer(ctx, name)
+func (f *realFleet) addCluster(ctx context.Context, name string) error {
+	server, err := f.sandbox.StartAPIServer(ctx, name)
 	if err != nil {
 		return err
 	}
-	c.names, c.servers, c.clients = append(c.names, name), append(c.servers, server), append(c.clients, dynamic.NewForConfigOrDie(server.Config))
+	f.names = append(f.names, name)
+	f.servers = append(f.servers, server)
+	f.clients = append(f.clients, dynamic.NewForConfigOrDie(server.Config))
+
 	for _, resource := range []schema.GroupVersionResource{configMapResource, daemonSetResource} {
-		events, err := metadata.NewForConfigOrDie(server.Config).Resource(resource).Namespace(namespace).Watch(ctx, metav1.ListOptions{})
+		objects := metadata.NewForConfigOrDie(server.Config).Resource(resource).Namespace(namespace)
+		events, err := objects.Watch(ctx, metav1.ListOptions{})
 		if err != nil {
 			return errors.WithStack(err)
 		}
-		go func() {
-			for event := range events.ResultChan() {
-				if object, ok := event.Object.(*metav1.PartialObjectMetadata); ok && event.Type == watch.Added {
-					c.saw(name, object.Name)
-				}
-			}
-		}()
+		go f.recordCreations(name, events)
 	}
-	cluster := sandbox.Cluster{ObjectKey: client.ObjectKey{Namespace: namespace, Name: name}, Labels: map[string]string{"bench": "timed"}, Server: server}
-	if err := c.CreateCluster(ctx, cluster); err != nil {
+
+	cluster := sandbox.Cluster{
+		ObjectKey: client.ObjectKey{Namespace: namespace, Name: name},
+		Labels:    map[string]string{"bench": "timed"},
+		Server:    server,
+	}
+	if err := f.sandbox.CreateCluster(ctx, cluster); err != nil {
 		return err
 	}
-	return c.Initialise(ctx, cluster.ObjectKey)
+	return f.sandbox.Initialise(ctx, cluster.ObjectKey)
 }
 
-func (c *realCourse) deleteObjects(ctx context.Context, _ addon) error {
-	for _, server := range c.servers {
+func (f *realFleet) recordCreations(cluster string, events watch.Interface) {
+	for event := range events.ResultChan() {
+		object, isObject := event.Object.(*metav1.PartialObjectMetadata)
+		if isObject && event.Type == watch.Added {
+			f.stopwatch.recordCreation(cluster, object.Name)
+		}
+	}
+}
+
+func (f *realFleet) deleteTimedObjects(ctx context.Context, _ addon) error {
+	for _, server := range f.servers {
 		for _, kind := range []client.Object{&corev1.ConfigMap{}, &appsv1.DaemonSet{}} {
 			if err := server.DeleteAllOf(ctx, kind, client.InNamespace(namespace), client.HasLabels{"bench"}); err != nil {
 				return errors.WithStack(err)
@@ -89,76 +105,113 @@ func (c *realCourse) deleteObjects(ctx context.Context, _ addon) error {
 	return nil
 }
 
-func (b *bench) deliverToReal(ctx context.Context, c *realCourse) error {
-	say("Timing the add-on")
-	times, well := map[contender]timings{}, c.names[1:]
-	var frozen samples
-	// The contenders take turns, and the first round only warms the servers and the connections.
-	for round := range 1 + realRuns {
-		for _, who := range []contender{floor, fleetwright, applyOnce, reconcile} {
-			t, err := b.repeat(ctx, &c.course, who, 1, well, nil)
-			if err != nil {
+func (b *bench) measureRealDelivery(ctx context.Context, f *realFleet) error {
+	logProgress("Timing the add-on")
+	contenders := []contender{plainClient, fleetwright, resourceSetApplyOnce, resourceSetReconcile}
+	neverFrozen := f.names[1:]
+
+	// The first round only warms the servers and the connections.
+	times := map[contender]*timings{}
+	for _, who := range contenders {
+		if err := b.timeDelivery(ctx, &f.fleet, who, neverFrozen, nil, &timings{}); err != nil {
+			return err
+		}
+		times[who] = &timings{}
+	}
+
+	// The contenders take turns.
+	var oneFrozen timings
+	for range realRuns {
+		for _, who := range contenders {
+			if err := b.timeDelivery(ctx, &f.fleet, who, neverFrozen, nil, times[who]); err != nil {
 				return err
-			} else if round > 0 {
-				times[who] = timings{append(times[who].all, t.all...), append(times[who].well, t.well...)}
 			}
 		}
-		t, err := b.repeat(ctx, &c.course, fleetwright, min(round, 1), well, c.servers[0].Freeze)
-		if frozen = append(frozen, t.well...); err != nil {
+		if err := b.timeDelivery(ctx, &f.fleet, fleetwright, neverFrozen, f.servers[0].Freeze, &oneFrozen); err != nil {
 			return err
 		}
 	}
-	ours, plain, stock := times[fleetwright].all.median("Fleetwright"), times[floor].all.median("The floor"), times[applyOnce].all.median("ClusterResourceSet")
-	b.add("A new 20-object add-on into 10 real, connected clusters", false, ours, plain, stock, times[reconcile].all.median("The same with strategy Reconcile"),
-		ratio("Fleetwright over the floor", ours, plain).atMost(2), ratio("Faster than ClusterResourceSet", stock, ours).atLeast(3))
-	usual, hindered := times[fleetwright].well.median("The other nine, usually"), frozen.median("The other nine")
-	b.add("The same with one cluster frozen", false, hindered, usual, ratio("Over their usual time", hindered, usual).atMost(1.2))
+
+	ours := times[fleetwright].all.median("Fleetwright")
+	floor := times[plainClient].all.median("The floor")
+	resourceSet := times[resourceSetApplyOnce].all.median("ClusterResourceSet")
+	b.report.addReal("A new 20-object add-on into 10 real, connected clusters",
+		ours,
+		floor,
+		resourceSet,
+		times[resourceSetReconcile].all.median("The same with strategy Reconcile"),
+		ratio("Fleetwright over the floor", ours, floor).atMost(2),
+		ratio("Faster than ClusterResourceSet", resourceSet, ours).atLeast(3),
+	)
+
+	usual := times[fleetwright].healthy.median("The other nine, usually")
+	withFault := oneFrozen.healthy.median("The other nine")
+	b.report.addReal("The same with one cluster frozen",
+		withFault,
+		usual,
+		ratio("Over their usual time", withFault, usual).atMost(1.2),
+	)
 	return nil
 }
 
-// drift harms each object of an add-on once, since a rival that keeps at one is backed off from.
-func (b *bench) drift(ctx context.Context, c *realCourse) error {
-	say("Timing the repair of drift")
-	a, err := b.race(ctx, &c.course, fleetwright, c.names, 0)
-	if err == nil {
-		err = sleep(ctx, 2*time.Second)
-	}
-	var took samples
-	for i := 0; i < realClusters*objectsInAddon && err == nil; i++ {
-		var seconds float64
-		seconds, err = timeRepair(ctx, c.clients[i%realClusters], a, i/realClusters)
-		took = append(took, seconds)
-	}
+// measureDrift changes each object of an add-on only once, since Fleetwright backs off from an object that keeps changing.
+func (b *bench) measureDrift(ctx context.Context, f *realFleet) error {
+	logProgress("Timing the repair of drift")
+	a, err := b.deliver(ctx, &f.fleet, fleetwright, f.names, 0)
 	if err != nil {
 		return err
 	}
-	b.add("Drift to repair", false, took.median("Fleetwright"), took.p99("Fleetwright").atMost(1))
-	return c.clear(ctx, fleetwright, a)
+	if err := sleep(ctx, 2*time.Second); err != nil {
+		return err
+	}
+
+	var times samples
+	for index := range objectsInAddon {
+		for _, cluster := range f.clients {
+			seconds, err := timeDriftRepair(ctx, cluster, a, index)
+			if err != nil {
+				return err
+			}
+			times = append(times, seconds)
+		}
+	}
+
+	b.report.addReal("Drift to repair", times.median("Fleetwright"), times.p99("Fleetwright").atMost(1))
+	return f.remove(ctx, fleetwright, a)
 }
 
-// timeRepair edits every other ConfigMap, and deletes any other object.
-func timeRepair(ctx context.Context, cluster dynamic.Interface, a addon, number int) (float64, error) {
+// timeDriftRepair edits the object if it is a ConfigMap with an even index, and otherwise deletes it.
+func timeDriftRepair(ctx context.Context, cluster dynamic.Interface, a addon, index int) (float64, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	resource := map[bool]schema.GroupVersionResource{true: configMapResource, false: daemonSetResource}[number < configMaps]
-	objects, name := cluster.Resource(resource).Namespace(namespace), fmt.Sprint(a, "-", number)
+
+	objects := cluster.Resource(resourceOf(index)).Namespace(namespace)
+	name := a.objectName(index)
 	events, err := objects.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
 	if err != nil {
 		return 0, errors.WithStack(err)
 	}
-	<-events.ResultChan() // The object as it is.
-	started := time.Now()
-	if number < configMaps && number%2 == 0 {
+	<-events.ResultChan() // The first event is the object as it is.
+
+	startedAt := time.Now()
+	if index < configMapsInAddon && index%2 == 0 {
 		_, err = objects.Patch(ctx, name, types.MergePatchType, []byte(`{"data":{"value":"drifted"}}`), metav1.PatchOptions{})
 	} else {
 		err = objects.Delete(ctx, name, metav1.DeleteOptions{})
 	}
+	if err != nil {
+		return 0, errors.WithStack(err)
+	}
+
 	for event := range events.ResultChan() {
-		if object, ok := event.Object.(*unstructured.Unstructured); ok && event.Type != watch.Deleted {
-			if value, _, _ := unstructured.NestedString(object.Object, "data", "value"); value != "drifted" {
-				return time.Since(started).Seconds(), errors.WithStack(err)
-			}
+		object, isObject := event.Object.(*unstructured.Unstructured)
+		if !isObject || event.Type == watch.Deleted {
+			continue
+		}
+		value, _, _ := unstructured.NestedString(object.Object, "data", "value")
+		if value != "drifted" {
+			return time.Since(startedAt).Seconds(), nil
 		}
 	}
-	return 0, errors.Errorf("%s was not restored: %v", name, err)
+	return 0, errors.Errorf("%s was not restored", name)
 }

@@ -7,10 +7,12 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/pkg/errors"
 )
 
+// report is the content of bin/bench.json.
 type report struct {
 	Cores int   `json:"cores"`
 	Rows  []row `json:"rows"`
@@ -35,9 +37,11 @@ type figure struct {
 // samples are in seconds.
 type samples []float64
 
-// quantile is by nearest rank, so the p99 of under a hundred samples is the worst.
+// quantile is by nearest rank, so the p99 of under a hundred samples is the worst sample.
 func (s samples) quantile(q float64) float64 {
-	return slices.Sorted(slices.Values(s))[int(math.Ceil(q*float64(len(s))))-1]
+	sorted := slices.Sorted(slices.Values(s))
+	rank := int(math.Ceil(q * float64(len(s))))
+	return sorted[rank-1]
 }
 
 func (s samples) median(name string) figure {
@@ -48,32 +52,65 @@ func (s samples) p99(name string) figure {
 	return figure{Name: fmt.Sprintf("%s, p99 of %d", name, len(s)), Value: s.quantile(0.99), Unit: "s"}
 }
 
+func mebibytes(name string, value float64) figure {
+	return figure{Name: name, Value: value, Unit: "MiB"}
+}
+
+func secondsSince(name string, startedAt time.Time) figure {
+	return figure{Name: name, Value: time.Since(startedAt).Seconds(), Unit: "s"}
+}
+
 func ratio(name string, a, b figure) figure {
 	return figure{Name: name, Value: a.Value / b.Value, Unit: "×"}
 }
 
 func (f figure) atMost(limit float64) figure {
-	f.Target, f.Met = fmt.Sprint("≤ ", limit), new(f.Value <= limit)
+	f.Target = fmt.Sprint("≤ ", limit)
+	f.Met = new(f.Value <= limit)
 	return f
 }
 
 func (f figure) atLeast(limit float64) figure {
-	f.Target, f.Met = fmt.Sprint("≥ ", limit), new(f.Value >= limit)
+	f.Target = fmt.Sprint("≥ ", limit)
+	f.Met = new(f.Value >= limit)
 	return f
 }
 
-func (r *report) add(work string, simulated bool, figures ...figure) {
-	r.Rows = append(r.Rows, row{work, simulated, figures})
-	r.Rows[len(r.Rows)-1].print()
+func (r *report) addReal(work string, figures ...figure) {
+	r.add(row{Work: work, Figures: figures})
+}
+
+func (r *report) addSimulated(work string, figures ...figure) {
+	r.add(row{Work: work, Simulated: true, Figures: figures})
+}
+
+func (r *report) add(added row) {
+	r.Rows = append(r.Rows, added)
+	added.print()
 }
 
 func (r row) print() {
-	fmt.Println(r.Work + map[bool]string{true: " (simulated clusters)"}[r.Simulated])
+	title := r.Work
+	if r.Simulated {
+		title += " (simulated clusters)"
+	}
+	fmt.Println(title)
+
 	for _, f := range r.Figures {
-		if fmt.Printf("  %-62s %9.5g %-5s", f.Name, math.Round(f.Value*1000)/1000, f.Unit); f.Met != nil {
-			fmt.Printf("  target %s: %s", f.Target, map[bool]string{true: "met", false: "MISSED"}[*f.Met])
-		}
-		fmt.Println()
+		rounded := math.Round(f.Value*1000) / 1000
+		fmt.Printf("  %-62s %9.5g %-5s%s\n", f.Name, rounded, f.Unit, f.verdict())
+	}
+}
+
+// verdict says whether the figure meets its target. It is empty if there is no target.
+func (f figure) verdict() string {
+	switch {
+	case f.Met == nil:
+		return ""
+	case *f.Met:
+		return fmt.Sprintf("  target %s: met", f.Target)
+	default:
+		return fmt.Sprintf("  target %s: MISSED", f.Target)
 	}
 }
 
@@ -87,8 +124,8 @@ func (r *report) print() {
 func (r *report) save(path string) error {
 	r.Cores = runtime.NumCPU()
 	text, err := json.MarshalIndent(r, "", "  ")
-	if err == nil {
-		err = os.WriteFile(path, text, 0o600)
+	if err != nil {
+		return errors.WithStack(err)
 	}
-	return errors.WithStack(err)
+	return errors.WithStack(os.WriteFile(path, text, 0o600))
 }
