@@ -1,4 +1,4 @@
-// Command release is behind make release.
+// Command release is behind make release. It writes the manifests, the programs and their checksums.
 package main
 
 import (
@@ -23,9 +23,11 @@ const dir = "bin/release"
 func main() {
 	version := flag.String("version", "", "the release, such as v0.1.0")
 	registry := flag.String("registry", "", "registry and path that has the images")
-	platforms := flag.String("platforms", "", "those to build the program for, such as linux/amd64, separated by spaces")
+	platforms := flag.String("platforms", "", "the platforms to build the program for, such as linux/amd64, separated by spaces")
 	flag.Parse()
-	if err := run(context.Background(), *version, strings.TrimRight(*registry, "/"), strings.Fields(*platforms)); err != nil {
+
+	err := run(context.Background(), *version, strings.TrimRight(*registry, "/"), strings.Fields(*platforms))
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}
@@ -38,32 +40,53 @@ func run(ctx context.Context, version, registry string, platforms []string) erro
 	if err := release.Write(dir, version, registry); err != nil {
 		return err
 	}
+
 	for _, name := range []string{"argocd", "grafana", "prometheus"} {
 		if err := os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join("config", name))); err != nil {
 			return errors.WithStack(err)
 		}
 	}
+
 	for _, platform := range platforms {
-		system, arch, _ := strings.Cut(platform, "/")
-		build := exec.CommandContext(ctx, "go", "build", "-o", filepath.Join(dir, "fleetwright-"+system+"-"+arch),
-			"-ldflags=-s -w -X github.com/fleetwright/fleetwright/internal/version.release="+version, ".")
-		build.Env, build.Stderr = append(os.Environ(), "GOOS="+system, "GOARCH="+arch), os.Stderr
-		if err := (tools.Installer{Progress: os.Stdout}).Step("Building fleetwright for "+platform, build.Run); err != nil {
+		if err := buildProgram(ctx, version, platform); err != nil {
 			return err
 		}
 	}
+
+	return writeChecksums()
+}
+
+func buildProgram(ctx context.Context, version, platform string) error {
+	system, arch, _ := strings.Cut(platform, "/")
+	output := filepath.Join(dir, "fleetwright-"+system+"-"+arch)
+	linkerFlags := "-ldflags=-s -w -X " + release.VersionVariable + "=" + version
+
+	build := exec.CommandContext(ctx, "go", "build", "-o", output, linkerFlags, ".")
+	build.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+arch)
+	build.Stderr = os.Stderr
+
+	installer := tools.Installer{Progress: os.Stdout}
+	return installer.Step("Building fleetwright for "+platform, build.Run)
+}
+
+func writeChecksums() error {
 	var sums []byte
 	err := fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
+
 		content, err := os.ReadFile(filepath.Join(dir, path))
+		if err != nil {
+			return err
+		}
 		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), path)
 		fmt.Println("Wrote", filepath.Join(dir, path))
-		return err
+		return nil
 	})
 	if err != nil {
 		return errors.WithStack(err)
 	}
-	return os.WriteFile(filepath.Join(dir, "SHA256SUMS"), sums, 0o644) //nolint:gosec // It is to be published.
+
+	return os.WriteFile(filepath.Join(dir, "SHA256SUMS"), sums, 0o644) //nolint:gosec // The file is to be published.
 }
