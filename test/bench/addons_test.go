@@ -17,6 +17,18 @@ import (
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
+const bundleManifest = `---
+apiVersion: v1
+kind: ConfigMap
+metadata: {namespace: default, name: a%[1]d}
+data: {all: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a%[1]d}}"}
+---
+apiVersion: fleetwright.dev/v1alpha1
+kind: ManifestBundle
+metadata: {namespace: default, name: a%[1]d}
+spec: {clusterSelector: {}, sources: [{kind: ConfigMap, name: a%[1]d}]}
+`
+
 // BenchmarkAddonsInOneCluster gives the manager's processor time for 20 and for 200
 // bundles that share a cluster and a namespace. Each size has a hub of its own.
 func BenchmarkAddonsInOneCluster(b *testing.B) {
@@ -33,7 +45,8 @@ func BenchmarkAddonsInOneCluster(b *testing.B) {
 
 // deliverBundles measures from before the bundles are applied until all are Ready and the manager is at rest.
 func deliverBundles(b *testing.B, count int) time.Duration {
-	g, ctx := NewWithT(b), b.Context()
+	g := NewWithT(b)
+	ctx := b.Context()
 	s, err := sandbox.New(ctx, b.TempDir(), io.Discard)
 	g.Expect(err).NotTo(HaveOccurred())
 	defer s.Stop()
@@ -45,16 +58,13 @@ func deliverBundles(b *testing.B, count int) time.Duration {
 	g.Expect(s.Initialise(ctx, cluster.ObjectKey)).To(Succeed())
 	var manifests strings.Builder
 	for i := range count {
-		fmt.Fprintf(&manifests, `---
-{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: a%[1]d}, data: {all: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a%[1]d}}"}}
----
-{apiVersion: fleetwright.dev/v1alpha1, kind: ManifestBundle, metadata: {namespace: default, name: a%[1]d}, spec: {clusterSelector: {}, sources: [{kind: ConfigMap, name: a%[1]d}]}}
-`, i)
+		fmt.Fprintf(&manifests, bundleManifest, i)
 	}
 	before := cpuAtRest(g, s)
 
 	g.Expect(s.Hub.ApplyManifest(ctx, []byte(manifests.String()))).To(Succeed())
-	g.Eventually(func() (ready int, _ error) {
+	g.Eventually(func() (int, error) {
+		ready := 0
 		var bundles v1alpha1.ManifestBundleList
 		err := s.Hub.List(ctx, &bundles)
 		for _, bundle := range bundles.Items {

@@ -14,7 +14,10 @@ import (
 const pluginsModule = "github.com/containernetworking/plugins"
 
 // Builder builds for one architecture, from the checkout at Root.
-type Builder struct{ Root, Arch string }
+type Builder struct {
+	Root string
+	Arch string
+}
 
 // Manager returns the image of fleetwright.
 func (b Builder) Manager(ctx context.Context) (v1.Image, error) {
@@ -22,7 +25,7 @@ func (b Builder) Manager(ctx context.Context) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(b.Arch, "/fleetwright", roots(), program)
+	return New(b.Arch, "/fleetwright", rootCertificates(), program)
 }
 
 // Spoke returns the image of fleetwright-spoke and the reference CNI plugins.
@@ -35,28 +38,35 @@ func (b Builder) Spoke(ctx context.Context) (v1.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(b.Arch, "/fleetwright-spoke", roots(), plugins, program)
+	return New(b.Arch, "/fleetwright-spoke", rootCertificates(), plugins, program)
 }
 
 // Plugins returns the reference CNI plugins and their licence, in a directory.
 func (b Builder) Plugins(ctx context.Context, directory string) (Layer, error) {
 	module := filepath.Join("test", "tools", "cni")
 	// Listing a module that was never downloaded gives no directory.
-	if _, err := b.run(ctx, module, "mod", "download", pluginsModule); err != nil {
+	_, err := b.runGo(ctx, module, "mod", "download", pluginsModule)
+	if err != nil {
 		return nil, err
 	}
-	found, err := b.run(ctx, module, "list", "-m", "-f", "{{.Version}} {{.Dir}}", pluginsModule)
+	found, err := b.runGo(ctx, module, "list", "-m", "-f", "{{.Version}} {{.Dir}}", pluginsModule)
 	if err != nil {
 		return nil, err
 	}
 	version, source, _ := strings.Cut(strings.TrimSpace(found), " ")
-	plugins, err := b.Compile(ctx, module, directory, "-X "+pluginsModule+"/pkg/utils/buildversion.BuildVersion="+version, "tool")
+
+	linkerFlags := "-X " + pluginsModule + "/pkg/utils/buildversion.BuildVersion=" + version
+	plugins, err := b.Compile(ctx, module, directory, linkerFlags, "tool")
 	if err != nil {
 		return nil, err
 	}
+
 	licence, err := os.ReadFile(filepath.Join(source, "LICENSE"))
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
 	plugins[filepath.Join(directory, "LICENSE")] = File{Content: licence}
-	return plugins, errors.WithStack(err)
+	return plugins, nil
 }
 
 // Compile builds static programs from packages of a module in the checkout, and
@@ -69,13 +79,18 @@ func (b Builder) Compile(ctx context.Context, module, directory, linkerFlags, pa
 	defer func() { _ = os.RemoveAll(out) }()
 	arguments := []string{"build", "-ldflags=-s -w -buildid= " + linkerFlags, "-o", out + "/"}
 	if module != "." {
-		// Or every commit would change the plugins, and have them replaced on every node.
+		// Otherwise every commit would change the plugins, and they would be replaced on every node.
 		arguments = append(arguments, "-buildvcs=false")
 	}
-	if _, err := b.run(ctx, module, append(arguments, packages)...); err != nil {
+	_, err = b.runGo(ctx, module, append(arguments, packages)...)
+	if err != nil {
 		return nil, err
 	}
+
 	programs, err := os.ReadDir(out)
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
 	layer := Layer{}
 	for _, program := range programs {
 		content, err := os.ReadFile(filepath.Join(out, program.Name()))
@@ -84,11 +99,11 @@ func (b Builder) Compile(ctx context.Context, module, directory, linkerFlags, pa
 		}
 		layer[filepath.Join(directory, program.Name())] = File{Content: content, Executable: true}
 	}
-	return layer, errors.WithStack(err)
+	return layer, nil
 }
 
-// run runs go with none of the user's settings that would change its output.
-func (b Builder) run(ctx context.Context, module string, arguments ...string) (string, error) {
+// runGo runs go with none of the user's settings that would change its output.
+func (b Builder) runGo(ctx context.Context, module string, arguments ...string) (string, error) {
 	command := exec.CommandContext(ctx, "go", arguments...)
 	command.Dir = filepath.Join(b.Root, module)
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOFLAGS=-trimpath", "GOWORK=off", "GOOS=linux", "GOARCH="+b.Arch, "GOAMD64=v1", "GOARM64=v8.0")

@@ -28,37 +28,50 @@ type File struct {
 	Executable bool
 }
 
-// Layer is files by absolute path.
+// Layer holds files by their absolute paths.
 type Layer map[string]File
 
 // New returns an image with nothing in it but these layers. It runs as a user
 // that is not root.
 func New(arch, entrypoint string, layers ...Layer) (v1.Image, error) {
-	image, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), &v1.ConfigFile{
-		OS: "linux", Architecture: arch, Created: v1.Time{Time: time.Unix(0, 0).UTC()}, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: []string{entrypoint}, User: "65532:65532"},
+	image := mutate.MediaType(empty.Image, types.OCIManifestSchema1)
+	image = mutate.ConfigMediaType(image, types.OCIConfigJSON)
+	image, err := mutate.ConfigFile(image, &v1.ConfigFile{
+		OS:           "linux",
+		Architecture: arch,
+		Created:      v1.Time{Time: time.Unix(0, 0).UTC()},
+		RootFS:       v1.RootFS{Type: "layers"},
+		Config:       v1.Config{Entrypoint: []string{entrypoint}, User: "65532:65532"},
 	})
 	if err != nil {
 		return nil, errors.WithStack(err)
 	}
+
 	for _, files := range layers {
-		archive, err := files.archive()
+		layer, err := files.compress()
 		if err != nil {
 			return nil, err
 		}
-		layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive)), nil },
-			tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
+		image, err = mutate.AppendLayers(image, layer)
 		if err != nil {
-			return nil, errors.WithStack(err)
-		}
-		if image, err = mutate.AppendLayers(image, layer); err != nil {
 			return nil, errors.WithStack(err)
 		}
 	}
 	return image, nil
 }
 
-// archive holds no time, owner or order of the machine that builds it.
+func (l Layer) compress() (v1.Layer, error) {
+	archive, err := l.archive()
+	if err != nil {
+		return nil, err
+	}
+
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive)), nil }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
+	return layer, errors.WithStack(err)
+}
+
+// archive returns the layer as a tar file. No time, owner or order in it depends on the machine that builds it.
 func (l Layer) archive() ([]byte, error) {
 	headers := map[string]*tar.Header{}
 	for name, file := range l {
@@ -70,11 +83,14 @@ func (l Layer) archive() ([]byte, error) {
 			headers[directory+"/"] = &tar.Header{Typeflag: tar.TypeDir, Mode: 0o755}
 		}
 	}
+
 	var archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		headers[name].Name, headers[name].ModTime = strings.TrimPrefix(name, "/"), time.Unix(0, 0)
-		if err := writer.WriteHeader(headers[name]); err != nil {
+		header := headers[name]
+		header.Name = strings.TrimPrefix(name, "/")
+		header.ModTime = time.Unix(0, 0)
+		if err := writer.WriteHeader(header); err != nil {
 			return nil, errors.WithStack(err)
 		}
 		if _, err := writer.Write(l[name].Content); err != nil {
@@ -85,9 +101,9 @@ func (l Layer) archive() ([]byte, error) {
 	return archive.Bytes(), errors.WithStack(err)
 }
 
-// roots are Mozilla's, from a pinned module and not from the machine. One that is
-// trusted only with a constraint is left out, since PEM cannot say that.
-func roots() Layer {
+// rootCertificates returns Mozilla's, from a pinned module and not from the machine. A certificate
+// that is trusted only with a constraint is left out, since PEM cannot express the constraint.
+func rootCertificates() Layer {
 	var text []byte
 	for root := range bundle.Roots() {
 		if root.Constraint == nil {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"crypto/x509"
 	"debug/elf"
+	"errors"
 	"io"
 	"log"
 	"net/http/httptest"
@@ -26,12 +27,18 @@ import (
 )
 
 func filesOf(g Gomega, image v1.Image) map[string][]byte {
-	files, archive := map[string][]byte{}, tar.NewReader(mutate.Extract(image))
-	for header, err := archive.Next(); err == nil; header, err = archive.Next() {
+	files := map[string][]byte{}
+	archive := tar.NewReader(mutate.Extract(image))
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return files
+		}
+		g.Expect(err).NotTo(HaveOccurred())
+
 		files[header.Name], err = io.ReadAll(archive)
 		g.Expect(err).NotTo(HaveOccurred())
 	}
-	return files
 }
 
 func TestTheSpokeImageIsStaticAndReproducible(t *testing.T) {
@@ -69,7 +76,8 @@ func TestAPushGivesEachArchitectureItsImageUnderOneTag(t *testing.T) {
 	defer server.Close()
 	tag, err := name.NewTag(strings.TrimPrefix(server.URL, "http://") + "/team/program:v1")
 	g.Expect(err).NotTo(HaveOccurred())
-	arches, built := []string{"amd64", "arm64"}, make([]v1.Image, 2)
+	arches := []string{"amd64", "arm64"}
+	built := make([]v1.Image, len(arches))
 	for i, arch := range arches {
 		built[i], err = New(arch, "/program", Layer{"/program": {Content: []byte(arch), Executable: true}})
 		g.Expect(err).NotTo(HaveOccurred())

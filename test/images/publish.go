@@ -35,7 +35,8 @@ func Push(ctx context.Context, tag name.Tag, images ...v1.Image) (v1.Hash, error
 		if err != nil {
 			return v1.Hash{}, errors.WithStack(err)
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		descriptor := v1.Descriptor{Platform: config.Platform()}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: descriptor})
 	}
 	if err := remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
 		return v1.Hash{}, errors.Wrapf(err, "pushing %s", tag)

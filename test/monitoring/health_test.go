@@ -1,4 +1,4 @@
-// Package monitoring tests what other tools make of Fleetwright: Argo CD, kstatus and Prometheus.
+// Package monitoring tests how Argo CD, kstatus and Prometheus read Fleetwright's status and metrics.
 package monitoring
 
 import (
@@ -48,7 +48,8 @@ func argoHealth(t *testing.T, object map[string]any) string {
 	var checks map[string]struct {
 		Script string `json:"health.lua"`
 	}
-	g, state := NewWithT(t), lua.NewState(lua.Options{SkipOpenLibs: true})
+	g := NewWithT(t)
+	state := lua.NewState(lua.Options{SkipOpenLibs: true})
 	defer state.Close()
 	g.Expect(yaml.UnmarshalStrict(read(t, "../../config/argocd/health.yaml"), &patch)).To(Succeed())
 	g.Expect(yaml.UnmarshalStrict([]byte(patch.Data["resource.customizations"]), &checks)).To(Succeed())
@@ -60,7 +61,7 @@ func argoHealth(t *testing.T, object map[string]any) string {
 
 func TestArgoCDAndKstatusTellWhenAChangeHasLanded(t *testing.T) {
 	g := NewWithT(t)
-	for _, c := range []struct {
+	cases := []struct {
 		state    condition.State
 		observed int64
 		argo     string
@@ -74,9 +75,13 @@ func TestArgoCDAndKstatusTellWhenAChangeHasLanded(t *testing.T) {
 		{condition.Unknown.Because(v1alpha1.SuspendedReason, ""), 2, "Suspended", status.InProgressStatus},
 		{condition.Stalled.Because(v1alpha1.WaitingForApprovalReason, ""), 2, "Suspended", status.FailedStatus},
 		{condition.Stalled.Because(v1alpha1.RolledBackReason, ""), 2, "Degraded", status.FailedStatus},
-	} {
+	}
+
+	for _, c := range cases {
 		bundle := &v1alpha1.ManifestBundle{}
-		bundle.Kind, bundle.Generation, bundle.Status.ObservedGeneration = "ManifestBundle", 2, c.observed
+		bundle.Kind = "ManifestBundle"
+		bundle.Generation = 2
+		bundle.Status.ObservedGeneration = c.observed
 		if c.state.Phase != 0 {
 			c.state.Set(&bundle.Status.Conditions, c.observed)
 		}

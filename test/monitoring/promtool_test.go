@@ -18,7 +18,8 @@ import (
 )
 
 func promtool(t *testing.T, files map[string][]byte, args ...string) {
-	g, dir := NewWithT(t), t.TempDir()
+	g := NewWithT(t)
+	dir := t.TempDir()
 	for name, content := range files {
 		g.Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 	}
@@ -31,12 +32,17 @@ func promtool(t *testing.T, files map[string][]byte, args ...string) {
 }
 
 func TestEachAlertFiresWhenItShould(t *testing.T) {
-	g, text, cases := NewWithT(t), read(t, "../../config/prometheus/rules.yaml"), read(t, "alerts.yaml")
+	g := NewWithT(t)
+	text := read(t, "../../config/prometheus/rules.yaml")
+	cases := read(t, "alerts.yaml")
+
 	var rule struct{ Spec json.RawMessage }
 	g.Expect(yaml.Unmarshal(text, &rule)).To(Succeed())
 	promtool(t, map[string][]byte{"rules.yaml": rule.Spec, "alerts.yaml": cases}, "test", "rules", "alerts.yaml")
-	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllSubmatch(text, -1) {
-		g.Expect(string(cases)).To(ContainSubstring("- alertname: %s\n", alert[1]), "it is never seen to fire")
+
+	alerts := regexp.MustCompile(`alert: (\w+)`).FindAllSubmatch(text, -1)
+	for _, alert := range alerts {
+		g.Expect(string(cases)).To(ContainSubstring("- alertname: %s\n", alert[1]), "no case in alerts.yaml makes the alert fire")
 		g.Expect(string(read(t, "../../docs/runbook.md"))).To(ContainSubstring("`%s`", alert[1]))
 	}
 }
@@ -45,9 +51,11 @@ func TestTheDashboardsQueriesParse(t *testing.T) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	g, rules := NewWithT(t), []byte("groups:\n- name: dashboard\n  rules:\n")
+	g := NewWithT(t)
 	g.Expect(json.Unmarshal(read(t, "../../config/grafana/dashboard.json"), &dashboard)).To(Succeed())
 	g.Expect(dashboard.Panels).NotTo(BeEmpty())
+
+	rules := []byte("groups:\n- name: dashboard\n  rules:\n")
 	for i, panel := range dashboard.Panels {
 		rules = fmt.Appendf(rules, "  - {record: panel%d, expr: %q}\n", i, panel.Targets[0].Expr)
 	}

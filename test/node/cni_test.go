@@ -50,7 +50,7 @@ func (u user) expectAPodToGetAnAddress(name string) {
 
 func bringUpTheNetwork(u user) {
 	u.Eventually(u.kubectl).WithArguments(nodeReady).Should(And(ContainSubstring(`"status":"False"`), ContainSubstring("cni plugin not initialized")))
-	// As after unpacking the plugins' release archive.
+	// Unpacking the plugins' release archive leaves the directory with this owner.
 	u.must(os.MkdirAll(filepath.Dir(bridgePlugin), 0o750))
 	u.must(os.Chown(filepath.Dir(bridgePlugin), 1001, 127))
 	u.addCluster("self", u.hub)
@@ -62,7 +62,8 @@ func bringUpTheNetwork(u user) {
 }
 
 func repairFiles(u user) {
-	sums := func() (sums [][32]byte, _ error) {
+	sums := func() ([][sha256.Size]byte, error) {
+		var sums [][sha256.Size]byte
 		for _, path := range []string{bridgePlugin, "/opt/cni/bin/host-local", bridgeConfig} {
 			content, err := os.ReadFile(path)
 			if err != nil {
@@ -93,11 +94,14 @@ func upgradeUnderLoad(u user) {
 	upgrading, done := context.WithCancel(u.ctx)
 	defer done()
 	for range 3 {
-		load.Go(func() (err error) {
-			for err == nil && upgrading.Err() == nil {
-				_, err = u.runPod(fmt.Sprint("load-", started.Add(1)))
+		load.Go(func() error {
+			for upgrading.Err() == nil {
+				_, err := u.runPod(fmt.Sprint("load-", started.Add(1)))
+				if err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
 	}
 	upgraded := func() bool {
@@ -116,26 +120,23 @@ func upgradeUnderLoad(u user) {
 
 	u.t.Log(started.Load(), "pods were created")
 	u.Expect(started.Load()).To(BeNumerically(">", 6))
-	// The kubelet tries again after a failure, so only its events would show one.
+	// The kubelet tries again after a failure, so only its events would show the failure.
 	events := u.run("get events -o=custom-columns=:.involvedObject.name,:.reason,:.message")
 	u.Expect(events).To(And(MatchRegexp(`load-1 +Started`), Not(MatchRegexp(`load-\d+ +(FailedCreatePodSandBox|FailedKillPod|NetworkNotReady)`))))
 }
 
 func reportFailures(u user) {
-	for directory, options := range map[string]struct {
-		flags uintptr
-		data  string
-	}{"/opt/full": {data: "size=1m"}, "/opt/frozen": {flags: syscall.MS_RDONLY}} {
-		u.must(os.MkdirAll(directory, 0o750))
-		u.must(syscall.Mount("tmpfs", directory, "tmpfs", options.flags, options.data))
-	}
+	u.must(os.MkdirAll("/opt/full", 0o750))
+	u.must(syscall.Mount("tmpfs", "/opt/full", "tmpfs", 0, "size=1m"))
+	u.must(os.MkdirAll("/opt/frozen", 0o750))
+	u.must(syscall.Mount("tmpfs", "/opt/frozen", "tmpfs", syscall.MS_RDONLY, ""))
 	u.must(os.MkdirAll("/opt/taken", 0o750))
 	u.must(os.WriteFile("/opt/taken/static", []byte("theirs"), 0o600))
 	apply := func(slot, settings string) {
 		u.apply("{apiVersion: fleetwright.dev/v1alpha1, kind: CNIPluginSet, metadata: {name: %s, namespace: default, labels: {failing: 'yes'}},"+
 			"spec: {clusterSelector: {matchLabels: {name: self}}, slot: %[1]s, removal: {policy: Delete, gracePeriod: 0s}, %s}}", slot, settings)
 	}
-	failures := map[string][2]string{
+	failures := map[string]struct{ settings, message string }{
 		"full":    {"plugins: [static], binDirectory: /opt/full", "cannot install /opt/full/static: the disk is full"},
 		"frozen":  {"plugins: [static], binDirectory: /opt/frozen", "cannot install /opt/frozen/static: the file system is read-only"},
 		"missing": {"plugins: [static], binDirectory: /opt/frozen/bin", "mkdir /opt/frozen/bin: read-only file system"},
@@ -145,18 +146,18 @@ func reportFailures(u user) {
 		"taken":   {"plugins: [static], binDirectory: /opt/taken", "set existingFiles to Overwrite or Keep. They are: static"},
 	}
 	for slot, failure := range failures {
-		apply(slot, failure[0])
+		apply(slot, failure.settings)
 	}
 	for slot, failure := range failures {
 		u.Eventually(u.kubectl).WithArguments("get clusteraddons -o=wide --field-selector=spec.slot="+slot).
-			Should(And(ContainSubstring("PodsFailing"), ContainSubstring("On "+sandbox.NodeName), ContainSubstring(failure[1])), slot)
+			Should(And(ContainSubstring("PodsFailing"), ContainSubstring("On "+sandbox.NodeName), ContainSubstring(failure.message)), slot)
 	}
 	u.Expect("/opt/unknown/static").To(BeARegularFile())
 	u.Expect("/opt/foreign/static").NotTo(BeAnExistingFile())
 	u.Expect(os.ReadDir("/opt/full")).To(BeEmpty())
 	u.Expect(readFile("/opt/taken/static")()).To(Equal("theirs"))
 
-	apply("taken", failures["taken"][0]+", existingFiles: Overwrite")
+	apply("taken", failures["taken"].settings+", existingFiles: Overwrite")
 	u.awaitReady("cnipluginset/taken")
 	u.Expect(os.Stat("/opt/taken/static")).To(HaveField("Size()", BeNumerically(">", 1<<20)))
 	u.run("delete cnipluginsets -l failing --timeout=3m")

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
@@ -31,7 +32,11 @@ func readABMC(u user) {
 	u.must(err)
 	listener, err := new(net.ListenConfig).Listen(u.ctx, "tcp", sandbox.NodeAddress+":443")
 	u.must(err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: bmc}, TLS: &tls.Config{Certificates: []tls.Certificate{certificate}}} //nolint:gosec // It has one client.
+	server := &httptest.Server{
+		Listener: listener,
+		Config:   &http.Server{Handler: bmc, ReadHeaderTimeout: time.Minute},
+		TLS:      &tls.Config{Certificates: []tls.Certificate{certificate}},
+	}
 	server.StartTLS()
 	defer server.Close()
 	bundle, _ := json.Marshal(string(shared.CA()))
@@ -62,16 +67,17 @@ spec:
 	const nodes = "/apis/custom.metrics.k8s.io/v1beta2/nodes/"
 	u.Eventually(u.kubectl).WithArguments("get --raw " + nodes + sandbox.NodeName + "/inlet_temp").Should(ContainSubstring(`"value":"24"`))
 	u.Eventually(u.kubectl).WithArguments("get --raw /apis/custom.metrics.k8s.io/v1beta1/nodes/*/delta_p").Should(And(ContainSubstring(`"value":"7500m"`), ContainSubstring(`"type":"Fake"`)))
-	stranger, err := u.hub.ConfigAs(u.ctx, "default", "default")
+	unprivileged, err := u.hub.ConfigAs(u.ctx, "default", "default")
 	u.must(err)
-	u.Expect(sandbox.Get(u.ctx, stranger, nodes+"*/inlet_temp")).Error().To(MatchError(ContainSubstring("403")))
-	direct := &rest.Config{Host: "https://" + u.run("get -n fleetwright-addons service/node-metrics-collector -o=jsonpath={.spec.clusterIP}") + ":6443"}
+	u.Expect(sandbox.Get(u.ctx, unprivileged, nodes+"*/inlet_temp")).Error().To(MatchError(ContainSubstring("403")))
+	serviceIP := u.run("get -n fleetwright-addons service/node-metrics-collector -o=jsonpath={.spec.clusterIP}")
+	direct := &rest.Config{Host: "https://" + serviceIP + ":6443"}
 	direct.Insecure = true
 	// The API server dials the pod, and so can be ahead of kube-proxy.
 	u.Eventually(func() error {
 		_, err := sandbox.Get(u.ctx, direct, nodes+"*/inlet_temp")
 		return err
-	}).Should(MatchError(ContainSubstring("403")), "the collector checks for itself")
+	}).Should(MatchError(ContainSubstring("403")), "the collector does its own authorisation")
 
 	overheat := u.condition("InletOverheat")
 	bmc.Celsius.Store(40)
@@ -102,9 +108,10 @@ func findAGPUFault(u user) {
 	u.Expect(u.run("get leases -A -l fleetwright.dev/condition=GPUFault -o=jsonpath={..holderIdentity}")).To(HavePrefix("dcgm-exporter-collector-"))
 
 	u.apply(exporter, sandbox.PauseImage, 79, false)
-	// The collector is most of the add-on's objects.
+	// Most of the add-on's objects belong to the collector, so removing it needs a confirmation.
 	u.Eventually(u.kubectl).WithArguments("get dcgmexporter/faults").Should(ContainSubstring("WaitingForConfirmation"))
-	u.run("annotate dcgmexporter/faults fleetwright.dev/confirm=" + u.run("get dcgmexporter/faults -o=jsonpath={.status.revision}") + "/prune")
+	revision := u.run("get dcgmexporter/faults -o=jsonpath={.status.revision}")
+	u.run("annotate dcgmexporter/faults fleetwright.dev/confirm=" + revision + "/prune")
 	u.Eventually(fault).Should(BeEmpty())
 	u.run("delete dcgmexporter/faults --timeout=3m")
 }

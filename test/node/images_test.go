@@ -30,10 +30,10 @@ func buildImages(ctx context.Context, dir string) error {
 		return err
 	}
 	builder := images.Builder{Root: root, Arch: runtime.GOARCH}
-	for repository, build := range map[string]func(context.Context) (v1.Image, error){
+	builds := map[string]func(context.Context) (v1.Image, error){
 		"fleetwright":       builder.Manager,
 		"fleetwright-spoke": builder.Spoke,
-		"vendor":            func(ctx context.Context) (v1.Image, error) { return vendor(ctx, builder) },
+		"vendor":            func(ctx context.Context) (v1.Image, error) { return buildVendorImage(ctx, builder) },
 		"idle": func(ctx context.Context) (v1.Image, error) {
 			program, err := builder.Compile(ctx, ".", "/", "", "./test/node/idle")
 			if err != nil {
@@ -41,7 +41,9 @@ func buildImages(ctx context.Context, dir string) error {
 			}
 			return images.New(builder.Arch, "/idle", program)
 		},
-	} {
+	}
+
+	for repository, build := range builds {
 		image, err := build(ctx)
 		if err != nil {
 			return err
@@ -57,7 +59,7 @@ func buildImages(ctx context.Context, dir string) error {
 	return nil
 }
 
-func vendor(ctx context.Context, builder images.Builder) (v1.Image, error) {
+func buildVendorImage(ctx context.Context, builder images.Builder) (v1.Image, error) {
 	plugins, err := builder.Plugins(ctx, "/next")
 	if err != nil {
 		return nil, err
@@ -66,6 +68,8 @@ func vendor(ctx context.Context, builder images.Builder) (v1.Image, error) {
 		file.Content = append(file.Content, vendorMark...)
 		plugins[path] = file
 	}
+
+	// This plugin's ELF header names another architecture.
 	const machineOffset = 18
 	foreign := slices.Clone(plugins["/next/static"].Content)
 	binary.LittleEndian.PutUint16(foreign[machineOffset:], uint16(elf.EM_S390))

@@ -28,9 +28,9 @@ func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	SetDefaultEventuallyTimeout(3 * time.Minute)
 	SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
-	run := outside
+	run := buildImagesAndIsolate
 	if sandbox.IsIsolated() {
-		run = func(ctx context.Context) error { return inside(ctx, m) }
+		run = func(ctx context.Context) error { return runOnRealNode(ctx, m) }
 	}
 	if err := run(context.Background()); err != nil {
 		fmt.Println("The real-node tests did not pass:", err)
@@ -38,8 +38,9 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// outside builds the images, which may need the network.
-func outside(ctx context.Context) error {
+// buildImagesAndIsolate builds the images, which may need the network. It then runs this
+// test program again, in namespaces of its own.
+func buildImagesAndIsolate(ctx context.Context) error {
 	if err := sandbox.CheckRealNode(); err != nil {
 		return err
 	}
@@ -58,12 +59,15 @@ func outside(ctx context.Context) error {
 	return os.RemoveAll(dir)
 }
 
-func inside(ctx context.Context, m *testing.M) (err error) {
+// runOnRealNode is the isolated second run. It starts the hub and its node, and runs the tests.
+func runOnRealNode(ctx context.Context, m *testing.M) error {
 	if err := sandbox.PrepareIsolation(ctx); err != nil {
 		return err
 	}
 	dir := os.Getenv(dirVariable)
-	if shared, err = sandbox.New(ctx, dir, io.Discard); err != nil {
+	var err error
+	shared, err = sandbox.New(ctx, dir, io.Discard)
+	if err != nil {
 		return err
 	}
 	defer shared.Stop()
@@ -75,7 +79,9 @@ func inside(ctx context.Context, m *testing.M) (err error) {
 	if err := shared.StartRealNode(ctx, images...); err != nil {
 		return err
 	}
-	if m.Run() != 0 {
+
+	exitCode := m.Run()
+	if exitCode != 0 {
 		_ = os.CopyFS(filepath.Join(dir, "logs", "pods"), os.DirFS("/var/log/pods"))
 		return fmt.Errorf("a test failed")
 	}

@@ -19,7 +19,8 @@ import (
 func runTheManagerAsAPod(u user) {
 	shared.Manager.Kill()
 	u.run("delete -n fleetwright-system lease/fleetwright-manager deployment/fleetwright-manager validatingwebhookconfiguration/fleetwright-validation")
-	for document := range strings.SplitSeq(u.run("kustomize config/default"), "\n---\n") {
+	manifests := u.run("kustomize config/default")
+	for document := range strings.SplitSeq(manifests, "\n---\n") {
 		if strings.HasPrefix(document, "apiVersion: cert-manager.io/") {
 			u.issueCertificate(document)
 		} else {
@@ -39,16 +40,17 @@ func runTheManagerAsAPod(u user) {
 	u.Expect(u.run("get namespace fleetwright-system --show-labels")).To(ContainSubstring("pod-security.kubernetes.io/enforce=restricted"))
 	var pods corev1.PodList
 	u.must(u.hub.List(u.ctx, &pods, client.InNamespace(v1alpha1.DefaultManagerNamespace)))
-	u.Expect(pods.Items).To(And(HaveLen(2), HaveEach(And(
+	u.Expect(pods.Items).To(HaveLen(2))
+	u.Expect(pods.Items).To(HaveEach(And(
 		HaveField("Spec.SecurityContext.RunAsNonRoot", HaveValue(BeTrue())),
 		HaveField("Spec.Containers", HaveEach(HaveField("SecurityContext.ReadOnlyRootFilesystem", HaveValue(BeTrue())))),
-		HaveField("Status.ContainerStatuses", HaveEach(HaveField("RestartCount", BeZero())))))))
+		HaveField("Status.ContainerStatuses", HaveEach(HaveField("RestartCount", BeZero()))),
+	)))
 
 	const exporter = "{apiVersion: fleetwright.dev/v1alpha1, kind: DCGMExporter, metadata: {name: dcgm, namespace: default}, spec: {clusterSelector: {matchLabels: {name: other}}, counters: '%s'}}"
 	u.Eventually(func() error {
 		return u.hub.ApplyManifest(u.ctx, fmt.Appendf(nil, exporter, "NOT_A_FIELD, gauge, help"))
-	}).
-		Should(MatchError(ContainSubstring("line 1: NOT_A_FIELD")), "only the webhook knows the fields")
+	}).Should(MatchError(ContainSubstring("line 1: NOT_A_FIELD")), "only the webhook knows the fields")
 
 	other, err := shared.StartWorkload(u.ctx, "other")
 	u.must(err)
@@ -59,7 +61,7 @@ func runTheManagerAsAPod(u user) {
 	u.Expect(u.run("get -n fleetwright-system lease/fleetwright-manager -o=jsonpath={.spec.holderIdentity}")).To(HavePrefix("fleetwright-manager-"))
 }
 
-// issueCertificate stands in for cert-manager, which the node has no image of.
+// issueCertificate stands in for cert-manager, for which the node has no image.
 func (u user) issueCertificate(document string) {
 	var certificate struct {
 		metav1.PartialObjectMetadata
@@ -76,6 +78,7 @@ func (u user) issueCertificate(document string) {
 	u.must(err)
 	u.must(u.hub.Create(u.ctx, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: certificate.Namespace, Name: certificate.Spec.SecretName},
-		Type:       corev1.SecretTypeTLS, Data: map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key},
+		Type:       corev1.SecretTypeTLS,
+		Data:       map[string][]byte{corev1.TLSCertKey: pair.Cert, corev1.TLSPrivateKeyKey: pair.Key},
 	}))
 }

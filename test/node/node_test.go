@@ -25,9 +25,9 @@ type user struct {
 	hub *sandbox.APIServer
 }
 
-// Each step starts from the node as the one before left it.
+// Each step starts from the node as the previous step left it.
 func TestOnARealNode(t *testing.T) {
-	for _, step := range []struct {
+	steps := []struct {
 		name string
 		run  func(user)
 	}{
@@ -40,8 +40,13 @@ func TestOnARealNode(t *testing.T) {
 		{"the collector reads a BMC, and the API server serves the value", readABMC},
 		{"the collector finds a fault in what the exporter reports", findAGPUFault},
 		{"the manager runs as a pod and delivers an add-on", runTheManagerAsAPod},
-	} {
-		if !t.Run(step.name, func(t *testing.T) { step.run(user{NewWithT(t), t, t.Context(), shared.Hub}) }) {
+	}
+
+	for _, step := range steps {
+		passed := t.Run(step.name, func(t *testing.T) {
+			step.run(user{WithT: NewWithT(t), t: t, ctx: t.Context(), hub: shared.Hub})
+		})
+		if !passed {
 			return
 		}
 	}
@@ -71,7 +76,8 @@ func (u user) apply(format string, args ...any) {
 // awaitReady is kubectl wait, with the reason if it gives up.
 func (u user) awaitReady(object string) {
 	u.t.Helper()
-	if _, err := u.kubectl("wait --for=condition=Ready --timeout=3m " + object); err != nil {
+	_, err := u.kubectl("wait --for=condition=Ready --timeout=3m " + object)
+	if err != nil {
 		u.t.Fatalf("%v\n%s%s", err, u.run("get fleetwright -o wide"), u.run("get pods -A -o wide"))
 	}
 }
@@ -79,24 +85,33 @@ func (u user) awaitReady(object string) {
 func (u user) addCluster(name string, server *sandbox.APIServer) {
 	u.t.Helper()
 	key := client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: name}
-	u.must(shared.CreateCluster(u.ctx, sandbox.Cluster{ObjectKey: key, Labels: map[string]string{"name": name}, Server: server, Stalled: true}))
+	u.must(shared.CreateCluster(u.ctx, sandbox.Cluster{
+		ObjectKey: key,
+		Labels:    map[string]string{"name": name},
+		Server:    server,
+		Stalled:   true,
+	}))
 	u.must(shared.Initialise(u.ctx, key))
 }
 
 // runPod starts a pod on the pod network, waits until it runs, deletes it and
 // returns its address.
 func (u user) runPod(name string) (string, error) {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}, Spec: corev1.PodSpec{
-		Containers: []corev1.Container{{Name: "idle", Image: sandbox.PauseImage}},
-	}}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "idle", Image: sandbox.PauseImage}}},
+	}
 	if err := u.hub.Create(u.ctx, pod); err != nil {
 		return "", err
 	}
 	err := sandbox.Await(u.ctx, "pod "+name, func(ctx context.Context) error {
-		if err := u.hub.Get(ctx, client.ObjectKeyFromObject(pod), pod); err != nil || pod.Status.Phase == corev1.PodRunning && pod.Status.PodIP != "" {
+		if err := u.hub.Get(ctx, client.ObjectKeyFromObject(pod), pod); err != nil {
 			return err
 		}
-		return fmt.Errorf("it is %s", pod.Status.Phase)
+		if pod.Status.Phase != corev1.PodRunning || pod.Status.PodIP == "" {
+			return fmt.Errorf("it is %s", pod.Status.Phase)
+		}
+		return nil
 	})
 	if err != nil {
 		return "", err

@@ -68,9 +68,15 @@ type storyPlayer struct {
 func newStoryPlayer(pool *storyPool, story poolStory) *storyPlayer {
 	now := time.Now()
 	return &storyPlayer{
-		pool: pool, story: story, events: story.events,
-		booted: sets.New[string](), broken: sets.New[string](), late: sets.New[string](),
-		startedAt: now, lastEventAt: now, lastChangeAt: now,
+		pool:         pool,
+		story:        story,
+		events:       story.events,
+		booted:       sets.New[string](),
+		broken:       sets.New[string](),
+		late:         sets.New[string](),
+		startedAt:    now,
+		lastEventAt:  now,
+		lastChangeAt: now,
 	}
 }
 
@@ -80,7 +86,8 @@ func (p *storyPlayer) play(ctx context.Context) (storyEnding, error) {
 		if err != nil {
 			return storyEnding{}, err
 		}
-		state.broken, state.late = p.broken, p.late
+		state.broken = p.broken
+		state.late = p.late
 		p.observe(state)
 		ending, hasEnded := p.ending(state)
 		if hasEnded {

@@ -60,7 +60,8 @@ func TestStoriesEndNoWorseThanUnderClusterAPIAlone(t *testing.T) {
 	})
 }
 
-func playStoryTwice(t *testing.T, nodes *sandbox.APIServer, story poolStory) (alone, enforced storyEnding) {
+// playStoryTwice returns the ending under Cluster API alone, and the ending under a policy.
+func playStoryTwice(t *testing.T, nodes *sandbox.APIServer, story poolStory) (storyEnding, storyEnding) {
 	t.Helper()
 	t.Log(story)
 	withoutPolicy := newStoryPool(t, nodes, "alone")
@@ -77,12 +78,15 @@ func playStoryTwice(t *testing.T, nodes *sandbox.APIServer, story poolStory) (al
 		return newStoryPlayer(pool, story).play(ctx)
 	}
 
+	var alone, enforced storyEnding
 	group, ctx := errgroup.WithContext(t.Context())
-	group.Go(func() (err error) {
+	group.Go(func() error {
+		var err error
 		alone, err = play(ctx, withoutPolicy, false)
 		return err
 	})
-	group.Go(func() (err error) {
+	group.Go(func() error {
+		var err error
 		enforced, err = play(ctx, withPolicy, true)
 		return err
 	})

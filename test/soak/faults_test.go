@@ -2,6 +2,7 @@ package soak
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -18,142 +19,183 @@ import (
 )
 
 type fault struct {
-	name    string
-	inflict func()
+	name   string
+	inject func()
 }
 
-// suffer deals the faults out like cards, so each comes once before any comes again.
-// Work comes with each, so that it finds the manager busy.
-func (f *fleet) suffer(length time.Duration, faults []fault) {
+// injectFaults shuffles the faults for each round, so every fault comes once before any comes again.
+// A release goes before each fault, so that the fault finds the manager busy.
+func (f *fleet) injectFaults(length time.Duration, faults []fault) {
 	counts := map[string]int{}
-	for started, n := time.Now(), 0; n < len(faults) || time.Since(started) < length; n++ {
-		if n%len(faults) == 0 {
-			f.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	deadline := time.Now().Add(length)
+
+	for n := 0; n < len(faults) || time.Now().Before(deadline); n++ {
+		position := n % len(faults)
+		if position == 0 {
+			f.random.Shuffle(len(faults), reflect.Swapper(faults))
 		}
-		f.change()
-		f.pause(300 * time.Millisecond)
-		next := faults[n%len(faults)]
-		next.inflict()
-		counts[next.name]++
-		f.pause(time.Second)
+
+		f.publishRelease()
+		f.sleepUpTo(300 * time.Millisecond)
+		faults[position].inject()
+		counts[faults[position].name]++
+		f.sleepUpTo(time.Second)
 		f.keepManagerRunning()
 	}
+
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		f.t.Logf("%3d × %s", counts[name], name)
 	}
 }
 
-func (f *fleet) pause(longest time.Duration) {
+func (f *fleet) sleepUpTo(longest time.Duration) {
 	time.Sleep(time.Duration(f.random.Int64N(int64(longest))))
 }
 
-// pick returns a simulated cluster, from the nth on.
-func (f *fleet) pick(from int) *cluster { return f.clusters[from+f.random.IntN(len(f.clusters)-from)] }
+func (f *fleet) pick(clusters []*cluster) *cluster {
+	return clusters[f.random.IntN(len(clusters))]
+}
+
+func (f *fleet) pickSimulated() *cluster {
+	return f.pick(f.clusters[1:])
+}
+
+func (f *fleet) pickWithoutMachines() *cluster {
+	return f.pick(f.clusters[clustersWithMachines:])
+}
 
 func (f *fleet) hubFaults() []fault {
 	return []fault{
-		{"kill -9 of the leader", func() {
-			f.Manager.Kill()
-			f.must(f.Manager.Recover(f.ctx, managerFlags...))
-		}},
-		{"restart of the hub's API server", func() { f.must(f.Hub.Restart(f.ctx)) }},
+		{"kill -9 of the leader", f.killLeader},
+		{"restart of the hub's API server", func() { f.must(f.sandbox.Hub.Restart(f.ctx)) }},
 	}
 }
 
 func (f *fleet) clusterFaults() []fault {
-	// The next faults come while one of these lasts.
-	awhile := func(kind fakecluster.Fault) func() {
-		return func() {
-			victim := f.pick(1).simulated
-			victim.SetFault(kind)
-			time.AfterFunc(time.Duration(2+f.random.IntN(8))*time.Second, func() { victim.SetFault(fakecluster.None) })
-		}
-	}
 	return []fault{
-		{"restart of a workload API server", func() { f.must(f.clusters[0].Server.Restart(f.ctx)) }},
-		{"partition", awhile(fakecluster.Partitioned)},
-		{"hang", awhile(fakecluster.Hung)},
-		{"429s", awhile(fakecluster.Throttled)},
-		{"silent watches", func() { f.drift(f.pick(pools), silence) }},
-		{"a node that fails behind a silent watch", f.failUnseen},
-		{"expired resource versions", func() { f.drift(f.pick(1), (*fakecluster.Cluster).ExpireVersions) }},
+		{"restart of a workload API server", func() { f.must(f.realCluster().Server.Restart(f.ctx)) }},
+		{"partition", func() { f.startOutage(fakecluster.Partitioned) }},
+		{"hang", func() { f.startOutage(fakecluster.Hung) }},
+		{"429s", func() { f.startOutage(fakecluster.Throttled) }},
+		{"silent watches", func() { f.driftAfter(f.pickWithoutMachines(), silenceWatches) }},
+		{"a node that fails behind a silent watch", f.failNodeBehindSilentWatch},
+		{"expired resource versions", func() { f.driftAfter(f.pickSimulated(), (*fakecluster.Cluster).ExpireVersions) }},
 		{"rotated credentials", f.rotateCredentials},
 		{"a Cluster deleted and made again", f.recreateCluster},
-		{"more failed nodes than the budget allows", f.failNodes},
+		{"more failed nodes than the budget allows", f.failNodesBeyondBudget},
 	}
 }
 
-// drift deletes an object just after a cluster's watches have been harmed. No release
-// is under way meanwhile, since that would bring it back without any watch.
-func (f *fleet) drift(c *cluster, harm func(*fakecluster.Cluster)) {
-	await := func(names ...string) {
-		f.Eventually(func(g Gomega) {
-			f.keepManagerRunning()
-			for _, name := range names {
-				var found corev1.ConfigMap
-				g.Expect(c.Server.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: name}, &found)).To(Succeed())
-				g.Expect(found.Data).To(HaveKeyWithValue("release", strconv.Itoa(f.release)))
-			}
-		}).Should(Succeed(), c.Name)
-	}
-	await(f.wanted()...)
-	harm(c.simulated)
+func (f *fleet) killLeader() {
+	f.sandbox.Manager.Kill()
+	f.must(f.sandbox.Manager.Recover(f.ctx, managerFlags...))
+}
+
+// startOutage returns at once, so the next faults come while the outage lasts.
+func (f *fleet) startOutage(kind fakecluster.Fault) {
+	victim := f.pickSimulated().simulated
+	length := time.Duration(2+f.random.IntN(8)) * time.Second
+
+	victim.SetFault(kind)
+	time.AfterFunc(length, func() { victim.SetFault(fakecluster.None) })
+}
+
+// driftAfter deletes an object just after a cluster's watches have been broken. No release
+// is under way meanwhile, since a release would bring the object back without any watch.
+func (f *fleet) driftAfter(c *cluster, breakWatches func(*fakecluster.Cluster)) {
+	f.awaitConfigMaps(c, f.configMapNames()...)
+
+	breakWatches(c.simulated)
 	c.simulated.Wipe("kept-0")
-	await("kept-0")
+	f.awaitConfigMaps(c, "kept-0")
+}
+
+func (f *fleet) awaitConfigMaps(c *cluster, names ...string) {
+	f.Eventually(func(g Gomega) {
+		f.keepManagerRunning()
+		for _, name := range names {
+			var found corev1.ConfigMap
+			g.Expect(c.Server.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: name}, &found)).To(Succeed())
+			g.Expect(found.Data).To(HaveKeyWithValue("release", strconv.Itoa(f.release)))
+		}
+	}).Should(Succeed(), c.Name)
+}
+
+func kubeconfigSecret(c *cluster) *corev1.Secret {
+	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: c.Name + "-kubeconfig"}}
 }
 
 func (f *fleet) rotateCredentials() {
-	c := f.pick(pools)
+	c := f.pickWithoutMachines()
 	c.simulated.RotateToken()
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: c.Name + "-kubeconfig"}}
-	before := client.MergeFrom(secret.DeepCopy())
+
+	secret := kubeconfigSecret(c)
+	patch := client.MergeFrom(secret.DeepCopy())
 	secret.Data = map[string][]byte{"value": sandbox.Kubeconfig(c.simulated.Config())}
-	f.insist(func() error { return f.Hub.Patch(f.ctx, secret.DeepCopy(), before) })
+	f.retry(func() error { return f.sandbox.Hub.Patch(f.ctx, secret.DeepCopy(), patch) })
 }
 
-// recreateCluster gives the name to a new, empty cluster, or else makes one with a new name.
+// recreateCluster replaces a cluster by a new, empty cluster. Half of the time, the name stays.
 func (f *fleet) recreateCluster() {
-	old := f.pick(pools)
+	hub := f.sandbox.Hub
+	old := f.pickWithoutMachines()
 	f.clusters = slices.DeleteFunc(f.clusters, func(c *cluster) bool { return c == old })
 	old.simulated.Close()
+
 	object := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: old.Name}}
-	f.insist(func() error { return client.IgnoreNotFound(f.Hub.Delete(f.ctx, object)) })
-	f.must(client.IgnoreNotFound(f.Hub.Delete(f.ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: old.Name + "-kubeconfig"}})))
-	f.Eventually(func() error { return f.Hub.Get(f.ctx, old.ObjectKey, object) }).Should(Satisfy(apierrors.IsNotFound))
-	if f.random.IntN(2) == 0 {
-		f.addCluster(old.Name)
-	} else {
-		f.addCluster(old.Name + "x")
+	f.retry(func() error { return client.IgnoreNotFound(hub.Delete(f.ctx, object)) })
+	f.must(client.IgnoreNotFound(hub.Delete(f.ctx, kubeconfigSecret(old))))
+	f.Eventually(func() error { return hub.Get(f.ctx, old.ObjectKey, object) }).Should(Satisfy(apierrors.IsNotFound))
+
+	name := old.Name
+	if f.random.IntN(2) == 1 {
+		name += "x"
+	}
+	f.addSimulatedCluster(name)
+}
+
+// silenceWatches spares Cluster API's watches, which would never recover.
+func silenceWatches(c *fakecluster.Cluster) {
+	c.SilenceWatches("fleetwright")
+}
+
+func (f *fleet) failNodeBehindSilentWatch() {
+	c := f.pick(f.clusters[1:clustersWithMachines])
+	silenceWatches(c.simulated)
+	f.failNodes(c, 1)
+}
+
+// failNodesBeyondBudget exceeds the fleet's budget, and also the budget of one cluster.
+func (f *fleet) failNodesBeyondBudget() {
+	pools := f.clusters[:clustersWithMachines]
+	losesTwo := f.pick(pools)
+
+	for _, c := range pools {
+		if c == losesTwo {
+			f.failNodes(c, 2)
+		} else {
+			f.failNodes(c, 1)
+		}
 	}
 }
 
-// silence spares stock's watches, which would never recover.
-func silence(c *fakecluster.Cluster) { c.SilenceWatches("fleetwright") }
-
-func (f *fleet) failUnseen() {
-	c := f.clusters[1+f.random.IntN(pools-1)]
-	silence(c.simulated)
-	f.failIn(c, 1)
-}
-
-// failNodes goes beyond the budget of the fleet, and that of one cluster.
-func (f *fleet) failNodes() {
-	twice := f.random.IntN(pools)
-	for i, c := range f.clusters[:pools] {
-		f.failIn(c, map[bool]int{true: 2, false: 1}[i == twice])
+// failNodes fails nodes only in a pool that is whole, so fewer may fail than the log's counts suggest.
+func (f *fleet) failNodes(c *cluster, count int) {
+	var workers []string
+	for _, machine := range f.machinesOf(c) {
+		isWorker := metav1.HasLabel(machine.ObjectMeta, clusterv1.MachineDeploymentNameLabel)
+		if isWorker && f.isWorking(machine) {
+			workers = append(workers, machine.Name)
+		}
 	}
-}
 
-// failIn fails nodes only in a pool that is whole, so fewer may fail than the log's counts suggest.
-func (f *fleet) failIn(c *cluster, count int) {
-	machines := slices.DeleteFunc(f.machinesOf(c), func(machine clusterv1.Machine) bool {
-		return !metav1.HasLabel(machine.ObjectMeta, clusterv1.MachineDeploymentNameLabel) || f.failed[machine.Name] || !machine.Status.NodeRef.IsDefined()
-	})
-	if len(machines) < poolSize || f.isSettling(c) {
+	// An open incident may wait for a replacement. If that Machine failed, the pool would rightly back off.
+	if len(workers) < poolSize || f.hasOpenIncident(c) {
 		return
 	}
-	for _, i := range f.random.Perm(len(machines))[:count] {
-		f.noteFailure(machines[i].Name)
-		f.insist(func() error { return sandbox.FailNode(f.ctx, c.Server, machines[i].Name) })
+
+	for _, i := range f.random.Perm(len(workers))[:count] {
+		f.failed.Insert(workers[i])
+		f.retry(func() error { return sandbox.FailNode(f.ctx, c.Server, workers[i]) })
 	}
 }

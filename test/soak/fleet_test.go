@@ -7,45 +7,85 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
 const (
-	namespace                   = metav1.NamespaceDefault
-	simulatedClusters, poolSize = 8, 3
-	// The first few clusters have Machines, and are never deleted.
-	pools, maxConcurrent = 3, 2
+	namespace         = metav1.NamespaceDefault
+	simulatedClusters = 8
+
+	// The first clusters have Machines, and are never deleted. The very first is the real cluster.
+	clustersWithMachines = 3
+	poolSize             = 3
+	maxConcurrent        = 2
 )
 
-// Faults are noticed sooner than by default, so that a short run sees them through.
+// managerFlags make it notice faults sooner than by default, so that a short run sees them through.
 var managerFlags = []string{"--workload-timeout=3s", "--workload-probe-interval=1s", "--workload-watch-silence=4s"}
+
+const bundleAndPolicy = `
+apiVersion: fleetwright.dev/v1alpha1
+kind: ManifestBundle
+metadata: {namespace: default, name: app}
+spec:
+  clusterSelector: {}
+  slot: app
+  targetNamespace: default
+  sources: [{kind: ConfigMap, name: app}]
+  removal: {policy: Delete, gracePeriod: 0s}
+  rollout: {maxSickenedNodes: 100}
+---
+apiVersion: fleetwright.dev/v1alpha1
+kind: RemediationPolicy
+metadata: {namespace: default, name: fleet}
+spec:
+  clusterSelector: {}
+  mode: Enforce
+  reconnectGrace: 2s
+  rolloutHold: 2s
+  healthyFor: 2s
+  breaker: {minNodes: 100}
+  budget:
+    maxConcurrent: {total: %d, cluster: 1}
+    maxPerHour: {total: 200, cluster: 200}
+  rules:
+    - when: {healthCheckFailed: true}
+      steps: [{action: Drain}, {action: Replace}]
+`
 
 type cluster struct {
 	sandbox.Cluster
-	// simulated is nil for the real one.
+	// simulated is nil for the real cluster.
 	simulated *fakecluster.Cluster
 }
 
 type fleet struct {
 	*WithT
-	*sandbox.Sandbox
-	referee
-	t        *testing.T
-	ctx      context.Context
-	random   *rand.Rand
-	options  fakecluster.Options
-	clusters []*cluster
-	// created counts the clusters so far, and release the add-on's changes.
-	created, release int
+	t       *testing.T
+	ctx     context.Context
+	sandbox *sandbox.Sandbox
+	random  *rand.Rand
+	monitor monitor
+
+	simulatorOptions fakecluster.Options
+	clusters         []*cluster
+	// release counts the changes to the add-on.
+	release int
+	// failed names the Machines whose nodes the test has failed.
+	failed sets.Set[string]
 }
 
 func (f *fleet) must(err error) {
@@ -53,89 +93,145 @@ func (f *fleet) must(err error) {
 	f.Expect(err).NotTo(HaveOccurred())
 }
 
-// insist is for the test's own requests, which the faults hit too.
-func (f *fleet) insist(request func() error) {
+// retry is for the test's own requests, which the faults hit too.
+func (f *fleet) retry(request func() error) {
 	f.t.Helper()
 	f.Eventually(request).Should(Succeed())
 }
 
 func startFleet(t *testing.T) *fleet {
-	f := &fleet{WithT: NewWithT(t), t: t, ctx: t.Context(), random: rand.New(rand.NewPCG(*seed, 0))} //nolint:gosec // It must repeat.
-	dir, err := os.MkdirTemp("", "fleetwright-soak-")
-	f.must(err)
-	f.Sandbox, err = sandbox.New(f.ctx, dir, io.Discard)
-	f.must(err)
-	t.Cleanup(func() {
-		if f.Stop(); t.Failed() {
-			t.Log("The sandbox's logs are in", dir)
-		} else {
-			_ = os.RemoveAll(dir)
-		}
-	})
-	f.Program = cmp.Or(*program, f.Program)
-	f.must(f.StartHub(f.ctx))
-	f.must(f.Manager.Start(f.ctx, managerFlags...))
-	f.options, err = f.SimulatorOptions()
-	f.must(err)
-	f.options.RoundTrip, f.options.Heartbeat, f.options.Bookmarks, f.options.OnWrite = 10*time.Millisecond, 5*time.Second, time.Second, f.noteWrite
-	go f.watchBudget()
+	f := &fleet{
+		WithT:  NewWithT(t),
+		t:      t,
+		ctx:    t.Context(),
+		random: rand.New(rand.NewPCG(*seed, 0)), //nolint:gosec // A seed must give the same faults again.
+		failed: sets.New[string](),
+	}
+	f.startHub()
+	go f.monitor.watchBudget(f.ctx, f.newWatchClient())
 
-	server, err := f.StartAPIServer(f.ctx, "real")
-	f.must(err)
-	f.register(&cluster{Cluster: sandbox.Cluster{Server: server}}, "real")
-	for range simulatedClusters {
-		f.addCluster(fmt.Sprint("c", f.created))
-	}
-	for _, c := range f.clusters[:pools] {
-		f.must(f.CreateControlPlane(f.ctx, c.Cluster))
-		f.must(f.CreateWorkers(f.ctx, c.Cluster, poolSize, 0))
-	}
-	f.change()
-	f.must(f.Hub.ApplyManifest(f.ctx, fmt.Appendf(nil, `
-{apiVersion: fleetwright.dev/v1alpha1, kind: ManifestBundle, metadata: {namespace: default, name: app}, spec: {clusterSelector: {}, slot: app, targetNamespace: default,
-  sources: [{kind: ConfigMap, name: app}], removal: {policy: Delete, gracePeriod: 0s}, rollout: {maxSickenedNodes: 100}}}
----
-{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: default, name: fleet}, spec: {clusterSelector: {}, mode: Enforce,
-  reconnectGrace: 2s, rolloutHold: 2s, healthyFor: 2s, breaker: {minNodes: 100}, budget: {maxConcurrent: {total: %d, cluster: 1}, maxPerHour: {total: 200, cluster: 200}},
-  rules: [{when: {healthCheckFailed: true}, steps: [{action: Drain}, {action: Replace}]}]}}`, maxConcurrent)))
+	f.startClusters()
+	f.publishRelease()
+	f.must(f.sandbox.Hub.ApplyManifest(f.ctx, fmt.Appendf(nil, bundleAndPolicy, maxConcurrent)))
 	return f
 }
 
-func (f *fleet) addCluster(name string) {
-	simulated, err := fakecluster.New(f.ctx, name, f.options, name+"-a", name+"-b")
+func (f *fleet) startHub() {
+	dir, err := os.MkdirTemp("", "fleetwright-soak-")
+	f.must(err)
+	f.sandbox, err = sandbox.New(f.ctx, dir, io.Discard)
+	f.must(err)
+	f.t.Cleanup(func() {
+		f.sandbox.Stop()
+		if f.t.Failed() {
+			f.t.Log("The sandbox's logs are in", dir)
+			return
+		}
+		_ = os.RemoveAll(dir)
+	})
+
+	f.sandbox.Program = cmp.Or(*program, f.sandbox.Program)
+	f.must(f.sandbox.StartHub(f.ctx))
+	f.must(f.sandbox.Manager.Start(f.ctx, managerFlags...))
+}
+
+func (f *fleet) newWatchClient() client.WithWatch {
+	hub := f.sandbox.Hub
+	watcher, err := client.NewWithWatch(hub.Config, client.Options{Scheme: hub.Scheme(), Mapper: hub.RESTMapper()})
+	f.must(err)
+	return watcher
+}
+
+func (f *fleet) startClusters() {
+	options, err := f.sandbox.SimulatorOptions()
+	f.must(err)
+	options.RoundTrip = 10 * time.Millisecond
+	options.Heartbeat = 5 * time.Second
+	options.Bookmarks = time.Second
+	options.OnWrite = f.monitor.checkWrite
+	f.simulatorOptions = options
+
+	server, err := f.sandbox.StartAPIServer(f.ctx, "real")
+	f.must(err)
+	f.register("real", server, nil)
+	for i := range simulatedClusters {
+		f.addSimulatedCluster(fmt.Sprint("c", i+1))
+	}
+
+	for _, c := range f.clusters[:clustersWithMachines] {
+		f.must(f.sandbox.CreateControlPlane(f.ctx, c.Cluster))
+		f.must(f.sandbox.CreateWorkers(f.ctx, c.Cluster, poolSize, 0))
+	}
+}
+
+func (f *fleet) addSimulatedCluster(name string) {
+	simulated, err := fakecluster.New(f.ctx, name, f.simulatorOptions, name+"-a", name+"-b")
 	f.must(err)
 	f.t.Cleanup(simulated.Close)
-	server, err := f.Simulated(simulated)
+
+	server, err := f.sandbox.Simulated(simulated)
 	f.must(err)
-	f.register(&cluster{sandbox.Cluster{Server: server}, simulated}, name)
+	f.register(name, server, simulated)
 }
 
-func (f *fleet) register(c *cluster, name string) {
-	c.ObjectKey = client.ObjectKey{Namespace: namespace, Name: name}
-	f.must(f.CreateCluster(f.ctx, c.Cluster))
-	f.must(f.Initialise(f.ctx, c.ObjectKey))
-	f.clusters, f.created = append(f.clusters, c), f.created+1
+// register creates a Cluster on the hub.
+func (f *fleet) register(name string, server *sandbox.APIServer, simulated *fakecluster.Cluster) {
+	key := client.ObjectKey{Namespace: namespace, Name: name}
+	c := &cluster{Cluster: sandbox.Cluster{ObjectKey: key, Server: server}, simulated: simulated}
+
+	f.must(f.sandbox.CreateCluster(f.ctx, c.Cluster))
+	f.must(f.sandbox.Initialise(f.ctx, key))
+	f.clusters = append(f.clusters, c)
 }
 
-// wanted names the add-on's ConfigMaps. Each release takes one away and brings another.
-func (f *fleet) wanted() []string {
+func (f *fleet) realCluster() *cluster {
+	return f.clusters[0]
+}
+
+// configMapNames names the add-on's objects. Each release removes a ConfigMap and adds another.
+func (f *fleet) configMapNames() []string {
 	return []string{"kept-0", "kept-1", "kept-2", fmt.Sprint("passing-", f.release)}
 }
 
-func (f *fleet) change() {
+func (f *fleet) publishRelease() {
 	f.release++
+
 	var objects strings.Builder
-	for _, name := range f.wanted() {
+	for _, name := range f.configMapNames() {
 		fmt.Fprintf(&objects, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {release: '%d'}}\n", name, f.release)
 	}
-	f.insist(func() error {
-		return f.Hub.ApplyManifest(f.ctx, fmt.Appendf(nil, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: app}, data: {all: %q}}", &objects))
+	source := fmt.Appendf(nil, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: app}, data: {all: %q}}", &objects)
+	f.retry(func() error { return f.sandbox.Hub.ApplyManifest(f.ctx, source) })
+}
+
+// keepManagerRunning restarts the manager as a kubelet would. A leader that loses the hub for long enough exits.
+func (f *fleet) keepManagerRunning() {
+	if f.sandbox.Manager.HasExited() {
+		f.must(f.sandbox.Manager.Recover(f.ctx, managerFlags...))
+	}
+}
+
+func (f *fleet) incidents() []v1alpha1.Remediation {
+	var list v1alpha1.RemediationList
+	f.retry(func() error { return f.sandbox.Hub.List(f.ctx, &list) })
+	return list.Items
+}
+
+func (f *fleet) hasOpenIncident(c *cluster) bool {
+	return slices.ContainsFunc(f.incidents(), func(incident v1alpha1.Remediation) bool {
+		return incident.Spec.ClusterName == c.Name && incident.Spec.EndedAt == nil
 	})
 }
 
-// keepManagerRunning is its kubelet. A leader that loses the hub for long enough exits.
-func (f *fleet) keepManagerRunning() {
-	if f.Manager.HasExited() {
-		f.must(f.Manager.Recover(f.ctx, managerFlags...))
-	}
+func (f *fleet) machinesOf(c *cluster) []clusterv1.Machine {
+	var list clusterv1.MachineList
+	f.retry(func() error {
+		return f.sandbox.Hub.List(f.ctx, &list, client.MatchingLabels{clusterv1.ClusterNameLabel: c.Name})
+	})
+	return list.Items
+}
+
+// isWorking reports whether a Machine has a Node that the test has not failed.
+func (f *fleet) isWorking(machine clusterv1.Machine) bool {
+	return machine.Status.NodeRef.IsDefined() && !f.failed.Has(machine.Name)
 }

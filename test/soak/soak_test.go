@@ -1,11 +1,12 @@
-// Package soak breaks a fleet at random, and then holds it to Fleetwright's promises. The hub
-// and one cluster are real, and the others are simulated. make test runs a short form.
+// Package soak breaks a fleet at random, and then checks that Fleetwright has kept its promises. The
+// hub and one cluster are real, and the others are simulated. make test runs a short form.
 package soak
 
 import (
 	"flag"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -24,42 +25,60 @@ var (
 	program  = flag.String("program", "", "the manager to run in place of bin/fleetwright")
 )
 
+var crashOrRace = regexp.MustCompile(`(?m)^(WARNING: DATA RACE|panic:|fatal error:|.*Observed a panic).*`)
+
 func TestAFleetComesThroughFaults(t *testing.T) {
 	klog.SetLogger(logr.Discard())
 	SetDefaultEventuallyTimeout(5 * time.Minute)
 	SetDefaultEventuallyPollingInterval(500 * time.Millisecond)
+
 	f := startFleet(t)
-	f.converge()
+	f.awaitConvergence()
+	f.injectFaults(*duration/2, slices.Concat(f.clusterFaults(), f.hubFaults()))
+	f.awaitConvergence()
 
-	f.suffer(*duration/2, append(f.clusterFaults(), f.hubFaults()...))
-	f.converge()
+	// One manager process lives through the second half, so that its leaks show.
+	manager := f.sandbox.Manager.Process
+	before := f.footprint()
+	f.injectFaults(*duration/2, f.clusterFaults())
+	f.awaitConvergence()
 
-	// One manager lives through this half, so that what it leaks shows.
-	manager, before := f.Manager.Process, f.footprint()
-	f.suffer(*duration/2, f.clusterFaults())
-	f.converge()
-	f.Expect(f.Manager.Process).To(BeIdenticalTo(manager))
+	f.Expect(f.sandbox.Manager.Process).To(BeIdenticalTo(manager))
 	f.Eventually(f.footprint, time.Minute, 2*time.Second).Should(And(
-		HaveField("Goroutines", BeNumerically("<=", before.Goroutines+10)), HaveField("HeapMiB", BeNumerically("<=", before.HeapMiB*1.25+2))), "it began at %+v", before)
+		HaveField("Goroutines", BeNumerically("<=", before.Goroutines+10)),
+		HaveField("HeapMiB", BeNumerically("<=", before.HeapMiB*1.25+2)),
+	), "it began at %+v", before)
 	t.Logf("The manager began at %+v, and ended at %+v", before, f.footprint())
 
-	f.checkNothingIsLeftOver()
-	f.checkNothingWasWronglyRemoved()
-	log, err := os.ReadFile(f.Manager.Log)
+	f.expectNothingLeftOver()
+	f.expectNothingWronglyRemoved()
+	f.expectNoViolations()
+
+	log, err := os.ReadFile(f.sandbox.Manager.Log)
 	f.must(err)
-	f.Expect(regexp.MustCompile(`(?m)^(WARNING: DATA RACE|panic:|fatal error:|.*Observed a panic).*`).FindAllString(string(log), 5)).To(BeEmpty())
+	f.Expect(crashOrRace.FindAllString(string(log), 5)).To(BeEmpty())
 }
 
-type footprint struct{ Goroutines, HeapMiB float64 }
+type footprint struct {
+	Goroutines float64
+	HeapMiB    float64
+}
 
-// footprint has the heap collected first.
+// footprint measures the manager. The heap is measured after a garbage collection.
 func (f *fleet) footprint() footprint {
-	read := func(path, pattern string) float64 {
-		text, err := sandbox.Get(f.ctx, &rest.Config{Host: f.Manager.ProfileURL}, "/debug/pprof/"+path)
-		f.must(err)
-		value, err := strconv.ParseFloat(regexp.MustCompile(pattern).FindStringSubmatch(text)[1], 64)
-		f.must(err)
-		return value
+	return footprint{
+		Goroutines: f.readProfile("goroutine?debug=1", `total (\d+)`),
+		HeapMiB:    f.readProfile("heap?debug=1&gc=1", `# HeapAlloc = (\d+)`) / (1 << 20),
 	}
-	return footprint{read("goroutine?debug=1", `total (\d+)`), read("heap?debug=1&gc=1", `# HeapAlloc = (\d+)`) / (1 << 20)}
+}
+
+// readProfile returns the number that a pattern captures in one of the manager's profiles.
+func (f *fleet) readProfile(path, pattern string) float64 {
+	text, err := sandbox.Get(f.ctx, &rest.Config{Host: f.sandbox.Manager.ProfileURL}, "/debug/pprof/"+path)
+	f.must(err)
+
+	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
+	value, err := strconv.ParseFloat(match[1], 64)
+	f.must(err)
+	return value
 }

@@ -1,4 +1,4 @@
-// Command images is behind make images.
+// Command images is behind make images. It builds the container images, and saves or pushes them.
 package main
 
 import (
@@ -24,63 +24,98 @@ func main() {
 	tag := flag.String("tag", "dev", "the images' tag")
 	arches := flag.String("arches", "amd64 arm64", "architectures, separated by spaces or commas")
 	flag.Parse()
-	if err := run(context.Background(), strings.TrimRight(*registry, "/"), *tag, strings.Fields(strings.ReplaceAll(*arches, ",", " "))); err != nil {
+
+	archList := strings.Fields(strings.ReplaceAll(*arches, ",", " "))
+	err := run(context.Background(), strings.TrimRight(*registry, "/"), *tag, archList)
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}
 }
 
-type build func(images.Builder, context.Context) (v1.Image, error)
+// program is a program that has an image of its own.
+type program struct {
+	name  string
+	build func(images.Builder, context.Context) (v1.Image, error)
+}
+
+var programs = []program{
+	{name: "fleetwright", build: images.Builder.Manager},
+	{name: "fleetwright-spoke", build: images.Builder.Spoke},
+}
 
 func run(ctx context.Context, registry, tag string, arches []string) error {
 	root, err := tools.Root()
 	if err != nil {
 		return err
 	}
-	if len(arches) == 0 || slices.ContainsFunc(arches, func(arch string) bool { return arch != "amd64" && arch != "arm64" }) {
+
+	hasUnknownArch := slices.ContainsFunc(arches, func(arch string) bool { return arch != "amd64" && arch != "arm64" })
+	if len(arches) == 0 || hasUnknownArch {
 		return errors.Errorf("ARCHES is %q: use amd64, arm64 or both", strings.Join(arches, " "))
 	}
 	if strings.HasPrefix(tag, "-") || strings.HasPrefix(tag, ".") {
 		return errors.Errorf("TAG is %q: it must start with a letter or a digit", tag)
 	}
-	builds := map[string]build{"fleetwright": images.Builder.Manager, "fleetwright-spoke": images.Builder.Spoke}
-	for _, program := range []string{"fleetwright", "fleetwright-spoke"} {
-		// Strict, or a registry without a dot would mean Docker Hub.
-		reference, err := name.NewTag(cmp.Or(registry, images.Unpublished)+"/"+program+":"+tag, name.StrictValidation)
+
+	for _, p := range programs {
+		// Without strict validation, a registry that has no dot would mean Docker Hub.
+		reference, err := name.NewTag(cmp.Or(registry, images.Unpublished)+"/"+p.name+":"+tag, name.StrictValidation)
 		if err != nil {
 			return errors.Wrap(err, "REGISTRY must be like registry.example.com/team, without https://, and TAG like v1.2.3")
 		}
-		var built []v1.Image
-		for _, arch := range arches {
-			err := tools.Installer{Progress: os.Stdout}.Step("Building "+program+" for "+arch, func() error {
-				image, err := builds[program](images.Builder{Root: root, Arch: arch}, ctx)
-				built = append(built, image)
-				return err
-			})
-			if err != nil {
-				return err
-			}
+
+		built, err := p.buildAll(ctx, root, arches)
+		if err != nil {
+			return err
 		}
-		if err := deliver(ctx, root, reference, built, registry != ""); err != nil {
+
+		if registry == "" {
+			err = save(root, reference, built)
+		} else {
+			err = push(ctx, reference, built)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func deliver(ctx context.Context, root string, reference name.Tag, built []v1.Image, push bool) error {
-	if push {
-		digest, err := images.Push(ctx, reference, built...)
-		if err == nil {
-			fmt.Printf("Pushed %s@%s\n", reference, digest)
+// buildAll returns one image for each architecture.
+func (p program) buildAll(ctx context.Context, root string, arches []string) ([]v1.Image, error) {
+	installer := tools.Installer{Progress: os.Stdout}
+
+	var built []v1.Image
+	for _, arch := range arches {
+		err := installer.Step("Building "+p.name+" for "+arch, func() error {
+			image, err := p.build(images.Builder{Root: root, Arch: arch}, ctx)
+			built = append(built, image)
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
+	}
+	return built, nil
+}
+
+func push(ctx context.Context, reference name.Tag, built []v1.Image) error {
+	digest, err := images.Push(ctx, reference, built...)
+	if err != nil {
 		return err
 	}
+	fmt.Printf("Pushed %s@%s\n", reference, digest)
+	return nil
+}
+
+func save(root string, reference name.Tag, built []v1.Image) error {
 	for _, image := range built {
 		config, err := image.ConfigFile()
 		if err != nil {
 			return err
 		}
+
 		path := filepath.Join("bin", "images", reference.RepositoryStr()+"-"+config.Architecture+".tar")
 		if err := images.Save(filepath.Join(root, path), reference, image); err != nil {
 			return err

@@ -1,0 +1,109 @@
+package soak
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/test/sandbox"
+)
+
+// awaitConvergence looks at the clusters themselves, and then at what the hub says about them.
+func (f *fleet) awaitConvergence() {
+	f.t.Helper()
+	startedAt := time.Now()
+
+	f.Eventually(func(g Gomega) {
+		f.keepManagerRunning()
+		for _, c := range f.clusters {
+			f.expectCurrentRelease(g, c)
+			g.Expect(f.hasOpenIncident(c)).To(BeFalse(), c.Name)
+		}
+		for _, c := range f.clusters[:clustersWithMachines] {
+			g.Expect(f.machinesOf(c)).To(And(HaveLen(poolSize+1), HaveEach(Satisfy(f.isWorking))), c.Name)
+		}
+		f.expectReadyOnHub(g)
+	}).Should(Succeed())
+
+	f.t.Log("Converged in", time.Since(startedAt).Round(time.Second))
+}
+
+func (f *fleet) expectCurrentRelease(g Gomega, c *cluster) {
+	var found corev1.ConfigMapList
+	g.Expect(c.Server.List(f.ctx, &found, client.HasLabels{v1alpha1.SlotLabel})).To(Succeed())
+
+	names := f.configMapNames()
+	g.Expect(found.Items).To(HaveLen(len(names)), c.Name)
+	g.Expect(found.Items).To(HaveEach(HaveField("Name", BeElementOf(names))), c.Name)
+	g.Expect(found.Items).To(HaveEach(HaveField("Data", HaveKeyWithValue("release", strconv.Itoa(f.release)))), c.Name)
+}
+
+func (f *fleet) expectReadyOnHub(g Gomega) {
+	var bundle v1alpha1.ManifestBundle
+	g.Expect(f.sandbox.Hub.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: "app"}, &bundle)).To(Succeed())
+	var policy v1alpha1.RemediationPolicy
+	g.Expect(f.sandbox.Hub.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: "fleet"}, &policy)).To(Succeed())
+
+	// Neither spec is ever edited.
+	const generation = 1
+	for _, all := range [][]metav1.Condition{bundle.Status.Conditions, policy.Status.Conditions} {
+		state, _ := condition.Get(all, generation)
+		g.Expect(state.Phase).To(Equal(condition.Ready), state.Message)
+	}
+	g.Expect(bundle.Status.Clusters.Ready).To(BeEquivalentTo(len(f.clusters)))
+}
+
+func (f *fleet) expectNothingLeftOver() {
+	clusterAddons := func() ([]v1alpha1.ClusterAddon, error) {
+		var list v1alpha1.ClusterAddonList
+		err := f.sandbox.Hub.List(f.ctx, &list)
+		return list.Items, err
+	}
+	f.Eventually(clusterAddons).Should(And(HaveLen(len(f.clusters)), HaveEach(HaveField("Spec.Change", BeNil()))))
+	f.Expect(f.sandbox.Manager.Metric(f.ctx, "fleetwright_cluster_connected")).To(And(HaveLen(len(f.clusters)), HaveEach(1.0)))
+
+	for _, c := range f.clusters {
+		var nodes corev1.NodeList
+		f.must(c.Server.List(f.ctx, &nodes))
+		for _, node := range nodes.Items {
+			// Cluster API leaves a deleted Machine's Node behind if its cluster does not answer for ten seconds.
+			if !f.failed.Has(node.Name) {
+				f.Expect(node.Spec.Unschedulable).To(BeFalse(), "%s is left cordoned", node.Name)
+			}
+		}
+	}
+}
+
+func (f *fleet) expectNothingWronglyRemoved() {
+	ourDeletions := f.deletionsIn(f.realCluster().Server, func(write sandbox.Write) bool { return write.Program == "fleetwright" })
+	f.Expect(ourDeletions).To(HaveEach(HaveField("Name", HavePrefix("passing-"))))
+
+	machineDeletions := f.deletionsIn(f.sandbox.Hub, func(write sandbox.Write) bool { return write.Resource == "machines" })
+	f.Expect(machineDeletions).To(HaveEach(HaveField("Name", BeKeyOf(f.failed))))
+
+	failedReplacement := HaveField("Spec.Outcome", v1alpha1.OutcomeReplacementFailed)
+	f.Expect(f.incidents()).NotTo(ContainElement(failedReplacement), "the test never fails a replacement")
+}
+
+// deletionsIn returns the deletions in a server's audit log that keep accepts.
+func (f *fleet) deletionsIn(server *sandbox.APIServer, keep func(sandbox.Write) bool) []sandbox.Write {
+	writes, err := server.Writes()
+	f.must(err)
+	return slices.DeleteFunc(writes, func(write sandbox.Write) bool { return write.Verb != "delete" || !keep(write) })
+}
+
+func (f *fleet) expectNoViolations() {
+	f.monitor.mu.Lock()
+	defer f.monitor.mu.Unlock()
+
+	f.Expect(f.monitor.violations).To(BeEmpty())
+	f.Expect(f.monitor.mostAtOnce).NotTo(BeZero(), "no repair was seen")
+	f.t.Logf("%d nodes failed, and at most %d were under repair at once", f.failed.Len(), f.monitor.mostAtOnce)
+}
