@@ -1,10 +1,14 @@
-INSTALL := go run ./test/tools/install
-TOOLS := bin/tools
+# test/ is a Go module of its own.
+INSTALL := go -C test run ./tools/install
+TOOLS := $(CURDIR)/bin/tools
 # make vet has all the checks that go test would make again.
-TEST := go test -count=1 -vet=off
+TEST := test -count=1 -vet=off
 
 # Arguments for go test, such as TESTFLAGS='-run Drift -v'.
 TESTFLAGS ?=
+
+# For test: RACE=1 runs the package tests under the race detector, which needs a C compiler.
+RACE ?=
 
 # For images: where to push them, under which tag, and for which architectures.
 REGISTRY ?=
@@ -36,10 +40,12 @@ build: ## Write bin/fleetwright and bin/fleetwright-spoke
 	@$(INSTALL) manager spoke
 
 images: ## Write both images to bin/images, or push them to REGISTRY=
-	@go run ./test/images/cmd -registry '$(REGISTRY)' -tag '$(TAG)' -arches '$(ARCHES)'
+	@go -C test build -o ../bin/make-images ./images/cmd
+	@bin/make-images -registry '$(REGISTRY)' -tag '$(TAG)' -arches '$(ARCHES)'
 
 release: ## Write the clusterctl provider, the kustomize base and the programs to bin/release
-	@go run ./test/release/cmd -version '$(VERSION)' -registry '$(REGISTRY)' -platforms '$(PLATFORMS)'
+	@go -C test build -o ../bin/make-release ./release/cmd
+	@bin/make-release -version '$(VERSION)' -registry '$(REGISTRY)' -platforms '$(PLATFORMS)'
 
 demo: sandbox-tools ## Start a fleet, break it, watch it being put right, clean up
 	@exec bin/sandbox demo
@@ -58,50 +64,54 @@ sandbox-fail: ## Fail a node: CLUSTER=staging NODE=<name>
 # The soak mostly waits, so it starts first. The end-to-end tests need both cores.
 test: sandbox-tools ## Run all tests that need no root
 	@$(INSTALL) clusterctl control-plane
-	$(TEST) -timeout 20m ./test/soak $$(go list ./... | grep -v /test/e2e) $(TESTFLAGS)
-	$(TEST) -timeout 45m ./test/e2e $(TESTFLAGS)
+	$(if $(RACE),CGO_ENABLED=1) go $(TEST) $(if $(RACE),-race) -timeout 20m ./... $(TESTFLAGS)
+	go -C test $(TEST) -timeout 20m ./soak $$(go -C test list ./... | grep -v /test/e2e) $(TESTFLAGS)
+	go -C test $(TEST) -timeout 45m ./e2e $(TESTFLAGS)
 
 test-unit: ## Run the tests that need no API server
 	go test ./api/... ./internal/... $(TESTFLAGS)
 
 test-alerts: ## Test the alert rules and the dashboard's queries with promtool
 	@$(INSTALL) promtool
-	$(TEST) -tags promtool ./test/monitoring $(TESTFLAGS)
+	go -C test $(TEST) -tags promtool ./monitoring $(TESTFLAGS)
 
 test-node: sandbox-tools ## Run the tests under a real kubelet; needs root and containerd
 	@$(INSTALL) node
-	$(TEST) -tags node -timeout 20m -v ./test/node $(TESTFLAGS)
+	go -C test $(TEST) -tags node -timeout 20m -v ./node $(TESTFLAGS)
 
 soak: sandbox-tools ## Break a fleet at random for DURATION, under the race detector; needs a C compiler
 	CGO_ENABLED=1 go build -race -o bin/fleetwright-race .
-	$(TEST) -timeout 0 -v ./test/soak -program '$(CURDIR)/bin/fleetwright-race' -duration '$(DURATION)' -seed '$(SEED)'
+	go -C test $(TEST) -timeout 0 -v ./soak -program '$(CURDIR)/bin/fleetwright-race' -duration '$(DURATION)' -seed '$(SEED)'
 
 bench: sandbox-tools ## Measure Fleetwright beside stock Cluster API, into bin/bench.json; takes half an hour or more
-	@go build -o bin/bench ./test/bench/cmd
+	@go -C test build -o ../bin/bench ./bench/cmd
 	@exec bin/bench -clusters '$(CLUSTERS)' $(BENCHFLAGS)
 
 bench-addons: sandbox-tools ## Measure the manager's processor time for 20 and 200 add-ons in one cluster
-	go test -run '^$$' -bench AddonsInOneCluster -benchtime 3x -timeout 15m ./test/bench
+	go -C test test -run '^$$' -bench AddonsInOneCluster -benchtime 3x -timeout 15m ./bench
 
 bench-collector: sandbox-tools ## Measure one collector with 2,000 nodes; takes five minutes
-	go test -run '^$$' -bench Collector -benchtime 1x -timeout 15m ./test/bench
+	go -C test test -run '^$$' -bench Collector -benchtime 1x -timeout 15m ./bench
 
-vet: ## Build and vet all code
-	go build ./...
-	go vet -tags node,promtool ./...
+vet: ## Vet both modules
+	go vet ./...
+	go -C test vet -tags node,promtool ./...
 
 # The cache holds absolute paths, so one shared with another checkout defeats the exclusions by path.
+LINT := GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' '$(TOOLS)/golangci-lint' run ./...
+
 lint: ## Run golangci-lint
 	@$(INSTALL) linter
-	GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' $(TOOLS)/golangci-lint run ./...
+	$(LINT)
+	cd test && $(LINT)
 
 generate: ## Rewrite deep copies, CRDs, RBAC, the install, the API reference and the list of DCGM fields
 	@$(INSTALL) generator
-	$(TOOLS)/controller-gen object paths=./api/... paths=./test/sandbox/infra/...
-	$(TOOLS)/controller-gen crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true paths=./api/... output:crd:dir=config/crd/bases
-	$(TOOLS)/controller-gen crd paths=./test/sandbox/infra/... output:crd:dir=test/sandbox/infra/crd
-	$(TOOLS)/controller-gen rbac:roleName=manager paths=./controllers/... paths=./remote/... paths=./webhooks/... output:rbac:dir=config/rbac
-	go run ./test/tools/generate
+	'$(TOOLS)/controller-gen' object paths=./api/...
+	'$(TOOLS)/controller-gen' crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true paths=./api/... output:crd:dir=config/crd/bases
+	cd test && '$(TOOLS)/controller-gen' object crd paths=./sandbox/infra/... output:crd:dir=sandbox/infra/crd
+	'$(TOOLS)/controller-gen' rbac:roleName=manager paths=./controllers/... paths=./remote/... paths=./webhooks/... output:rbac:dir=config/rbac
+	go -C test run ./tools/generate
 
 GENERATED := api/*/zz_generated* internal/addon/kinds/*/zz_generated* config/crd/bases/* config/rbac/role.yaml config/zz_generated* docs/api.md \
 	test/sandbox/infra/zz_generated* test/sandbox/infra/crd/*

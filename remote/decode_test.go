@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/remote/informer"
-	"github.com/fleetwright/fleetwright/test/fakecluster"
 )
 
 func TestANodeIsDecodedWholeButForItsBulk(t *testing.T) {
-	g, node := NewWithT(t), fakecluster.NewNode("n")
+	g, node := NewWithT(t), testenv.TypicalNode("n")
 	node.ResourceVersion, node.Spec.Unschedulable = "7", true
 	encoded, err := runtime.Encode(protobuf.NewSerializer(nil, nil), node)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -34,7 +34,7 @@ func TestANodeIsDecodedWholeButForItsBulk(t *testing.T) {
 }
 
 func TestSkimmingTellsEveryChangeFromAHeartbeat(t *testing.T) {
-	g, node := NewWithT(t), fakecluster.NewNode("n")
+	g, node := NewWithT(t), testenv.TypicalNode("n")
 	skim := func(change func(*corev1.Node)) informer.Gist {
 		changed := node.DeepCopy()
 		change(changed)

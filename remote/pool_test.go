@@ -3,7 +3,6 @@ package remote
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -30,13 +29,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // One real API server is both the hub and, behind links, every workload cluster.
 var (
-	box    *sandbox.Sandbox
-	server *sandbox.APIServer
+	box    *testenv.Env
+	server *testenv.APIServer
 )
 
 func TestMain(m *testing.M) {
@@ -51,7 +50,7 @@ func run(m *testing.M) int {
 	dir, err := os.MkdirTemp("", "fleetwright-remote-")
 	if err == nil {
 		defer func() { _ = os.RemoveAll(dir) }()
-		box, err = sandbox.New(context.Background(), dir, io.Discard)
+		box, err = testenv.New(context.Background(), dir)
 	}
 	if err == nil {
 		defer box.Stop()
@@ -100,7 +99,7 @@ func newFixture(t *testing.T, tune ...func(*Options)) *fixture {
 	return f
 }
 
-func (f *fixture) link() *sandbox.Link {
+func (f *fixture) link() *testenv.Link {
 	link, err := server.NewLink()
 	f.Expect(err).NotTo(HaveOccurred())
 	f.t.Cleanup(link.Close)
@@ -118,7 +117,7 @@ func (f *fixture) cluster(config *rest.Config) *clusterv1.Cluster {
 }
 
 func (f *fixture) setKubeconfig(cluster *clusterv1.Cluster, config *rest.Config) {
-	f.setKubeconfigText(cluster, sandbox.Kubeconfig(config))
+	f.setKubeconfigText(cluster, testenv.Kubeconfig(config))
 }
 
 func (f *fixture) setKubeconfigText(cluster *clusterv1.Cluster, text []byte) {
@@ -154,8 +153,8 @@ func (f *fixture) expectNewNode(connection *Connection) *corev1.Node {
 	return node
 }
 
-func nodeLists(link *sandbox.Link) int {
-	return len(slices.DeleteFunc(link.Requests(), func(r sandbox.Request) bool { return r.Path != "/api/v1/nodes" || r.Watch }))
+func nodeLists(link *testenv.Link) int {
+	return len(slices.DeleteFunc(link.Requests(), func(r testenv.Request) bool { return r.Path != "/api/v1/nodes" || r.Watch }))
 }
 
 func TestTwentyHungServersDelayNoneOfEightyOthers(t *testing.T) {
@@ -165,7 +164,7 @@ func TestTwentyHungServersDelayNoneOfEightyOthers(t *testing.T) {
 	for i := range 100 {
 		link := f.link()
 		if i < 20 {
-			link.SetFault(sandbox.Hang)
+			link.SetFault(testenv.Hang)
 		}
 		clusters = append(clusters, f.cluster(link.Config))
 		f.status(clusters[i])()
@@ -272,7 +271,7 @@ func TestEveryWayOfNotBeingConnectedHasItsReason(t *testing.T) {
 
 	f.setKubeconfig(cluster, link.Config)
 	connection := f.connect(cluster)
-	link.SetFault(sandbox.Hang)
+	link.SetFault(testenv.Hang)
 	down(v1alpha1.ClusterUnreachableReason, "did not answer in time")
 	f.Expect(f.status(cluster)().LastSeen).NotTo(BeZero())
 	f.Eventually(connection.Context().Done()).Should(BeClosed())
@@ -320,7 +319,7 @@ func TestAWatchThatGoesSilentIsReplaced(t *testing.T) {
 	f := newFixture(t, func(o *Options) { o.MaxSilence = 300 * time.Millisecond })
 	link := f.link()
 	link.SetFault(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-		if !sandbox.IsWatch(r) {
+		if !testenv.IsWatch(r) {
 			forward.ServeHTTP(w, r)
 			return
 		}
@@ -336,7 +335,7 @@ func TestNodesAreStaleWhileTheirWatchIsRefused(t *testing.T) {
 	f := newFixture(t)
 	link := f.link()
 	link.SetFault(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
-		if sandbox.IsWatch(r) {
+		if testenv.IsWatch(r) {
 			http.Error(w, "no", http.StatusForbidden)
 			return
 		}
@@ -368,7 +367,7 @@ func TestTheLastUserLeavesNoGoroutineWatchOrMetric(t *testing.T) {
 	registry := prometheus.NewPedanticRegistry()
 	registry.MustRegister(f.pool.Collector())
 	// The link's own connection to the API server is not under test.
-	f.Expect(sandbox.Get(t.Context(), link.Config, "/readyz")).NotTo(BeEmpty())
+	f.Expect(testenv.Get(t.Context(), link.Config, "/readyz")).NotTo(BeEmpty())
 	before := goleak.IgnoreCurrent()
 
 	connection := f.connect(cluster)

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // forEachProxy runs a test for each scheme, and then looks for the password in the log.
@@ -29,7 +29,7 @@ func forEachProxy(t *testing.T, test func(*fixture, *testProxy)) {
 }
 
 func (f *fixture) setProxy(cluster *clusterv1.Cluster, config *rest.Config, proxyURL string) {
-	file, err := clientcmd.Load(sandbox.Kubeconfig(config))
+	file, err := clientcmd.Load(testenv.Kubeconfig(config))
 	f.Expect(err).NotTo(HaveOccurred())
 	for _, entry := range file.Clusters {
 		entry.ProxyURL = proxyURL
@@ -96,7 +96,7 @@ func TestEveryFaultOfAProxyIsBlamedOnItWithoutItsPassword(t *testing.T) {
 func TestAFaultBehindAWorkingProxyIsNotBlamedOnIt(t *testing.T) {
 	forEachProxy(t, func(f *fixture, proxy *testProxy) {
 		cluster := f.cluster(nil)
-		proxy.link.SetFault(sandbox.Hang)
+		proxy.link.SetFault(testenv.Hang)
 		f.setProxy(cluster, server.Config, proxy.url(proxyPassword))
 		f.Eventually(f.status(cluster)).Should(HaveField("Message", ContainSubstring("is unreachable: it did not answer in time")))
 

@@ -18,7 +18,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 const (
@@ -43,7 +43,7 @@ const (
 type testProxy struct {
 	scheme, address string
 	fixture         *fixture
-	link            *sandbox.Link
+	link            *testenv.Link
 
 	mu          sync.Mutex
 	listener    net.Listener

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/test/devices"
+	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 

@@ -18,31 +18,32 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
 
 func TestTenAddonsReachOneNewClusterTogether(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newScenario(t)
 	var bundles []*v1alpha1.ManifestBundle
 	for i := range 10 {
 		name := fmt.Sprint("app", i)
-		bundles = append(bundles, w.bundle(name, configMaps(name, name), "slot: $ID-"+name))
+		bundles = append(bundles, w.Bundle(name, fixture.ConfigMaps(name, name), "slot: $ID-"+name))
 	}
-	w.awaitReady(bundles[9], v1alpha1.NoClustersSelectedReason)
+	w.AwaitReason(bundles[9], v1alpha1.NoClustersSelectedReason)
 
 	w.addonCluster(addonServer)
 
 	for _, bundle := range bundles {
-		w.awaitReady(bundle, v1alpha1.ReadyReason)
-		w.Expect(w.value(bundle.Name)()).To(Equal(bundle.Name))
-		inventory := w.inventory()
-		inventory.Name = names.Inventory(w.id + "-" + bundle.Name)
-		w.Expect(live(w, addonServer, inventory)()).To(HaveField("Data", HaveKeyWithValue("inventory.json", ContainSubstring(`"name":"`+bundle.Name+`","uid"`))))
+		w.AwaitReason(bundle, v1alpha1.ReadyReason)
+		w.Expect(w.Value(bundle.Name)()).To(Equal(bundle.Name))
+		inventory := w.Inventory()
+		inventory.Name = names.Inventory(w.ID + "-" + bundle.Name)
+		w.Expect(fixture.Live(w.Fixture, addonServer, inventory)()).To(HaveField("Data", HaveKeyWithValue("inventory.json", ContainSubstring(`"name":"`+bundle.Name+`","uid"`))))
 	}
 }
 
 func TestALargeSetOfCRDsAndTheirObjectsIsAppliedInOrder(t *testing.T) {
-	w, c := newAddonWorld(t)
+	w, c := newAddonScenario(t)
 	random := rand.NewChaCha8([32]byte{})
 	var sources []string
 	for part := range 3 {
@@ -52,141 +53,141 @@ func TestALargeSetOfCRDsAndTheirObjectsIsAppliedInOrder(t *testing.T) {
 			_, _ = random.Read(noise)
 			kind := fmt.Sprintf("Part%dKind%d", part, i)
 			fmt.Fprintf(&manifests, "---\n{apiVersion: $ID.example.com/v1, kind: %s, metadata: {name: first}}\n", kind)
-			manifests.WriteString(crd(kind, "$ID.example.com", hex.EncodeToString(noise)))
+			manifests.WriteString(fixture.CRD(kind, "$ID.example.com", hex.EncodeToString(noise)))
 		}
-		source := w.configMap(fmt.Sprint("part", part))
-		source.Data = map[string]string{"all.yaml": w.expand(manifests.String())}
+		source := w.ConfigMap(fmt.Sprint("part", part))
+		source.Data = map[string]string{"all.yaml": w.Expand(manifests.String())}
 		if part == 0 {
 			var zipped bytes.Buffer
 			writer := gzip.NewWriter(&zipped)
 			w.Expect(writer.Write([]byte(source.Data["all.yaml"]))).Error().NotTo(HaveOccurred())
-			w.must(writer.Close())
+			w.Must(writer.Close())
 			source.Data, source.BinaryData = nil, map[string][]byte{"all.yaml.gz": zipped.Bytes()}
 		}
-		w.must(w.hub.Create(w.ctx, source))
+		w.Must(w.Hub.Create(w.Ctx, source))
 		sources = append(sources, "{kind: ConfigMap, name: "+source.Name+"}")
 	}
 
-	w.awaitReady(w.bundleWith("large", "sources: ["+strings.Join(sources, ", ")+"]"), v1alpha1.ReadyReason)
+	w.AwaitReason(w.BundleWith("large", "sources: ["+strings.Join(sources, ", ")+"]"), v1alpha1.ReadyReason)
 
-	w.Expect(live(w, w.hub, w.clusterAddon(c))()).To(HaveField("Status.Objects", BeEquivalentTo(25)))
-	writes := writesTo(c)
+	w.Expect(fixture.Live(w.Fixture, w.Hub, w.ClusterAddon(c))()).To(HaveField("Status.Objects", BeEquivalentTo(25)))
+	writes := c.Writes()
 	firstObject := slices.IndexFunc(writes, func(write string) bool { return strings.HasSuffix(write, "/first") })
 	w.Expect(writes[firstObject:]).NotTo(ContainElement(ContainSubstring("customresourcedefinitions")))
 	var parts corev1.SecretList
-	w.must(w.hub.List(w.ctx, &parts, client.InNamespace(w.id), client.HasLabels{v1alpha1.RevisionLabel}))
+	w.Must(w.Hub.List(w.Ctx, &parts, client.InNamespace(w.ID), client.HasLabels{v1alpha1.RevisionLabel}))
 	w.Expect(parts.Items).To(HaveLen(2), "the revision is too large for one Secret")
 }
 
 func TestWhatLeavesABundleIsPrunedButCRDsAndNamespacesOnlyOnRequest(t *testing.T) {
-	w, _ := newAddonWorld(t)
-	definitions := crd("Widget", "$ID.example.com", "") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: $ID-extra}}\n"
-	bundle := w.bundle("app", configMaps("1", "a", "b")+definitions)
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w, _ := newAddonScenario(t)
+	definitions := fixture.CRD("Widget", "$ID.example.com", "") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: $ID-extra}}\n"
+	bundle := w.Bundle("app", fixture.ConfigMaps("1", "a", "b")+definitions)
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
 	remaining := func() string {
-		return w.kubectl(addonServer, "get", "--ignore-not-found", "-o=name", "crd/widgets.$ID.example.com", "namespace/$ID-extra")
+		return w.Kubectl(addonServer, "get", "--ignore-not-found", "-o=name", "crd/widgets.$ID.example.com", "namespace/$ID-extra")
 	}
 
-	w.source("app", configMaps("2", "a"))
-	w.awaitGone(addonServer, w.configMap("b"))
-	w.Eventually(live(w, addonServer, w.inventory())).Should(HaveField("Data", HaveKeyWithValue("inventory.json", Not(ContainSubstring("widgets")))))
-	w.Expect(w.value("a")()).To(Equal("2"))
+	w.Source("app", fixture.ConfigMaps("2", "a"))
+	w.AwaitGone(addonServer, w.ConfigMap("b"))
+	w.Eventually(fixture.Live(w.Fixture, addonServer, w.Inventory())).Should(HaveField("Data", HaveKeyWithValue("inventory.json", Not(ContainSubstring("widgets")))))
+	w.Expect(w.Value("a")()).To(Equal("2"))
 	w.Expect(strings.Fields(remaining())).To(HaveLen(2))
 
-	w.bundle("app", configMaps("3", "a")+definitions, "removal: {deleteCRDs: true, deleteNamespaces: true}")
-	w.Eventually(w.value("a")).Should(Equal("3"))
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
-	w.source("app", configMaps("4", "a"))
+	w.Bundle("app", fixture.ConfigMaps("3", "a")+definitions, "removal: {deleteCRDs: true, deleteNamespaces: true}")
+	w.Eventually(w.Value("a")).Should(Equal("3"))
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
+	w.Source("app", fixture.ConfigMaps("4", "a"))
 	w.Eventually(remaining).Should(BeEmpty())
-	w.Expect(w.value("a")()).To(Equal("4"))
+	w.Expect(w.Value("a")()).To(Equal("4"))
 }
 
 func TestAnObjectWhoseAPIIsMissingWaitsAndTheRestGoesAhead(t *testing.T) {
-	w, c := newAddonWorld(t)
-	bundle := w.bundle("app", configMaps("1", "a")+"---\n{apiVersion: $ID.example.com/v1, kind: Widget, metadata: {name: w}}")
-	w.awaitReady(w.clusterAddon(c), v1alpha1.WaitingForAPIReason, "Widget")
-	w.Expect(w.value("a")()).To(Equal("1"))
+	w, c := newAddonScenario(t)
+	bundle := w.Bundle("app", fixture.ConfigMaps("1", "a")+"---\n{apiVersion: $ID.example.com/v1, kind: Widget, metadata: {name: w}}")
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.WaitingForAPIReason, "Widget")
+	w.Expect(w.Value("a")()).To(Equal("1"))
 
-	w.must(addonServer.ApplyManifest(w.ctx, []byte(crd("Widget", w.id+".example.com", ""))))
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w.Must(addonServer.ApplyManifest(w.Ctx, []byte(fixture.CRD("Widget", w.ID+".example.com", ""))))
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
 }
 
 func TestAChangeToAnImmutableFieldRecreatesOnlyOnRequest(t *testing.T) {
-	w, c := newAddonWorld(t)
-	bundle := w.bundle("app", deployment(0, "old", "registry.invalid/web"))
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
-	web := &appsv1.Deployment{ObjectMeta: w.meta("web")}
+	w, c := newAddonScenario(t)
+	bundle := w.Bundle("app", fixture.Deployment(0, "old", "registry.invalid/web"))
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
+	web := &appsv1.Deployment{ObjectMeta: w.Meta("web")}
 
-	w.source("app", deployment(0, "new", "registry.invalid/web"))
-	w.awaitReady(w.clusterAddon(c), v1alpha1.ImmutableFieldReason, "spec.selector", "recreate")
-	expectNoDeletion(w, c)
+	w.Source("app", fixture.Deployment(0, "new", "registry.invalid/web"))
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.ImmutableFieldReason, "spec.selector", "recreate")
+	w.ExpectNoDeletion(c)
 
 	// A successor that the cluster would refuse must not cost the original.
-	w.source("app", deployment(-1, "new", "registry.invalid/web"))
-	w.awaitReady(w.clusterAddon(c), v1alpha1.ImmutableFieldReason, "spec.replicas")
-	w.patch(w.hub, bundle, `{"spec":{"recreate":"OnImmutableChange"}}`)
-	w.awaitReady(w.clusterAddon(c), v1alpha1.ApplyFailedReason, "spec.replicas")
-	expectNoDeletion(w, c)
+	w.Source("app", fixture.Deployment(-1, "new", "registry.invalid/web"))
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.ImmutableFieldReason, "spec.replicas")
+	w.Patch(w.Hub, bundle, `{"spec":{"recreate":"OnImmutableChange"}}`)
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.ApplyFailedReason, "spec.replicas")
+	w.ExpectNoDeletion(c)
 
-	w.source("app", deployment(0, "new", "registry.invalid/web"))
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
-	w.Expect(live(w, addonServer, web)()).To(HaveField("Spec.Selector.MatchLabels", HaveKeyWithValue("app", "new")))
+	w.Source("app", fixture.Deployment(0, "new", "registry.invalid/web"))
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
+	w.Expect(fixture.Live(w.Fixture, addonServer, web)()).To(HaveField("Spec.Selector.MatchLabels", HaveKeyWithValue("app", "new")))
 }
 
 func TestExistingObjectsAreAdoptedOnlyAsTold(t *testing.T) {
-	w, c := newAddonWorld(t)
-	w.kubectl(addonServer, "create", "namespace", "$ID")
-	_, err := addonServer.Kubectl(w.ctx, strings.NewReader(deployment(0, "web", "registry.invalid/web")), "apply", "-n", w.id, "-f", "-")
-	w.must(err)
-	w.kubectl(addonServer, "create", "configmap", "a", "-n", "$ID", "--from-literal=value=1", "--from-literal=theirs=kept")
-	web := &appsv1.Deployment{ObjectMeta: w.meta("web")}
-	original, err := live(w, addonServer, web)()
-	w.must(err)
+	w, c := newAddonScenario(t)
+	w.Kubectl(addonServer, "create", "namespace", "$ID")
+	_, err := addonServer.Kubectl(w.Ctx, strings.NewReader(fixture.Deployment(0, "web", "registry.invalid/web")), "apply", "-n", w.ID, "-f", "-")
+	w.Must(err)
+	w.Kubectl(addonServer, "create", "configmap", "a", "-n", "$ID", "--from-literal=value=1", "--from-literal=theirs=kept")
+	web := &appsv1.Deployment{ObjectMeta: w.Meta("web")}
+	original, err := fixture.Live(w.Fixture, addonServer, web)()
+	w.Must(err)
 
-	bundle := w.bundle("app", deployment(0, "web", "registry.invalid/web")+configMaps("1", "new"))
-	w.awaitReady(w.clusterAddon(c), v1alpha1.ObjectExistsReason, "Deployment", "adopt")
-	w.Expect(writesTo(c)).To(BeEmpty())
+	bundle := w.Bundle("app", fixture.Deployment(0, "web", "registry.invalid/web")+fixture.ConfigMaps("1", "new"))
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.ObjectExistsReason, "Deployment", "adopt")
+	w.Expect(c.Writes()).To(BeEmpty())
 
-	w.patch(w.hub, bundle, `{"spec":{"adopt":"IfIdentical"}}`)
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
-	w.Expect(live(w, addonServer, web)()).To(And(HaveField("UID", original.UID), HaveField("Spec", original.Spec), HaveField("Labels", HaveKey(v1alpha1.SlotLabel))))
-	w.Expect(live(w, addonServer, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.id}})()).
+	w.Patch(w.Hub, bundle, `{"spec":{"adopt":"IfIdentical"}}`)
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
+	w.Expect(fixture.Live(w.Fixture, addonServer, web)()).To(And(HaveField("UID", original.UID), HaveField("Spec", original.Spec), HaveField("Labels", HaveKey(v1alpha1.SlotLabel))))
+	w.Expect(fixture.Live(w.Fixture, addonServer, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.ID}})()).
 		To(HaveField("Labels", Not(HaveKey("pod-security.kubernetes.io/enforce"))), "somebody else's namespace keeps its security level")
 
-	w.source("app", configMaps("1", "a", "new"))
-	w.awaitReady(w.clusterAddon(c), v1alpha1.ObjectExistsReason, "ConfigMap", "differs")
-	w.Expect(w.exists(addonServer, web)()).To(BeTrue(), "nothing is pruned for a revision that cannot be applied")
+	w.Source("app", fixture.ConfigMaps("1", "a", "new"))
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.ObjectExistsReason, "ConfigMap", "differs")
+	w.Expect(w.Exists(addonServer, web)()).To(BeTrue(), "nothing is pruned for a revision that cannot be applied")
 
-	w.patch(w.hub, bundle, `{"spec":{"adopt":"Always"}}`)
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
-	w.Expect(live(w, addonServer, w.configMap("a"))()).To(HaveField("Data", Equal(map[string]string{"value": "1"})))
+	w.Patch(w.Hub, bundle, `{"spec":{"adopt":"Always"}}`)
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
+	w.Expect(fixture.Live(w.Fixture, addonServer, w.ConfigMap("a"))()).To(HaveField("Data", Equal(map[string]string{"value": "1"})))
 }
 
 func TestAnObjectInAnotherSlotIsNeverTaken(t *testing.T) {
-	w, _ := newAddonWorld(t)
-	first := w.bundle("first", configMaps("first", "a", "b"), "slot: $ID-first")
-	w.awaitReady(first, v1alpha1.ReadyReason)
+	w, _ := newAddonScenario(t)
+	first := w.Bundle("first", fixture.ConfigMaps("first", "a", "b"), "slot: $ID-first")
+	w.AwaitReason(first, v1alpha1.ReadyReason)
 
-	second := w.bundle("second", configMaps("second", "a"), "adopt: Always")
-	w.awaitReady(second, v1alpha1.ClustersFailedReason, "in slot "+w.id+"-first")
-	w.Expect(w.value("a")()).To(Equal("first"))
+	second := w.Bundle("second", fixture.ConfigMaps("second", "a"), "adopt: Always")
+	w.AwaitReason(second, v1alpha1.ClustersFailedReason, "in slot "+w.ID+"-first")
+	w.Expect(w.Value("a")()).To(Equal("first"))
 
-	w.source("first", configMaps("first", "b"))
-	w.Eventually(w.value("a")).Should(Equal("second"))
+	w.Source("first", fixture.ConfigMaps("first", "b"))
+	w.Eventually(w.Value("a")).Should(Equal("second"))
 }
 
 func TestALostInventoryIsRebuiltWithoutHarm(t *testing.T) {
-	w, c := newAddonWorld(t)
-	bundle := w.bundle("app", configMaps("1", "a"))
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w, c := newAddonScenario(t)
+	bundle := w.Bundle("app", fixture.ConfigMaps("1", "a"))
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
 
-	w.patch(addonServer, w.inventory(), `{"stringData":{"inventory.json":"{\"format\":99}"}}`)
-	w.source("app", configMaps("2", "a"))
-	w.awaitReady(w.clusterAddon(c), v1alpha1.InventoryUnreadableReason)
-	w.Expect(w.value("a")()).To(Equal("1"))
+	w.Patch(addonServer, w.Inventory(), `{"stringData":{"inventory.json":"{\"format\":99}"}}`)
+	w.Source("app", fixture.ConfigMaps("2", "a"))
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.InventoryUnreadableReason)
+	w.Expect(w.Value("a")()).To(Equal("1"))
 
-	w.must(addonServer.Delete(w.ctx, w.inventory()))
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
-	w.Expect(w.value("a")()).To(Equal("2"))
-	expectNoDeletion(w, c)
+	w.Must(addonServer.Delete(w.Ctx, w.Inventory()))
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
+	w.Expect(w.Value("a")()).To(Equal("2"))
+	w.ExpectNoDeletion(c)
 }

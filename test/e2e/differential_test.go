@@ -16,13 +16,14 @@ import (
 	legacy "sigs.k8s.io/cluster-api/util/conditions/deprecated/v1beta1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
 
-// scenario is one MachineHealthCheck with Machines of its own. Each Machine is
+// healthCase is one MachineHealthCheck with Machines of its own. Each Machine is
 // a list of the traits in differential.create and differential.afflict.
-type scenario struct {
+type healthCase struct {
 	name string
 	// cluster is "up" unless set: "no-infra" and "no-cp" are behind the two gates.
 	cluster   string
@@ -39,9 +40,9 @@ func inRange(limits string) clusterv1.MachineHealthCheckRemediationTriggerIf {
 	return clusterv1.MachineHealthCheckRemediationTriggerIf{UnhealthyInRange: limits}
 }
 
-func scenarios() []scenario {
+func scenarios() []healthCase {
 	twoOfThree, short := []string{"not-ready", "not-ready", "fine"}, new(int32(30))
-	return []scenario{
+	return []healthCase{
 		{name: "node", machines: []string{"fine", "not-ready", "unknown-long", "unknown-briefly", "hot", "node-deleted", "not-ready hot"}},
 		{name: "machine", machines: []string{"sick-long", "sick-briefly", "sick-long not-ready", "sick-long node-deleted", "sick-briefly not-ready"}},
 		{name: "annotations", machines: []string{"remediate", "remediate not-ready", "skip not-ready", "paused not-ready", "skip remediate"}},
@@ -73,13 +74,13 @@ func scenarios() []scenario {
 // its writes wiped, to ours. The Machines' owner is no controller, so none is replaced.
 func TestVerdictsAndCountsMatchTheStockController(t *testing.T) {
 	t.Parallel()
-	d := differential{world: newWorld(t), clusters: map[string]cluster{}}
+	d := differential{scenario: newScenario(t), clusters: map[string]cluster{}}
 	for _, name := range []string{"up", "no-infra", "no-cp"} {
 		d.clusters[name] = d.newCluster("$ID-"+name, nodeServer, name == "no-infra")
 	}
-	d.must(shared.CreateControlPlane(d.ctx, d.clusters["up"].spec))
-	d.owner = &corev1.ConfigMap{ObjectMeta: d.meta("owner")}
-	d.must(d.hub.Create(d.ctx, d.owner))
+	d.Must(shared.CreateControlPlane(d.Ctx, specOf(d.clusters["up"])))
+	d.owner = &corev1.ConfigMap{ObjectMeta: d.Meta("owner")}
+	d.Must(d.Hub.Create(d.Ctx, d.owner))
 	d.eachMachine(d.create)
 	d.eachMachine(d.afflict)
 	d.awaitStartupTimeouts()
@@ -94,15 +95,15 @@ func TestVerdictsAndCountsMatchTheStockController(t *testing.T) {
 		"True/HealthCheckSucceeded", "False/UnhealthyNode", "False/UnhealthyMachine", "False/NodeDeleted", "False/NodeStartupTimeout",
 		"False/HasRemediateAnnotation", "False/WaitingForRemediation", "False/TooManyUnhealthy", "True/RemediationAllowed",
 	} {
-		d.Expect(stock).To(ContainElement(ContainSubstring(seen)), "no scenario makes stock say this")
+		d.Expect(stock).To(ContainElement(ContainSubstring(seen)), "no case makes stock say this")
 	}
 
 	d.enforce(unlimited, noStandby)
 	d.wipe()
 	d.Eventually(d.report).Should(Equal(stock))
 	d.Consistently(d.report).Should(Equal(stock))
-	d.Expect(d.writes(d.hub, func(write sandbox.Write) bool {
-		return byFleetwright(write) && write.Namespace == d.id && write.Resource == "machinehealthchecks" && write.Subresource == "status"
+	d.Expect(d.AuditedWrites(d.Hub, func(write testenv.Write) bool {
+		return fixture.ByFleetwright(write) && write.Namespace == d.ID && write.Resource == "machinehealthchecks" && write.Subresource == "status"
 	})).NotTo(BeEmpty())
 }
 
@@ -110,28 +111,28 @@ func TestVerdictsAndCountsMatchTheStockController(t *testing.T) {
 const unlimited = "budget: {maxConcurrent: {total: 100, cluster: 100}, maxPerHour: {total: 100, cluster: 100}}, breaker: {minNodes: 100}"
 
 type differential struct {
-	*world
+	*scenario
 	clusters map[string]cluster
 	owner    *corev1.ConfigMap
 }
 
-func (d differential) clusterOf(s scenario) cluster {
+func (d differential) clusterOf(s healthCase) cluster {
 	if s.cluster == "" {
 		return d.clusters["up"]
 	}
 	return d.clusters[s.cluster]
 }
 
-func (d differential) eachMachine(visit func(s scenario, machine *clusterv1.Machine, has func(trait string) bool)) {
+func (d differential) eachMachine(visit func(s healthCase, machine *clusterv1.Machine, has func(trait string) bool)) {
 	for _, s := range scenarios() {
 		for i, traits := range s.machines {
-			machine := &clusterv1.Machine{ObjectMeta: d.meta(fmt.Sprintf("$ID-%s-%d", s.name, i))}
+			machine := &clusterv1.Machine{ObjectMeta: d.Meta(fmt.Sprintf("$ID-%s-%d", s.name, i))}
 			visit(s, machine, func(trait string) bool { return strings.Contains(" "+traits+" ", " "+trait+" ") })
 		}
 	}
 }
 
-func (d differential) create(s scenario, machine *clusterv1.Machine, has func(string) bool) {
+func (d differential) create(s healthCase, machine *clusterv1.Machine, has func(string) bool) {
 	machine.Labels = map[string]string{"scenario": s.name}
 	machine.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(d.owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}
 	if has("control-plane") {
@@ -140,12 +141,12 @@ func (d differential) create(s scenario, machine *clusterv1.Machine, has func(st
 	if has("deleting") {
 		machine.Annotations = map[string]string{clusterv1.PreDrainDeleteHookAnnotationPrefix + "/stay": ""}
 	}
-	d.must(shared.CreateMachine(d.ctx, d.clusterOf(s).spec, machine.ObjectMeta, infra.SandboxMachineSpec{Stalled: has("no-node")}))
+	d.Must(shared.CreateMachine(d.Ctx, specOf(d.clusterOf(s)), machine.ObjectMeta, infra.SandboxMachineSpec{Stalled: has("no-node")}))
 }
 
-func (d differential) afflict(_ scenario, machine *clusterv1.Machine, has func(string) bool) {
+func (d differential) afflict(_ healthCase, machine *clusterv1.Machine, has func(string) bool) {
 	if !has("no-node") {
-		d.Eventually(live(d.world, d.hub, machine)).Should(HaveField("Status.NodeRef.Name", machine.Name))
+		d.Eventually(fixture.Live(d.Fixture, d.Hub, machine)).Should(HaveField("Status.NodeRef.Name", machine.Name))
 	}
 	now, long := metav1.Now(), metav1.NewTime(time.Now().Add(-2*time.Hour))
 	for trait, condition := range map[string]corev1.NodeCondition{
@@ -155,7 +156,7 @@ func (d differential) afflict(_ scenario, machine *clusterv1.Machine, has func(s
 		"hot":             {Type: "Hot", Status: corev1.ConditionTrue, LastTransitionTime: long},
 	} {
 		if has(trait) {
-			d.must(sandbox.SetNodeCondition(d.ctx, nodeServer, machine.Name, condition))
+			d.Must(testenv.SetNodeCondition(d.Ctx, nodeServer, machine.Name, condition))
 		}
 	}
 	for trait, since := range map[string]metav1.Time{"sick-long": long, "sick-briefly": now} {
@@ -169,24 +170,24 @@ func (d differential) afflict(_ scenario, machine *clusterv1.Machine, has func(s
 		"remediate": clusterv1.RemediateMachineAnnotation, "skip": clusterv1.MachineSkipRemediationAnnotation, "paused": clusterv1.PausedAnnotation,
 	} {
 		if has(trait) {
-			d.annotate(machine, annotation, "")
+			d.Annotate(machine, annotation, "")
 		}
 	}
 	if has("node-deleted") {
-		d.must(nodeServer.Delete(d.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine.Name}}))
+		d.Must(nodeServer.Delete(d.Ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine.Name}}))
 	}
 	if has("deleting") {
-		d.must(d.hub.Delete(d.ctx, machine))
+		d.Must(d.Hub.Delete(d.Ctx, machine))
 	}
 }
 
 func (d differential) updateStatus(object client.Object, change func()) {
 	d.Eventually(func() error {
-		if err := d.hub.Get(d.ctx, client.ObjectKeyFromObject(object), object); err != nil {
+		if err := d.Hub.Get(d.Ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
 		}
 		change()
-		return d.hub.Status().Update(d.ctx, object)
+		return d.Hub.Status().Update(d.Ctx, object)
 	}).Should(Succeed())
 }
 
@@ -196,7 +197,7 @@ func (d differential) awaitStartupTimeouts() {
 	var latest time.Time
 	for _, name := range []string{"up", "no-cp"} {
 		c := d.clusters[name].Cluster
-		d.Eventually(live(d.world, d.hub, c)).Should(Satisfy(func(c *clusterv1.Cluster) bool {
+		d.Eventually(fixture.Live(d.Fixture, d.Hub, c)).Should(Satisfy(func(c *clusterv1.Cluster) bool {
 			return conditions.IsTrue(c, clusterv1.ClusterInfrastructureReadyCondition) && (name != "up" || conditions.IsTrue(c, clusterv1.ClusterControlPlaneInitializedCondition))
 		}))
 		latest = time.Now()
@@ -204,9 +205,9 @@ func (d differential) awaitStartupTimeouts() {
 	time.Sleep(time.Until(latest.Add(31 * time.Second)))
 }
 
-func (d differential) createCheck(s scenario) {
+func (d differential) createCheck(s healthCase) {
 	hour := new(int32(3600))
-	d.must(d.hub.Create(d.ctx, &clusterv1.MachineHealthCheck{ObjectMeta: d.meta(s.name), Spec: clusterv1.MachineHealthCheckSpec{
+	d.Must(d.Hub.Create(d.Ctx, &clusterv1.MachineHealthCheck{ObjectMeta: d.Meta(s.name), Spec: clusterv1.MachineHealthCheckSpec{
 		ClusterName: d.clusterOf(s).Name,
 		Selector:    metav1.LabelSelector{MatchLabels: map[string]string{"scenario": s.name}},
 		Remediation: clusterv1.MachineHealthCheckRemediation{TriggerIf: s.triggerIf},
@@ -224,12 +225,12 @@ func (d differential) createCheck(s scenario) {
 
 func (d differential) wipe() {
 	for _, s := range scenarios() {
-		check := &clusterv1.MachineHealthCheck{ObjectMeta: d.meta(s.name)}
+		check := &clusterv1.MachineHealthCheck{ObjectMeta: d.Meta(s.name)}
 		d.updateStatus(check, func() {
 			check.Status = clusterv1.MachineHealthCheckStatus{Conditions: []metav1.Condition{*conditions.Get(check, clusterv1.PausedCondition)}}
 		})
 	}
-	d.eachMachine(func(_ scenario, machine *clusterv1.Machine, _ func(string) bool) {
+	d.eachMachine(func(_ healthCase, machine *clusterv1.Machine, _ func(string) bool) {
 		d.updateStatus(machine, func() {
 			for _, kind := range []string{clusterv1.MachineHealthCheckSucceededCondition, clusterv1.MachineOwnerRemediatedCondition} {
 				conditions.Delete(machine, kind)
@@ -243,8 +244,8 @@ func (d differential) wipe() {
 func (d differential) report() []string {
 	var checks clusterv1.MachineHealthCheckList
 	var machines clusterv1.MachineList
-	d.must(d.hub.List(d.ctx, &checks, client.InNamespace(d.id)))
-	d.must(d.hub.List(d.ctx, &machines, client.InNamespace(d.id)))
+	d.Must(d.Hub.List(d.Ctx, &checks, client.InNamespace(d.ID)))
+	d.Must(d.Hub.List(d.Ctx, &machines, client.InNamespace(d.ID)))
 	var lines []string
 	for _, check := range checks.Items {
 		status := check.Status

@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -21,45 +22,45 @@ type restoredHub struct {
 }
 
 func newRestoredHub(t *testing.T, managerFlags ...string) restoredHub {
-	w, server := newPrivateWorld(t)
+	w, server := newPrivateScenario(t)
 	if len(managerFlags) > 0 {
 		// The dead manager's Lease stays, which is all that Recover can wait for without an election.
 		w.sandbox.Manager.Kill()
-		w.must(w.sandbox.Manager.Recover(w.ctx, managerFlags...))
+		w.Must(w.sandbox.Manager.Recover(w.Ctx, managerFlags...))
 	}
 	h := restoredHub{pool: w.poolOn(server, 2)}
 	h.enforce("budget: {maxOutOfService: {cluster: 100%}}, rules: [{when: {conditions: [Sick]}, steps: [{action: Cordon}]}]")
-	h.app = h.bundle("app", configMaps("first", "a"), "rollout: {waves: [{name: all, clusterSelector: {}, requireApproval: true}]}")
+	h.app = h.Bundle("app", fixture.ConfigMaps("first", "a"), "rollout: {waves: [{name: all, clusterSelector: {}, requireApproval: true}]}")
 	h.approveAndAwait("first")
 	return h
 }
 
 func (h restoredHub) approveAndAwait(value string) {
-	h.t.Helper()
-	h.awaitReady(h.app, v1alpha1.WaitingForApprovalReason)
-	h.fleetwright("rollout approve app")
-	h.Eventually(live(h.world, h.spec.Server, h.configMap("a"))).Should(HaveField("Data", HaveKeyWithValue("value", value)))
-	h.awaitReady(h.app, v1alpha1.ReadyReason)
+	h.T.Helper()
+	h.AwaitReason(h.app, v1alpha1.WaitingForApprovalReason)
+	h.CLI("rollout approve app")
+	h.Eventually(fixture.Live(h.Fixture, h.Server, h.ConfigMap("a"))).Should(HaveField("Data", HaveKeyWithValue("value", value)))
+	h.AwaitReason(h.app, v1alpha1.ReadyReason)
 }
 
 // editSource waits until the edit is the bundle's revision.
 func (h restoredHub) editSource(value string) {
-	h.t.Helper()
-	before, err := live(h.world, h.hub, h.app.DeepCopy())()
-	h.must(err)
-	h.source("app", configMaps(value, "a"))
-	h.Eventually(live(h.world, h.hub, h.app)).ShouldNot(HaveField("Status.Revision", before.Status.Revision))
+	h.T.Helper()
+	before, err := fixture.Live(h.Fixture, h.Hub, h.app.DeepCopy())()
+	h.Must(err)
+	h.Source("app", fixture.ConfigMaps(value, "a"))
+	h.Eventually(fixture.Live(h.Fixture, h.Hub, h.app)).ShouldNot(HaveField("Status.Revision", before.Status.Revision))
 }
 
 func (h restoredHub) sicken(machine *clusterv1.Machine) {
-	h.t.Helper()
+	h.T.Helper()
 	h.signal(machine, "Sick", corev1.ConditionTrue)
 	h.awaitIncident(machine, v1alpha1.WaitingForRecoveryReason)
 	h.Expect(h.node(machine)()).To(cordoned(true))
 }
 
 func (h restoredHub) heal(machine *clusterv1.Machine) {
-	h.t.Helper()
+	h.T.Helper()
 	h.signal(machine, "Sick", corev1.ConditionFalse)
 	h.awaitIncident(machine, string(v1alpha1.OutcomeRecovered))
 	h.Expect(h.node(machine)()).To(cordoned(false))
@@ -85,7 +86,7 @@ func (h restoredHub) goesOnAfter(backUp, restore func()) {
 }
 
 func (h restoredHub) freshStarts() int {
-	return strings.Count(h.read(h.sandbox.Manager.Log), "Starting afresh")
+	return strings.Count(h.ReadFile(h.sandbox.Manager.Log), "Starting afresh")
 }
 
 func TestTheManagerGoesOnAfterTheHubsEtcdIsRestored(t *testing.T) {
@@ -93,15 +94,15 @@ func TestTheManagerGoesOnAfterTheHubsEtcdIsRestored(t *testing.T) {
 	// The API servers may be down for longer than a Lease lasts, and a leader would then just exit.
 	h := newRestoredHub(t, "--leader-elect=false")
 	backUp := func() {
-		h.must(h.sandbox.BackUpEtcd(h.ctx))
+		h.Must(h.sandbox.BackUpEtcd(h.Ctx))
 		// A real hub has moved on by more revisions than its API servers write when they start.
-		busy := h.configMap("busy")
-		h.must(h.hub.Create(h.ctx, busy))
+		busy := h.ConfigMap("busy")
+		h.Must(h.Hub.Create(h.Ctx, busy))
 		for i := range 500 {
-			h.annotate(busy, "count", strconv.Itoa(i))
+			h.Annotate(busy, "count", strconv.Itoa(i))
 		}
 	}
-	h.goesOnAfter(backUp, func() { h.must(h.sandbox.RestoreEtcd(h.ctx, h.hub, h.spec.Server)) })
+	h.goesOnAfter(backUp, func() { h.Must(h.sandbox.RestoreEtcd(h.Ctx, h.Hub, h.Server)) })
 	h.Expect(h.freshStarts()).To(Equal(1))
 }
 
@@ -120,10 +121,10 @@ func TestTheManagerGoesOnAfterARestoreThatBumpsEtcdsRevision(t *testing.T) {
 			var backup sandbox.Contents
 			backUp := func() {
 				var err error
-				backup, err = h.sandbox.ReadEtcd(h.ctx, h.hub.Name)
-				h.must(err)
+				backup, err = h.sandbox.ReadEtcd(h.Ctx, h.Hub.Name)
+				h.Must(err)
 			}
-			h.goesOnAfter(backUp, func() { h.must(h.sandbox.RevertEtcd(h.ctx, h.hub.Name, backup)) })
+			h.goesOnAfter(backUp, func() { h.Must(h.sandbox.RevertEtcd(h.Ctx, h.Hub.Name, backup)) })
 			h.Expect(h.freshStarts()).To(Equal(c.freshStarts))
 		})
 	}

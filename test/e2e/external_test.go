@@ -10,7 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
 
 // rebootStep gives up soon on a remediator that does nothing.
@@ -19,7 +20,7 @@ const rebootStep = "{action: External, timeout: 6s, templateRef: {apiVersion: $I
 // installRemediator installs the kinds and the template of one that does nothing.
 func (p *pool) installRemediator() {
 	// The role is the one that the manual asks of a user for a kind of their own.
-	p.apply(crd("Reboot", "$ID.example.com", "") + crd("RebootTemplate", "$ID.example.com", "") + `---
+	p.Apply(fixture.CRD("Reboot", "$ID.example.com", "") + fixture.CRD("RebootTemplate", "$ID.example.com", "") + `---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: $ID-reboots, labels: {fleetwright.dev/aggregate-to-manager: "true"}}
@@ -33,22 +34,22 @@ metadata: {name: $ID-provider, labels: {cluster.x-k8s.io/aggregate-to-manager: "
 rules: [{apiGroups: [$ID.example.com], resources: ["*"], verbs: [get, list, watch, create, delete]}]
 `)
 	p.Eventually(func() error {
-		return p.hub.ApplyManifest(p.ctx, []byte(p.expand("{apiVersion: $ID.example.com/v1, kind: RebootTemplate, metadata: {namespace: $ID, name: gently}, spec: {template: {spec: {retries: 2}}}}")))
+		return p.Hub.ApplyManifest(p.Ctx, []byte(p.Expand("{apiVersion: $ID.example.com/v1, kind: RebootTemplate, metadata: {namespace: $ID, name: gently}, spec: {template: {spec: {retries: 2}}}}")))
 	}).Should(Succeed())
 }
 
 // reboot names that remediator's request for a Machine or a Node.
 func (p *pool) reboot(subject client.Object) *unstructured.Unstructured {
 	request := &unstructured.Unstructured{}
-	p.must(request.UnmarshalJSON([]byte(p.expand(`{"apiVersion":"$ID.example.com/v1","kind":"Reboot","metadata":{"namespace":"$ID","name":"` + subject.GetName() + `"}}`))))
+	p.Must(request.UnmarshalJSON([]byte(p.Expand(`{"apiVersion":"$ID.example.com/v1","kind":"Reboot","metadata":{"namespace":"$ID","name":"` + subject.GetName() + `"}}`))))
 	return request
 }
 
 func TestAForeignTemplateRefIsHonoured(t *testing.T) {
 	p := newPool(t, 2)
 	p.installRemediator()
-	p.kubectl(p.hub, "-n=$ID", "delete", "reboottemplates.$ID.example.com", "gently")
-	p.patch(p.hub, p.check, `{"spec":{"remediation":{"templateRef":{"apiVersion":"$ID.example.com/v1","kind":"RebootTemplate","name":"gently"}}}}`)
+	p.Kubectl(p.Hub, "-n=$ID", "delete", "reboottemplates.$ID.example.com", "gently")
+	p.Patch(p.Hub, p.check, `{"spec":{"remediation":{"templateRef":{"apiVersion":"$ID.example.com/v1","kind":"RebootTemplate","name":"gently"}}}}`)
 	p.enforce()
 	machines := p.workers()
 	p.fail(machines[0])
@@ -58,8 +59,8 @@ func TestAForeignTemplateRefIsHonoured(t *testing.T) {
 	p.installRemediator()
 	for _, machine := range machines {
 		p.awaitIncident(machine, v1alpha1.WaitingForRemediatorReason)
-		made, err := live(p.world, p.hub, p.reboot(machine))()
-		p.must(err)
+		made, err := fixture.Live(p.Fixture, p.Hub, p.reboot(machine))()
+		p.Must(err)
 		p.Expect(made.Object).To(HaveKeyWithValue("spec", HaveKeyWithValue("retries", BeEquivalentTo(2))))
 		p.Expect(made.GetLabels()).To(HaveKeyWithValue(clusterv1.ClusterNameLabel, p.Name))
 		p.Expect(made.GetAnnotations()).To(HaveKeyWithValue(clusterv1.TemplateClonedFromNameAnnotation, "gently"))
@@ -68,9 +69,9 @@ func TestAForeignTemplateRefIsHonoured(t *testing.T) {
 		p.Expect(p.conditionOf(machine, clusterv1.MachineOwnerRemediatedCondition)()).To(BeEmpty())
 	}
 
-	p.must(sandbox.RecoverNode(p.ctx, nodeServer, machines[0].Name))
+	p.Must(testenv.RecoverNode(p.Ctx, nodeServer, machines[0].Name))
 	p.awaitIncident(machines[0], string(v1alpha1.OutcomeRecovered))
-	p.Expect(p.exists(p.hub, p.reboot(machines[0]))()).To(BeFalse())
-	p.Expect(p.exists(p.hub, p.reboot(machines[1]))()).To(BeTrue())
+	p.Expect(p.Exists(p.Hub, p.reboot(machines[0]))()).To(BeFalse())
+	p.Expect(p.Exists(p.Hub, p.reboot(machines[1]))()).To(BeTrue())
 	p.Expect(p.conditionOf(machines[0], clusterv1.MachineExternallyRemediatedCondition)()).To(BeEmpty())
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,62 +21,54 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/common/names"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // farm is a Cluster with a workload server of its own, so that a test may add
 // and change Nodes under the real DaemonSet controller and scheduler.
 type farm struct {
-	*world
+	*scenario
 	cluster
-	server *sandbox.APIServer
+	server *testenv.APIServer
 	slot   string
 }
 
 func newFarm(t *testing.T) *farm {
 	t.Parallel()
-	w := newWorld(t)
-	server, err := shared.StartWorkload(w.ctx, w.id)
-	w.must(err)
+	w := newScenario(t)
+	server, err := shared.StartWorkload(w.Ctx, w.ID)
+	w.Must(err)
 	t.Cleanup(server.Kill)
-	return &farm{world: w, cluster: w.addonCluster(server), server: server, slot: "datadog"}
+	return &farm{scenario: w, cluster: w.addonCluster(server), server: server, slot: "datadog"}
 }
 
 func (f *farm) addNode(name, nodeLabels string, taints ...corev1.Taint) {
-	f.t.Helper()
+	f.T.Helper()
 	set, err := labels.ConvertSelectorToLabelsMap(nodeLabels)
-	f.must(err)
+	f.Must(err)
 	set[corev1.LabelHostname] = name
-	f.must(f.server.Create(f.ctx, &corev1.Node{
+	f.Must(f.server.Create(f.Ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}, Spec: corev1.NodeSpec{Taints: taints},
 		Status: corev1.NodeStatus{Allocatable: corev1.ResourceList{"pods": resource.MustParse("100"), "cpu": resource.MustParse("8"), "memory": resource.MustParse("32Gi")}},
 	}))
 }
 
 func (f *farm) labelNode(name, patch string) {
-	f.t.Helper()
-	f.patch(f.server, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, `{"metadata":{"labels":`+patch+`}}`)
+	f.T.Helper()
+	f.Patch(f.server, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, `{"metadata":{"labels":`+patch+`}}`)
 }
 
 // applyExample applies the design's Datadog example or, where that is not beside
 // the checkout, the sample, whose agent and profile are alike in all that is tested.
 func (f *farm) applyExample() *v1alpha1.NodeAgent {
-	f.t.Helper()
+	f.T.Helper()
 	text, err := os.ReadFile(filepath.Join(shared.Root, "..", "shared", "examples", "datadog.yaml"))
 	if os.IsNotExist(err) {
 		text, err = os.ReadFile(filepath.Join(shared.Root, "config", "samples", "datadog.yaml"))
 	}
-	f.must(err)
-	f.apply(strings.ReplaceAll(string(text), "namespace: default", "namespace: $ID"))
-	return &v1alpha1.NodeAgent{ObjectMeta: f.meta("datadog")}
-}
-
-// profile applies an AgentProfile. Settings are further fields of its spec.
-func (w *world) profile(name, agent, matchLabels string, settings ...string) *v1alpha1.AgentProfile {
-	w.t.Helper()
-	w.apply(fmt.Sprintf("{apiVersion: fleetwright.dev/v1alpha1, kind: AgentProfile, metadata: {namespace: $ID, name: %s}, spec: {agent: %s, nodeSelector: {matchLabels: {%s}}, %s}}",
-		name, agent, matchLabels, strings.Join(settings, ", ")))
-	return &v1alpha1.AgentProfile{ObjectMeta: w.meta(name)}
+	f.Must(err)
+	f.Apply(strings.ReplaceAll(string(text), "namespace: default", "namespace: $ID"))
+	return &v1alpha1.NodeAgent{ObjectMeta: f.Meta("datadog")}
 }
 
 func (f *farm) agentPods() client.ListOption {
@@ -87,11 +78,11 @@ func (f *farm) agentPods() client.ListOption {
 // awaitLayout waits until these nodes each run one ready agent, of the DaemonSet
 // given, and there is no other agent pod. It returns the pods by node.
 func (f *farm) awaitLayout(want map[string]string) map[string]*corev1.Pod {
-	f.t.Helper()
+	f.T.Helper()
 	var byNode map[string]*corev1.Pod
 	f.Eventually(func(g Gomega) {
 		var pods corev1.PodList
-		g.Expect(f.server.List(f.ctx, &pods, f.agentPods())).To(Succeed())
+		g.Expect(f.server.List(f.Ctx, &pods, f.agentPods())).To(Succeed())
 		got := map[string]string{}
 		byNode = map[string]*corev1.Pod{}
 		for _, pod := range pods.Items {
@@ -107,7 +98,7 @@ func (f *farm) awaitLayout(want map[string]string) map[string]*corev1.Pod {
 
 func (f *farm) daemonSets() ([]string, error) {
 	var list appsv1.DaemonSetList
-	err := f.server.List(f.ctx, &list, client.MatchingLabels{v1alpha1.SlotLabel: f.slot})
+	err := f.server.List(f.Ctx, &list, client.MatchingLabels{v1alpha1.SlotLabel: f.slot})
 	var found []string
 	for _, daemonSet := range list.Items {
 		found = append(found, daemonSet.Name)
@@ -117,7 +108,7 @@ func (f *farm) daemonSets() ([]string, error) {
 
 func (f *farm) marks() (map[string]string, error) {
 	var nodes corev1.NodeList
-	err := f.server.List(f.ctx, &nodes, client.HasLabels{names.NodeProfileLabel(f.slot)})
+	err := f.server.List(f.Ctx, &nodes, client.HasLabels{names.NodeProfileLabel(f.slot)})
 	marks := map[string]string{}
 	for _, node := range nodes.Items {
 		marks[node.Name] = node.Labels[names.NodeProfileLabel(f.slot)]
@@ -136,9 +127,9 @@ type census struct {
 
 func (f *farm) takeCensus() func() *census {
 	watcher, err := client.NewWithWatch(f.server.Config, client.Options{})
-	f.must(err)
-	events, err := watcher.Watch(f.ctx, &corev1.PodList{}, f.agentPods())
-	f.must(err)
+	f.Must(err)
+	events, err := watcher.Watch(f.Ctx, &corev1.PodList{}, f.agentPods())
+	f.Must(err)
 	c, onNode := &census{}, map[string][]types.UID{}
 	go func() {
 		for event := range events.ResultChan() {

@@ -14,7 +14,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
 
 // A GitOps tool prunes an object that has its marks and is not in Git.
@@ -39,25 +40,25 @@ var (
 )
 
 // applyTracked applies one object to the hub, with every tool's marks.
-func (w *world) applyTracked(manifest string) {
-	w.t.Helper()
+func (w *scenario) applyTracked(manifest string) {
+	w.T.Helper()
 	object := &unstructured.Unstructured{}
-	w.must(yaml.Unmarshal([]byte(w.expand(manifest)), &object.Object))
+	w.Must(yaml.Unmarshal([]byte(w.Expand(manifest)), &object.Object))
 	object.SetLabels(trackingLabels)
 	object.SetAnnotations(trackingAnnotations)
 	text, err := object.MarshalJSON()
-	w.must(err)
-	w.apply(string(text))
+	w.Must(err)
+	w.Apply(string(text))
 }
 
 // trackedObjects returns the kinds of the objects that kubectl lists, and those objects that have a mark anywhere in them.
-func (w *world) trackedObjects(server *sandbox.APIServer, resources string) (kinds, tracked []string) {
-	w.t.Helper()
+func (w *scenario) trackedObjects(server *testenv.APIServer, resources string) (kinds, tracked []string) {
+	w.T.Helper()
 	var list unstructured.UnstructuredList
-	w.must(list.UnmarshalJSON([]byte(w.kubectl(server, "get", resources, "--all-namespaces", "--output=json"))))
+	w.Must(list.UnmarshalJSON([]byte(w.Kubectl(server, "get", resources, "--all-namespaces", "--output=json"))))
 	for _, object := range list.Items {
 		text, err := object.MarshalJSON()
-		w.must(err)
+		w.Must(err)
 		kinds = append(kinds, object.GetKind())
 		if trackingMark.Match(text) {
 			tracked = append(tracked, object.GetKind()+" "+object.GetName())
@@ -70,15 +71,15 @@ var trackingMark = regexp.MustCompile(`tracked-by-gitops|"Helm"`)
 
 func TestGitOpsTrackingLabelsAndAnnotationsAreCopiedToNothing(t *testing.T) {
 	t.Parallel()
-	w, server := newPrivateWorld(t)
+	w, server := newPrivateScenario(t)
 	p := w.poolOn(server, 1)
 	marks, err := json.Marshal(map[string]any{"labels": trackingLabels, "annotations": trackingAnnotations})
-	w.must(err)
-	w.patch(w.hub, p.Cluster, `{"metadata":`+string(marks)+`}`)
+	w.Must(err)
+	w.Patch(w.Hub, p.Cluster, `{"metadata":`+string(marks)+`}`)
 	w.applyTracked(`{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: login}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: "{}"}}`)
 	w.applyTracked("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: keys}, stringData: {api-key: made-up}}")
-	w.applyTracked(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: private}, stringData: {objects.yaml: %q}}", configMaps("1", "a")))
-	w.applyTracked(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $ID, name: public}, data: {objects.yaml: %q}}", deployment(1, "web", "registry.invalid/web")))
+	w.applyTracked(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: private}, stringData: {objects.yaml: %q}}", fixture.ConfigMaps("1", "a")))
+	w.applyTracked(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $ID, name: public}, data: {objects.yaml: %q}}", fixture.Deployment(1, "web", "registry.invalid/web")))
 	kinds := map[string]string{
 		"ManifestBundle": "template: true, sources: [{kind: ConfigMap, name: public}, {kind: Secret, name: private}]",
 		"NodeAgent":      "datadog: {apiKey: {name: keys, key: api-key}}",
@@ -88,28 +89,28 @@ func TestGitOpsTrackingLabelsAndAnnotationsAreCopiedToNothing(t *testing.T) {
 	}
 	for kind, settings := range kinds {
 		name := strings.ToLower(kind)
-		w.applyTracked(addonManifest(kind, "$ID", name, settings, "slot: "+name, "images: {pullSecrets: [{name: login}]}"))
+		w.applyTracked(fixture.AddonManifest(kind, "$ID", name, settings, "slot: "+name, "images: {pullSecrets: [{name: login}]}"))
 	}
 	w.applyTracked(`{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: fleet},
 		spec: {clusterSelector: {}, mode: Enforce, reconnectGrace: 1s, rolloutHold: 1s, rules: [{when: {conditions: [Sick]}, steps: [{action: Quarantine}]}]}}`)
 
 	// No controller runs the workloads, so they are applied and never ready.
-	applied := HaveField("Status.Conditions", ContainElement(because(v1alpha1.ObjectsNotReadyReason)))
+	applied := HaveField("Status.Conditions", ContainElement(fixture.HaveReason(v1alpha1.ObjectsNotReadyReason)))
 	w.Eventually(func() ([]v1alpha1.ClusterAddon, error) {
 		var list v1alpha1.ClusterAddonList
-		err := w.hub.List(w.ctx, &list)
+		err := w.Hub.List(w.Ctx, &list)
 		return list.Items, err
 	}).Should(And(HaveLen(len(kinds)), HaveEach(applied)))
 	worker := p.workers()[0]
 	p.signal(worker, "Sick", corev1.ConditionTrue)
 	p.awaitIncident(worker, v1alpha1.QuarantinedReason)
 
-	listed, tracked := w.trackedObjects(w.hub, "clusteraddons,addonrollouts,remediations,hostrecords,secrets,configmaps,machines,machinehealthchecks,events")
+	listed, tracked := w.trackedObjects(w.Hub, "clusteraddons,addonrollouts,remediations,hostrecords,secrets,configmaps,machines,machinehealthchecks,events")
 	w.Expect(listed).To(ContainElements("ClusterAddon", "AddonRollout", "Remediation", "HostRecord"))
 	w.Expect(tracked).To(ConsistOf("Secret login", "Secret keys", "Secret private", "ConfigMap public"), "only the user's own objects have the marks")
 
 	written := sets.New[string]()
-	for _, write := range w.writes(server, byFleetwright) {
+	for _, write := range w.AuditedWrites(server, fixture.ByFleetwright) {
 		written.Insert(write.Resource)
 	}
 	listed, tracked = w.trackedObjects(server, strings.Join(sets.List(written), ","))

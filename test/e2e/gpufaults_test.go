@@ -11,38 +11,39 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
-	"github.com/fleetwright/fleetwright/test/devices"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/devices"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
 
 func TestAFatalXIDMarksItsNodeAloneUntilItReboots(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	w := newScenario(t)
 	// With no kubelet, the pods keep the addresses that they are given.
-	server, err := shared.StartAPIServer(w.ctx, w.id)
-	w.must(err)
+	server, err := shared.StartAPIServer(w.Ctx, w.ID)
+	w.Must(err)
 	t.Cleanup(server.Kill)
 	w.addonCluster(server)
 	sick, busy := &devices.Exporter{HostLabel: `Hostname="sick"`}, &devices.Exporter{HostLabel: `hostname="busy"`}
 	port := w.serveAt(map[int]http.Handler{2: sick, 3: busy})
 	boot := func(node, id string) {
-		w.kubectl(server, "patch", "node", node, "--subresource=status", `-p={"status":{"nodeInfo":{"bootID":"`+id+`"}}}`)
+		w.Kubectl(server, "patch", "node", node, "--subresource=status", `-p={"status":{"nodeInfo":{"bootID":"`+id+`"}}}`)
 	}
-	w.must(server.ApplyManifest(w.ctx, []byte("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: default, name: default}}")))
+	w.Must(server.ApplyManifest(w.Ctx, []byte("{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: default, name: default}}")))
 	for i, name := range []string{"sick", "busy"} {
-		w.must(server.Create(w.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+		w.Must(server.Create(w.Ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}))
 		boot(name, "first")
-		w.must(server.ApplyManifest(w.ctx, fmt.Appendf(nil,
+		w.Must(server.ApplyManifest(w.Ctx, fmt.Appendf(nil,
 			"{apiVersion: v1, kind: Pod, metadata: {namespace: default, name: %s, labels: {app: theirs}}, spec: {nodeName: %[1]s, containers: [{name: e, image: e}]}}", name)))
-		w.kubectl(server, "patch", "pod", name, "--subresource=status", fmt.Sprintf(`-p={"status":{"phase":"Running","podIP":"127.0.0.%d"}}`, i+2))
+		w.Kubectl(server, "patch", "pod", name, "--subresource=status", fmt.Sprintf(`-p={"status":{"phase":"Running","podIP":"127.0.0.%d"}}`, i+2))
 	}
-	w.apply(addonManifest("DCGMExporter", "$ID", "dcgm", "removal: {gracePeriod: 0s}", "faults: {enabled: true, interval: 1s, samples: 2, bootGrace: 2s}",
+	w.Apply(fixture.AddonManifest("DCGMExporter", "$ID", "dcgm", "removal: {gracePeriod: 0s}", "faults: {enabled: true, interval: 1s, samples: 2, bootGrace: 2s}",
 		"existing: {namespace: default, podSelector: {matchLabels: {app: theirs}}, port: "+port+"}"))
 	collector := w.runCollector(server)
 	fault := func(node string) func() (string, error) {
 		return w.nodeCondition(server, node, v1alpha1.GPUFaultCondition)
 	}
-	w.Expect(w.kubectl(server, "get", "daemonsets", "-A", "-o=name")).To(BeEmpty())
+	w.Expect(w.Kubectl(server, "get", "daemonsets", "-A", "-o=name")).To(BeEmpty())
 	w.Eventually(fault("sick")).Should(HavePrefix("False NoFault"))
 
 	sick.XID.Store(79)
@@ -52,10 +53,10 @@ func TestAFatalXIDMarksItsNodeAloneUntilItReboots(t *testing.T) {
 	w.Consistently(fault("busy")).Should(HavePrefix("False"))
 
 	sick.XID.Store(0)
-	before := w.writes(server, bySpoke)
+	before := w.AuditedWrites(server, bySpoke)
 	collector.Kill()
 	w.runCollector(server)
-	w.Consistently(func() []sandbox.Write { return w.writes(server, bySpoke) }, "5s").Should(Equal(before), "collector and exporter have restarted")
+	w.Consistently(func() []testenv.Write { return w.AuditedWrites(server, bySpoke) }, "5s").Should(Equal(before), "collector and exporter have restarted")
 
 	busy.Down.Store(true)
 	w.Eventually(fault("busy")).Should(And(HavePrefix("Unknown NoData"), ContainSubstring("503")))
@@ -66,17 +67,17 @@ func TestAFatalXIDMarksItsNodeAloneUntilItReboots(t *testing.T) {
 	sick.XID.Store(48)
 	w.Eventually(fault("sick")).Should(ContainSubstring("XID 48"))
 	sick.XID.Store(0)
-	w.kubectl(server, "annotate", "--overwrite", "node", "sick", names.ConditionMemory(w.id)+"=")
+	w.Kubectl(server, "annotate", "--overwrite", "node", "sick", names.ConditionMemory(w.ID)+"=")
 	w.Eventually(fault("sick")).Should(HavePrefix("False"), "a person can clear a fault")
 
 	sick.XID.Store(79)
 	w.Eventually(fault("sick")).Should(HavePrefix("True"))
-	w.kubectl(server, "label", "pod", "sick", "app-")
-	w.kubectl(server, "annotate", "node", "sick", names.ConditionMemory(w.id)+"-")
+	w.Kubectl(server, "label", "pod", "sick", "app-")
+	w.Kubectl(server, "annotate", "node", "sick", names.ConditionMemory(w.ID)+"-")
 	w.Eventually(fault("sick")).Should(HavePrefix("Unknown"), "also once its exporter is gone")
 
-	exporter := &v1alpha1.DCGMExporter{ObjectMeta: w.meta("dcgm")}
-	w.must(w.hub.Delete(w.ctx, exporter))
-	w.awaitGone(w.hub, exporter)
-	w.Consistently(func() string { return w.kubectl(server, "get", "nodes", "-o=yaml") }).ShouldNot(ContainSubstring("GPUFault"))
+	exporter := &v1alpha1.DCGMExporter{ObjectMeta: w.Meta("dcgm")}
+	w.Must(w.Hub.Delete(w.Ctx, exporter))
+	w.AwaitGone(w.Hub, exporter)
+	w.Consistently(func() string { return w.Kubectl(server, "get", "nodes", "-o=yaml") }).ShouldNot(ContainSubstring("GPUFault"))
 }

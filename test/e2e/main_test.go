@@ -18,6 +18,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/klog/v2"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -25,11 +26,8 @@ var (
 	shared *sandbox.Sandbox
 	// addonServer has controllers and no Nodes; nodeServer has Nodes and no
 	// controllers, so their conditions stay as a test writes them.
-	addonServer, nodeServer *sandbox.APIServer
+	addonServer, nodeServer *testenv.APIServer
 )
-
-// ignoreSickNodes is for an add-on on nodeServer, whose gates would see the nodes that other tests fail.
-const ignoreSickNodes = "rollout: {maxSickenedNodes: 1000}"
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())

@@ -11,129 +11,123 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
 
-const deleteAtOnce = "removal: {policy: Delete, gracePeriod: 0s}"
-
-func (w *world) setEnv(c cluster, env string) {
-	w.t.Helper()
-	w.patch(w.hub, c.Cluster, `{"metadata":{"labels":{"env":"`+env+`"}}}`)
-}
-
 func TestAClusterThatLosesItsLabelForTwoSecondsLosesNothing(t *testing.T) {
-	w, c := newAddonWorld(t)
-	agent := w.agent("agent", "registry.invalid/agent")
-	w.awaitReady(agent, v1alpha1.ReadyReason)
-	before := writesTo(c)
+	w, c := newAddonScenario(t)
+	agent := w.Agent("agent", "registry.invalid/agent")
+	w.AwaitReason(agent, v1alpha1.ReadyReason)
+	before := c.Writes()
 
-	w.setEnv(c, "oops")
-	w.awaitReady(w.clusterAddon(c), v1alpha1.RemovalPendingReason, "will be deleted at")
-	clusterAddon, err := live(w, w.hub, w.clusterAddon(c))()
-	w.must(err)
+	w.LabelCluster(c, "env", "oops")
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.RemovalPendingReason, "will be deleted at")
+	clusterAddon, err := fixture.Live(w.Fixture, w.Hub, w.ClusterAddon(c))()
+	w.Must(err)
 	w.Expect(clusterAddon.Spec.Removal.NotBefore.Sub(clusterAddon.Spec.Removal.DecidedAt.Time)).To(Equal(2 * time.Minute))
 	time.Sleep(2 * time.Second)
-	w.setEnv(c, "test")
+	w.LabelCluster(c, "env", "test")
 
-	w.awaitReady(w.clusterAddon(c), v1alpha1.ReadyReason)
-	w.Expect(live(w, w.hub, clusterAddon)()).To(HaveField("Spec.Removal", BeNil()))
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.ReadyReason)
+	w.Expect(fixture.Live(w.Fixture, w.Hub, clusterAddon)()).To(HaveField("Spec.Removal", BeNil()))
 	const recordOfCallingOff = "PUT /api/v1/namespaces/kube-system/secrets/fleetwright-inventory-"
-	w.Expect(writesTo(c)).To(Equal(append(before, recordOfCallingOff+w.id)))
+	w.Expect(c.Writes()).To(Equal(append(before, recordOfCallingOff+w.ID)))
 }
 
 func TestARemovalThatFellDueDuringAPauseIsCheckedAgain(t *testing.T) {
-	w, c := newAddonWorld(t)
-	agent := w.agent("agent", "registry.invalid/agent", "removal: {gracePeriod: 1h}")
-	w.awaitReady(agent, v1alpha1.ReadyReason)
-	w.setEnv(c, "oops")
-	w.awaitReady(w.clusterAddon(c), v1alpha1.RemovalPendingReason)
-	w.patch(w.hub, c.Cluster, `{"spec":{"paused":true}}`)
-	w.awaitReady(w.clusterAddon(c), v1alpha1.ClusterPausedReason)
-	w.awaitReady(agent, v1alpha1.RemovingReason, "paused")
-	w.patch(w.hub, w.clusterAddon(c), `{"spec":{"removal":{"notBefore":"2020-01-01T00:00:00Z"}}}`)
+	w, c := newAddonScenario(t)
+	agent := w.Agent("agent", "registry.invalid/agent", "removal: {gracePeriod: 1h}")
+	w.AwaitReason(agent, v1alpha1.ReadyReason)
+	w.LabelCluster(c, "env", "oops")
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.RemovalPendingReason)
+	w.Patch(w.Hub, c.Cluster, `{"spec":{"paused":true}}`)
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.ClusterPausedReason)
+	w.AwaitReason(agent, v1alpha1.RemovingReason, "paused")
+	w.Patch(w.Hub, w.ClusterAddon(c), `{"spec":{"removal":{"notBefore":"2020-01-01T00:00:00Z"}}}`)
 
-	w.patch(w.hub, c.Cluster, `{"spec":{"paused":false},"metadata":{"labels":{"env":"test"}}}`)
+	w.Patch(w.Hub, c.Cluster, `{"spec":{"paused":false},"metadata":{"labels":{"env":"test"}}}`)
 
-	w.awaitReady(agent, v1alpha1.ReadyReason)
-	expectNoDeletion(w, c)
+	w.AwaitReason(agent, v1alpha1.ReadyReason)
+	w.ExpectNoDeletion(c)
 }
 
 func TestDeletingAnAddonRemovesItAfterTheGracePeriod(t *testing.T) {
-	w, c := newAddonWorld(t)
-	agent := w.agent("agent", "registry.invalid/agent", "removal: {gracePeriod: 1h}")
-	w.awaitReady(agent, v1alpha1.ReadyReason)
+	w, c := newAddonScenario(t)
+	agent := w.Agent("agent", "registry.invalid/agent", "removal: {gracePeriod: 1h}")
+	w.AwaitReason(agent, v1alpha1.ReadyReason)
 
 	// As Argo CD deletes: the revisions go first, and removal must not need them.
-	w.must(w.hub.Delete(w.ctx, agent, client.PropagationPolicy(metav1.DeletePropagationForeground)))
-	w.awaitReady(agent, v1alpha1.DeletingReason, "will be deleted at")
-	w.awaitGone(w.hub, &v1alpha1.AddonRollout{ObjectMeta: w.meta("nodeagent-agent")})
-	expectNoDeletion(w, c)
+	w.Must(w.Hub.Delete(w.Ctx, agent, client.PropagationPolicy(metav1.DeletePropagationForeground)))
+	w.AwaitReason(agent, v1alpha1.DeletingReason, "will be deleted at")
+	w.AwaitGone(w.Hub, &v1alpha1.AddonRollout{ObjectMeta: w.Meta("nodeagent-agent")})
+	w.ExpectNoDeletion(c)
 
-	w.patch(w.hub, agent, `{"spec":{"removal":{"gracePeriod":"1s"}}}`)
-	w.awaitGone(w.hub, agent, w.clusterAddon(c))
-	w.Expect(w.exists(addonServer, w.daemonSet())()).To(BeFalse())
-	w.Expect(w.exists(addonServer, w.inventory())()).To(BeFalse())
-	w.Expect(live(w, addonServer, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.id}})()).To(HaveField("DeletionTimestamp", BeNil()))
+	w.Patch(w.Hub, agent, `{"spec":{"removal":{"gracePeriod":"1s"}}}`)
+	w.AwaitGone(w.Hub, agent, w.ClusterAddon(c))
+	w.Expect(w.Exists(addonServer, w.DaemonSet())()).To(BeFalse())
+	w.Expect(w.Exists(addonServer, w.Inventory())()).To(BeFalse())
+	w.Expect(fixture.Live(w.Fixture, addonServer, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.ID}})()).To(HaveField("DeletionTimestamp", BeNil()))
 }
 
 func TestRemovalWaitsForCustomObjectsBeforeDeletingTheirOperator(t *testing.T) {
-	w, c := newAddonWorld(t)
-	bundle := w.bundle("app", crd("Widget", "$ID.example.com", "")+configMaps("1", "operator")+
-		"---\n{apiVersion: $ID.example.com/v1, kind: Widget, metadata: {name: w, finalizers: [example.com/cleanup]}}", deleteAtOnce)
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w, c := newAddonScenario(t)
+	bundle := w.Bundle("app", fixture.CRD("Widget", "$ID.example.com", "")+fixture.ConfigMaps("1", "operator")+
+		"---\n{apiVersion: $ID.example.com/v1, kind: Widget, metadata: {name: w, finalizers: [example.com/cleanup]}}", fixture.DeleteAtOnce)
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
 
-	w.must(w.hub.Delete(w.ctx, bundle))
-	w.awaitReady(w.clusterAddon(c), v1alpha1.RemovingReason, "example.com/cleanup")
-	w.Expect(w.value("operator")()).To(Equal("1"))
+	w.Must(w.Hub.Delete(w.Ctx, bundle))
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.RemovingReason, "example.com/cleanup")
+	w.Expect(w.Value("operator")()).To(Equal("1"))
 
 	widget := &unstructured.Unstructured{}
-	w.must(widget.UnmarshalJSON([]byte(w.expand(`{"apiVersion":"$ID.example.com/v1","kind":"Widget","metadata":{"namespace":"$ID","name":"w"}}`))))
-	w.patch(addonServer, widget, `{"metadata":{"finalizers":null}}`)
-	w.awaitGone(w.hub, bundle)
-	w.Expect(w.exists(addonServer, w.configMap("operator"))()).To(BeFalse())
+	w.Must(widget.UnmarshalJSON([]byte(w.Expand(`{"apiVersion":"$ID.example.com/v1","kind":"Widget","metadata":{"namespace":"$ID","name":"w"}}`))))
+	w.Patch(addonServer, widget, `{"metadata":{"finalizers":null}}`)
+	w.AwaitGone(w.Hub, bundle)
+	w.Expect(w.Exists(addonServer, w.ConfigMap("operator"))()).To(BeFalse())
 }
 
 func TestABundleIsOrphanedByDefaultAndCanComeBack(t *testing.T) {
-	w, _ := newAddonWorld(t)
-	bundle := w.bundle("app", configMaps("1", "a"))
-	w.awaitReady(bundle, v1alpha1.ReadyReason)
+	w, _ := newAddonScenario(t)
+	bundle := w.Bundle("app", fixture.ConfigMaps("1", "a"))
+	w.AwaitReason(bundle, v1alpha1.ReadyReason)
 
-	w.must(w.hub.Delete(w.ctx, bundle))
-	w.awaitGone(w.hub, bundle)
-	w.Expect(w.value("a")()).To(Equal("1"))
-	w.Expect(w.exists(addonServer, w.inventory())()).To(BeFalse())
+	w.Must(w.Hub.Delete(w.Ctx, bundle))
+	w.AwaitGone(w.Hub, bundle)
+	w.Expect(w.Value("a")()).To(Equal("1"))
+	w.Expect(w.Exists(addonServer, w.Inventory())()).To(BeFalse())
 
-	w.bundle("app", configMaps("2", "a"))
-	w.Eventually(w.value("a")).Should(Equal("2"))
+	w.Bundle("app", fixture.ConfigMaps("2", "a"))
+	w.Eventually(w.Value("a")).Should(Equal("2"))
 }
 
 func TestARemovalFromAnUnreachableClusterWaitsUntilItIsGivenUp(t *testing.T) {
-	w, c := newAddonWorld(t)
-	agent := w.agent("agent", "registry.invalid/agent", deleteAtOnce)
-	w.awaitReady(agent, v1alpha1.ReadyReason)
-	c.link.Cut()
+	w, c := newAddonScenario(t)
+	agent := w.Agent("agent", "registry.invalid/agent", fixture.DeleteAtOnce)
+	w.AwaitReason(agent, v1alpha1.ReadyReason)
+	c.Link.Cut()
 
-	w.must(w.hub.Delete(w.ctx, agent))
-	w.awaitReady(agent, v1alpha1.DeletingReason, "unreachable", "Orphan")
+	w.Must(w.Hub.Delete(w.Ctx, agent))
+	w.AwaitReason(agent, v1alpha1.DeletingReason, "unreachable", "Orphan")
 
-	w.patch(w.hub, agent, `{"spec":{"removal":{"policy":"Orphan"}}}`)
-	w.awaitGone(w.hub, agent)
-	w.Expect(w.exists(addonServer, w.daemonSet())()).To(BeTrue())
+	w.Patch(w.Hub, agent, `{"spec":{"removal":{"policy":"Orphan"}}}`)
+	w.AwaitGone(w.Hub, agent)
+	w.Expect(w.Exists(addonServer, w.DaemonSet())()).To(BeTrue())
 }
 
 func TestDeletingAClusterAddonOrMovingAnAddonRemovesNothing(t *testing.T) {
-	w, c := newAddonWorld(t)
-	agent := w.agent("agent", "registry.invalid/agent", deleteAtOnce)
-	w.awaitReady(agent, v1alpha1.ReadyReason)
-	before := writesTo(c)
+	w, c := newAddonScenario(t)
+	agent := w.Agent("agent", "registry.invalid/agent", fixture.DeleteAtOnce)
+	w.AwaitReason(agent, v1alpha1.ReadyReason)
+	before := c.Writes()
 
-	w.must(w.hub.Delete(w.ctx, w.clusterAddon(c)))
-	w.awaitReady(w.clusterAddon(c), v1alpha1.ReadyReason)
+	w.Must(w.Hub.Delete(w.Ctx, w.ClusterAddon(c)))
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.ReadyReason)
 
-	w.annotate(agent, "clusterctl.cluster.x-k8s.io/delete-for-move", "")
-	w.must(w.hub.Delete(w.ctx, agent))
-	w.awaitGone(w.hub, agent)
-	w.awaitReady(w.clusterAddon(c), v1alpha1.AddonMissingReason)
+	w.Annotate(agent, "clusterctl.cluster.x-k8s.io/delete-for-move", "")
+	w.Must(w.Hub.Delete(w.Ctx, agent))
+	w.AwaitGone(w.Hub, agent)
+	w.AwaitReason(w.ClusterAddon(c), v1alpha1.AddonMissingReason)
 
-	w.awaitReady(w.agent("agent", "registry.invalid/agent", deleteAtOnce), v1alpha1.ReadyReason)
-	w.Expect(writesTo(c)).To(Equal(before))
+	w.AwaitReason(w.Agent("agent", "registry.invalid/agent", fixture.DeleteAtOnce), v1alpha1.ReadyReason)
+	w.Expect(c.Writes()).To(Equal(before))
 }

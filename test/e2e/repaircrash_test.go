@@ -12,16 +12,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // Wherever it can be, the manager is killed after an action and before it hears the answer.
 func TestAManagerThatIsKilledInEachStepRepeatsNothingAndForgetsNoBudget(t *testing.T) {
 	t.Parallel()
-	w, server := newPrivateWorld(t)
+	w, server := newPrivateScenario(t)
 	p := w.poolOn(server, 2)
 	p.installRemediator()
-	p.kubectl(server, "create", "serviceaccount", "default")
+	p.Kubectl(server, "create", "serviceaccount", "default")
 	machines, rack := p.workers(), p.newRack()
 	victim, rival, host := machines[0], machines[1], rack.Hosts[machines[0].Name]
 	p.pauseOwnerOf(victim)
@@ -31,15 +31,15 @@ func TestAManagerThatIsKilledInEachStepRepeatsNothingAndForgetsNoBudget(t *testi
 
 	killed := make(chan struct{}, 1)
 	kill := func() { w.sandbox.Manager.Kill(); killed <- struct{}{} }
-	restart := func() { p.must(w.sandbox.Manager.Start(p.ctx)) }
+	restart := func() { p.Must(w.sandbox.Manager.Start(p.Ctx)) }
 	restartOnceKilled := func() { p.Eventually(killed).Should(Receive()); restart() }
 	killAfter := func(method, part string) {
-		p.link.SetFault(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		p.Link.SetFault(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 			if r.Method != method || !strings.Contains(r.URL.Path, part) {
 				forward.ServeHTTP(w, r)
 				return
 			}
-			p.link.SetFault(nil)
+			p.Link.SetFault(nil)
 			forward.ServeHTTP(httptest.NewRecorder(), r)
 			kill()
 		})
@@ -55,19 +55,19 @@ func TestAManagerThatIsKilledInEachStepRepeatsNothingAndForgetsNoBudget(t *testi
 	p.awaitIncident(victim, v1alpha1.WaitingForPodsReason)
 	restart()
 	killAfter(http.MethodPost, "/eviction")
-	p.must(server.Delete(p.ctx, training, atOnce))
+	p.Must(server.Delete(p.Ctx, training, atOnce))
 	p.Eventually(killed).Should(Receive())
 	p.fail(rival)
 	restart()
 	p.awaitIncident(rival, v1alpha1.WaitingForBudgetReason, "maxConcurrent")
 
-	p.must(client.IgnoreNotFound(server.Delete(p.ctx, web, atOnce)))
+	p.Must(client.IgnoreNotFound(server.Delete(p.Ctx, web, atOnce)))
 	restartOnceKilled() // At the power cut.
 	restartOnceKilled() // At the power coming back.
 
 	p.awaitIncident(victim, v1alpha1.WaitingForRemediatorReason)
 	w.sandbox.Manager.Kill()
-	p.must(p.hub.Delete(p.ctx, p.reboot(victim)))
+	p.Must(p.Hub.Delete(p.Ctx, p.reboot(victim)))
 	restart()
 	p.awaitIncident(victim, v1alpha1.WaitingForOwnerReason)
 	restart()
@@ -80,9 +80,9 @@ func TestAManagerThatIsKilledInEachStepRepeatsNothingAndForgetsNoBudget(t *testi
 	}))
 	p.Expect(host.BMC.PowerCuts.Load()).To(BeEquivalentTo(1))
 	p.Expect(host.BMC.IsOff()).To(BeFalse())
-	p.Expect(p.exists(p.hub, p.reboot(victim))()).To(BeFalse())
-	p.Expect(p.writes(p.hub, func(write sandbox.Write) bool { return write.Verb == "create" && write.Resource == "reboots" })).To(HaveLen(2), "a dry run, and the request")
-	p.Expect(countRequests(p.cluster, "/eviction")).To(Equal(1))
+	p.Expect(p.Exists(p.Hub, p.reboot(victim))()).To(BeFalse())
+	p.Expect(p.AuditedWrites(p.Hub, func(write testenv.Write) bool { return write.Verb == "create" && write.Resource == "reboots" })).To(HaveLen(2), "a dry run, and the request")
+	p.Expect(p.cluster.CountRequests("/eviction")).To(Equal(1))
 	p.Expect(p.node(victim)()).To(And(cordoned(true), Not(fenced())))
 	p.Expect(p.conditionOf(victim, clusterv1.MachineOwnerRemediatedCondition)()).To(BeEmpty(), "leaving Replace takes the request back")
 	p.Expect(p.incidents(rival)()).To(ConsistOf(HaveField("Spec.Steps", BeEmpty())))
@@ -93,33 +93,33 @@ func TestAManagerThatIsKilledInEachStepRepeatsNothingAndForgetsNoBudget(t *testi
 
 // The Machine's incident is waiting for the budget, which is there once the manager is back.
 func (p *pool) aFaultThatClearedMeanwhileIsNotActedOn(machine *clusterv1.Machine) {
-	p.must(p.sandbox.Manager.Start(p.ctx, "--max-concurrent-repairs=0"))
-	p.patch(p.hub, &v1alpha1.RemediationPolicy{ObjectMeta: p.meta("fleet")}, `{"spec":{"budget":null}}`)
+	p.Must(p.sandbox.Manager.Start(p.Ctx, "--max-concurrent-repairs=0"))
+	p.Patch(p.Hub, &v1alpha1.RemediationPolicy{ObjectMeta: p.Meta("fleet")}, `{"spec":{"budget":null}}`)
 	p.awaitIncident(machine, v1alpha1.WaitingForBudgetReason, "--max-concurrent-repairs is 0")
 	p.sandbox.Manager.Kill()
-	p.must(sandbox.RecoverNode(p.ctx, p.spec.Server, machine.Name))
-	p.must(p.sandbox.Manager.Start(p.ctx))
+	p.Must(testenv.RecoverNode(p.Ctx, p.Server, machine.Name))
+	p.Must(p.sandbox.Manager.Start(p.Ctx))
 	p.Expect(p.awaitIncident(machine, string(v1alpha1.OutcomeRecovered)).Spec.HasDestroyed()).To(BeFalse())
-	p.Expect(p.events("MachineMarkedUnhealthy")()).NotTo(ContainElement(ContainSubstring(machine.Name)))
+	p.Expect(p.Events("MachineMarkedUnhealthy")()).NotTo(ContainElement(ContainSubstring(machine.Name)))
 }
 
 func (p *pool) theLeaderGivesWayBeforeItDrainsItsOwnNode() {
-	self := newWorldIn(p.t, p.sandbox).poolOn(p.hub, 1)
+	self := newScenarioIn(p.T, p.sandbox).poolOn(p.Hub, 1)
 	machine := self.workers()[0]
-	self.must(p.sandbox.Manager.Start(p.ctx, "--node-name="+machine.Name))
+	self.Must(p.sandbox.Manager.Start(p.Ctx, "--node-name="+machine.Name))
 	self.enforce("rules: [{when: {conditions: [Sick]}, steps: [{action: Drain}]}]")
 	self.signal(machine, "Sick", corev1.ConditionTrue)
 	self.awaitIncident(machine, v1alpha1.ManagerOnNodeReason, "no replica is ready")
 
-	self.kubectl(p.hub, "-n=fleetwright-system", "run", "standby", "--image=registry.invalid/fleetwright", "--labels=app.kubernetes.io/name=fleetwright", `--overrides={"spec":{"nodeName":"another",
+	self.Kubectl(p.Hub, "-n=fleetwright-system", "run", "standby", "--image=registry.invalid/fleetwright", "--labels=app.kubernetes.io/name=fleetwright", `--overrides={"spec":{"nodeName":"another",
 		"serviceAccountName":"fleetwright-manager","securityContext":{"runAsNonRoot":true,"seccompProfile":{"type":"RuntimeDefault"}},
 		"containers":[{"name":"standby","image":"registry.invalid/fleetwright","securityContext":{"allowPrivilegeEscalation":false,"capabilities":{"drop":["ALL"]}}}]}}`)
-	self.kubectl(p.hub, "-n=fleetwright-system", "patch", "pod", "standby", "--subresource=status", `-p={"status":{"conditions":[{"type":"Ready","status":"True"}]}}`)
+	self.Kubectl(p.Hub, "-n=fleetwright-system", "patch", "pod", "standby", "--subresource=status", `-p={"status":{"conditions":[{"type":"Ready","status":"True"}]}}`)
 	self.Eventually(func() string {
-		return self.kubectl(p.hub, "-n=fleetwright-system", "get", "lease", "fleetwright-manager", "-o=jsonpath={.spec.holderIdentity}")
+		return self.Kubectl(p.Hub, "-n=fleetwright-system", "get", "lease", "fleetwright-manager", "-o=jsonpath={.spec.holderIdentity}")
 	}).Should(BeEmpty())
 	self.Expect(self.node(machine)()).To(cordoned(false))
 
-	self.must(p.sandbox.Manager.Start(p.ctx, "--node-name=another"))
+	self.Must(p.sandbox.Manager.Start(p.Ctx, "--node-name=another"))
 	self.Eventually(self.node(machine)).Should(cordoned(true))
 }

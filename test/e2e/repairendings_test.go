@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -21,40 +23,40 @@ func TestAFreezeOrADeletionLeavesNoHostOff(t *testing.T) {
 	p.enforce("breaker: {minNodes: 10}, budget: {maxConcurrent: {cluster: 3}, maxOutOfService: {cluster: 3}}, rules: [{when: {conditions: [Sick]}, steps: [{action: PowerCycle}]}]")
 	// No controller frees the pod, so the host stays off for minutes unless the cycle is cut short.
 	cutPower := func(machine *clusterv1.Machine) (*sandbox.Host, *v1alpha1.Remediation) {
-		pod := &corev1.Pod{ObjectMeta: p.meta(machine.Name), Spec: corev1.PodSpec{NodeName: machine.Name, Containers: []corev1.Container{{Name: "main", Image: "registry.invalid/app"}}}}
-		p.must(nodeServer.Create(p.ctx, pod))
+		pod := &corev1.Pod{ObjectMeta: p.Meta(machine.Name), Spec: corev1.PodSpec{NodeName: machine.Name, Containers: []corev1.Container{{Name: "main", Image: "registry.invalid/app"}}}}
+		p.Must(nodeServer.Create(p.Ctx, pod))
 		p.signal(machine, "Sick", corev1.ConditionTrue)
 		incident := p.awaitIncident(machine, v1alpha1.PowerCyclingReason, "free its pods")
 		p.Expect(p.node(machine)()).To(fenced())
 		return rack.Hosts[machine.Name], incident
 	}
-	p.kubectl(nodeServer, "create", "namespace", "$ID")
-	p.kubectl(nodeServer, "-n=$ID", "create", "serviceaccount", "default")
+	p.Kubectl(nodeServer, "create", "namespace", "$ID")
+	p.Kubectl(nodeServer, "-n=$ID", "create", "serviceaccount", "default")
 
 	host, _ := cutPower(machines[0])
-	p.fleetwright("freeze $ID")
+	p.CLI("freeze $ID")
 	p.awaitIncident(machines[0], v1alpha1.FrozenReason)
 	p.Expect(host.BMC.IsOff()).To(BeFalse())
 	p.Expect(p.node(machines[0])()).NotTo(fenced())
-	p.fleetwright("unfreeze $ID")
+	p.CLI("unfreeze $ID")
 
 	host, incident := cutPower(machines[1])
 	p.signal(machines[1], "Sick", corev1.ConditionFalse)
-	p.must(p.hub.Delete(p.ctx, incident))
-	p.awaitGone(p.hub, incident)
+	p.Must(p.Hub.Delete(p.Ctx, incident))
+	p.AwaitGone(p.Hub, incident)
 	p.Expect(host.BMC.IsOff()).To(BeFalse())
 	p.Expect(p.node(machines[1])()).To(And(cordoned(false), Not(fenced())))
-	p.Expect(p.status().Clusters).To(ConsistOf(HaveField("BudgetLeft.PerHour", 4)), "both power cycles still count")
+	p.Expect(p.FleetStatus().Clusters).To(ConsistOf(HaveField("BudgetLeft.PerHour", 4)), "both power cycles still count")
 
 	host, _ = cutPower(machines[2])
 	hook := clusterv1.PreDrainDeleteHookAnnotationPrefix + "/stay"
-	p.annotate(machines[2], hook, "")
-	p.must(p.hub.Delete(p.ctx, p.Cluster))
+	p.Annotate(machines[2], hook, "")
+	p.Must(p.Hub.Delete(p.Ctx, p.Cluster))
 	p.awaitIncident(machines[2], string(v1alpha1.OutcomeReleased), "The Cluster is being deleted")
 	p.awaitIncident(machines[0], string(v1alpha1.OutcomeReleased), "The Cluster is being deleted")
 	p.Expect(host.BMC.IsOff()).To(BeFalse())
 
-	p.annotate(machines[2], hook, "null")
+	p.RemoveAnnotation(machines[2], hook)
 	p.Eventually(p.states).Should(BeEmpty(), "no finalizer outlasts the Cluster")
 }
 
@@ -63,13 +65,13 @@ func TestMachinesThatWereHeldAtAHandBackAreReadyAgainOnceTheyRecover(t *testing.
 	policy, machine := p.enforce("budget: {maxConcurrent: {cluster: 0}}"), p.workers()[0]
 	p.fail(machine)
 	p.awaitIncident(machine, v1alpha1.WaitingForBudgetReason)
-	p.must(p.hub.Delete(p.ctx, policy))
-	p.awaitGone(p.hub, policy)
-	p.Expect(live(p.world, p.hub, machine)()).To(HaveField("Annotations", HaveKey(clusterv1.MachineSkipRemediationAnnotation)))
+	p.Must(p.Hub.Delete(p.Ctx, policy))
+	p.AwaitGone(p.Hub, policy)
+	p.Expect(fixture.Live(p.Fixture, p.Hub, machine)()).To(HaveField("Annotations", HaveKey(clusterv1.MachineSkipRemediationAnnotation)))
 	p.Eventually(p.conditionOf(machine, clusterv1.MachineHealthCheckSucceededCondition)).Should(BeEmpty())
 
-	p.must(sandbox.RecoverNode(p.ctx, nodeServer, machine.Name))
-	p.Eventually(live(p.world, p.hub, machine)).ShouldNot(HaveField("Annotations", HaveKey(clusterv1.MachineSkipRemediationAnnotation)))
+	p.Must(testenv.RecoverNode(p.Ctx, nodeServer, machine.Name))
+	p.Eventually(fixture.Live(p.Fixture, p.Hub, machine)).ShouldNot(HaveField("Annotations", HaveKey(clusterv1.MachineSkipRemediationAnnotation)))
 	p.Eventually(p.conditionOf(machine, clusterv1.MachineHealthCheckSucceededCondition)).Should(Equal(metav1.ConditionTrue))
 	p.Expect(p.deletions()).To(BeZero())
 }
@@ -78,22 +80,22 @@ func TestAHealthCheckWhoseRequestWeMayNotCreateIsLeftToClusterAPI(t *testing.T) 
 	p := newPool(t, 1)
 	p.installRemediator()
 	// That leaves the role that the provider ships for Cluster API.
-	p.kubectl(p.hub, "label", "clusterrole", "$ID-reboots", "fleetwright.dev/aggregate-to-manager-")
+	p.Kubectl(p.Hub, "label", "clusterrole", "$ID-reboots", "fleetwright.dev/aggregate-to-manager-")
 	p.Eventually(func() string {
-		answer, _ := p.hub.Kubectl(p.ctx, nil, "auth", "can-i", "create", p.expand("reboots.$ID.example.com"), "--as=system:serviceaccount:fleetwright-system:fleetwright-manager")
+		answer, _ := p.Hub.Kubectl(p.Ctx, nil, "auth", "can-i", "create", p.Expand("reboots.$ID.example.com"), "--as=system:serviceaccount:fleetwright-system:fleetwright-manager")
 		return answer
 	}).ShouldNot(ContainSubstring("yes"))
-	p.patch(p.hub, p.check, `{"spec":{"remediation":{"templateRef":{"apiVersion":"$ID.example.com/v1","kind":"RebootTemplate","name":"gently"}}}}`)
+	p.Patch(p.Hub, p.check, `{"spec":{"remediation":{"templateRef":{"apiVersion":"$ID.example.com/v1","kind":"RebootTemplate","name":"gently"}}}}`)
 	policy, machine := p.policy(v1alpha1.ModeEnforce), p.workers()[0]
-	p.awaitReady(policy, v1alpha1.ClustersFailedReason, "left to Cluster API's controller", p.expand("create reboots.$ID.example.com"))
+	p.AwaitReason(policy, v1alpha1.ClustersFailedReason, "left to Cluster API's controller", p.Expand("create reboots.$ID.example.com"))
 
 	p.fail(machine)
-	p.Eventually(p.exists(p.hub, p.reboot(machine))).Should(BeTrue())
+	p.Eventually(p.Exists(p.Hub, p.reboot(machine))).Should(BeTrue())
 	p.Expect(p.ourWritesTo(p.check) + p.ourWritesTo(machine)).To(BeZero())
 
-	p.kubectl(p.hub, "label", "clusterrole", "$ID-reboots", "fleetwright.dev/aggregate-to-manager=true")
-	p.awaitReady(policy, v1alpha1.EnforcingReason)
+	p.Kubectl(p.Hub, "label", "clusterrole", "$ID-reboots", "fleetwright.dev/aggregate-to-manager=true")
+	p.AwaitReason(policy, v1alpha1.EnforcingReason)
 	p.awaitIncident(machine, v1alpha1.WaitingForRemediatorReason)
-	p.Expect(p.hub.Get(p.ctx, client.ObjectKeyFromObject(p.check), p.check)).To(Succeed())
+	p.Expect(p.Hub.Get(p.Ctx, client.ObjectKeyFromObject(p.check), p.check)).To(Succeed())
 	p.Expect(p.check.Annotations).To(HaveKey(v1alpha1.ClaimedByAnnotation))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/cli/install"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
 
 // powerfulVerbs destroy an object, change it, or gain further rights.
@@ -128,7 +129,7 @@ func TestTheManagerMayDeleteAndChangeOnlyWhatIsListed(t *testing.T) {
 	t.Parallel()
 	s := newSandbox(t)
 	NewWithT(t).Expect(s.StartHub(t.Context())).To(Succeed())
-	w := newWorldIn(t, s)
+	w := newScenarioIn(t, s)
 	manager := w.reviewerOfTheManager()
 	machines := schema.GroupResource{Group: "cluster.x-k8s.io", Resource: "machines"}
 	reboots := schema.GroupResource{Group: "user.example.com", Resource: "reboots"}
@@ -145,63 +146,63 @@ func TestTheManagerMayDeleteAndChangeOnlyWhatIsListed(t *testing.T) {
 		}
 	}
 	for kind, group := range remediationKinds {
-		w.apply(crd(kind, group, "") + crd(kind+"Template", group, ""))
+		w.Apply(fixture.CRD(kind, group, "") + fixture.CRD(kind+"Template", group, ""))
 		grant(strings.ToLower(kind)+"s."+group, "create delete")
 		grant(strings.ToLower(kind)+"templates."+group, "patch")
 	}
 	for kind, group := range providerKinds {
-		w.apply(crd(kind, group, ""))
+		w.Apply(fixture.CRD(kind, group, ""))
 	}
-	w.apply(crd("Reboot", reboots.Group, ""))
+	w.Apply(fixture.CRD("Reboot", reboots.Group, ""))
 	grant(reboots.String(), "create delete")
 
-	w.apply(providerRoles + earlierRoles)
-	w.Eventually(manager.may).WithArguments(w.id, "delete", machines).Should(BeTrue())
+	w.Apply(providerRoles + earlierRoles)
+	w.Eventually(manager.may).WithArguments(w.ID, "delete", machines).Should(BeTrue())
 	w.applyShippedClusterRoles()
 	// Roles are aggregated in the order of their writes, so this last role shows that all the others have been.
-	w.apply(usersRole)
-	w.Eventually(manager.may).WithArguments(w.id, "delete", reboots).Should(BeTrue())
+	w.Apply(usersRole)
+	w.Eventually(manager.may).WithArguments(w.ID, "delete", reboots).Should(BeTrue())
 
-	manager.expectExactly(w.id, expected)
+	manager.expectExactly(w.ID, expected)
 	grant("leases.coordination.k8s.io", "create update")
 	manager.expectExactly(v1alpha1.DefaultManagerNamespace, expected)
 
 	for kind, group := range remediationKinds {
 		for _, suffix := range []string{"s", "templates"} {
 			resource := schema.GroupResource{Group: group, Resource: strings.ToLower(kind) + suffix}
-			w.Expect(manager.may(w.id, "get", resource)).To(BeTrue(), "get %s", resource)
+			w.Expect(manager.may(w.ID, "get", resource)).To(BeTrue(), "get %s", resource)
 		}
 	}
 }
 
-func (w *world) applyShippedClusterRoles() {
+func (w *scenario) applyShippedClusterRoles() {
 	objects, err := install.Objects(install.Options{})
-	w.must(err)
+	w.Must(err)
 	for _, object := range objects {
 		if object.GetKind() == "ClusterRole" {
 			text, err := object.MarshalJSON()
-			w.must(err)
-			w.apply(string(text))
+			w.Must(err)
+			w.Apply(string(text))
 		}
 	}
 }
 
 // reviewer asks the hub about a ServiceAccount's rights, with that account's token.
 type reviewer struct {
-	*world
+	*scenario
 	account client.Client
 }
 
-func (w *world) reviewerOfTheManager() reviewer {
-	config, err := w.hub.ConfigAs(w.ctx, v1alpha1.DefaultManagerNamespace, install.ManagerName)
-	w.must(err)
+func (w *scenario) reviewerOfTheManager() reviewer {
+	config, err := w.Hub.ConfigAs(w.Ctx, v1alpha1.DefaultManagerNamespace, install.ManagerName)
+	w.Must(err)
 	account, err := client.New(config, client.Options{})
-	w.must(err)
+	w.Must(err)
 	return reviewer{w, account}
 }
 
 func (r reviewer) expectExactly(namespace string, expected sets.Set[string]) {
-	r.t.Helper()
+	r.T.Helper()
 	for review, granted := range map[string]sets.Set[string]{"access": r.byAccessReviews(namespace), "rules": r.byRulesReview(namespace)} {
 		r.Expect(sets.List(granted.Difference(expected))).To(BeEmpty(), "by %s review, it has these further rights in %s", review, namespace)
 		r.Expect(sets.List(expected.Difference(granted))).To(BeEmpty(), "by %s review, it lacks these rights in %s", review, namespace)
@@ -212,18 +213,18 @@ func (r reviewer) may(namespace, verb string, resource schema.GroupResource) boo
 	name, subresource, _ := strings.Cut(resource.Resource, "/")
 	review := &authorizationv1.SelfSubjectAccessReview{}
 	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: resource.Group, Resource: name, Subresource: subresource}
-	r.must(r.account.Create(r.ctx, review))
+	r.Must(r.account.Create(r.Ctx, review))
 	return review.Status.Allowed
 }
 
 // byAccessReviews tries every powerful verb on everything that discovery lists.
 func (r reviewer) byAccessReviews(namespace string) sets.Set[string] {
-	api, err := discovery.NewDiscoveryClientForConfig(r.hub.Config)
-	r.must(err)
+	api, err := discovery.NewDiscoveryClientForConfig(r.Hub.Config)
+	r.Must(err)
 	_, lists, err := api.ServerGroupsAndResources()
-	r.must(err)
+	r.Must(err)
 	served, err := discovery.GroupVersionResources(lists)
-	r.must(err)
+	r.Must(err)
 	resources := sets.New[schema.GroupResource]()
 	for resource := range served {
 		resources.Insert(resource.GroupResource())
@@ -243,7 +244,7 @@ func (r reviewer) byAccessReviews(namespace string) sets.Set[string] {
 // byRulesReview also finds wildcards, rights to single objects, and rights to what discovery does not list, such as users.
 func (r reviewer) byRulesReview(namespace string) sets.Set[string] {
 	review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}
-	r.must(r.account.Create(r.ctx, review))
+	r.Must(r.account.Create(r.Ctx, review))
 	r.Expect(review.Status.Incomplete).To(BeFalse())
 
 	granted := sets.New[string]()

@@ -19,51 +19,53 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
-	"github.com/fleetwright/fleetwright/test/devices"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/devices"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
 
 // serveAt serves each device at 127.0.0.<its number>, all on one port, which it returns.
-func (w *world) serveAt(byNumber map[int]http.Handler) (port string) {
-	w.t.Helper()
-	port, err := shared.ReservePort(w.ctx)
-	w.must(err)
+func (w *scenario) serveAt(byNumber map[int]http.Handler) (port string) {
+	w.T.Helper()
+	port, err := shared.ReservePort(w.Ctx)
+	w.Must(err)
 	for number, device := range byNumber {
-		listener, err := new(net.ListenConfig).Listen(w.ctx, "tcp", fmt.Sprintf("127.0.0.%d:%s", number, port))
-		w.must(err)
+		listener, err := new(net.ListenConfig).Listen(w.Ctx, "tcp", fmt.Sprintf("127.0.0.%d:%s", number, port))
+		w.Must(err)
 		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: device}} //nolint:gosec // Some are meant to hang.
 		server.Start()
-		w.t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
+		w.T.Cleanup(func() { server.CloseClientConnections(); server.Close() })
 	}
 	return port
 }
 
 // addHost adds a Node at 10.0.0.<number>.
 func (f *farm) addHost(name string, number int) {
-	f.t.Helper()
+	f.T.Helper()
 	f.addNode(name, "")
-	f.kubectl(f.server, "patch", "node", name, "--subresource=status", fmt.Sprintf(`-p={"status":{"addresses":[{"type":"InternalIP","address":"10.0.0.%d"}]}}`, number))
+	f.Kubectl(f.server, "patch", "node", name, "--subresource=status", fmt.Sprintf(`-p={"status":{"addresses":[{"type":"InternalIP","address":"10.0.0.%d"}]}}`, number))
 }
 
-func (w *world) login(name, password, labels string) {
-	w.t.Helper()
-	w.apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: %s, labels: {%s}}, stringData: {username: %s, password: %s}}", name, labels, devices.Login, password))
+func (w *scenario) login(name, password, labels string) {
+	w.T.Helper()
+	w.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: %s, labels: {%s}}, stringData: {username: %s, password: %s}}", name, labels, devices.Login, password))
 }
 
-func (w *world) runCollector(server *sandbox.APIServer) *sandbox.Collector {
-	w.t.Helper()
-	collector, err := shared.RunCollector(w.ctx, server, client.ObjectKey{Namespace: w.id, Name: names.Collector(w.id)})
-	w.must(err)
-	w.t.Cleanup(collector.Kill)
+func (w *scenario) runCollector(server *testenv.APIServer) *sandbox.Collector {
+	w.T.Helper()
+	collector, err := shared.RunCollector(w.Ctx, server, client.ObjectKey{Namespace: w.ID, Name: names.Collector(w.ID)})
+	w.Must(err)
+	w.T.Cleanup(collector.Kill)
 	return collector
 }
 
 // nodeCondition returns a poll of a Node's condition, as "status reason: message", or "".
-func (w *world) nodeCondition(server *sandbox.APIServer, name string, kind corev1.NodeConditionType) func() (string, error) {
+func (w *scenario) nodeCondition(server *testenv.APIServer, name string, kind corev1.NodeConditionType) func() (string, error) {
 	return func() (string, error) {
 		var node corev1.Node
-		err := server.Get(w.ctx, client.ObjectKey{Name: name}, &node)
+		err := server.Get(w.Ctx, client.ObjectKey{Name: name}, &node)
 		for _, c := range node.Status.Conditions {
 			if c.Type == kind {
 				return fmt.Sprintf("%s %s: %s", c.Status, c.Reason, c.Message), err
@@ -73,11 +75,11 @@ func (w *world) nodeCondition(server *sandbox.APIServer, name string, kind corev
 	}
 }
 
-func (w *world) sensorConfig(server *sandbox.APIServer, node string) func() (*v1alpha1.NodeMetricsConfig, error) {
-	return live(w, server, &v1alpha1.NodeMetricsConfig{ObjectMeta: w.meta("$ID-" + node)})
+func (w *scenario) sensorConfig(server *testenv.APIServer, node string) func() (*v1alpha1.NodeMetricsConfig, error) {
+	return fixture.Live(w.Fixture, server, &v1alpha1.NodeMetricsConfig{ObjectMeta: w.Meta("$ID-" + node)})
 }
 
-func bySpoke(write sandbox.Write) bool {
+func bySpoke(write testenv.Write) bool {
 	return write.Program == "fleetwright-spoke" && write.Resource != "leases"
 }
 
@@ -92,12 +94,12 @@ func TestTheCollectorReadsEachNodesBMCAndMovesInletOverheat(t *testing.T) {
 		f.addHost(name, number)
 	}
 	f.login("bmc", devices.Login, "")
-	f.apply(addonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/29]", "removal: {gracePeriod: 0s}", `nodes: [{nodeSelector: {}, deltaP: {type: Fake, fetchInterval: 1s},
+	f.Apply(fixture.AddonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/29]", "removal: {gracePeriod: 0s}", `nodes: [{nodeSelector: {}, deltaP: {type: Fake, fetchInterval: 1s},
 		inletTemp: {type: Redfish, endpoint: "http://127.0.0.{{ .Node.IPv4.Octet4 }}:`+port+`", basicAuthSecret: {name: bmc}, fetchInterval: 2s, overheatCelsius: 35}}]`))
-	set := &v1alpha1.NodeMetricsSet{ObjectMeta: f.meta("sensors")}
-	f.awaitReady(set, v1alpha1.ReadyReason)
+	set := &v1alpha1.NodeMetricsSet{ObjectMeta: f.Meta("sensors")}
+	f.AwaitReason(set, v1alpha1.ReadyReason)
 	collector := f.runCollector(f.server)
-	metrics := func() (string, error) { return collector.Metrics(f.ctx) }
+	metrics := func() (string, error) { return collector.Metrics(f.Ctx) }
 	overheat := func(node string) func() (string, error) {
 		return f.nodeCondition(f.server, node, v1alpha1.InletOverheatCondition)
 	}
@@ -113,8 +115,8 @@ func TestTheCollectorReadsEachNodesBMCAndMovesInletOverheat(t *testing.T) {
 	a.Celsius.Store(36)
 	f.Eventually(overheat("a")).Should(HavePrefix("True InletHot"))
 	a.Celsius.Store(34)
-	writes := func() int { return len(f.writes(f.server, bySpoke)) }
-	f.awaitQuiet(writes)
+	writes := func() int { return len(f.AuditedWrites(f.server, bySpoke)) }
+	f.AwaitQuiet(writes)
 	before := writes()
 	collector.Kill()
 	collector = f.runCollector(f.server)
@@ -130,18 +132,18 @@ func TestTheCollectorReadsEachNodesBMCAndMovesInletOverheat(t *testing.T) {
 	f.login("bmc", "rotated", "")
 	f.Eventually(metrics).Should(ContainSubstring(`celsius{node="b"`))
 
-	f.must(f.server.ApplyManifest(f.ctx, []byte(f.expand(
+	f.Must(f.server.ApplyManifest(f.Ctx, []byte(f.Expand(
 		"{apiVersion: fleetwright.dev/v1alpha1, kind: NodeMetricsConfig, metadata: {namespace: $ID, name: zz-mine}, spec: {nodeName: hung, inletTemp: {type: Fake, fetchInterval: 1s, overheatCelsius: 1}}}"))))
 	f.Eventually(metrics).Should(ContainSubstring(`celsius{node="hung",type="Fake"} 15.5`))
 	f.Eventually(overheat("hung")).Should(BeEmpty(), "a fake reading is behind no condition")
 	f.Eventually(f.sensorConfig(f.server, "hung")).Should(HaveField("Status.InletTemp.State", v1alpha1.SensorUnused))
 
-	f.must(f.server.Delete(f.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "outside"}}))
+	f.Must(f.server.Delete(f.Ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "outside"}}))
 	f.Eventually(metrics).ShouldNot(ContainSubstring(`node="outside"`))
 
-	f.must(f.hub.Delete(f.ctx, set))
-	f.awaitGone(f.hub, set)
-	f.Consistently(func() string { return f.kubectl(f.server, "get", "nodes", "-o=yaml") }).ShouldNot(Or(ContainSubstring("InletOverheat"), ContainSubstring("condition.fleetwright")))
+	f.Must(f.Hub.Delete(f.Ctx, set))
+	f.AwaitGone(f.Hub, set)
+	f.Consistently(func() string { return f.Kubectl(f.server, "get", "nodes", "-o=yaml") }).ShouldNot(Or(ContainSubstring("InletOverheat"), ContainSubstring("condition.fleetwright")))
 }
 
 func TestOneNodesBadTemplateOrMissingSecretStopsNoOther(t *testing.T) {
@@ -153,47 +155,47 @@ func TestOneNodesBadTemplateOrMissingSecretStopsNoOther(t *testing.T) {
 	f.login("bmc-a", "of-a", labelled)
 	f.login("bmc-b", "of-b", labelled)
 	f.login("bmc-c", "not-for-sensors", "")
-	f.apply(addonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.1]",
+	f.Apply(fixture.AddonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.1]",
 		`nodes: [{nodeSelector: {}, inletTemp: {type: Redfish, endpoint: "https://127.0.0.{{ .Node.IPv4.Octet4 }}", basicAuthSecret: {name: "bmc-{{ .Node.Hostname }}"}}}]`))
 
-	f.awaitReady(f.clusterAddon(f.cluster), v1alpha1.NodesFailingReason, "1 of 3 nodes", "For c: no Secret bmc-c has the label")
-	secrets := func() string { return f.kubectl(f.server, "get", "secrets", "-n", "$ID", "-o=name") }
+	f.AwaitReason(f.ClusterAddon(f.cluster), v1alpha1.NodesFailingReason, "1 of 3 nodes", "For c: no Secret bmc-c has the label")
+	secrets := func() string { return f.Kubectl(f.server, "get", "secrets", "-n", "$ID", "-o=name") }
 	// The status may come from a pass that still waited for the CRD.
 	f.Eventually(func() []string { return strings.Fields(secrets()) }).Should(ConsistOf(HaveSuffix("bmc-a"), HaveSuffix("bmc-b")))
-	f.Eventually(live(f.world, f.hub, &corev1.Secret{ObjectMeta: f.meta("bmc-a")})).Should(HaveField("Labels", HaveKey("clusterctl.cluster.x-k8s.io/move")))
+	f.Eventually(fixture.Live(f.Fixture, f.Hub, &corev1.Secret{ObjectMeta: f.Meta("bmc-a")})).Should(HaveField("Labels", HaveKey("clusterctl.cluster.x-k8s.io/move")))
 
 	f.login("bmc-c", "of-c", labelled)
-	f.awaitReady(f.clusterAddon(f.cluster), v1alpha1.ReadyReason)
-	f.kubectl(f.server, "patch", "node", "b", "--subresource=status", "--type=merge", `-p={"status":{"addresses":[]}}`)
-	f.awaitReady(f.clusterAddon(f.cluster), v1alpha1.NodesFailingReason, "For b: nodes[0].inletTemp.endpoint", "no internal IPv4 address")
-	f.must(f.server.Delete(f.ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a"}}))
-	f.awaitGone(f.server, &v1alpha1.NodeMetricsConfig{ObjectMeta: f.meta("$ID-a")})
+	f.AwaitReason(f.ClusterAddon(f.cluster), v1alpha1.ReadyReason)
+	f.Kubectl(f.server, "patch", "node", "b", "--subresource=status", "--type=merge", `-p={"status":{"addresses":[]}}`)
+	f.AwaitReason(f.ClusterAddon(f.cluster), v1alpha1.NodesFailingReason, "For b: nodes[0].inletTemp.endpoint", "no internal IPv4 address")
+	f.Must(f.server.Delete(f.Ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a"}}))
+	f.AwaitGone(f.server, &v1alpha1.NodeMetricsConfig{ObjectMeta: f.Meta("$ID-a")})
 	f.Expect(f.sensorConfig(f.server, "b")()).To(HaveField("Spec.InletTemp.Endpoint", "https://127.0.0.3"), "it keeps its last good config")
 	f.Expect(secrets()).To(ContainSubstring("bmc-b"))
 }
 
 func TestAddressAndCredentialsCanComeFromABareMetalHost(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	server, err := shared.StartAPIServer(w.ctx, w.id)
-	w.must(err)
+	w := newScenario(t)
+	server, err := shared.StartAPIServer(w.Ctx, w.ID)
+	w.Must(err)
 	t.Cleanup(server.Kill)
 	c := w.newCluster("one", server, false)
-	w.must(shared.CreateMachine(w.ctx, c.spec, metav1.ObjectMeta{Name: "metal", Labels: map[string]string{clusterv1.MachineControlPlaneLabel: "", "rack": "7"}}, infra.SandboxMachineSpec{}))
+	w.Must(shared.CreateMachine(w.Ctx, specOf(c), metav1.ObjectMeta{Name: "metal", Labels: map[string]string{clusterv1.MachineControlPlaneLabel: "", "rack": "7"}}, infra.SandboxMachineSpec{}))
 	w.login("host-login", "of-host", "")
-	w.apply(strings.Replace(crd("BareMetalHost", "metal3.io", ""), "name: v1", "name: v1alpha1", 1) + `---
+	w.Apply(strings.Replace(fixture.CRD("BareMetalHost", "metal3.io", ""), "name: v1", "name: v1alpha1", 1) + `---
 {apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {namespace: $ID, name: host}, spec: {consumerRef: {kind: SandboxMachine, namespace: $ID, name: metal},
   bmc: {address: "redfish://127.0.0.9/redfish/v1/Systems/1", credentialsName: host-login, disableCertificateVerification: true}}}`)
-	w.must(shared.AwaitMachines(w.ctx, c.spec.ObjectKey, 1))
+	w.Must(shared.AwaitMachines(w.Ctx, specOf(c).ObjectKey, 1))
 
-	w.apply(addonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/8]", `nodes: [{nodeSelector: {}, inletTemp: {type: Redfish, bareMetalHost: true},
+	w.Apply(fixture.AddonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/8]", `nodes: [{nodeSelector: {}, inletTemp: {type: Redfish, bareMetalHost: true},
 		deltaP: {type: DifferentialPressureAPI, endpoint: "http://127.0.{{ .Machine.Labels.rack }}.1"}}]`))
 
 	w.Eventually(w.sensorConfig(server, "metal")).Should(HaveField("Spec", And(
 		HaveField("InletTemp.Endpoint", "https://127.0.0.9"), HaveField("InletTemp.TLS.InsecureSkipVerify", true),
-		HaveField("InletTemp.BasicAuthSecret.Name", w.id+"-host-host-login"), HaveField("DeltaP.Endpoint", "http://127.0.7.1"))))
-	w.Expect(live(w, server, &corev1.Secret{ObjectMeta: w.meta("$ID-host-host-login")})()).To(HaveField("Data", HaveKeyWithValue("password", []byte("of-host"))))
-	w.patch(w.hub, &clusterv1.Machine{ObjectMeta: w.meta("metal")}, `{"metadata":{"labels":{"rack":"8"}}}`)
+		HaveField("InletTemp.BasicAuthSecret.Name", w.ID+"-host-host-login"), HaveField("DeltaP.Endpoint", "http://127.0.7.1"))))
+	w.Expect(fixture.Live(w.Fixture, server, &corev1.Secret{ObjectMeta: w.Meta("$ID-host-host-login")})()).To(HaveField("Data", HaveKeyWithValue("password", []byte("of-host"))))
+	w.Patch(w.Hub, &clusterv1.Machine{ObjectMeta: w.Meta("metal")}, `{"metadata":{"labels":{"rack":"8"}}}`)
 	w.Eventually(w.sensorConfig(server, "metal")).Should(HaveField("Spec.DeltaP.Endpoint", "http://127.0.8.1"))
 }
 
@@ -201,39 +203,39 @@ func TestAddressAndCredentialsCanComeFromABareMetalHost(t *testing.T) {
 func TestAnotherOwnersAPIServiceIsNeverTaken(t *testing.T) {
 	f := newFarm(t)
 	f.addHost("a", 2)
-	f.must(f.server.ApplyManifest(f.ctx, []byte(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.custom.metrics.k8s.io},
+	f.Must(f.server.ApplyManifest(f.Ctx, []byte(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.custom.metrics.k8s.io},
 		spec: {group: custom.metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: monitoring, name: adapter}}}`)))
 	if example, err := os.ReadFile(filepath.Join(shared.Root, "..", "shared", "examples", "node-metrics.yaml")); err == nil {
-		f.apply(strings.ReplaceAll(string(example), "namespace: default", "namespace: $ID"))
+		f.Apply(strings.ReplaceAll(string(example), "namespace: default", "namespace: $ID"))
 	} else {
-		f.apply(addonManifest("NodeMetricsSet", "$ID", "sensors", "slot: node-metrics", "customMetricsAPI: true", "nodes: [{nodeSelector: {}, inletTemp: {type: Fake}}]"))
+		f.Apply(fixture.AddonManifest("NodeMetricsSet", "$ID", "sensors", "slot: node-metrics", "customMetricsAPI: true", "nodes: [{nodeSelector: {}, inletTemp: {type: Fake}}]"))
 	}
-	set := &v1alpha1.NodeMetricsSet{ObjectMeta: f.meta("sensors")}
-	f.patch(f.hub, set, `{"spec":{"adopt":"Always"}}`)
+	set := &v1alpha1.NodeMetricsSet{ObjectMeta: f.Meta("sensors")}
+	f.Patch(f.Hub, set, `{"spec":{"adopt":"Always"}}`)
 	owners := func() string {
-		return f.kubectl(f.server, "get", "apiservices", "-o=jsonpath={.items[*].spec.service.name}")
+		return f.Kubectl(f.server, "get", "apiservices", "-o=jsonpath={.items[*].spec.service.name}")
 	}
 
-	f.awaitReady(set, v1alpha1.ClustersFailedReason, "v1beta1.custom.metrics.k8s.io is somebody else's")
+	f.AwaitReason(set, v1alpha1.ClustersFailedReason, "v1beta1.custom.metrics.k8s.io is somebody else's")
 	f.Expect(owners()).To(Equal("adapter"))
 	// The first pass already says so, and may end before the configs' CRD is established.
 	f.Eventually(func() (string, error) {
-		return f.server.Kubectl(f.ctx, nil, "get", "nodemetricsconfigs", "-A", "-o=name")
+		return f.server.Kubectl(f.Ctx, nil, "get", "nodemetricsconfigs", "-A", "-o=name")
 	}).Should(HaveSuffix("/node-metrics-a\n"))
 
-	f.kubectl(f.server, "delete", "apiservice", "v1beta1.custom.metrics.k8s.io")
+	f.Kubectl(f.server, "delete", "apiservice", "v1beta1.custom.metrics.k8s.io")
 	// With no collector behind it, the API is ours and is not available.
-	f.awaitReady(set, v1alpha1.ProgressingReason, "APIService v1beta1.custom.metrics.k8s.io", "Available=False")
+	f.AwaitReason(set, v1alpha1.ProgressingReason, "APIService v1beta1.custom.metrics.k8s.io", "Available=False")
 	f.Expect(owners()).To(Equal("node-metrics-collector node-metrics-collector"))
 }
 
 func TestProbeReadsADeviceOnce(t *testing.T) {
 	t.Parallel()
-	w, device := newWorld(t), new(devices.BMC)
+	w, device := newScenario(t), new(devices.BMC)
 	device.Celsius.Store(23)
 	url := "http://127.0.0.2:" + w.serveAt(map[int]http.Handler{2: device})
 	probe := func(env ...string) (string, error) {
-		command := exec.CommandContext(w.ctx, filepath.Join(shared.Root, "bin", "fleetwright-spoke"), "probe", "redfish", url, "-o", "json")
+		command := exec.CommandContext(w.Ctx, filepath.Join(shared.Root, "bin", "fleetwright-spoke"), "probe", "redfish", url, "-o", "json")
 		command.Env = append([]string{"HOME=" + t.TempDir()}, env...)
 		out, err := command.CombinedOutput()
 		return string(out), err

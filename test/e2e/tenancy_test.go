@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,30 +14,34 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
 
-// as returns the world of a user who has a ClusterRole in its namespace, and nothing else.
-func (w *world) as(name, role string) *world {
-	config, user, hub := w.account(name), *w, *w.hub
-	w.kubectl(w.hub, "create", "rolebinding", name, "-n=$ID", "--clusterrole="+role, "--serviceaccount=$ID:"+name)
-	var err error
-	hub.Client, err = client.New(config, client.Options{Scheme: w.hub.Scheme()})
-	w.must(err)
-	hub.Kubeconfig, user.hub = w.t.TempDir()+"/kubeconfig", &hub
-	w.write(hub.Kubeconfig, string(sandbox.Kubeconfig(config)))
-	w.Eventually(func() error { return hub.List(w.ctx, &v1alpha1.NodeAgentList{}, client.InNamespace(w.id)) }).Should(Succeed())
-	return &user
+// as returns the scenario of a user who has a ClusterRole in the test's namespace, and no other right.
+func (s *scenario) as(name, role string) *scenario {
+	config := s.account(name)
+	s.Kubectl(s.Hub, "create", "rolebinding", name, "-n=$ID", "--clusterrole="+role, "--serviceaccount=$ID:"+name)
+
+	hub, err := s.Env.Connect(s.Hub.Name, config)
+	s.Must(err)
+	hub.Kubeconfig = filepath.Join(s.T.TempDir(), "kubeconfig")
+	s.WriteFile(hub.Kubeconfig, string(testenv.Kubeconfig(config)))
+	s.Eventually(func() error { return hub.List(s.Ctx, &v1alpha1.NodeAgentList{}, client.InNamespace(s.ID)) }).Should(Succeed())
+
+	user := *s.Fixture
+	user.Hub = hub
+	return &scenario{Fixture: &user, sandbox: s.sandbox}
 }
 
 func TestATenantReachesNothingOfAnothers(t *testing.T) {
 	victim := newPool(t, 1)
 	victim.enforce("rolloutHold: 1s, budget: {maxPerHour: {total: 1}}, rules: [{when: {conditions: [Sick]}, steps: [{action: Drain}]}]")
-	victim.apply("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: keys, labels: {fleetwright.dev/sensor-credentials: 'true'}}, stringData: {k: secret}}")
-	own := newWorld(t).poolOn(nodeServer, 1)
+	victim.Apply("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: keys, labels: {fleetwright.dev/sensor-credentials: 'true'}}, stringData: {k: secret}}")
+	own := newScenario(t).poolOn(nodeServer, 1)
 	tenant := own.as("tenant", "cluster-admin")
 	refused := func(manifest string) Assertion {
-		return tenant.Expect(tenant.hub.ApplyManifest(tenant.ctx, []byte(tenant.expand(manifest))))
+		return tenant.Expect(tenant.TryApply(manifest))
 	}
 
 	// Each kind asks for every cluster, and for the other's Secret by its name.
@@ -49,70 +54,70 @@ func TestATenantReachesNothingOfAnothers(t *testing.T) {
 	} {
 		name := strings.ToLower(kind)
 		all := []string{settings, "clusterSelector: {}", "slot: $ID-" + name, "priority: 1000"}
-		refused(addonManifest(kind, "$ID", name, append(all, "namespaceSelector: {}")...)).To(MatchError(ContainSubstring("only objects in namespace fleetwright-system")))
-		refused(addonManifest(kind, "$ID", name, append(all, "overrides: [{clusterSelector: {}, patch: {namespaceSelector: {}}}]")...)).To(MatchError(ContainSubstring("is not a setting")))
-		refused(addonManifest(kind, victim.id, name, all...)).To(MatchError(ContainSubstring("forbidden")))
-		refused(strings.Replace(addonManifest(kind, "$ID", name, all...), "ame: keys", "ame: "+victim.id+"/keys", 1)).To(MatchError(ContainSubstring("Invalid value")), kind)
-		tenant.apply(addonManifest(kind, "$ID", name, all...))
-		tenant.Eventually(func() string { return tenant.kubectl(tenant.hub, "get", kind, name, "-n=$ID", "-o=wide") }).Should(MatchRegexp(`Secret keys does not exist: create it in namespace ` + tenant.id))
+		refused(fixture.AddonManifest(kind, "$ID", name, append(all, "namespaceSelector: {}")...)).To(MatchError(ContainSubstring("only objects in namespace fleetwright-system")))
+		refused(fixture.AddonManifest(kind, "$ID", name, append(all, "overrides: [{clusterSelector: {}, patch: {namespaceSelector: {}}}]")...)).To(MatchError(ContainSubstring("is not a setting")))
+		refused(fixture.AddonManifest(kind, victim.ID, name, all...)).To(MatchError(ContainSubstring("forbidden")))
+		refused(strings.Replace(fixture.AddonManifest(kind, "$ID", name, all...), "ame: keys", "ame: "+victim.ID+"/keys", 1)).To(MatchError(ContainSubstring("Invalid value")), kind)
+		tenant.Apply(fixture.AddonManifest(kind, "$ID", name, all...))
+		tenant.Eventually(func() string { return tenant.Kubectl(tenant.Hub, "get", kind, name, "-n=$ID", "-o=wide") }).Should(MatchRegexp(`Secret keys does not exist: create it in namespace ` + tenant.ID))
 	}
 	const policy = "{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: fleet}, spec: {clusterSelector: {}, namespaceSelector: {}}}"
 	refused(policy).To(MatchError(ContainSubstring("only objects in namespace fleetwright-system")))
-	refused("{apiVersion: fleetwright.dev/v1alpha1, kind: BMCSet, metadata: {namespace: $ID, name: a}, spec: {clusterNamespace: " + victim.id + ", hosts: []}}").
+	refused("{apiVersion: fleetwright.dev/v1alpha1, kind: BMCSet, metadata: {namespace: $ID, name: a}, spec: {clusterNamespace: " + victim.ID + ", hosts: []}}").
 		To(MatchError(ContainSubstring("must be in fleetwright-system")))
-	victim.agent("theirs", "registry.invalid/agent")
-	tenant.awaitReady(tenant.profile("intruder", "theirs", "a: b"), v1alpha1.AgentMissingReason)
+	victim.Agent("theirs", "registry.invalid/agent")
+	tenant.AwaitReason(tenant.Profile("intruder", "theirs", "a: b"), v1alpha1.AgentMissingReason)
 
 	// Its policy has the other's name, and its health check says that the other's holds it.
-	tenant.annotate(own.check, v1alpha1.ClaimedByAnnotation, victim.id+"/fleet")
+	tenant.Annotate(own.check, v1alpha1.ClaimedByAnnotation, victim.ID+"/fleet")
 	greedy := tenant.enforce("rolloutHold: 1s, priority: 1000, rules: [{when: {conditions: [Sick]}, steps: [{action: Drain}]}]")
-	tenant.Expect(live(tenant, tenant.hub, greedy)()).To(HaveField("Status.Clusters", BeEquivalentTo(1)))
+	tenant.Expect(fixture.Live(tenant.Fixture, tenant.Hub, greedy)()).To(HaveField("Status.Clusters", BeEquivalentTo(1)))
 	own.signal(own.workers()[0], "Sick", corev1.ConditionTrue)
 	incident := own.awaitIncident(own.workers()[0], v1alpha1.WaitingForRecoveryReason)
-	forgeRecords(tenant, incident, victim.id)
+	forgeRecords(tenant, incident, victim.ID)
 
-	victim.Expect(victim.status().Policies).To(ConsistOf(HaveField("BudgetLeft", Equal(&budget.Left{Concurrent: 10, PerHour: 1}))))
+	victim.Expect(victim.FleetStatus().Policies).To(ConsistOf(HaveField("BudgetLeft", Equal(&budget.Left{Concurrent: 10, PerHour: 1}))))
 	victim.signal(victim.workers()[0], "Sick", corev1.ConditionTrue)
-	victim.Expect(victim.awaitIncident(victim.workers()[0], v1alpha1.WaitingForRecoveryReason).Spec.Policy.Namespace).To(Equal(victim.id))
-	victim.Expect(victim.status().Clusters).To(ConsistOf(HaveField("Slots", And(HaveLen(1), HaveKey(victim.id)))))
-	tenant.Expect(tenant.status().Clusters).To(ConsistOf(HaveField("Name", own.Name)))
-	tenant.Expect(tenant.try("freeze", "").Err).To(ContainSubstring("forbidden"))
+	victim.Expect(victim.awaitIncident(victim.workers()[0], v1alpha1.WaitingForRecoveryReason).Spec.Policy.Namespace).To(Equal(victim.ID))
+	victim.Expect(victim.FleetStatus().Clusters).To(ConsistOf(HaveField("Slots", And(HaveLen(1), HaveKey(victim.ID)))))
+	tenant.Expect(tenant.FleetStatus().Clusters).To(ConsistOf(HaveField("Name", own.Name)))
+	tenant.Expect(tenant.TryCLI("freeze", "").Err).To(ContainSubstring("forbidden"))
 }
 
 // forgeRecords tries each kind that Fleetwright writes.
-func forgeRecords(tenant *world, incident *v1alpha1.Remediation, victim string) {
+func forgeRecords(tenant *scenario, incident *v1alpha1.Remediation, victim string) {
 	patch := func(text string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(text)) }
 	denied, theirs := MatchError(ContainSubstring("takes that right in namespace fleetwright-system")), v1alpha1.AddonReference{Kind: "NodeAgent", Namespace: victim, Name: "theirs"}
-	forged := tenant.meta("forged")
+	forged := tenant.Meta("forged")
 	for _, record := range []client.Object{
-		&v1alpha1.ClusterAddon{ObjectMeta: forged, Spec: v1alpha1.ClusterAddonSpec{ClusterName: tenant.id, Slot: victim, Addon: theirs, Revision: "x"}},
+		&v1alpha1.ClusterAddon{ObjectMeta: forged, Spec: v1alpha1.ClusterAddonSpec{ClusterName: tenant.ID, Slot: victim, Addon: theirs, Revision: "x"}},
 		&v1alpha1.AddonRollout{ObjectMeta: forged, Spec: v1alpha1.AddonRolloutSpec{Addon: theirs}},
 		&v1alpha1.Remediation{ObjectMeta: forged, Spec: incident.Spec},
 		&v1alpha1.HostRecord{ObjectMeta: forged},
 	} {
-		tenant.Expect(tenant.hub.Create(tenant.ctx, record)).To(denied, "%T", record)
+		tenant.Expect(tenant.Hub.Create(tenant.Ctx, record)).To(denied, "%T", record)
 	}
 	var slots v1alpha1.ClusterAddonList
-	tenant.must(tenant.hub.List(tenant.ctx, &slots, client.InNamespace(tenant.id)))
-	tenant.Expect(tenant.hub.Patch(tenant.ctx, &slots.Items[0], patch(fmt.Sprintf(`{"spec":{"addon":{"namespace":%q}}}`, victim)))).To(denied)
-	tenant.Expect(tenant.hub.Status().Patch(tenant.ctx, &slots.Items[0], patch(`{"status":{"objects":9}}`))).To(denied)
-	tenant.Expect(tenant.hub.Delete(tenant.ctx, &slots.Items[0])).To(denied)
-	tenant.Expect(tenant.hub.DeleteAllOf(tenant.ctx, &v1alpha1.AddonRollout{}, client.InNamespace(tenant.id))).To(denied)
-	tenant.Expect(tenant.hub.Patch(tenant.ctx, incident, patch(fmt.Sprintf(`{"spec":{"policy":{"namespace":%q}}}`, victim)))).To(denied)
-	tenant.Expect(tenant.hub.Delete(tenant.ctx, incident)).To(denied)
+	tenant.Must(tenant.Hub.List(tenant.Ctx, &slots, client.InNamespace(tenant.ID)))
+	tenant.Expect(tenant.Hub.Patch(tenant.Ctx, &slots.Items[0], patch(fmt.Sprintf(`{"spec":{"addon":{"namespace":%q}}}`, victim)))).To(denied)
+	tenant.Expect(tenant.Hub.Status().Patch(tenant.Ctx, &slots.Items[0], patch(`{"status":{"objects":9}}`))).To(denied)
+	tenant.Expect(tenant.Hub.Delete(tenant.Ctx, &slots.Items[0])).To(denied)
+	tenant.Expect(tenant.Hub.DeleteAllOf(tenant.Ctx, &v1alpha1.AddonRollout{}, client.InNamespace(tenant.ID))).To(denied)
+	tenant.Expect(tenant.Hub.Patch(tenant.Ctx, incident, patch(fmt.Sprintf(`{"spec":{"policy":{"namespace":%q}}}`, victim)))).To(denied)
+	tenant.Expect(tenant.Hub.Delete(tenant.Ctx, incident)).To(denied)
 }
 
 func TestAViewerLooksAnEditorSteersAndRightsInFleetwrightsNamespaceOpenItsRecords(t *testing.T) {
-	w, c := newAddonWorld(t)
+	w, c := newAddonScenario(t)
 	viewer, editor, admin := w.as("viewer", "fleetwright-viewer"), w.as("editor", "fleetwright-editor"), w.as("admin", "cluster-admin")
-	w.awaitReady(editor.agent("agent", "registry.invalid/agent"), v1alpha1.ReadyReason)
-	w.Expect(viewer.fleetwright("explain cluster one")).To(And(ContainSubstring("Slot "+w.id+": Ready"), ContainSubstring("may not read the manager's Lease")))
-	w.Expect(viewer.try("rollout pause agent -n $ID", "").Err).To(ContainSubstring("forbidden"))
-	editor.fleetwright("rollout pause agent")
-	w.Expect(editor.hub.List(w.ctx, &corev1.SecretList{}, client.InNamespace(w.id))).To(MatchError(ContainSubstring("forbidden")))
+	w.AwaitReason(editor.Agent("agent", "registry.invalid/agent"), v1alpha1.ReadyReason)
+	w.Expect(viewer.CLI("explain cluster one")).To(And(ContainSubstring("Slot "+w.ID+": Ready"), ContainSubstring("may not read the manager's Lease")))
+	w.Expect(viewer.TryCLI("rollout pause agent -n $ID", "").Err).To(ContainSubstring("forbidden"))
+	editor.CLI("rollout pause agent")
+	w.Expect(editor.Hub.List(w.Ctx, &corev1.SecretList{}, client.InNamespace(w.ID))).To(MatchError(ContainSubstring("forbidden")))
 
-	w.kubectl(w.hub, "create", "rolebinding", "$ID", "-n", v1alpha1.DefaultManagerNamespace, "--clusterrole=cluster-admin", "--serviceaccount=$ID:admin")
+	w.Kubectl(w.Hub, "create", "rolebinding", "$ID", "-n", v1alpha1.DefaultManagerNamespace, "--clusterrole=cluster-admin", "--serviceaccount=$ID:admin")
 	w.Eventually(func() error {
-		return admin.hub.Delete(w.ctx, w.clusterAddon(c), client.PropagationPolicy(metav1.DeletePropagationBackground))
+		return admin.Hub.Delete(w.Ctx, w.ClusterAddon(c), client.PropagationPolicy(metav1.DeletePropagationBackground))
 	}).Should(Succeed())
 }

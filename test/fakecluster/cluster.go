@@ -20,6 +20,8 @@ import (
 	"github.com/pkg/errors"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
+
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // Options are the same for all clusters of a fleet.
@@ -94,7 +96,7 @@ func New(ctx context.Context, name string, options Options, nodes ...string) (*C
 		}
 	}
 	for _, node := range nodes {
-		c.putNode(NewNode(node))
+		c.putNode(testenv.TypicalNode(node))
 	}
 	ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go c.beat(ctx)

@@ -27,6 +27,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/yaml"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
@@ -127,7 +128,7 @@ func (s *script) deliver(objects dynamic.Interface) {
 
 // followNodes uses stock's kind of cache, which streams its first list, in protobuf.
 func (s *script) followNodes(typed kubernetes.Interface) {
-	node, nodes := fakecluster.NewNode("n"), typed.CoreV1().Nodes()
+	node, nodes := testenv.TypicalNode("n"), typed.CoreV1().Nodes()
 	node.ManagedFields = nil
 	_, err := nodes.Create(s.ctx, node, metav1.CreateOptions{})
 	s.Expect(err).NotTo(HaveOccurred())

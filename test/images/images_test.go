@@ -23,7 +23,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 	. "github.com/onsi/gomega"
 
-	"github.com/fleetwright/fleetwright/test/tools"
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
 
 func filesOf(g Gomega, image v1.Image) map[string][]byte {
@@ -43,7 +43,7 @@ func filesOf(g Gomega, image v1.Image) map[string][]byte {
 
 func TestTheSpokeImageIsStaticAndReproducible(t *testing.T) {
 	g := NewWithT(t)
-	root, err := tools.Root()
+	root, err := checkout.Root()
 	g.Expect(err).NotTo(HaveOccurred())
 	var image v1.Image
 	var tarballs [2][]byte

@@ -14,7 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fleetwright/fleetwright/test/tools"
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
 
 func promtool(t *testing.T, files map[string][]byte, args ...string) {
@@ -23,9 +23,9 @@ func promtool(t *testing.T, files map[string][]byte, args ...string) {
 	for name, content := range files {
 		g.Expect(os.WriteFile(filepath.Join(dir, name), content, 0o600)).To(Succeed())
 	}
-	root, err := tools.Root()
+	root, err := checkout.Root()
 	g.Expect(err).NotTo(HaveOccurred())
-	command := exec.CommandContext(t.Context(), tools.Path(root, "promtool"), args...)
+	command := exec.CommandContext(t.Context(), checkout.Tool(root, "promtool"), args...)
 	command.Dir = dir
 	out, err := command.CombinedOutput()
 	g.Expect(err).NotTo(HaveOccurred(), "%s", out)

@@ -13,7 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
 
-	"github.com/fleetwright/fleetwright/test/devices"
+	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 

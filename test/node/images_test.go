@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 	"github.com/fleetwright/fleetwright/test/images"
-	"github.com/fleetwright/fleetwright/test/tools"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 )
 
 func buildImages(ctx context.Context, dir string) error {
-	root, err := tools.Root()
+	root, err := checkout.Root()
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func buildImages(ctx context.Context, dir string) error {
 		"fleetwright-spoke": builder.Spoke,
 		"vendor":            func(ctx context.Context) (v1.Image, error) { return buildVendorImage(ctx, builder) },
 		"idle": func(ctx context.Context) (v1.Image, error) {
-			program, err := builder.Compile(ctx, ".", "/", "", "./test/node/idle")
+			program, err := builder.Compile(ctx, "test", "/", "", "./node/idle")
 			if err != nil {
 				return nil, err
 			}

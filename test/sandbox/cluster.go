@@ -10,8 +10,9 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
-	"github.com/fleetwright/fleetwright/test/tools"
 )
 
 // Cluster describes a Cluster API cluster in the sandbox.
@@ -19,7 +20,7 @@ type Cluster struct {
 	client.ObjectKey
 	Labels map[string]string
 	// Server is where its Nodes are registered.
-	Server *APIServer
+	Server *testenv.APIServer
 	// Kubeconfig is what the hub is given. The default is Server's own.
 	Kubeconfig []byte
 	// Stalled keeps its infrastructure from being provisioned.
@@ -27,7 +28,7 @@ type Cluster struct {
 }
 
 // Workload returns the API server behind a Cluster, or nil.
-func (s *Sandbox) Workload(cluster client.ObjectKey) *APIServer {
+func (s *Sandbox) Workload(cluster client.ObjectKey) *testenv.APIServer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.workloads[cluster]
@@ -44,15 +45,15 @@ func (s *Sandbox) Anticipate(c Cluster) {
 func (s *Sandbox) CreateCluster(ctx context.Context, c Cluster) error {
 	s.Anticipate(c)
 	if c.Kubeconfig == nil {
-		c.Kubeconfig = Kubeconfig(c.Server.Config)
+		c.Kubeconfig = testenv.Kubeconfig(c.Server.Config)
 	}
 	meta := c.meta(c.Name)
 	meta.Labels = c.Labels
 	cluster := &clusterv1.Cluster{ObjectMeta: meta, Spec: clusterv1.ClusterSpec{
 		InfrastructureRef: infraRef("SandboxCluster", c.Name),
 		ClusterNetwork: clusterv1.ClusterNetwork{
-			Pods:     clusterv1.NetworkRanges{CIDRBlocks: []string{podRange}},
-			Services: clusterv1.NetworkRanges{CIDRBlocks: []string{serviceRange}},
+			Pods:     clusterv1.NetworkRanges{CIDRBlocks: []string{testenv.PodRange}},
+			Services: clusterv1.NetworkRanges{CIDRBlocks: []string{testenv.ServiceRange}},
 		},
 	}}
 	return s.create(ctx,
@@ -64,7 +65,7 @@ func (s *Sandbox) CreateCluster(ctx context.Context, c Cluster) error {
 // Initialise says that a Cluster's control plane is up, as a control plane
 // provider would. Stock never takes that back.
 func (s *Sandbox) Initialise(ctx context.Context, key client.ObjectKey) error {
-	return Await(ctx, "Cluster "+key.Name, func(ctx context.Context) error {
+	return testenv.Await(ctx, "Cluster "+key.Name, func(ctx context.Context) error {
 		var cluster clusterv1.Cluster
 		if err := s.Hub.Get(ctx, key, &cluster); err != nil {
 			return err
@@ -117,7 +118,7 @@ func (s *Sandbox) CreateWorkers(ctx context.Context, c Cluster, replicas, gpuHos
 
 // AwaitMachines waits until a Cluster has exactly count Machines, each with a Node.
 func (s *Sandbox) AwaitMachines(ctx context.Context, cluster client.ObjectKey, count int) error {
-	return Await(ctx, "the Machines of "+cluster.Name, func(ctx context.Context) error {
+	return testenv.Await(ctx, "the Machines of "+cluster.Name, func(ctx context.Context) error {
 		var machines clusterv1.MachineList
 		if err := s.Hub.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}); err != nil {
 			return err
@@ -150,7 +151,7 @@ func (c Cluster) meta(name string) metav1.ObjectMeta {
 func (c Cluster) machineSpec(host clusterv1.ContractVersionedObjectReference) clusterv1.MachineSpec {
 	// Naming the bootstrap data spares a bootstrap provider. Nothing reads it.
 	return clusterv1.MachineSpec{
-		ClusterName: c.Name, Version: "v" + tools.KubernetesVersion, InfrastructureRef: host, Bootstrap: clusterv1.Bootstrap{DataSecretName: new("unused")},
+		ClusterName: c.Name, Version: "v" + checkout.KubernetesVersion, InfrastructureRef: host, Bootstrap: clusterv1.Bootstrap{DataSecretName: new("unused")},
 	}
 }
 

@@ -10,19 +10,21 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // Collector is bin/fleetwright-spoke, run in place of a simulated pod.
 type Collector struct {
-	*Process
+	*testenv.Process
 	metrics *rest.Config
 }
 
 // RunCollector runs a delivered collector as a process, with its Deployment's
 // arguments and ServiceAccount. It listens on loopback.
-func (s *Sandbox) RunCollector(ctx context.Context, server *APIServer, key client.ObjectKey) (*Collector, error) {
+func (s *Sandbox) RunCollector(ctx context.Context, server *testenv.APIServer, key client.ObjectKey) (*Collector, error) {
 	var deployment appsv1.Deployment
-	if err := Await(ctx, "Deployment "+key.String(), func(ctx context.Context) error { return server.Get(ctx, key, &deployment) }); err != nil {
+	if err := testenv.Await(ctx, "Deployment "+key.String(), func(ctx context.Context) error { return server.Get(ctx, key, &deployment) }); err != nil {
 		return nil, err
 	}
 	pod, name := deployment.Spec.Template.Spec, server.Name+"-"+key.Name
@@ -30,8 +32,8 @@ func (s *Sandbox) RunCollector(ctx context.Context, server *APIServer, key clien
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig := s.path("state", name+".kubeconfig")
-	if err := os.WriteFile(kubeconfig, Kubeconfig(config), 0o600); err != nil {
+	kubeconfig := s.Path("state", name+".kubeconfig")
+	if err := os.WriteFile(kubeconfig, testenv.Kubeconfig(config), 0o600); err != nil {
 		return nil, err
 	}
 	args, addresses := slices.Concat(pod.Containers[0].Args, []string{"--kubeconfig=" + kubeconfig}), map[string]string{}
@@ -41,17 +43,17 @@ func (s *Sandbox) RunCollector(ctx context.Context, server *APIServer, key clien
 			if err != nil {
 				return nil, err
 			}
-			args[i], addresses[flag] = flag+"-bind-address="+loopback(port), "http://"+loopback(port)
+			args[i], addresses[flag] = flag+"-bind-address="+testenv.Loopback(port), "http://"+testenv.Loopback(port)
 		}
 	}
-	process, err := s.run(name, filepath.Join(s.Root, "bin", "fleetwright-spoke"), []string{"POD_NAME=" + name}, args...)
+	process, err := s.Run(name, filepath.Join(s.Root, "bin", "fleetwright-spoke"), []string{"POD_NAME=" + name}, args...)
 	if err != nil {
 		return nil, err
 	}
-	return &Collector{process, &rest.Config{Host: addresses["--metrics"]}}, process.await(ctx, answers(&rest.Config{Host: addresses["--health-probe"]}, "/healthz"))
+	return &Collector{process, &rest.Config{Host: addresses["--metrics"]}}, process.Await(ctx, testenv.Answers(&rest.Config{Host: addresses["--health-probe"]}, "/healthz"))
 }
 
 // Metrics returns what Prometheus would scrape.
 func (c *Collector) Metrics(ctx context.Context) (string, error) {
-	return Get(ctx, c.metrics, "/metrics")
+	return testenv.Get(ctx, c.metrics, "/metrics")
 }

@@ -12,12 +12,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/keyutil"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
 
@@ -41,7 +41,7 @@ type ControlPlane struct {
 // called. It needs StartControlPlaneProvider, and does not wait for any Machine.
 func (s *Sandbox) StartControlPlane(ctx context.Context, key client.ObjectKey, replicas int, version string) (*ControlPlane, error) {
 	name := key.Namespace + "-" + key.Name
-	log, err := os.Create(s.path("logs", name+"-kubeadm.log"))
+	log, err := os.Create(s.Path("logs", name+"-kubeadm.log"))
 	if err != nil {
 		return nil, err
 	}
@@ -95,13 +95,13 @@ func (p *ControlPlane) Upgrade(ctx context.Context, version string) error {
 	if err != nil {
 		return err
 	}
-	return p.sandbox.Hub.Patch(ctx, object, mergePatch(`{"spec":{"version":%q}}`, version))
+	return p.sandbox.Hub.Patch(ctx, object, testenv.MergePatch(`{"spec":{"version":%q}}`, version))
 }
 
 // startKubelets runs KWOK with its kubelet server, which the API server calls for pods/portforward.
 func (p *ControlPlane) startKubelets(ctx context.Context) error {
 	s := p.sandbox
-	crd, err := os.ReadFile(s.tool("kwok-portforwards.yaml"))
+	crd, err := os.ReadFile(s.Tool("kwok-portforwards.yaml"))
 	if err != nil {
 		return err
 	}
@@ -117,18 +117,19 @@ func (p *ControlPlane) startKubelets(ctx context.Context) error {
 		return err
 	}
 	p.kubeletPort = int32(number)
-	stages := s.path("state", p.Server.Name+"-kwok.yaml")
-	if err := os.WriteFile(stages, kwokStages, 0o600); err != nil {
-		return err
-	}
-	return p.Server.runBeside("kwok", "kwok", "--config="+stages, "--manage-all-nodes", "--enable-crds=PortForward",
-		"--server-address="+loopback(port), "--tls-cert-file="+s.path("state", "tls.crt"), "--tls-private-key-file="+s.path("state", "tls.key"))
+
+	return p.Server.StartKubelets(
+		"--enable-crds=PortForward",
+		"--server-address="+testenv.Loopback(port),
+		"--tls-cert-file="+s.Path("state", "tls.crt"),
+		"--tls-private-key-file="+s.Path("state", "tls.key"),
+	)
 }
 
 // createCluster makes the sandbox's authority the Cluster's etcd CA, from which the controller issues its client certificate.
 func (p *ControlPlane) createCluster(ctx context.Context) error {
 	s := p.sandbox
-	caKey, err := keyutil.MarshalPrivateKeyToPEM(s.ca.key)
+	caKey, err := keyutil.MarshalPrivateKeyToPEM(s.Authority.Key)
 	if err != nil {
 		return err
 	}
@@ -146,7 +147,7 @@ func (p *ControlPlane) createCluster(ctx context.Context) error {
 		return err
 	}
 	credentials := rest.TLSClientConfig{CAData: s.CA(), CertData: admin.Cert, KeyData: admin.Key}
-	p.Kubeconfig = Kubeconfig(&rest.Config{Host: p.Server.Config.Host, TLSClientConfig: credentials})
+	p.Kubeconfig = testenv.Kubeconfig(&rest.Config{Host: p.Server.Config.Host, TLSClientConfig: credentials})
 	return s.CreateCluster(ctx, p.Cluster)
 }
 
@@ -183,9 +184,5 @@ spec:
 
 func (p *ControlPlane) patchCluster(ctx context.Context, format string, args ...any) error {
 	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: p.Name}}
-	return errors.Wrap(p.sandbox.Hub.Patch(ctx, cluster, mergePatch(format, args...)), "patching the Cluster")
-}
-
-func mergePatch(format string, args ...any) client.Patch {
-	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))
+	return errors.Wrap(p.sandbox.Hub.Patch(ctx, cluster, testenv.MergePatch(format, args...)), "patching the Cluster")
 }

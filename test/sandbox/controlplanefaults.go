@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // KillKubelet turns a Machine's Node Unknown, and ends port-forwards to its pods. Its etcd member goes on voting.
@@ -23,10 +25,10 @@ func (p *ControlPlane) KillKubelet(ctx context.Context, machine string) error {
 		return err
 	}
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: machine}}
-	if err := p.Server.Patch(ctx, node, mergePatch(`{"metadata":{"labels":{%q:"true"}}}`, FailedLabel)); err != nil {
+	if err := p.Server.Patch(ctx, node, testenv.MergePatch(`{"metadata":{"labels":{%q:"true"}}}`, testenv.FailedLabel)); err != nil {
 		return err
 	}
-	return SetNodeCondition(ctx, p.Server, machine, corev1.NodeCondition{
+	return testenv.SetNodeCondition(ctx, p.Server, machine, corev1.NodeCondition{
 		Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Reason: "NodeStatusUnknown", LastTransitionTime: metav1.Now(),
 	})
 }
@@ -48,7 +50,7 @@ func (p *ControlPlane) KillEtcd(ctx context.Context, machine string) error {
 		return err
 	}
 	member.kill()
-	unready := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"true"}},"status":{"conditions":[{"type":"Ready","status":"False"}]}}`, FailedLabel)
+	unready := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"true"}},"status":{"conditions":[{"type":"Ready","status":"False"}]}}`, testenv.FailedLabel)
 	for _, component := range []string{"etcd", "kube-apiserver"} {
 		if err := p.Server.Status().Patch(ctx, staticPod(component, machine), client.RawPatch(types.StrategicMergePatchType, unready)); err != nil {
 			return err

@@ -9,6 +9,8 @@ import (
 	"github.com/pkg/errors"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/client-go/rest"
+
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // Contents are one API server's values in etcd, by keys such as secrets/default/name.
@@ -79,22 +81,22 @@ func (s *Sandbox) RevertEtcd(ctx context.Context, server string, earlier Content
 
 // BackUpEtcd copies etcd's data directory, which holds every API server's objects. etcd is down meanwhile.
 func (s *Sandbox) BackUpEtcd(ctx context.Context) error {
-	return s.copyWithEtcdDown(ctx, s.path("state", "etcd"), s.path("state", "etcd-backup"))
+	return s.copyWithEtcdDown(ctx, s.Path("state", "etcd"), s.Path("state", "etcd-backup"))
 }
 
 // RestoreEtcd puts the backup in place, so that etcd's revision goes back. As Kubernetes
 // advises, it restarts the API servers and their controllers. It leaves the manager running.
-func (s *Sandbox) RestoreEtcd(ctx context.Context, servers ...*APIServer) error {
+func (s *Sandbox) RestoreEtcd(ctx context.Context, servers ...*testenv.APIServer) error {
 	s.StopClusterAPI()
 	for _, server := range servers {
 		server.Kill()
 	}
-	err := s.copyWithEtcdDown(ctx, s.path("state", "etcd-backup"), s.path("state", "etcd"))
+	err := s.copyWithEtcdDown(ctx, s.Path("state", "etcd-backup"), s.Path("state", "etcd"))
 	if err != nil {
 		return err
 	}
 	for _, server := range servers {
-		err := server.revive(ctx)
+		err := server.Revive(ctx)
 		if err != nil {
 			return err
 		}
@@ -102,17 +104,8 @@ func (s *Sandbox) RestoreEtcd(ctx context.Context, servers ...*APIServer) error 
 	return s.ResumeClusterAPI()
 }
 
-// revive undoes Kill.
-func (a *APIServer) revive(ctx context.Context) error {
-	err := a.Restart(ctx)
-	for i := 1; i < len(a.processes) && err == nil; i++ {
-		a.processes[i], err = a.processes[i].again()
-	}
-	return err
-}
-
 func (s *Sandbox) copyWithEtcdDown(ctx context.Context, from, to string) error {
-	s.etcd.Kill()
+	s.Etcd.Kill()
 	err := os.RemoveAll(to)
 	if err != nil {
 		return err
@@ -121,19 +114,19 @@ func (s *Sandbox) copyWithEtcdDown(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	s.etcd, err = s.etcd.again()
+	s.Etcd, err = s.Etcd.RunAgain()
 	if err != nil {
 		return err
 	}
-	return s.etcd.await(ctx, answers(s.etcdConfig, "/health"))
+	return s.Etcd.Await(ctx, testenv.Answers(s.EtcdConfig, "/health"))
 }
 
 func (s *Sandbox) dialEtcd() (*clientv3.Client, error) {
-	tlsConfig, err := rest.TLSConfigFor(s.etcdConfig)
+	tlsConfig, err := rest.TLSConfigFor(s.EtcdConfig)
 	if err != nil {
 		return nil, err
 	}
-	return clientv3.New(clientv3.Config{Endpoints: []string{s.etcdURL}, TLS: tlsConfig})
+	return clientv3.New(clientv3.Config{Endpoints: []string{s.EtcdConfig.Host}, TLS: tlsConfig})
 }
 
 func etcdKey(server, key string) string { return "/" + server + "/" + key }

@@ -10,6 +10,8 @@ import (
 	"github.com/pkg/errors"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/client-go/rest"
+
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 const (
@@ -31,7 +33,7 @@ type etcdMember struct {
 	name               string
 	clientPort         int64
 	clientURL, peerURL string
-	process            *Process
+	process            *testenv.Process
 }
 
 func (m *etcdMember) isRunning() bool { return m.process != nil && !m.process.HasExited() }
@@ -51,7 +53,7 @@ func (c *etcdCluster) newMember(ctx context.Context, name string) (*etcdMember, 
 	if err != nil {
 		return nil, err
 	}
-	member := &etcdMember{name: name, clientURL: "https://" + loopback(clientPort), peerURL: "http://" + loopback(peerPort)}
+	member := &etcdMember{name: name, clientURL: "https://" + testenv.Loopback(clientPort), peerURL: "http://" + testenv.Loopback(peerPort)}
 	member.clientPort, err = strconv.ParseInt(clientPort, 10, 32)
 	return member, err
 }
@@ -114,11 +116,11 @@ func (c *etcdCluster) addAndPromote(ctx context.Context, etcd *clientv3.Client, 
 func (c *etcdCluster) start(member *etcdMember, state string, peers []string) (err error) {
 	s := c.sandbox
 	name := c.name + "-etcd-" + member.name
-	member.process, err = s.run(name, s.tool("etcd"), nil,
-		"--name="+member.name, "--data-dir="+s.path("state", name), "--unsafe-no-fsync", "--log-level=warn", "--enable-grpc-gateway=false",
+	member.process, err = s.Run(name, s.Tool("etcd"), nil,
+		"--name="+member.name, "--data-dir="+s.Path("state", name), "--unsafe-no-fsync", "--log-level=warn", "--enable-grpc-gateway=false",
 		"--listen-client-urls="+member.clientURL, "--advertise-client-urls="+member.clientURL,
-		"--cert-file="+s.path("state", "tls.crt"), "--key-file="+s.path("state", "tls.key"),
-		"--client-cert-auth", "--trusted-ca-file="+s.path("state", "ca.crt"),
+		"--cert-file="+s.Path("state", "tls.crt"), "--key-file="+s.Path("state", "tls.key"),
+		"--client-cert-auth", "--trusted-ca-file="+s.Path("state", "ca.crt"),
 		"--listen-peer-urls="+member.peerURL, "--initial-advertise-peer-urls="+member.peerURL,
 		"--initial-cluster="+strings.Join(peers, ","), "--initial-cluster-state="+state,
 		"--quota-backend-bytes="+strconv.Itoa(etcdQuota),
@@ -139,7 +141,7 @@ func (c *etcdCluster) runningVoters() []string {
 
 // call gives work a client of these endpoints, for etcdCallTimeout at most.
 func (c *etcdCluster) call(ctx context.Context, endpoints []string, work func(context.Context, *clientv3.Client) error) error {
-	tlsConfig, err := rest.TLSConfigFor(c.sandbox.etcdConfig)
+	tlsConfig, err := rest.TLSConfigFor(c.sandbox.EtcdConfig)
 	if err != nil {
 		return err
 	}

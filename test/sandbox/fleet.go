@@ -28,7 +28,7 @@ func (s *Sandbox) StartFleet(ctx context.Context) error {
 	if err := s.StartHub(ctx); err != nil {
 		return err
 	}
-	s.say("Starting the workload clusters")
+	s.report("Starting the workload clusters")
 	group, ctx := errgroup.WithContext(ctx)
 	for _, cluster := range Fleet() {
 		group.Go(func() (err error) {
@@ -47,7 +47,7 @@ func (s *Sandbox) StartFleet(ctx context.Context) error {
 			if err := s.AwaitMachines(ctx, cluster.ObjectKey, FleetMachines); err != nil {
 				return err
 			}
-			s.say("  " + cluster.Name + " is up")
+			s.report("  " + cluster.Name + " is up")
 			return nil
 		})
 	}

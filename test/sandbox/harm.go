@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // HarmfulImage is the part of an image's name that makes BreakNodes fail its node.
@@ -29,10 +31,10 @@ func BreakNodes(ctx context.Context, workload client.Client) {
 			}
 		}
 		for node := range harmed {
-			broken[node] = broken[node] || FailNode(ctx, workload, node) == nil
+			broken[node] = broken[node] || testenv.FailNode(ctx, workload, node) == nil
 		}
 		for node, is := range broken {
-			broken[node] = is && (harmed[node] || RecoverNode(ctx, workload, node) != nil)
+			broken[node] = is && (harmed[node] || testenv.RecoverNode(ctx, workload, node) != nil)
 		}
 	}
 }

@@ -2,153 +2,148 @@ package sandbox
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"os/exec"
 
-	"github.com/go-logr/logr/funcr"
 	"github.com/pkg/errors"
 	"k8s.io/client-go/rest"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/config"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/fleetwright/fleetwright/test/sandbox/infra"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
-// StartHub starts the management cluster: its API server, stock Cluster API,
-// the infrastructure provider and Fleetwright.
-func (s *Sandbox) StartHub(ctx context.Context) (err error) {
-	s.say("Starting the hub's API server")
-	if s.Hub, err = s.StartAPIServer(ctx, "hub"); err != nil {
-		return err
-	}
-	s.say("Installing Cluster API and Fleetwright")
-	capiManifest, err := os.ReadFile(s.tool("capi-core.yaml"))
+// StartHub starts the management cluster: its API server, Cluster API's controllers, the
+// infrastructure provider and Fleetwright.
+func (s *Sandbox) StartHub(ctx context.Context) error {
+	s.report("Starting the hub's API server")
+	hub, err := s.StartAPIServer(ctx, "hub")
 	if err != nil {
 		return err
 	}
-	capi, err := s.install(ctx, "capi", capiManifest)
+	s.Hub = hub
+
+	s.report("Installing Cluster API and Fleetwright")
+	clusterAPI, err := s.installFromTools(ctx, "capi", "capi-core.yaml")
 	if err != nil {
 		return err
 	}
-	ownManifest, err := exec.CommandContext(ctx, s.Program, "manifests", "--image=registry.invalid/fleetwright:dev", "--spoke-image=registry.invalid/fleetwright-spoke:dev").Output()
-	if err != nil {
-		return errors.Wrap(err, "fleetwright manifests")
-	}
-	fleetwright, err := s.install(ctx, "fleetwright", ownManifest)
+	fleetwright, err := s.installFleetwright(ctx)
 	if err != nil {
 		return err
 	}
 	if err := s.installProviderCRDs(ctx); err != nil {
 		return err
 	}
-	// Started after the CRDs, or the garbage collector needs 30s to find them.
-	controllers := []string{"--controllers=garbage-collector-controller,namespace-controller,serviceaccount-controller,clusterrole-aggregation-controller"}
-	if IsIsolated() {
-		// This hub is to get a real node, and needs them all.
-		controllers = []string{"--allocate-node-cidrs", "--cluster-cidr=" + podRange, "--node-monitor-period=1s"}
-	}
-	if err := s.startControllerManager(s.Hub, controllers...); err != nil {
+	// The garbage collector needs 30s to find CRDs that are installed after it starts.
+	if err := hub.StartControllerManager(hubControllerManagerFlags()...); err != nil {
 		return err
 	}
-	s.say("Starting Cluster API and the Fleetwright manager")
-	if err := s.startClusterAPI(ctx, capi); err != nil {
+
+	s.report("Starting Cluster API and the Fleetwright manager")
+	s.clusterAPI, err = s.startClusterAPIController(ctx, clusterAPIController{
+		name:         "capi",
+		tool:         "capi-core",
+		installation: clusterAPI,
+		resourcePath: "/apis/cluster.x-k8s.io/v1beta2/clusters",
+		flags:        s.ClusterAPIFlags,
+	})
+	if err != nil {
 		return err
 	}
 	if err := s.startProvider(); err != nil {
 		return err
 	}
-	if s.Manager, err = s.newManager(ctx, fleetwright); err != nil {
+	s.Manager, err = s.newManager(ctx, fleetwright)
+	if err != nil {
 		return err
 	}
 	return s.Manager.Start(ctx)
 }
 
-func (s *Sandbox) startClusterAPI(ctx context.Context, capi installation) error {
+func hubControllerManagerFlags() []string {
+	if IsIsolated() {
+		// This hub is to get a real node, and needs every controller.
+		return []string{"--allocate-node-cidrs", "--cluster-cidr=" + testenv.PodRange, "--node-monitor-period=1s"}
+	}
+	return []string{testenv.HubControllers}
+}
+
+// installFromTools installs a controller from its manifest in bin/tools.
+func (s *Sandbox) installFromTools(ctx context.Context, name, manifestName string) (testenv.Installation, error) {
+	objects, err := s.ReadToolManifest(manifestName)
+	if err != nil {
+		return testenv.Installation{}, err
+	}
+	return s.Hub.Install(ctx, name, objects)
+}
+
+// installFleetwright installs the manifests that Program prints.
+func (s *Sandbox) installFleetwright(ctx context.Context) (testenv.Installation, error) {
+	command := exec.CommandContext(ctx, s.Program, "manifests",
+		"--image=registry.invalid/fleetwright:dev",
+		"--spoke-image=registry.invalid/fleetwright-spoke:dev")
+	manifest, err := command.Output()
+	if err != nil {
+		return testenv.Installation{}, errors.Wrap(err, "fleetwright manifests")
+	}
+
+	objects, err := testenv.Decode(manifest)
+	if err != nil {
+		return testenv.Installation{}, err
+	}
+	return s.Hub.Install(ctx, "fleetwright", objects)
+}
+
+// clusterAPIController describes one of Cluster API's programs.
+type clusterAPIController struct {
+	name string
+	// tool is the program's name in bin/tools.
+	tool         string
+	installation testenv.Installation
+	// resourcePath is a path on the hub that the program must be allowed to read.
+	resourcePath string
+	flags        []string
+}
+
+func (s *Sandbox) startClusterAPIController(ctx context.Context, controller clusterAPIController) (*testenv.Process, error) {
+	installed := controller.installation
+
+	// Its roles are aggregated, which takes the controller manager a moment.
+	hasRights := testenv.Answers(installed.Config, controller.resourcePath)
+	if err := testenv.Await(ctx, "the RBAC of "+controller.name, hasRights); err != nil {
+		return nil, err
+	}
+
 	healthPort, err := s.ReservePort(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	// Its roles are aggregated, which takes the controller manager a moment.
-	if err := Await(ctx, "Cluster API's RBAC", answers(capi.config, "/apis/cluster.x-k8s.io/v1beta2/clusters")); err != nil {
-		return err
+	variables := []string{"POD_NAMESPACE=" + installed.Namespace, "POD_NAME=" + controller.name, "POD_UID=" + controller.name}
+	flags := []string{
+		"--kubeconfig=" + installed.Kubeconfig,
+		"--webhook-port=" + installed.WebhookPort,
+		"--webhook-cert-dir=" + s.Path("state"),
+		"--health-addr=" + testenv.Loopback(healthPort),
+		"--diagnostics-address=0",
 	}
-	s.clusterAPI, err = s.run("capi", s.tool("capi-core"),
-		[]string{"POD_NAMESPACE=" + capi.namespace, "POD_NAME=capi", "POD_UID=capi"},
-		append([]string{
-			"--kubeconfig=" + capi.kubeconfig, "--webhook-port=" + capi.webhookPort, "--webhook-cert-dir=" + s.path("state"),
-			"--health-addr=" + loopback(healthPort), "--diagnostics-address=0",
-		}, s.ClusterAPIFlags...)...)
+	process, err := s.Run(controller.name, s.Tool(controller.tool), variables, append(flags, controller.flags...)...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.clusterAPI.await(ctx, answers(&rest.Config{Host: "http://" + loopback(healthPort)}, "/readyz"))
+
+	health := &rest.Config{Host: "http://" + testenv.Loopback(healthPort)}
+	return process, process.Await(ctx, testenv.Answers(health, "/readyz"))
 }
 
-// StopClusterAPI kills stock's controllers, and its webhooks with them.
-func (s *Sandbox) StopClusterAPI() { s.clusterAPI.Kill() }
-
-// ResumeClusterAPI starts them again.
-func (s *Sandbox) ResumeClusterAPI() (err error) {
-	s.clusterAPI, err = s.clusterAPI.again()
-	return err
+// StopClusterAPI kills Cluster API's controllers, and its webhooks with them.
+func (s *Sandbox) StopClusterAPI() {
+	s.clusterAPI.Kill()
 }
 
-func (s *Sandbox) installProviderCRDs(ctx context.Context) error {
-	files, err := fs.Glob(infra.CRDs, "crd/*.yaml")
+// ResumeClusterAPI undoes StopClusterAPI.
+func (s *Sandbox) ResumeClusterAPI() error {
+	restarted, err := s.clusterAPI.RunAgain()
 	if err != nil {
 		return err
 	}
-	for _, file := range files {
-		text, err := infra.CRDs.ReadFile(file)
-		if err != nil {
-			return err
-		}
-		if err := s.Hub.ApplyManifest(ctx, text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// startProvider runs the infrastructure provider in this process.
-func (s *Sandbox) startProvider() error {
-	file, err := os.Create(s.path("logs", "provider.log"))
-	if err != nil {
-		return err
-	}
-	log := funcr.New(func(name, entry string) { _, _ = file.WriteString(name + " " + entry + "\n") }, funcr.Options{LogTimestamp: true})
-	ctrl.SetLogger(log)
-	mgr, err := ctrl.NewManager(s.Hub.Config, ctrl.Options{
-		Scheme: s.scheme, Logger: log, Metrics: metricsserver.Options{BindAddress: "0"},
-		Controller: config.Controller{SkipNameValidation: new(true)},
-	})
-	if err != nil {
-		return err
-	}
-	provider := &infra.Provider{Hub: s.Hub, Workload: func(cluster client.ObjectKey) (client.Client, error) {
-		if server := s.Workload(cluster); server != nil {
-			return server, nil
-		}
-		return nil, errors.Errorf("the sandbox has no API server for Cluster %s", cluster)
-	}}
-	if err := provider.SetupWithManager(mgr); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		if err := mgr.Start(ctx); err != nil {
-			log.Error(err, "The provider stopped")
-		}
-	}()
-	s.stopProvider = func() {
-		cancel()
-		<-stopped
-		_ = file.Close()
-	}
+	s.clusterAPI = restarted
 	return nil
 }

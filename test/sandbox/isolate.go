@@ -10,10 +10,9 @@ import (
 	"syscall"
 
 	"github.com/pkg/errors"
-)
 
-// NodeAddress is the real node's, on a bridge that leads nowhere.
-const NodeAddress = "10.250.0.1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+)
 
 const isolatedVariable = "FLEETWRIGHT_ISOLATED"
 
@@ -88,8 +87,8 @@ func PrepareIsolation(ctx context.Context) error {
 		}
 	}
 	return runAll(ctx, "mount --make-rshared /",
-		"ip link set lo up", "ip link add node0 type bridge", "ip address add "+NodeAddress+"/24 dev node0", "ip link set node0 up",
-		"ip route add "+serviceRange+" dev node0")
+		"ip link set lo up", "ip link add node0 type bridge", "ip address add "+testenv.NodeAddress+"/24 dev node0", "ip link set node0 up",
+		"ip route add "+testenv.ServiceRange+" dev node0")
 }
 
 func runAll(ctx context.Context, commands ...string) error {

@@ -14,6 +14,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
 
@@ -106,7 +107,7 @@ func (p *ControlPlane) joinHost(ctx context.Context, machine *clusterv1.Machine)
 		}
 	}
 	infraMachine := &infra.SandboxMachine{ObjectMeta: p.meta(machine.Spec.InfrastructureRef.Name)}
-	if err := p.sandbox.Hub.Patch(ctx, infraMachine, mergePatch(`{"spec":{"stalled":false}}`)); err != nil {
+	if err := p.sandbox.Hub.Patch(ctx, infraMachine, testenv.MergePatch(`{"spec":{"stalled":false}}`)); err != nil {
 		return err
 	}
 	host.hasJoined = true
@@ -133,12 +134,12 @@ func (p *ControlPlane) reportBootstrapData(ctx context.Context, machine *cluster
 	config.SetNamespace(machine.Namespace)
 	config.SetName(machine.Spec.Bootstrap.ConfigRef.Name)
 	// Without this annotation the controller would dial the host's own API server, to read its certificate.
-	expiry := mergePatch(`{"metadata":{"annotations":{%q:%q}}}`,
-		clusterv1.MachineCertificatesExpiryDateAnnotation, p.sandbox.ca.cert.NotAfter.Format(time.RFC3339))
+	expiry := testenv.MergePatch(`{"metadata":{"annotations":{%q:%q}}}`,
+		clusterv1.MachineCertificatesExpiryDateAnnotation, p.sandbox.Authority.Cert.NotAfter.Format(time.RFC3339))
 	if err := p.sandbox.Hub.Patch(ctx, config, expiry); err != nil {
 		return err
 	}
-	created := mergePatch(`{"status":{"dataSecretName":"unused","initialization":{"dataSecretCreated":true}}}`)
+	created := testenv.MergePatch(`{"status":{"dataSecretName":"unused","initialization":{"dataSecretCreated":true}}}`)
 	return p.sandbox.Hub.Status().Patch(ctx, config, created)
 }
 

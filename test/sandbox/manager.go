@@ -14,12 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // Manager is bin/fleetwright, run with the flags and the ServiceAccount of the
 // shipped Deployment.
 type Manager struct {
-	*Process
+	*testenv.Process
 	// MetricsURL is the address of its metrics server, and ProfileURL that of Go's profiles.
 	MetricsURL, ProfileURL string
 
@@ -29,7 +30,7 @@ type Manager struct {
 	healthURL string
 }
 
-func (s *Sandbox) newManager(ctx context.Context, installed installation) (*Manager, error) {
+func (s *Sandbox) newManager(ctx context.Context, installed testenv.Installation) (*Manager, error) {
 	healthPort, err := s.ReservePort(ctx)
 	if err != nil {
 		return nil, err
@@ -43,16 +44,16 @@ func (s *Sandbox) newManager(ctx context.Context, installed installation) (*Mana
 		return nil, err
 	}
 	return &Manager{
-		ProfileURL: "http://" + loopback(profilePort),
-		MetricsURL: "https://" + loopback(metricsPort),
+		ProfileURL: "http://" + testenv.Loopback(profilePort),
+		MetricsURL: "https://" + testenv.Loopback(metricsPort),
 		sandbox:    s,
-		lease:      &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: installed.namespace, Name: v1alpha1.LeaseName}},
-		healthURL:  "http://" + loopback(healthPort),
-		args: slices.Concat(installed.args, []string{
-			"--kubeconfig=" + installed.kubeconfig,
-			"--webhook-bind-address=" + loopback(installed.webhookPort), "--webhook-cert-dir=" + s.path("state"),
-			"--metrics-bind-address=" + loopback(metricsPort), "--metrics-cert-dir=" + s.path("state"),
-			"--health-probe-bind-address=" + loopback(healthPort), "--pprof-bind-address=" + loopback(profilePort), "--bmc-networks=127.0.0.1",
+		lease:      &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: installed.Namespace, Name: v1alpha1.LeaseName}},
+		healthURL:  "http://" + testenv.Loopback(healthPort),
+		args: slices.Concat(installed.Args, []string{
+			"--kubeconfig=" + installed.Kubeconfig,
+			"--webhook-bind-address=" + testenv.Loopback(installed.WebhookPort), "--webhook-cert-dir=" + s.Path("state"),
+			"--metrics-bind-address=" + testenv.Loopback(metricsPort), "--metrics-cert-dir=" + s.Path("state"),
+			"--health-probe-bind-address=" + testenv.Loopback(healthPort), "--pprof-bind-address=" + testenv.Loopback(profilePort), "--bmc-networks=127.0.0.1",
 		}),
 	}, nil
 }
@@ -73,13 +74,13 @@ func (m *Manager) Start(ctx context.Context, flags ...string) error {
 // Recover runs it again after it has died, as a kubelet would. It leads once the old Lease has run out.
 func (m *Manager) Recover(ctx context.Context, flags ...string) (err error) {
 	s := m.sandbox
-	m.Process, err = s.run("fleetwright", s.Program,
+	m.Process, err = s.Run("fleetwright", s.Program,
 		[]string{"POD_NAMESPACE=" + m.lease.Namespace}, slices.Concat(m.args, flags)...)
 	if err != nil {
 		return err
 	}
-	return m.await(ctx, func(ctx context.Context) error {
-		if err := answers(&rest.Config{Host: m.healthURL}, "/readyz")(ctx); err != nil {
+	return m.Await(ctx, func(ctx context.Context) error {
+		if err := testenv.Answers(&rest.Config{Host: m.healthURL}, "/readyz")(ctx); err != nil {
 			return err
 		}
 		var lease coordinationv1.Lease
@@ -97,7 +98,7 @@ func (m *Manager) Recover(ctx context.Context, flags ...string) (err error) {
 func (m *Manager) Metric(ctx context.Context, name string) (values []float64, _ error) {
 	config := rest.CopyConfig(m.sandbox.Hub.Config)
 	config.Host = m.MetricsURL
-	text, err := Get(ctx, config, "/metrics")
+	text, err := testenv.Get(ctx, config, "/metrics")
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ") {
 			value, _ := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)

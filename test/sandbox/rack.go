@@ -18,7 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/test/devices"
+	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 )
 
 // Rack is simulated hardware for the Machines that a cluster has now, on one loopback
@@ -55,7 +56,7 @@ func (s *Sandbox) NewRack(ctx context.Context, c Cluster) (*Rack, error) {
 		host.GPUs.HostLabel = fmt.Sprintf("Hostname=%q", name)
 		host.BMC.OnPower = func(on bool) {
 			if err := host.follow(ctx, c.Server, name, on); err != nil && ctx.Err() == nil {
-				s.say("Host " + name + ": " + err.Error())
+				s.report("Host " + name + ": " + err.Error())
 			}
 		}
 		rack.Hosts[name] = host
@@ -77,7 +78,7 @@ func (s *Sandbox) NewRack(ctx context.Context, c Cluster) (*Rack, error) {
 
 func (h *Host) follow(ctx context.Context, workload client.Client, node string, on bool) error {
 	if !on {
-		return FailNode(ctx, workload, node)
+		return testenv.FailNode(ctx, workload, node)
 	}
 	if !h.Stubborn.Load() {
 		h.GPUs.XID.Store(0)
@@ -86,7 +87,7 @@ func (h *Host) follow(ctx context.Context, workload client.Client, node string, 
 	if err := workload.Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node}}, boot); err != nil {
 		return errors.Wrap(err, "booting")
 	}
-	return RecoverNode(ctx, workload, node)
+	return testenv.RecoverNode(ctx, workload, node)
 }
 
 // The slots of the add-ons in Watchers.

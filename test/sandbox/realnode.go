@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/pkg/errors"
+
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 const (
@@ -56,16 +58,16 @@ func (s *Sandbox) StartRealNode(ctx context.Context, images ...string) error {
 		return errors.New("a real node runs only in namespaces of its own")
 	}
 	for name, content := range map[string]string{"containerd.toml": containerdConfig, "kubelet.yaml": kubeletConfig} {
-		if err := os.WriteFile(s.path("state", name), []byte(content), 0o600); err != nil {
+		if err := os.WriteFile(s.Path("state", name), []byte(content), 0o600); err != nil {
 			return err
 		}
 	}
 	path := []string{"PATH=" + os.Getenv("PATH")}
-	containerd, err := s.run("containerd", "containerd", path, "--config="+s.path("state", "containerd.toml"))
+	containerd, err := s.Run("containerd", "containerd", path, "--config="+s.Path("state", "containerd.toml"))
 	if err != nil {
 		return err
 	}
-	if err := containerd.await(ctx, func(ctx context.Context) error { _, err := ctr(ctx, "version"); return err }); err != nil {
+	if err := containerd.Await(ctx, func(ctx context.Context) error { _, err := ctr(ctx, "version"); return err }); err != nil {
 		return err
 	}
 	for _, image := range images {
@@ -73,32 +75,29 @@ func (s *Sandbox) StartRealNode(ctx context.Context, images ...string) error {
 			return err
 		}
 	}
-	if err := s.Hub.runBeside("scheduler", "kube-scheduler", "--secure-port=0", "--leader-elect=false"); err != nil {
+	if err := s.Hub.StartScheduler(); err != nil {
 		return err
 	}
 	common := []string{"--kubeconfig=" + s.Hub.Kubeconfig, "--hostname-override=" + NodeName}
 	// These flags keep it off the machine's own connection tracking.
-	_, err = s.run("kube-proxy", s.tool("kube-proxy"), path, append(common, "--proxy-mode=iptables", "--cluster-cidr="+podRange, "--oom-score-adj=0",
+	_, err = s.Run("kube-proxy", s.Tool("kube-proxy"), path, append(common, "--proxy-mode=iptables", "--cluster-cidr="+testenv.PodRange, "--oom-score-adj=0",
 		"--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0")...)
 	if err != nil {
 		return err
 	}
-	kubelet, err := s.run("kubelet", s.tool("kubelet"), path, append(common, "--config="+s.path("state", "kubelet.yaml"), "--node-ip="+NodeAddress)...)
+	s.kubelet, err = s.Run("kubelet", s.Tool("kubelet"), path, append(common, "--config="+s.Path("state", "kubelet.yaml"), "--node-ip="+testenv.NodeAddress)...)
 	if err != nil {
 		return err
 	}
-	return kubelet.await(ctx, answers(s.Hub.Config, "/api/v1/nodes/"+NodeName))
+	return s.kubelet.Await(ctx, testenv.Answers(s.Hub.Config, "/api/v1/nodes/"+NodeName))
 }
 
 // StopRealNode has containerd delete its containers, or their cgroups would stay.
 func (s *Sandbox) StopRealNode(ctx context.Context) {
-	s.mu.Lock()
-	for _, process := range s.processes {
-		if process.name == "kubelet" {
-			process.Kill()
-		}
+	if s.kubelet != nil {
+		s.kubelet.Kill()
 	}
-	s.mu.Unlock()
+
 	tasks, _ := ctr(ctx, "tasks", "list", "--quiet")
 	for task := range strings.FieldsSeq(tasks) {
 		_, _ = ctr(ctx, "tasks", "delete", "--force", task)

@@ -4,23 +4,29 @@ import (
 	"crypto/tls"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 )
 
-// SimulatorOptions returns those for simulated clusters with no latency. A real
-// API server sends bookmarks as often, and a real kubelet its status a fifth as often.
+// SimulatorOptions returns the options for simulated clusters with no latency. A real API server
+// sends bookmarks as often as they do, and a real kubelet sends its status a fifth as often.
 func (s *Sandbox) SimulatorOptions() (fakecluster.Options, error) {
-	certificate, err := tls.X509KeyPair(s.ca.serving.Cert, s.ca.serving.Key)
-	return fakecluster.Options{Certificate: certificate, CA: s.CA(), Heartbeat: time.Minute, Bookmarks: time.Minute}, err
+	certificate, err := tls.X509KeyPair(s.Authority.Serving.Cert, s.Authority.Serving.Key)
+	if err != nil {
+		return fakecluster.Options{}, err
+	}
+	return fakecluster.Options{
+		Certificate: certificate,
+		CA:          s.CA(),
+		Heartbeat:   time.Minute,
+		Bookmarks:   time.Minute,
+	}, nil
 }
 
-// Simulated lets one take the place of a real API server. It has no processes and no audit log.
-func (s *Sandbox) Simulated(cluster *fakecluster.Cluster) (_ *APIServer, err error) {
-	server := &APIServer{Name: cluster.Name, Config: cluster.Config(), sandbox: s}
-	// It may hang.
-	server.Config.Timeout = 3 * time.Second
-	server.Client, err = client.New(server.Config, client.Options{Scheme: s.scheme})
-	return server, err
+// Simulated lets a simulated cluster take the place of a real API server. The result has no
+// processes and no audit log.
+func (s *Sandbox) Simulated(cluster *fakecluster.Cluster) (*testenv.APIServer, error) {
+	config := cluster.Config()
+	config.Timeout = 3 * time.Second // A simulated cluster may be told to hang.
+	return s.Connect(cluster.Name, config)
 }

@@ -3,6 +3,8 @@ package tools
 import (
 	"context"
 	"os"
+
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
 
 // ControlPlane installs the KubeadmControlPlane controller, and the manifests that
@@ -26,5 +28,5 @@ func (i Installer) ControlPlane(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(Path(i.Root, "kwok-portforwards.yaml"), crd, 0o600)
+	return os.WriteFile(checkout.Tool(i.Root, "kwok-portforwards.yaml"), crd, 0o600)
 }

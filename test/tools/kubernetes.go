@@ -13,12 +13,12 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
 
 const (
-	// KubernetesVersion is the release that is installed.
-	KubernetesVersion = "1.34.3"
-	releaseURL        = "https://dl.k8s.io/release/v" + KubernetesVersion + "/bin/" + runtime.GOOS + "/" + runtime.GOARCH
+	releaseURL = "https://dl.k8s.io/release/v" + checkout.KubernetesVersion + "/bin/" + runtime.GOOS + "/" + runtime.GOARCH
 )
 
 func kubernetesBinaries() []string {
@@ -41,7 +41,7 @@ func (i Installer) kubernetes(ctx context.Context, assets, conda, release string
 	if assets != "" && !exists(filepath.Join(assets, "kube-apiserver")) {
 		return fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no kube-apiserver: correct it or unset it", assets)
 	}
-	prefix := Path(i.Root, "kubernetes-"+KubernetesVersion)
+	prefix := checkout.Tool(i.Root, "kubernetes-"+checkout.KubernetesVersion)
 	for _, name := range append(kubernetesBinaries(), more...) {
 		// setup-envtest's assets have no controller manager or scheduler.
 		binary := filepath.Join(assets, name)
@@ -53,7 +53,7 @@ func (i Installer) kubernetes(ctx context.Context, assets, conda, release string
 				return err
 			}
 		}
-		if err := link(binary, Path(i.Root, name)); err != nil {
+		if err := link(binary, checkout.Tool(i.Root, name)); err != nil {
 			return err
 		}
 	}
@@ -62,8 +62,8 @@ func (i Installer) kubernetes(ctx context.Context, assets, conda, release string
 
 func (i Installer) fetch(ctx context.Context, conda, release, prefix, binary string) error {
 	if conda != "" {
-		return i.Step("Installing Kubernetes "+KubernetesVersion+" from conda-forge", func() error {
-			return condaCreate(ctx, conda, prefix, "kubernetes-server="+KubernetesVersion, "kubernetes-client="+KubernetesVersion)
+		return i.Step("Installing Kubernetes "+checkout.KubernetesVersion+" from conda-forge", func() error {
+			return condaCreate(ctx, conda, prefix, "kubernetes-server="+checkout.KubernetesVersion, "kubernetes-client="+checkout.KubernetesVersion)
 		})
 	}
 	url := release + "/" + filepath.Base(binary)

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
 
 // release serves each binary as its own path, with tampering appended.
@@ -34,8 +36,8 @@ func TestAssetsComeFirstAndTheReleaseFillsTheGaps(t *testing.T) {
 
 	g.Expect(installer.kubernetes(t.Context(), assets, "", release(t, ""))).To(Succeed())
 
-	g.Expect(os.ReadFile(Path(installer.Root, "kube-apiserver"))).To(BeEquivalentTo("from assets"))
-	g.Expect(os.ReadFile(Path(installer.Root, "kube-scheduler"))).To(BeEquivalentTo("/kube-scheduler"))
+	g.Expect(os.ReadFile(checkout.Tool(installer.Root, "kube-apiserver"))).To(BeEquivalentTo("from assets"))
+	g.Expect(os.ReadFile(checkout.Tool(installer.Root, "kube-scheduler"))).To(BeEquivalentTo("/kube-scheduler"))
 }
 
 func TestADownloadWithTheWrongChecksumIsNotKept(t *testing.T) {
@@ -44,7 +46,7 @@ func TestADownloadWithTheWrongChecksumIsNotKept(t *testing.T) {
 
 	g.Expect(installer.kubernetes(t.Context(), "", "", release(t, "!"))).To(MatchError(ContainSubstring("checksum")))
 
-	g.Expect(os.ReadDir(Path(installer.Root, "kubernetes-"+KubernetesVersion+"/bin"))).To(BeEmpty())
+	g.Expect(os.ReadDir(checkout.Tool(installer.Root, "kubernetes-"+checkout.KubernetesVersion+"/bin"))).To(BeEmpty())
 }
 
 func TestAMistypedAssetsDirectoryIsReported(t *testing.T) {

@@ -6,7 +6,6 @@ package tools
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,28 +13,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
-
-// Root returns the checkout that holds the working directory.
-func Root() (string, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return "", err
-	}
-	for {
-		if _, err := os.Stat(filepath.Join(dir, "test", "tools", "tools.go")); err == nil {
-			return dir, nil
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return "", errors.New("run this inside the Fleetwright checkout")
-		}
-		dir = parent
-	}
-}
-
-// Path returns where a tool is installed in the checkout at root.
-func Path(root, name string) string { return filepath.Join(root, "bin", "tools", name) }
 
 // goTool is a program that is pinned by a module under test/tools.
 type goTool struct{ name, module, pkg, title string }
@@ -80,9 +60,9 @@ func (i Installer) Clusterctl(ctx context.Context) error {
 // would also start a Prometheus server, and conda-forge's has no promtool.
 func (i Installer) Promtool(ctx context.Context) error {
 	const name = "promtool"
-	dir := Path(i.Root, "prometheus")
+	dir := checkout.Tool(i.Root, "prometheus")
 	binary := filepath.Join(dir, "usr", "bin", name)
-	if found, err := exec.LookPath(name); err == nil && filepath.Dir(found) != Path(i.Root, "") {
+	if found, err := exec.LookPath(name); err == nil && filepath.Dir(found) != checkout.Tool(i.Root, "") {
 		binary = found
 	} else if !exists(binary) {
 		err := i.Step("Unpacking promtool", func() error {
@@ -101,13 +81,13 @@ func (i Installer) Promtool(ctx context.Context) error {
 			return err
 		}
 	}
-	return link(binary, Path(i.Root, name))
+	return link(binary, checkout.Tool(i.Root, name))
 }
 
 // Linter installs golangci-lint.
 func (i Installer) Linter(ctx context.Context) error {
 	const name, version = "golangci-lint", "2.12.2"
-	dir := Path(i.Root, name+"-"+version)
+	dir := checkout.Tool(i.Root, name+"-"+version)
 	binary := filepath.Join(dir, "bin", name)
 	if _, err := os.Stat(binary); err != nil {
 		err := i.Step("Installing "+name+" "+version, func() error {
@@ -123,20 +103,24 @@ func (i Installer) Linter(ctx context.Context) error {
 			return err
 		}
 	}
-	return link(binary, Path(i.Root, name))
+	return link(binary, checkout.Tool(i.Root, name))
 }
 
-// Build compiles a package of the project itself.
-func (i Installer) Build(ctx context.Context, pkg, binary string) error {
-	return i.Step("Building "+binary, func() error {
-		_, err := output(exec.CommandContext(ctx, "go", "-C", i.Root, "build", "-o", binary, pkg))
-		return err
+// Build compiles the program in a directory of the checkout, and writes it to bin/<name>.
+func (i Installer) Build(ctx context.Context, dir, name string) error {
+	return i.Step("Building bin/"+name, func() error {
+		return goBuild(ctx, filepath.Join(i.Root, dir), ".", filepath.Join(i.Root, "bin", name))
 	})
+}
+
+func goBuild(ctx context.Context, dir, pkg, binary string) error {
+	_, err := output(exec.CommandContext(ctx, "go", "-C", dir, "build", "-o", binary, pkg))
+	return err
 }
 
 func (i Installer) build(ctx context.Context, tool goTool) error {
 	return i.Step("Building "+tool.title, func() error {
-		_, err := output(exec.CommandContext(ctx, "go", "-C", i.module(tool.module), "build", "-o", Path(i.Root, tool.name), tool.pkg))
+		_, err := output(exec.CommandContext(ctx, "go", "-C", i.module(tool.module), "build", "-o", checkout.Tool(i.Root, tool.name), tool.pkg))
 		return err
 	})
 }
@@ -150,11 +134,11 @@ func (i Installer) clusterAPIManifest(ctx context.Context, kustomization, name s
 	if err != nil {
 		return err
 	}
-	manifest, err := output(exec.CommandContext(ctx, Path(i.Root, "kubectl"), "kustomize", "--kubeconfig", os.DevNull, base))
+	manifest, err := output(exec.CommandContext(ctx, checkout.Tool(i.Root, "kubectl"), "kustomize", "--kubeconfig", os.DevNull, base))
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(Path(i.Root, name), manifest, 0o600)
+	return os.WriteFile(checkout.Tool(i.Root, name), manifest, 0o600)
 }
 
 // source returns where a path of a tool module's dependency is in the module cache.

@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
-	"github.com/fleetwright/fleetwright/test/devices"
+	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 )
 
 func open(t *testing.T, bmc http.Handler, path string) *Switch {

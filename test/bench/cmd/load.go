@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/internal/remediation/capi"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
@@ -152,7 +153,7 @@ func nodeName(cluster string, index int) string {
 
 // newMachine returns a Machine with as many conditions as a real Machine. It has no owner, so nothing replaces it.
 func newMachine(cluster string, index int) *clusterv1.Machine {
-	node := fakecluster.NewNode(nodeName(cluster, index))
+	node := testenv.TypicalNode(nodeName(cluster, index))
 
 	machine := &clusterv1.Machine{
 		ObjectMeta: metaIn(cluster, node.Name),

@@ -15,6 +15,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/pkg/errors"
 
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 	"github.com/fleetwright/fleetwright/test/images"
 	"github.com/fleetwright/fleetwright/test/tools"
 )
@@ -45,7 +46,7 @@ var programs = []program{
 }
 
 func run(ctx context.Context, registry, tag string, arches []string) error {
-	root, err := tools.Root()
+	root, err := checkout.Root()
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/fleetwright/fleetwright/test/devices"
+	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 )
 
 func main() {

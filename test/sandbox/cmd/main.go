@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
-	"github.com/fleetwright/fleetwright/test/tools"
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
 
 func main() {
@@ -33,11 +33,11 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	checkout, err := tools.Root()
+	checkoutRoot, err := checkout.Root()
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(checkout, ".sandbox")
+	dir := filepath.Join(checkoutRoot, ".sandbox")
 	root := &cobra.Command{Use: "sandbox", SilenceUsage: true, SilenceErrors: true}
 	add := func(name, short string, run func(context.Context, string) error) *cobra.Command {
 		command := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return run(ctx, dir) }}

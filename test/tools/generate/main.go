@@ -1,5 +1,5 @@
 // Command generate finishes what controller-gen writes, and writes the install, the API
-// reference and DCGM's field names. "make generate" runs it from the root of the checkout.
+// reference and DCGM's field names. "make generate" runs it.
 package main
 
 import (
@@ -8,6 +8,8 @@ import (
 	"os"
 
 	"github.com/pkg/errors"
+
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
 
 func main() {
@@ -18,6 +20,14 @@ func main() {
 }
 
 func run(ctx context.Context) error {
+	root, err := checkout.Root()
+	if err != nil {
+		return err
+	}
+	if err := os.Chdir(root); err != nil {
+		return errors.WithStack(err)
+	}
+
 	if err := trimPodTemplate("config/crd/bases/fleetwright.dev_nodeagents.yaml"); err != nil {
 		return errors.Wrap(err, "trimming the NodeAgent CRD")
 	}

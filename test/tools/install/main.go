@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 	"github.com/fleetwright/fleetwright/test/tools"
 )
 
@@ -17,7 +18,7 @@ func main() {
 }
 
 func run(ctx context.Context, groups []string) error {
-	root, err := tools.Root()
+	root, err := checkout.Root()
 	if err != nil {
 		return err
 	}
@@ -31,7 +32,7 @@ func run(ctx context.Context, groups []string) error {
 		case "node":
 			err = installer.Node(ctx)
 		case "spoke":
-			err = installer.Build(ctx, "./cmd/fleetwright-spoke", "bin/fleetwright-spoke")
+			err = installer.Build(ctx, "cmd/fleetwright-spoke", "fleetwright-spoke")
 		case "generator":
 			err = installer.Generator(ctx)
 		case "clusterctl":
@@ -41,9 +42,9 @@ func run(ctx context.Context, groups []string) error {
 		case "linter":
 			err = installer.Linter(ctx)
 		case "manager":
-			err = installer.Build(ctx, ".", "bin/fleetwright")
+			err = installer.Build(ctx, ".", "fleetwright")
 		case "sandbox-command":
-			err = installer.Build(ctx, "./test/sandbox/cmd", "bin/sandbox")
+			err = installer.Build(ctx, "test/sandbox/cmd", "sandbox")
 		default:
 			err = fmt.Errorf("unknown group %q", group)
 		}

@@ -1,4 +1,4 @@
-package sandbox
+package testenv
 
 import (
 	"bytes"
@@ -23,13 +23,20 @@ rules:
 
 // Write is one request to change something, as the API server recorded it.
 type Write struct {
-	Verb, Resource, Subresource, Namespace, Name string
-	// User is who was authenticated, and Program the user agent's name.
-	User, Program string
-	Code          int32
+	Verb        string
+	Resource    string
+	Subresource string
+	Namespace   string
+	Name        string
+	// User is who was authenticated.
+	User string
+	// Program is the name in the user agent.
+	Program string
+	// Code is the HTTP status of the answer.
+	Code int32
 }
 
-func (a *APIServer) auditLog() string { return a.sandbox.path("logs", a.Name+"-audit.log") }
+func (a *APIServer) auditLog() string { return a.env.Path("logs", a.Name+"-audit.log") }
 
 // Writes returns the server's audit log, oldest first.
 func (a *APIServer) Writes() ([]Write, error) {
@@ -40,7 +47,7 @@ func (a *APIServer) Writes() ([]Write, error) {
 	var writes []Write
 	for line := range bytes.Lines(log) {
 		if !bytes.HasSuffix(line, []byte("\n")) {
-			break // Still being written.
+			break // The line is still being written.
 		}
 		var event auditv1.Event
 		if err := json.Unmarshal(line, &event); err != nil {
@@ -51,9 +58,14 @@ func (a *APIServer) Writes() ([]Write, error) {
 		}
 		program, _, _ := strings.Cut(event.UserAgent, "/")
 		writes = append(writes, Write{
-			Verb: event.Verb, Resource: event.ObjectRef.Resource, Subresource: event.ObjectRef.Subresource,
-			Namespace: event.ObjectRef.Namespace, Name: event.ObjectRef.Name,
-			User: event.User.Username, Program: program, Code: event.ResponseStatus.Code,
+			Verb:        event.Verb,
+			Resource:    event.ObjectRef.Resource,
+			Subresource: event.ObjectRef.Subresource,
+			Namespace:   event.ObjectRef.Namespace,
+			Name:        event.ObjectRef.Name,
+			User:        event.User.Username,
+			Program:     program,
+			Code:        event.ResponseStatus.Code,
 		})
 	}
 	return writes, nil

@@ -1,4 +1,4 @@
-package sandbox
+package testenv
 
 import (
 	"crypto/tls"
@@ -53,16 +53,23 @@ func (a *APIServer) NewLink() (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	serving, err := tls.X509KeyPair(a.sandbox.ca.serving.Cert, a.sandbox.ca.serving.Key)
+	serving, err := tls.X509KeyPair(a.env.Authority.Serving.Cert, a.env.Authority.Serving.Key)
 	if err != nil {
 		return nil, err
 	}
+
 	quiet := log.New(io.Discard, "", 0)
-	link := &Link{Config: rest.CopyConfig(a.Config), forward: &httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, FlushInterval: -1, ErrorLog: quiet,
-	}}
+	proxy := &httputil.ReverseProxy{
+		Rewrite:       func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      quiet,
+	}
+	link := &Link{Config: rest.CopyConfig(a.Config), forward: proxy}
+
 	link.server = httptest.NewUnstartedServer(http.HandlerFunc(link.serve))
-	link.server.EnableHTTP2, link.server.Config.ErrorLog = true, quiet
+	link.server.EnableHTTP2 = true
+	link.server.Config.ErrorLog = quiet
 	link.server.TLS = &tls.Config{Certificates: []tls.Certificate{serving}, MinVersion: tls.VersionTLS12}
 	link.server.StartTLS()
 	link.Config.Host = link.server.URL
@@ -70,20 +77,27 @@ func (a *APIServer) NewLink() (*Link, error) {
 }
 
 func (l *Link) serve(w http.ResponseWriter, r *http.Request) {
-	// Stock Cluster API shares the kubeconfig, and is not under test.
+	// Cluster API's controllers share the kubeconfig, and are not under test.
 	if !strings.HasPrefix(r.UserAgent(), "fleetwright") {
 		l.forward.ServeHTTP(w, r)
 		return
 	}
+
 	l.mu.Lock()
-	fault, forward := l.fault, l.forward
-	if l.identity != "" && r.Method == http.MethodGet && r.URL.Path == "/api/v1/namespaces/kube-system" {
+	fault := l.fault
+	forward := l.forward
+	readsIdentity := r.Method == http.MethodGet && r.URL.Path == "/api/v1/namespaces/kube-system"
+	if readsIdentity && l.identity != "" {
 		forward = withIdentity(l.forward, l.identity)
 	}
 	l.requests = append(l.requests, Request{
-		Method: r.Method, Path: r.URL.Path, Watch: IsWatch(r), Token: strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
+		Method: r.Method,
+		Path:   r.URL.Path,
+		Watch:  IsWatch(r),
+		Token:  strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "),
 	})
 	l.mu.Unlock()
+
 	if fault == nil {
 		forward.ServeHTTP(w, r)
 		return
@@ -92,7 +106,7 @@ func (l *Link) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 // SetIdentity has Fleetwright see another UID on the namespace kube-system, and so
-// take the server for another cluster. That lets tests share one. "" shows the real UID.
+// take the server for another cluster. That lets tests share an API server. "" shows the real UID.
 func (l *Link) SetIdentity(uid types.UID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -106,8 +120,10 @@ func withIdentity(forward http.Handler, uid types.UID) http.Handler {
 		forward.ServeHTTP(answer, r)
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(answer.Code)
+
 		var namespace corev1.Namespace
-		if answer.Code != http.StatusOK || json.Unmarshal(answer.Body.Bytes(), &namespace) != nil {
+		err := json.Unmarshal(answer.Body.Bytes(), &namespace)
+		if err != nil || answer.Code != http.StatusOK {
 			_, _ = answer.Body.WriteTo(w)
 			return
 		}
