@@ -9,17 +9,19 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// ParseConfig returns a single YAML document that is not a manifest, as clean
-// text and as JSON. Its errors quote nothing, since it may hold a password.
+// ParseConfig parses a single YAML document that is not a manifest. It returns the document as text
+// without markers, and as JSON. Its errors quote nothing, since a config may hold a password.
 func ParseConfig(text string) (clean string, parsed []byte, err error) {
 	used := usage{maxConfigBytes: maxConfigGrowth*len(text) + configAllowance}
 	decoded, err := used.decodeText([]byte(text))
 	if err != nil {
 		return "", nil, err
 	}
+
 	var values []any
 	err = used.eachDocument(decoded, func(root *yaml.Node) error {
-		value, err := converter{usage: &used}.convert(root)
+		converter := converter{usage: &used}
+		value, err := converter.convert(root)
 		values = append(values, value)
 		return err
 	})
@@ -29,8 +31,14 @@ func ParseConfig(text string) (clean string, parsed []byte, err error) {
 	if len(values) != 1 {
 		return "", nil, errors.Errorf("it must hold one YAML document, and holds %d", len(values))
 	}
+
 	parsed, err = json.Marshal(values[0])
-	return string(trimConfig(separateJSON(decoded))) + "\n", parsed, errors.WithStack(err)
+	if err != nil {
+		return "", nil, errors.WithStack(err)
+	}
+
+	content := trimConfig(separateJSON(decoded))
+	return string(content) + "\n", parsed, nil
 }
 
 var (
@@ -43,7 +51,8 @@ var (
 // trimConfig returns the content of a text that holds one document.
 func trimConfig(text []byte) []byte {
 	text = text[len(preamble.Find(text)):]
-	if end := postamble.FindIndex(text); end != nil {
+	end := postamble.FindIndex(text)
+	if end != nil {
 		text = text[:end[0]]
 	}
 	if json.Valid(text) {

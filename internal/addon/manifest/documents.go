@@ -14,8 +14,8 @@ func (u *usage) eachDocument(text []byte, visit func(root *yaml.Node) error) err
 	if hasTagDirective(text) {
 		return errors.New("it has a %TAG directive: remove it")
 	}
-	text = separateJSON(text)
-	reader := &documentReader{text: text}
+
+	reader := &boundedReader{text: separateJSON(text)}
 	decoder := yaml.NewDecoder(reader)
 	lastGoodLine := 1
 	for first := true; ; first = false {
@@ -23,6 +23,8 @@ func (u *usage) eachDocument(text []byte, visit func(root *yaml.Node) error) err
 		reader.indicators = 0
 		err := decoder.Decode(&document)
 		ended := errors.Is(err, io.EOF)
+
+		// An empty file counts as one document.
 		if first || !ended {
 			u.documents++
 		}
@@ -32,9 +34,10 @@ func (u *usage) eachDocument(text []byte, visit func(root *yaml.Node) error) err
 		case ended || u.documents > MaxDocuments:
 			return u.exceeded()
 		case err != nil:
-			return explainSyntax(err, text[:len(text)-len(reader.text)], lastGoodLine)
+			return explainSyntax(err, reader.text[:reader.offset], lastGoodLine)
 		}
 		lastGoodLine = document.Line
+
 		root := document.Content[0]
 		isEmpty := root.Tag == "!!null" && root.Value == "" && root.Anchor == ""
 		if isEmpty {
@@ -46,47 +49,54 @@ func (u *usage) eachDocument(text []byte, visit func(root *yaml.Node) error) err
 	}
 }
 
-// documentReader stops the YAML library before a document's tree of nodes fills
-// memory. Each indicator begins at most two nodes, and no node comes without an indicator.
-type documentReader struct {
-	text       []byte
+// boundedReader stops the YAML library before a document's tree of nodes fills memory. The library
+// has no such limit, so the reader counts YAML's indicator characters: each indicator begins at most
+// two nodes, and no node comes without an indicator.
+type boundedReader struct {
+	text   []byte
+	offset int
+	// indicators counts the indicators in the current document.
 	indicators int
 }
 
-func (r *documentReader) Read(buffer []byte) (int, error) {
-	if len(r.text) == 0 {
+func (r *boundedReader) Read(buffer []byte) (int, error) {
+	unread := r.text[r.offset:]
+	if len(unread) == 0 {
 		return 0, io.EOF
 	}
-	length := copy(buffer, r.text)
-	for i, char := range r.text[:length] {
+
+	length := copy(buffer, unread)
+	r.offset += length
+	for i, char := range unread[:length] {
 		switch char {
 		case ',', ':', '?', '[', '{':
 			r.indicators++
 		case '-':
-			inWord := i+1 < len(r.text) && r.text[i+1] > ' ' && r.text[i+1] < utf8.RuneSelf
+			inWord := i+1 < len(unread) && unread[i+1] > ' ' && unread[i+1] < utf8.RuneSelf
 			if !inWord {
 				r.indicators++
 			}
 		}
 	}
-	r.text = r.text[length:]
+
 	if r.indicators > MaxIndicators {
 		return 0, errDocumentTooLarge
 	}
+
 	return length, nil
 }
 
-// hasTagDirective finds %TAG, whose prefix the YAML library would copy into every node that names it.
+// hasTagDirective reports whether a line starts with %TAG. The YAML library would copy
+// the directive's prefix, however long, into every node that uses it.
 func hasTagDirective(text []byte) bool {
-	for rest := text; ; {
-		before, after, found := bytes.Cut(rest, []byte("%TAG"))
-		if !found {
-			return false
-		}
-		previous, _ := utf8.DecodeLastRune(before)
-		if len(before) == 0 || isLineBreak(previous) || previous == '\uFEFF' {
+	const directive = "%TAG"
+	if !bytes.Contains(text, []byte(directive)) {
+		return false
+	}
+	for _, before := range lineBreaks + byteOrderMark {
+		if bytes.Contains(text, []byte(string(before)+directive)) {
 			return true
 		}
-		rest = after
 	}
+	return bytes.HasPrefix(text, []byte(directive))
 }

@@ -10,75 +10,95 @@ import (
 
 const startMarker = "---"
 
-// slashes undoes the one escape that JSON has and the YAML library lacks.
-var slashes = strings.NewReplacer(`\\`, `\\`, `\/`, `/`)
+// slashUnescaper undoes the one escape that JSON has and the YAML library lacks.
+var slashUnescaper = strings.NewReplacer(`\\`, `\\`, `\/`, `/`)
 
-// separateJSON makes YAML documents of JSON values that follow each other, as jq
-// prints them. It keeps all other text, and the number of each line.
+// jsonValue is the position of a top-level JSON value in a text.
+type jsonValue struct {
+	start, end int
+	// followsValue is true if no start marker separates this value from the previous value.
+	followsValue bool
+}
+
+// separateJSON puts a start marker between JSON values that follow each other, as jq prints them.
+// All other text stays. JSON thus takes the same path as YAML, with the same limits, line numbers
+// and check for repeated keys, which apimachinery's YAMLOrJSONDecoder does not have.
 func separateJSON(text []byte) []byte {
-	var separated bytes.Buffer
-	copied, offset, values := 0, 0, 0
-	for section := range bytes.SplitAfterSeq(text, []byte("\n"+startMarker)) {
-		start := offset
-		offset += len(section)
-		if start == 0 && bytes.HasPrefix(section, []byte(startMarker)) {
-			start += len(startMarker)
-		}
-		if !utilyaml.IsJSONBuffer(text[start:offset]) {
-			continue
-		}
-		blankTabs(text[start:offset])
-		decoder := json.NewDecoder(bytes.NewReader(text[start:offset]))
-		for first := true; decoder.More(); first = false {
-			values++
-			var value jsonLength
-			if values > MaxDocuments+1 || decoder.Decode(&value) != nil {
-				break
-			}
-			end := start + int(decoder.InputOffset())
-			separated.Grow(len(text) - copied)
-			gap := text[copied : end-int(value)]
-			if first {
-				separated.Write(gap)
-			} else {
-				separated.Write(bytes.TrimRight(gap, " "))
-				startDocument(&separated)
-			}
-			_, _ = slashes.WriteString(&separated, string(text[end-int(value):end])) // A buffer does not fail.
-			copied = end
-			blankTabs(text[end:offset])
-		}
-		if values > MaxDocuments {
-			break
-		}
-	}
-	if copied == 0 {
+	values := findJSONValues(text)
+	if len(values) == 0 {
 		return text
 	}
+
+	var separated bytes.Buffer
+	separated.Grow(len(text))
+	copied := 0
+	for _, value := range values {
+		gap := text[copied:value.start]
+		if value.followsValue {
+			separated.Write(bytes.TrimRight(gap, " "))
+			startDocument(&separated)
+		} else {
+			separated.Write(gap)
+		}
+		_, _ = slashUnescaper.WriteString(&separated, string(text[value.start:value.end])) // A buffer does not fail.
+		copied = value.end
+	}
+
 	separated.Write(text[copied:])
 	return separated.Bytes()
 }
 
-// blankTabs changes the tabs in the white space at the start of text, where YAML allows none.
-func blankTabs(text []byte) {
-	for i := range len(text) - len(bytes.TrimLeft(text, " \t\n")) {
+// findJSONValues finds the values in each document that starts as JSON, and replaces the tabs around
+// them with spaces. It stops just beyond MaxDocuments, since the text will then be refused.
+func findJSONValues(text []byte) []jsonValue {
+	var values []jsonValue
+	attempts := 0
+	sectionEnd := 0
+	for section := range bytes.SplitAfterSeq(text, []byte("\n"+startMarker)) {
+		sectionStart := sectionEnd
+		sectionEnd += len(section)
+		if sectionStart == 0 && bytes.HasPrefix(section, []byte(startMarker)) {
+			sectionStart += len(startMarker)
+		}
+		content := text[sectionStart:sectionEnd]
+		if !utilyaml.IsJSONBuffer(content) {
+			continue
+		}
+
+		replaceLeadingTabs(content)
+		decoder := json.NewDecoder(bytes.NewReader(content))
+		for first := true; decoder.More(); first = false {
+			attempts++
+			if attempts > MaxDocuments+1 {
+				return values
+			}
+			var raw json.RawMessage
+			if err := decoder.Decode(&raw); err != nil {
+				break // It may still be YAML.
+			}
+			end := sectionStart + int(decoder.InputOffset())
+			values = append(values, jsonValue{start: end - len(raw), end: end, followsValue: !first})
+			replaceLeadingTabs(text[end:sectionEnd])
+		}
+	}
+
+	return values
+}
+
+// replaceLeadingTabs replaces the tabs in the white space at the start of text. JSON allows them, and YAML does not.
+func replaceLeadingTabs(text []byte) {
+	whiteSpace := len(text) - len(bytes.TrimLeft(text, " \t\n"))
+	for i := range whiteSpace {
 		if text[i] == '\t' {
 			text[i] = ' '
 		}
 	}
 }
 
+// startDocument writes a start marker at the start of a line.
 func startDocument(text *bytes.Buffer) {
 	if !bytes.HasSuffix(text.Bytes(), []byte("\n")) {
 		text.WriteByte('\n')
 	}
-	text.WriteString("--- ")
-}
-
-// jsonLength decodes any JSON value as the number of its bytes.
-type jsonLength int
-
-func (l *jsonLength) UnmarshalJSON(value []byte) error {
-	*l = jsonLength(len(value))
-	return nil
+	text.WriteString(startMarker + " ")
 }

@@ -10,7 +10,8 @@ const (
 	MaxBytes = 32 << 20
 	// MaxExpandedBytes bounds the JSON, in which aliases are expanded and characters escaped.
 	MaxExpandedBytes = 40 << 20
-	MaxObjects       = 3000
+	// MaxObjects bounds the Kubernetes objects.
+	MaxObjects = 3000
 	// MaxDocuments includes empty documents and empty keys.
 	MaxDocuments = 20_000
 	// MaxNodes bounds the keys, values, maps and lists, after aliases are expanded.
@@ -52,8 +53,15 @@ var (
 
 // usage is what the sources of one add-on have used of the limits.
 type usage struct {
-	bytes, expandedBytes, objects, documents, nodes, anchors, commentLines int
-	// maxConfigBytes replaces MaxExpandedBytes for a config, since a spec may have many. It is 0 for manifests.
+	bytes         int
+	expandedBytes int
+	objects       int
+	documents     int
+	nodes         int
+	anchors       int
+	commentLines  int
+
+	// maxConfigBytes replaces MaxExpandedBytes for a config, since a spec may have many configs. It is 0 for manifests.
 	maxConfigBytes int
 }
 
@@ -80,15 +88,19 @@ func (u *usage) exceeded() error {
 	return nil
 }
 
-// jsonSize returns about the bytes that text takes as a JSON string.
+// jsonSize estimates the bytes that text takes as a JSON string.
 func jsonSize(text string) int {
 	size := len(text) + len(`"",`)
 	for _, r := range text {
-		switch {
-		case r == '"' || r == '\\' || r == '\n' || r == '\t':
-			size++
-		case r < ' ' || r == '<' || r == '>' || r == '&' || r == '\u2028' || r == '\u2029':
+		switch r {
+		case '"', '\\', '\n', '\t':
+			size += len(`\`)
+		case '<', '>', '&', '\u2028', '\u2029':
 			size += len(`u0000`)
+		default:
+			if r < ' ' {
+				size += len(`u0000`)
+			}
 		}
 	}
 	return size

@@ -1,5 +1,3 @@
-// Package manifest parses the Kubernetes manifests that users write. Its work is
-// bounded by the limits in limits.go, and its errors quote nothing of a Secret.
 package manifest
 
 import (
@@ -13,22 +11,22 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// Parser parses the sources of one add-on, and holds them to the limits together.
+// Parser parses the sources of one add-on. The limits apply to the sum of all that it parses.
 type Parser struct{ used usage }
 
 // Parsed is the content of one source.
 type Parsed struct {
-	// Objects are those under all keys, in key order, as canonical JSON.
+	// Objects are the objects under all of the source's keys, in key order, as canonical JSON.
 	Objects []json.RawMessage `json:"objects"`
-	// Keys are those that hold any.
+	// Keys are the keys that hold at least one object.
 	Keys []string `json:"keys,omitempty"`
 }
 
-// Parse parses one source. Errors about a secret one give the place but quote nothing.
-func (p *Parser) Parse(data map[string][]byte, secret bool) (Parsed, error) {
+// Parse parses the data of one ConfigMap or Secret. For a Secret, errors give the line but quote nothing.
+func (p *Parser) Parse(data map[string][]byte, fromSecret bool) (Parsed, error) {
 	var source Parsed
 	for _, key := range slices.Sorted(maps.Keys(data)) {
-		objects, err := p.parseText(data[key], secret)
+		objects, err := p.parseText(data[key], fromSecret)
 		if err != nil {
 			return Parsed{}, errors.Wrapf(err, "key %s", key)
 		}
@@ -37,30 +35,33 @@ func (p *Parser) Parse(data map[string][]byte, secret bool) (Parsed, error) {
 			source.Keys = append(source.Keys, key)
 		}
 	}
+
 	if len(source.Objects) == 0 {
 		return Parsed{}, errors.New("it holds no objects: to remove what it delivered, take it out of spec.sources or delete the add-on")
 	}
 	return source, nil
 }
 
-// ParseFile parses a file of manifests, which may hold none.
+// ParseFile parses a file of manifests, which may hold no objects.
 func (p *Parser) ParseFile(data []byte) ([]json.RawMessage, error) {
 	return p.parseText(data, false)
 }
 
-func (p *Parser) parseText(data []byte, secret bool) ([]json.RawMessage, error) {
+func (p *Parser) parseText(data []byte, fromSecret bool) ([]json.RawMessage, error) {
 	text, err := p.used.decodeText(data)
 	if err != nil {
 		return nil, err
 	}
+
 	var objects []json.RawMessage
 	err = p.used.eachDocument(text, func(root *yaml.Node) error {
-		line := root.Line
-		value, err := converter{usage: &p.used, roundsIntegers: true}.convert(root)
+		line := root.Line // Converting may clear the node.
+		converter := converter{usage: &p.used, roundLargeIntegers: true}
+		value, err := converter.convert(root)
 		if err != nil {
 			return err
 		}
-		objects, err = p.appendObjects(objects, value, secret)
+		objects, err = p.appendObjects(objects, value, fromSecret)
 		return errors.Wrapf(err, "the document at line %d", line)
 	})
 	if err != nil {
@@ -70,39 +71,47 @@ func (p *Parser) parseText(data []byte, secret bool) ([]json.RawMessage, error) 
 }
 
 // appendObjects appends an object, or the objects in a List.
-func (p *Parser) appendObjects(objects []json.RawMessage, value any, secret bool) ([]json.RawMessage, error) {
+func (p *Parser) appendObjects(objects []json.RawMessage, value any, fromSecret bool) ([]json.RawMessage, error) {
 	if value == nil {
 		return objects, nil
 	}
+
 	content, ok := value.(map[string]any)
 	if !ok {
 		return nil, errors.New("it is not a Kubernetes object: only manifests belong here")
 	}
+
 	object := &unstructured.Unstructured{Object: content}
 	items, hasItems := content["items"]
 	isList := hasItems && strings.HasSuffix(object.GetKind(), "List") && object.GetName() == ""
 	if isList {
-		return p.appendItems(objects, items, secret)
+		return p.appendItems(objects, items, fromSecret)
 	}
-	if err := check(object, secret); err != nil {
+	if err := check(object, fromSecret); err != nil {
 		return nil, err
 	}
+
 	p.used.objects++
 	if err := p.used.exceeded(); err != nil {
 		return nil, err
 	}
+
 	text, err := json.Marshal(content)
-	return append(objects, text), errors.WithStack(err)
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+
+	return append(objects, text), nil
 }
 
-func (p *Parser) appendItems(objects []json.RawMessage, items any, secret bool) ([]json.RawMessage, error) {
+func (p *Parser) appendItems(objects []json.RawMessage, items any, fromSecret bool) ([]json.RawMessage, error) {
 	list, ok := items.([]any)
 	if !ok && items != nil {
 		return nil, errors.New("items must be a list")
 	}
 	for i, item := range list {
 		var err error
-		objects, err = p.appendObjects(objects, item, secret)
+		objects, err = p.appendObjects(objects, item, fromSecret)
 		if err != nil {
 			return nil, errors.Wrapf(err, "items[%d]", i)
 		}

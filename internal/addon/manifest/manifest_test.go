@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	first  = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata:\n  script: |\n    one\n    ---\n    two\n"
-	second = "apiVersion: v1\nkind: Service\nmetadata:\n  name: b\n"
-	clean  = first + "---\n" + second
+	configMapYAML = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\ndata:\n  script: |\n    one\n    ---\n    two\n"
+	serviceYAML   = "apiVersion: v1\nkind: Service\nmetadata:\n  name: b\n"
+	bothYAML      = configMapYAML + "---\n" + serviceYAML
 )
 
 func parse(text string) ([]json.RawMessage, error) {
@@ -33,33 +33,38 @@ func zipped(text string) string {
 
 func TestOrdinaryVariantsGiveTheSameObjects(t *testing.T) {
 	g := NewWithT(t)
-	want, err := parse(clean)
+	want, err := parse(bothYAML)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(want).To(HaveLen(2))
 	g.Expect(want[0]).To(ContainSubstring(`one\n---\ntwo\n`))
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(bothYAML)
 	g.Expect(err).NotTo(HaveOccurred())
 
 	for name, text := range map[string]string{
-		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
-		"BOM":             "\uFEFF" + clean,
-		"joined BOMs":     "\uFEFF" + first + "\uFEFF---\n" + second,
+		"CRLF":            strings.ReplaceAll(bothYAML, "\n", "\r\n"),
+		"BOM":             "\uFEFF" + bothYAML,
+		"joined BOMs":     "\uFEFF" + configMapYAML + "\uFEFF---\n" + serviceYAML,
 		"UTF-16":          utf16,
-		"gzip":            zipped("\uFEFF" + clean),
-		"empty documents": "\n\n---\n# only a comment\n---\n" + first + "--- # next\n---\n" + second + "\n \n---",
-		"end markers":     "%YAML 1.1\n---\n" + first + "...\n" + second + "...\n",
-		"no last newline": strings.TrimSuffix(clean, "\n"),
+		"gzip":            zipped("\uFEFF" + bothYAML),
+		"empty documents": "\n\n---\n# only a comment\n---\n" + configMapYAML + "--- # next\n---\n" + serviceYAML + "\n \n---",
+		"end markers":     "%YAML 1.1\n---\n" + configMapYAML + "...\n" + serviceYAML + "...\n",
+		"no last newline": strings.TrimSuffix(bothYAML, "\n"),
 		"JSON List":       "{\n\t\"apiVersion\": \"v1\",\n\t\"kind\": \"List\",\n\t\"items\": [" + string(want[0]) + "," + string(want[1]) + "]\n}",
-		"odd preambles":   "...\n\t\n# caf\xe9\n" + first + "... # end\n\t# next\n" + second + "---\n\t\n",
+		"odd preambles":   "...\n\t\n# caf\xe9\n" + configMapYAML + "... # end\n\t# next\n" + serviceYAML + "---\n\t\n",
 		"JSON from Helm":  "---\n# Source: a\n" + string(want[0]) + "\n\t" + string(want[1]) + "\n\t\n",
-		"YAML 1.2":        "%YAML 1.2\n---\n" + first + "...\n%YAML 1.2\n---\n" + second,
+		"YAML 1.2":        "%YAML 1.2\n---\n" + configMapYAML + "...\n%YAML 1.2\n---\n" + serviceYAML,
 		"JSON documents":  "---\n" + string(want[0]) + "\n--- " + string(want[1]),
 		"JSON on a line":  string(want[0]) + " " + string(want[1]),
 		"JSON stream":     string(want[0]) + "\n" + string(want[1]) + "\n",
 	} {
 		g.Expect(parse(text)).To(Equal(want), name)
 	}
-	g.Expect(new(Parser).Parse(map[string][]byte{"2": []byte(second), "1": []byte(first), "empty": nil}, false)).
+
+	g.Expect(new(Parser).Parse(map[string][]byte{
+		"2":     []byte(serviceYAML),
+		"1":     []byte(configMapYAML),
+		"empty": nil,
+	}, false)).
 		To(Equal(Parsed{Objects: want, Keys: []string{"1", "2"}}))
 }
 
@@ -67,7 +72,7 @@ func TestAMergedKeyMayBeOverriddenButNoKeyRepeated(t *testing.T) {
 	const merging = "apiVersion: v1\nkind: K\nbase: &base {name: a, namespace: ns}\nmetadata: {<<: *base, name: b}\n"
 	g := NewWithT(t)
 	g.Expect(parse(merging)).To(ConsistOf(ContainSubstring(`"metadata":{"name":"b","namespace":"ns"}`)))
-	g.Expect(parse(merging + second)).Error().To(MatchError(ContainSubstring("already set")))
+	g.Expect(parse(merging + serviceYAML)).Error().To(MatchError(ContainSubstring("already set")))
 }
 
 func TestJSONMayEscapeASlash(t *testing.T) {
@@ -77,22 +82,22 @@ func TestJSONMayEscapeASlash(t *testing.T) {
 
 func TestBadInputNamesThePlaceAndTheCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		"":                            "holds no objects",
-		clean + "\tspec: {}\n":        "key all.yaml: line 15",
-		second + "kind: Pod\n":        "line 5: the key at column 1 is already set at line 2",
-		second + "---\n\nkind: Pod\n": "document at line 7: apiVersion is missing",
-		"  " + strings.ReplaceAll(second, "\n", "\n  ") + "\nspec: {}": "text follows its object",
+		"":                                 "holds no objects",
+		bothYAML + "\tspec: {}\n":          "key all.yaml: line 15",
+		serviceYAML + "kind: Pod\n":        "line 5: the key at column 1 is already set at line 2",
+		serviceYAML + "---\n\nkind: Pod\n": "document at line 7: apiVersion is missing",
+		"  " + strings.ReplaceAll(serviceYAML, "\n", "\n  ") + "\nspec: {}": "text follows its object",
 		"just some text":                                     "not a Kubernetes object",
-		second + "  labels: {version: 1.0}":                  "metadata.labels[version] is not a string",
-		second + "  namespace: 42":                           "metadata.namespace is not a string",
-		second + "x: {{ .Cluster.Name }}":                    "inside a quoted string",
+		serviceYAML + "  labels: {version: 1.0}":             "metadata.labels[version] is not a string",
+		serviceYAML + "  namespace: 42":                      "metadata.namespace is not a string",
+		serviceYAML + "x: {{ .Cluster.Name }}":               "inside a quoted string",
 		"{apiVersion: v1, kind: List, items: [{kind: Pod}]}": "items[0]: apiVersion",
 		"{apiVersion: v1, kind: Pod, metadata: {name: a}}\n{apiVersion: v1, kind: Pod, metadata: {name: b}}": "---",
-		clean + "  labels:\n    a: b\n   c: d\n": "line 16: did not find expected key",
-		second + "a: &a 1\n---\nb: *a":           "line 7: an alias names an anchor of another document",
-		second + "a: .inf":                       "line 5: a number is out of range",
-		zipped(clean)[:20]:                       "gzip data is damaged",
-		first + "  caf\xe9: x":                   "UTF-8",
+		bothYAML + "  labels:\n    a: b\n   c: d\n":                                                          "line 16: did not find expected key",
+		serviceYAML + "a: &a 1\n---\nb: *a":                                                                  "line 7: an alias names an anchor of another document",
+		serviceYAML + "a: .inf":                                                                              "line 5: a number is out of range",
+		zipped(bothYAML)[:20]:                                                                                "gzip data is damaged",
+		configMapYAML + "  caf\xe9: x":                                                                       "UTF-8",
 	} {
 		NewWithT(t).Expect(parse(text)).Error().To(MatchError(ContainSubstring(cause)), text)
 	}
@@ -112,7 +117,7 @@ func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
 		"|+\n  kept\n\n",
 	} {
 		g := NewWithT(t)
-		text := second + "spec: " + value
+		text := serviceYAML + "spec: " + value
 		var object map[string]any
 		g.Expect(utilyaml.Unmarshal([]byte(text), &object)).To(Succeed())
 		want, err := json.Marshal(object)
@@ -149,7 +154,16 @@ func TestErrorsQuoteNothingOfASecret(t *testing.T) {
 			NewWithT(t).Expect(parse(text)).Error().To(MatchError(And(ContainSubstring("line"), Not(ContainSubstring("unter")))), text)
 		}
 	}
-	for _, text := range []string{"a: !!int hunter2", "hunter2: 1\nhunter2: 2", "a: *hunter2", "{hunter2}: 1", "hunter2", second + "  labels: {hunter2: 1}", first + "  a:hunter2: b"} {
+
+	for _, text := range []string{
+		"a: !!int hunter2",
+		"hunter2: 1\nhunter2: 2",
+		"a: *hunter2",
+		"{hunter2}: 1",
+		"hunter2",
+		serviceYAML + "  labels: {hunter2: 1}",
+		configMapYAML + "  a:hunter2: b",
+	} {
 		_, err := new(Parser).Parse(map[string][]byte{"key": []byte(text)}, true)
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring("line"), Not(ContainSubstring("hunter2")))))
 	}

@@ -18,19 +18,25 @@ const (
 // syntaxError matches the errors of the YAML library's scanner and parser, whose causes are fixed phrases.
 var syntaxError = regexp.MustCompile(`^yaml: (line \d+: )?((?:did not|could not|found|mapping|block|exceeded|invalid|incomplete|control|unexpected) .*)`)
 
-// explainSyntax words an error that arose in text, after the start of a good document. It quotes nothing.
+// explainSyntax rewrites an error of the YAML library so that it says what to do, and quotes nothing.
+// text is what the library has read, and goodLine is where the last good document starts.
 func explainSyntax(err error, text []byte, goodLine int) error {
 	if strings.HasPrefix(err.Error(), "yaml: unknown anchor") {
 		return errors.Errorf("after line %d: an alias names no anchor: put a value that starts with * in quotes", goodLine)
 	}
+
 	for range goodLine - 1 {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
 	}
-	match := syntaxError.FindStringSubmatch(locate(err, text, goodLine).Error())
+
+	located := locate(err, text, goodLine)
+	match := syntaxError.FindStringSubmatch(located.Error())
 	if match == nil {
 		return errors.Errorf("after line %d: it is not valid YAML", goodLine)
 	}
-	place, cause := match[1], match[2]
+
+	place := match[1]
+	cause := match[2]
 	switch {
 	case strings.HasPrefix(cause, "exceeded max depth"):
 		cause = errTooDeep.Error()
@@ -41,33 +47,39 @@ func explainSyntax(err error, text []byte, goodLine int) error {
 	case bytes.Contains(text, []byte("{{")):
 		cause += " (" + quoteTemplates + ")"
 	}
+
 	if place == "" {
 		return errors.Errorf("at or after line %d: %s", goodLine, cause)
 	}
+
 	return errors.New(place + cause)
 }
 
-// locate returns the same error with the line of the fault. Version 3 of the YAML library
-// names the line on which the enclosing map starts, which may be thousands of lines earlier.
+// locate returns the same error with the line of the fault. Version 3 of the YAML library names the
+// line on which the enclosing map starts, which may be thousands of lines earlier. Version 2 names
+// the line itself, so locate has it read the text again.
 func locate(err error, text []byte, firstLine int) error {
 	if len(text)+firstLine > maxRereadBytes {
 		return err
 	}
+
 	_, cause, _ := strings.Cut(strings.TrimPrefix(err.Error(), "yaml: "), ": ")
-	decoder := yamlv2.NewDecoder(bytes.NewReader(append(bytes.Repeat([]byte("\n"), firstLine-1), text...)))
-	for {
-		located := decoder.Decode(&undecoded{})
-		switch {
-		case located == nil:
-		case cause != "" && strings.HasSuffix(located.Error(), cause):
-			return located
-		default:
-			return err
-		}
+
+	padding := bytes.Repeat([]byte("\n"), firstLine-1)
+	decoder := yamlv2.NewDecoder(bytes.NewReader(append(padding, text...)))
+	var located error
+	for located == nil {
+		located = decoder.Decode(&undecoded{})
 	}
+
+	isSameFault := cause != "" && strings.HasSuffix(located.Error(), cause)
+	if isSameFault {
+		return located
+	}
+	return err
 }
 
-// undecoded takes a document without expanding it.
+// undecoded lets the YAML library parse a document without expanding its aliases.
 type undecoded struct{}
 
 func (*undecoded) UnmarshalYAML(func(any) error) error { return nil }

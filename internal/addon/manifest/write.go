@@ -13,10 +13,10 @@ import (
 func Write(to io.Writer, objects []*unstructured.Unstructured) error {
 	for _, object := range objects {
 		text, err := yaml.Marshal(object.Object)
-		if err == nil {
-			_, err = fmt.Fprintf(to, "---\n%s", text)
-		}
 		if err != nil {
+			return errors.WithStack(err)
+		}
+		if _, err := fmt.Fprintf(to, "---\n%s", text); err != nil {
 			return errors.WithStack(err)
 		}
 	}
