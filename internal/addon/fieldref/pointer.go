@@ -19,54 +19,72 @@ const wildcard = "*"
 // name, and * stands for every item or key.
 type Pointer []string
 
-// Parse reads a pointer that may be left to others.
+// Parse reads a pointer to a field that an add-on leaves to other controllers.
 func Parse(text string) (Pointer, error) {
-	path, ok := strings.CutPrefix(strings.TrimSuffix(text, "/"), "/")
+	path, isAbsolute := strings.CutPrefix(strings.TrimSuffix(text, "/"), "/")
 	pointer := Pointer(strings.Split(path, "/"))
-	if !ok || slices.Contains(pointer, "") {
+	if !isAbsolute || slices.Contains(pointer, "") {
 		return nil, errors.New("must be a JSON pointer such as /spec/replicas, with ~1 for a slash in a key")
 	}
+
 	unescape := strings.NewReplacer("~1", "/", "~0", "~")
 	for i := range pointer {
 		pointer[i] = unescape.Replace(pointer[i])
 	}
-	identity := slices.Contains([]string{"apiVersion", "kind", wildcard}, pointer[0]) ||
-		pointer[0] == "metadata" && (len(pointer) == 1 || !slices.Contains([]string{"labels", "annotations", "finalizers"}, pointer[1]))
-	if identity {
+	if pointer.coversIdentity() {
 		return nil, errors.New("must not cover the object's kind, name or namespace")
 	}
 	return pointer, nil
 }
 
-// Covers reports whether a managed field is at or below the pointer. Indexes
-// count in object.
+// coversIdentity reports whether the pointer covers the object's kind, or any
+// metadata other than labels, annotations and finalizers.
+func (p Pointer) coversIdentity() bool {
+	switch p[0] {
+	case "apiVersion", "kind", wildcard:
+		return true
+	case "metadata":
+		return len(p) == 1 || !slices.Contains([]string{"labels", "annotations", "finalizers"}, p[1])
+	}
+	return false
+}
+
+// Covers reports whether a managed field is at or below the pointer.
+// An index in the pointer refers to a position in object's list.
 func (p Pointer) Covers(path fieldpath.Path, object map[string]any) bool {
 	if len(path) < len(p) {
 		return false
 	}
 	var node any = object
 	for i, segment := range p {
-		element := path[i]
-		next, index := step(node, element)
-		node = next
-		switch {
-		case segment == wildcard:
-		case element.FieldName != nil:
-			if *element.FieldName != segment {
-				return false
-			}
-		case !keyedByName(element, segment) && (index < 0 || !chooses(segment, index, next)):
+		child, index := childAt(node, path[i])
+		if !segmentMatches(segment, path[i], index, child) {
 			return false
 		}
+		node = child
 	}
 	return true
+}
+
+// segmentMatches reports whether a pointer's segment selects a path element. For a list
+// item, index and item say where the object has it. The index is -1 if the object lacks it.
+func segmentMatches(segment string, element fieldpath.PathElement, index int, item any) bool {
+	switch {
+	case segment == wildcard:
+		return true
+	case element.FieldName != nil:
+		return *element.FieldName == segment
+	case keyedByName(element, segment):
+		return true
+	}
+	return index >= 0 && selectsItem(segment, index, item)
 }
 
 // Keep makes desired equal to live at the pointer, so that applying desired
 // leaves that field as it is.
 func (p Pointer) Keep(desired, live map[string]any) { p.keep(desired, live) }
 
-// keep returns the value to use in place of desired. Nil stands for none.
+// keep returns the value to use in place of desired, or nil to leave the field out.
 func (p Pointer) keep(desired, live any) any {
 	if len(p) == 0 {
 		return runtime.DeepCopyJSONValue(live)
@@ -74,38 +92,50 @@ func (p Pointer) keep(desired, live any) any {
 	switch desired := desired.(type) {
 	case map[string]any:
 		liveMap, _ := live.(map[string]any)
-		keys := []string{p[0]}
-		if p[0] == wildcard {
-			keys = slices.Collect(maps.Keys(desired))
-		}
-		for _, key := range keys {
-			if _, has := desired[key]; !has {
-				continue
-			}
-			if desired[key] = p[1:].keep(desired[key], liveMap[key]); desired[key] == nil {
-				delete(desired, key)
-			}
-		}
+		p.keepInMap(desired, liveMap)
 	case []any:
 		liveList, _ := live.([]any)
-		kept := desired[:0]
-		for i, item := range desired {
-			if p[0] == wildcard || chooses(p[0], i, item) {
-				// A new item has no live value to keep, and starts as written.
-				if counterpart := counterpart(liveList, i, item); counterpart != nil || len(p) == 1 {
-					item = p[1:].keep(item, counterpart)
-				}
-			}
-			if item != nil {
-				kept = append(kept, item)
-			}
-		}
-		return kept
+		return p.keepInList(desired, liveList)
 	}
 	return desired
 }
 
-func chooses(segment string, index int, item any) bool {
+func (p Pointer) keepInMap(desired, live map[string]any) {
+	keys := []string{p[0]}
+	if p[0] == wildcard {
+		keys = slices.Collect(maps.Keys(desired))
+	}
+	for _, key := range keys {
+		if _, ok := desired[key]; !ok {
+			continue
+		}
+		desired[key] = p[1:].keep(desired[key], live[key])
+		if desired[key] == nil {
+			delete(desired, key)
+		}
+	}
+}
+
+func (p Pointer) keepInList(desired, live []any) []any {
+	kept := desired[:0]
+	for i, item := range desired {
+		if p[0] == wildcard || selectsItem(p[0], i, item) {
+			liveItem := findLiveItem(live, i, item)
+			// A new item has no live fields to keep, so it starts as written.
+			pointsAtWholeItem := len(p) == 1
+			if liveItem != nil || pointsAtWholeItem {
+				item = p[1:].keep(item, liveItem)
+			}
+		}
+		if item != nil {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// selectsItem reports whether a segment is the index or the name of a list item.
+func selectsItem(segment string, index int, item any) bool {
 	return segment == strconv.Itoa(index) || segment == nameOf(item)
 }
 
@@ -115,9 +145,10 @@ func nameOf(item any) string {
 	return name
 }
 
-// counterpart finds an item in the live list by its name, or else by its place.
-func counterpart(live []any, index int, item any) any {
-	if name := nameOf(item); name != "" {
+// findLiveItem finds an item in the live list by its name or, if it has no name, by its index.
+func findLiveItem(live []any, index int, item any) any {
+	name := nameOf(item)
+	if name != "" {
 		index = slices.IndexFunc(live, func(other any) bool { return nameOf(other) == name })
 	}
 	if index < 0 || index >= len(live) {
@@ -126,7 +157,7 @@ func counterpart(live []any, index int, item any) any {
 	return live[index]
 }
 
-// Maps returns the maps that the pointer leads to in object, and no copies.
+// Maps returns the maps that the pointer leads to in object. They are not copies.
 func (p Pointer) Maps(object map[string]any) []map[string]any {
 	if object == nil {
 		return nil
@@ -134,6 +165,7 @@ func (p Pointer) Maps(object map[string]any) []map[string]any {
 	if len(p) == 0 {
 		return []map[string]any{object}
 	}
+
 	switch child := object[p[0]].(type) {
 	case map[string]any:
 		return p[1:].Maps(child)
@@ -141,7 +173,8 @@ func (p Pointer) Maps(object map[string]any) []map[string]any {
 		var found []map[string]any
 		for i, item := range child {
 			fields, _ := item.(map[string]any)
-			if len(p) > 1 && (p[1] == wildcard || chooses(p[1], i, item)) {
+			selected := len(p) > 1 && (p[1] == wildcard || selectsItem(p[1], i, item))
+			if selected {
 				found = append(found, p[2:].Maps(fields)...)
 			}
 		}

@@ -51,11 +51,19 @@ func TestCoversFindsListItemsByIndexNameOrWildcard(t *testing.T) {
 	desired := object(g, "{list: [{name: a}, {name: b, ports: [{port: 80, host: 1}]}]}")
 	host := fieldpath.MakePathOrDie("list", fieldpath.KeyByFields("name", "b"), "ports", fieldpath.KeyByFields("port", 80, "protocol", "TCP"), "host")
 	for path, covers := range map[string]bool{
-		"/list": true, "/list/1": true, "/list/b/ports/0/host": true, "/list/*/ports/*": true,
-		"/list/0": false, "/list/a": false, "/list/b/ports/1": false, "/list/b/ports/0/host/deeper": false, "/other": false,
+		"/list":                       true,
+		"/list/1":                     true,
+		"/list/b/ports/0/host":        true,
+		"/list/*/ports/*":             true,
+		"/list/0":                     false,
+		"/list/a":                     false,
+		"/list/b/ports/1":             false,
+		"/list/b/ports/0/host/deeper": false,
+		"/other":                      false,
 	} {
 		g.Expect(pointer(g, path).Covers(host, desired)).To(Equal(covers), path)
 	}
+
 	g.Expect(Has(desired, host)).To(BeTrue())
 	g.Expect(Has(desired, fieldpath.MakePathOrDie("list", fieldpath.KeyByFields("name", "c")))).To(BeFalse())
 }

@@ -10,10 +10,11 @@ const (
 	MaxSteps = 500_000
 )
 
-// The limits of one setting of a spec, and of the templates of one Node, since an add-on may have many of each.
+// The limits of one setting of a spec, and of the templates of one Node, which are smaller
+// because an add-on may have many settings and many Nodes.
 const (
-	maxSmallBytes = 1 << 20
-	maxSmallSteps = 20_000
+	maxSettingBytes = 1 << 20
+	maxSettingSteps = 20_000
 )
 
 // The limits of one template.
@@ -24,13 +25,13 @@ const (
 	maxDepth         = 50
 )
 
-// What other work costs in steps. Each takes about as long as a call of a function.
+// The cost of other work, in steps. A step takes about as long as one call of a function.
 const (
 	stepsPerTemplate     = 8
 	parsedBytesPerStep   = 32
 	printedBytesPerStep  = 4
 	comparedBytesPerStep = 4096
-	// The parser looks for each use of a variable among all earlier assignments.
+	// The parser compares each use of a variable with all earlier assignments.
 	variablePairsPerStep = 128
 )
 
@@ -39,14 +40,24 @@ type limitError string
 
 func (e limitError) Error() string { return string(e) }
 
-// budget is what the templates of an Expander may still use.
+// budget counts what the templates of one Expander have used of their limits.
 type budget struct {
-	maxBytes, maxSteps int
-	bytes, steps       int
+	maxBytes int
+	maxSteps int
+	bytes    int
+	steps    int
+
 	// Built-in comparisons cannot be charged as they run. So each comparison in the
-	// running template is charged as if it read the longest string within its reach.
-	comparisons, longest int
+	// running template is charged as if it read the longest string that the template can reach.
+	comparisons   int
+	longestString int
 }
+
+// renderBudget returns the budget for all templates of one render.
+func renderBudget() budget { return budget{maxBytes: MaxBytes, maxSteps: MaxSteps} }
+
+// settingBudget returns the budget for one setting of a spec, or for one Node.
+func settingBudget() budget { return budget{maxBytes: maxSettingBytes, maxSteps: maxSettingSteps} }
 
 // exceeded returns the limit that has been passed, or nil.
 func (b *budget) exceeded() error {
@@ -59,7 +70,7 @@ func (b *budget) exceeded() error {
 	return nil
 }
 
-func (b *budget) comparisonSteps() int { return b.comparisons * b.longest / comparedBytesPerStep }
+func (b *budget) comparisonSteps() int { return b.comparisons * b.longestString / comparedBytesPerStep }
 
 func (b *budget) spendBytes(size int) error {
 	b.bytes += size
@@ -77,14 +88,15 @@ func (b *budget) spendWork(part work, times int) error {
 	return b.spendSteps(part.steps * times)
 }
 
-// finishTemplate settles the comparisons of the template that has run.
+// finishTemplate converts the comparisons of the template that has just run into steps.
 func (b *budget) finishTemplate() {
 	b.steps += b.comparisonSteps()
-	b.comparisons, b.longest = 0, 0
+	b.comparisons = 0
+	b.longestString = 0
 }
 
-// read charges the arguments of a function, and returns their size as text.
-func (b *budget) read(args ...any) (int, error) {
+// chargeArguments charges the arguments of a function, and returns their size as text.
+func (b *budget) chargeArguments(args ...any) (int, error) {
 	total := 0
 	for _, arg := range args {
 		text, isText := arg.(string)
@@ -100,13 +112,13 @@ func (b *budget) read(args ...any) (int, error) {
 	return total, nil
 }
 
-// made charges the result of a function.
-func (b *budget) made(text string) (string, error) {
-	b.longest = max(b.longest, len(text))
+// chargeResult charges the result of a function.
+func (b *budget) chargeResult(text string) (string, error) {
+	b.longestString = max(b.longestString, len(text))
 	return text, b.spendBytes(len(text))
 }
 
-// reserve fails if a function that may make so much text would pass the limit.
+// reserve fails if size more bytes would pass the limit. Functions call it before they make a large text.
 func (b *budget) reserve(size int) error {
 	if b.bytes+size > b.maxBytes {
 		return b.spendBytes(size)

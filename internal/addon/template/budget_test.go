@@ -10,9 +10,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// crowded is a Cluster with 100 labels, many annotations and one long annotation.
-func crowded() View {
-	cluster := Cluster{Name: "prod", Labels: map[string]string{}, Annotations: map[string]string{"long": strings.Repeat("x", 200_000)}}
+// largeView returns the view of a Cluster with 100 labels, many annotations and one long annotation.
+func largeView() View {
+	cluster := Cluster{
+		Name:        "prod",
+		Labels:      map[string]string{},
+		Annotations: map[string]string{"long": strings.Repeat("x", 200_000)},
+	}
 	for i := range 100 {
 		cluster.Labels[fmt.Sprint("label", i)] = "value"
 		cluster.PodCIDRs = append(cluster.PodCIDRs, "")
@@ -23,36 +27,38 @@ func crowded() View {
 	return View{Cluster: cluster}
 }
 
-// long makes $a and $b equal strings, each a seed doubled a number of times.
-func long(seed string, doublings int) string {
+// longStrings returns a template that sets $a and $b to the same long string: seed, doubled a number of times.
+func longStrings(seed string, doublings int) string {
 	return `{{$a := "` + seed + `"}}` + strings.Repeat(`{{$a = print $a $a}}`, doublings) + `{{$b := print $a}}`
 }
 
+// overLabels returns a loop over the Cluster's labels whose body is repeated a number of times.
 func overLabels(body string, times int) string {
 	return `{{range .Cluster.Labels}}` + strings.Repeat(body, times) + `{{end}}`
 }
 
-// runaway is a list of strings whose templates pass a limit.
-type runaway struct {
-	name, cause string
-	text        string
-	copies      int
-	// everywhere is true if they pass it over an empty view too.
-	everywhere bool
+// oversizedTemplate is a list of strings whose templates pass a limit.
+type oversizedTemplate struct {
+	name   string
+	cause  string
+	text   string
+	copies int
+	// failsCheck is true if the templates pass the limit over an empty view too, so that Check finds it.
+	failsCheck bool
 }
 
-var runaways = []runaway{
-	{"comparisons in a loop", "steps", long("xx", 20) + overLabels(`{{if eq $a $b}}{{end}}`, 80), 1, false},
-	{"comparisons", "steps", long("xx", 20) + strings.Repeat(`{{if lt $a $b}}{{end}}`, 4000), 1, true},
+var oversizedTemplates = []oversizedTemplate{
+	{"comparisons in a loop", "steps", longStrings("xx", 20) + overLabels(`{{if eq $a $b}}{{end}}`, 80), 1, false},
+	{"comparisons", "steps", longStrings("xx", 20) + strings.Repeat(`{{if lt $a $b}}{{end}}`, 4000), 1, true},
 	{"comparisons of literals", "steps", `{{$a := "` + strings.Repeat("x", 500_000) + `"}}` + overLabels(`{{if eq $a $a}}{{end}}`, 80), 1, false},
 	{"comparisons of annotations", "steps", `{{$a := .Cluster.Annotations.long}}` + overLabels(`{{if eq $a $a}}{{end}}`, 200), 1, false},
-	{"lookups of a long key", "MiB", long("xx", 20) + overLabels(`{{get $.Cluster.Labels $a}}`, 60), 1, false},
-	{"trimming", "MiB", long("xx", 20) + overLabels(`{{trimPrefix $a $b}}`, 80), 1, false},
-	{"escaping", "MiB", long(`\u0378`, 19) + strings.Repeat(`{{$b = js $a}}`, 100), 1, true},
-	{"changing case", "MiB", long("ÿ", 19) + strings.Repeat(`{{$b = upper $a}}`, 100), 1, true},
-	{"replacing with nothing", "MiB", long("xx", 19) + strings.Repeat(`{{replace "x" "" $a}}`, 100), 1, true},
-	{"a long separator", "MiB", long("xx", 20) + `{{join $a .Cluster.PodCIDRs}}`, 1, false},
-	{"a long format", "steps", long("%%", 19) + strings.Repeat(`{{$b = printf $a}}`, 100), 1, true},
+	{"lookups of a long key", "MiB", longStrings("xx", 20) + overLabels(`{{get $.Cluster.Labels $a}}`, 60), 1, false},
+	{"trimming", "MiB", longStrings("xx", 20) + overLabels(`{{trimPrefix $a $b}}`, 80), 1, false},
+	{"escaping", "MiB", longStrings(`\u0378`, 19) + strings.Repeat(`{{$b = js $a}}`, 100), 1, true},
+	{"changing case", "MiB", longStrings("ÿ", 19) + strings.Repeat(`{{$b = upper $a}}`, 100), 1, true},
+	{"replacing with nothing", "MiB", longStrings("xx", 19) + strings.Repeat(`{{replace "x" "" $a}}`, 100), 1, true},
+	{"a long separator", "MiB", longStrings("xx", 20) + `{{join $a .Cluster.PodCIDRs}}`, 1, false},
+	{"a long format", "steps", longStrings("%%", 19) + strings.Repeat(`{{$b = printf $a}}`, 100), 1, true},
 	{"a padded map", "MiB", `{{printf "` + strings.Repeat("%999[1]v", 10) + `" .Cluster.Annotations}}`, 1, false},
 	{"printing a map", "steps", overLabels(`{{$.Cluster.Labels}}`, 100), 1, false},
 	{"a map as JSON", "steps", overLabels(`{{$b := toJson $.Cluster.Labels}}`, 100), 1, false},
@@ -70,7 +76,7 @@ var runaways = []runaway{
 	{"a huge template", "1 MiB", "{{1}}" + strings.Repeat(" ", 2<<20), 1, true},
 }
 
-func (r runaway) object() map[string]any {
+func (r oversizedTemplate) object() map[string]any {
 	list := make([]any, r.copies)
 	for i := range list {
 		list[i] = r.text
@@ -90,16 +96,17 @@ func allocated(run func()) uint64 {
 const maxAllocated = 256 << 20
 
 func TestTemplatesBeyondALimitAreRefusedInBoundedMemory(t *testing.T) {
-	view := crowded()
-	for _, runaway := range runaways {
-		t.Run(runaway.name, func(t *testing.T) {
+	view := largeView()
+	for _, input := range oversizedTemplates {
+		t.Run(input.name, func(t *testing.T) {
 			g := NewWithT(t)
 			var err error
-			g.Expect(allocated(func() { err = New(view).Object(runaway.object()) })).To(BeNumerically("<", maxAllocated))
-			g.Expect(err).To(MatchError(ContainSubstring(runaway.cause)))
+			used := allocated(func() { err = New(view).Object(input.object()) })
+			g.Expect(used).To(BeNumerically("<", maxAllocated))
+			g.Expect(err).To(MatchError(ContainSubstring(input.cause)))
 			g.Expect(len(err.Error())).To(BeNumerically("<", 1000))
-			if runaway.everywhere {
-				g.Expect(NewChecker().Object(runaway.object())).To(MatchError(ContainSubstring(runaway.cause)))
+			if input.failsCheck {
+				g.Expect(NewChecker().Object(input.object())).To(MatchError(ContainSubstring(input.cause)))
 			}
 		})
 	}
@@ -107,7 +114,7 @@ func TestTemplatesBeyondALimitAreRefusedInBoundedMemory(t *testing.T) {
 
 func TestOrdinaryTemplatesFitTheLimitsManyTimes(t *testing.T) {
 	g := NewWithT(t)
-	expander := New(crowded())
+	expander := New(largeView())
 	for range 10_000 {
 		g.Expect(expander.Text(`{{ .Cluster.Name | upper }}`)).To(Equal("PROD"))
 	}
@@ -118,7 +125,7 @@ func TestOrdinaryTemplatesFitTheLimitsManyTimes(t *testing.T) {
 
 func TestEachNodeAndEachSettingHasSmallerLimits(t *testing.T) {
 	g := NewWithT(t)
-	text := long("xx", 19)
+	text := longStrings("xx", 19)
 	g.Expect(New(View{}).Text(text)).To(BeEmpty())
 	g.Expect(New(View{}.WithNode(&corev1.Node{})).Text(text)).Error().To(MatchError(ContainSubstring("more than 1 MiB")))
 	g.Expect(CheckText(text)).To(MatchError(ContainSubstring("more than 1 MiB")))
@@ -126,7 +133,8 @@ func TestEachNodeAndEachSettingHasSmallerLimits(t *testing.T) {
 
 func TestADeepObjectCostsInProportion(t *testing.T) {
 	g := NewWithT(t)
-	object, key := map[string]any{"a": "{{ .Cluster.Name }}"}, strings.Repeat("k", 1000)
+	object := map[string]any{"a": "{{ .Cluster.Name }}"}
+	key := strings.Repeat("k", 1000)
 	for range 1500 {
 		object = map[string]any{key: object}
 	}
@@ -134,12 +142,12 @@ func TestADeepObjectCostsInProportion(t *testing.T) {
 }
 
 func BenchmarkRefusal(b *testing.B) {
-	view := crowded()
-	for _, runaway := range runaways {
-		b.Run(runaway.name, func(b *testing.B) {
+	view := largeView()
+	for _, input := range oversizedTemplates {
+		b.Run(input.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if New(view).Object(runaway.object()) == nil {
+				if New(view).Object(input.object()) == nil {
 					b.Fatal("it was accepted")
 				}
 			}
@@ -151,8 +159,8 @@ func FuzzTemplate(f *testing.F) {
 	f.Add(`{{ .Cluster.Name | upper | quote }} {{ index .Cluster.Labels "label1" }} {{ get .Cluster.Labels "a" | default "b" }}`)
 	f.Add(`{{ range $k, $v := .Cluster.Labels }}{{ if eq $k $v }}{{ break }}{{ else }}{{ printf "%9[1]q" $k }}{{ end }}{{ end }}`)
 	f.Add(`{{ with .Cluster }}{{ toJson .PodCIDRs | js | html | b64enc }}{{ (slice (join "," .PodCIDRs) 1 2) }}{{ end }}{{/* a */}}`)
-	f.Add(long("xx", 4) + `{{ replace "x" $a $b | trimPrefix $a | len }}{{ .Node.IPv4.Octet1 }}`)
-	view := crowded()
+	f.Add(longStrings("xx", 4) + `{{ replace "x" $a $b | trimPrefix $a | len }}{{ .Node.IPv4.Octet1 }}`)
+	view := largeView()
 	f.Fuzz(func(t *testing.T, text string) {
 		g := NewWithT(t)
 		var expanded string

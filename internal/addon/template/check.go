@@ -7,35 +7,36 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Checker finds templates that could not run for any cluster. All that it checks share one set of limits.
+// Checker finds templates that could not run for any cluster. All templates that it checks share one budget.
 type Checker struct{ expander *Expander }
 
 // NewChecker returns a Checker with the limits of a whole render.
-func NewChecker() Checker { return newChecker(budget{maxBytes: MaxBytes, maxSteps: MaxSteps}) }
+func NewChecker() Checker { return newChecker(renderBudget()) }
 
 // Check reports the first template in one setting of a spec that could not run for any cluster.
-func Check(setting map[string]any) error { return newSettingChecker().Object(setting) }
+func Check(setting map[string]any) error { return newChecker(settingBudget()).Object(setting) }
 
 // CheckText reports why the template in one setting of a spec could not run for any cluster.
-func CheckText(text string) error { return newSettingChecker().text(text) }
+func CheckText(text string) error { return newChecker(settingBudget()).checkText(text) }
 
-func newSettingChecker() Checker {
-	return newChecker(budget{maxBytes: maxSmallBytes, maxSteps: maxSmallSteps})
-}
-
+// newChecker returns a Checker whose view is empty, but has a Node and a Machine whose methods succeed.
 func newChecker(limits budget) Checker {
-	node := &Node{Labels: map[string]string{corev1.LabelHostname: "any"}, addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "0.0.0.0"}}}
-	return Checker{&Expander{view: View{node: node, machine: &Machine{}}, budget: limits}}
+	node := &Node{
+		Labels:    map[string]string{corev1.LabelHostname: "any"},
+		addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "0.0.0.0"}},
+	}
+	view := View{node: node, machine: &Machine{}}
+	return Checker{expander: &Expander{view: view, budget: limits}}
 }
 
 // Object reports the first template in object that could not run for any cluster.
 func (c Checker) Object(object map[string]any) error {
-	return walk(object, func(text string) (string, error) { return text, c.text(text) })
+	return walk(object, func(text string) (string, error) { return text, c.checkText(text) })
 }
 
-// text runs a template over an empty view. Of its failures, only a limit and a
-// field that the view lacks would be failures for every cluster.
-func (c Checker) text(text string) error {
+// checkText runs a template over an empty view. Only two kinds of failure would also occur in
+// every cluster: a limit is passed, or the template names a field that no view has.
+func (c Checker) checkText(text string) error {
 	defer c.expander.budget.finishTemplate()
 	if err := c.expander.load(text); err != nil {
 		return err
@@ -48,6 +49,6 @@ func (c Checker) text(text string) error {
 	if failsEverywhere {
 		return err
 	}
-	// A failure takes longer than a step, and a render stops at the first.
+	// A failure takes longer than a step. A render stops at its first failure, but a check goes on, so it pays for each.
 	return c.expander.budget.spendSteps(stepsPerTemplate)
 }

@@ -14,17 +14,18 @@ import (
 	"github.com/pkg/errors"
 )
 
-// functionNames are the functions that a template may name: ours, and Go's built-in ones.
+// functionNames are the functions that a template may call: Fleetwright's, and those built into Go.
 var functionNames = func() map[string]any {
 	names := new(Expander).functions()
-	for _, name := range append([]string{"and", "or", "not", "len", "slice", "call"}, comparisons...) {
+	builtIn := append([]string{"and", "or", "not", "len", "slice", "call"}, comparisonFunctions...)
+	for _, name := range builtIn {
 		names[name] = true
 	}
 	return names
 }()
 
-// functions returns the template functions. Each that reads or makes text is
-// charged to the budget, so some replace a built-in function.
+// functions returns the template functions. Every function that reads or makes text must charge
+// the budget, so some of them replace a built-in function of the same name.
 func (e *Expander) functions() template.FuncMap {
 	b := &e.budget
 	return template.FuncMap{
@@ -61,43 +62,48 @@ func (b *budget) hasKey(entries map[string]string, key string) (bool, error) {
 	return has, b.spendBytes(len(key))
 }
 
+// unary makes a template function of a function from string to string.
 func (b *budget) unary(change func(string) string) func(string) (string, error) {
 	return func(text string) (string, error) {
 		if err := b.spendBytes(len(text)); err != nil {
 			return "", err
 		}
-		return b.made(change(text))
+		return b.chargeResult(change(text))
 	}
 }
 
+// variadic makes a template function of a function such as fmt.Sprint.
 func (b *budget) variadic(format func(...any) string) func(...any) (string, error) {
 	return func(args ...any) (string, error) {
-		if _, err := b.read(args...); err != nil {
+		if _, err := b.chargeArguments(args...); err != nil {
 			return "", err
 		}
-		return b.made(format(args...))
+		return b.chargeResult(format(args...))
 	}
 }
 
-// width matches the flags, the width and the precision of a printf verb.
-var width = regexp.MustCompile(`%[^a-zA-Z%]*`)
+// verbFlags matches the flags, the width and the precision of a printf verb.
+var verbFlags = regexp.MustCompile(`%[^a-zA-Z%]*`)
 
 // hugeWidth matches a width or a precision that could fill memory.
 var hugeWidth = regexp.MustCompile(`\*|\d{4}`)
 
 const (
 	maxWidth = 999
-	// maxGrowth is what "% #x" makes of one byte.
+	// maxGrowth is the most bytes that a verb prints for one byte, as "% #x" does.
 	maxGrowth = 5
 )
 
+// printf works out the largest possible result first, and formats only if that result fits the budget.
 func (b *budget) printf(format string, args ...any) (string, error) {
 	verbs := strings.Count(format, "%")
 	if err := b.spendSteps(verbs + len(format)/printedBytesPerStep); err != nil {
 		return "", err
 	}
-	padding, prints := 0, 1
-	for _, flags := range width.FindAllString(format, -1) {
+
+	padding := 0
+	printsPerArgument := 1
+	for _, flags := range verbFlags.FindAllString(format, -1) {
 		if hugeWidth.MatchString(flags) {
 			return "", errors.New("a width must be a number below 1000")
 		}
@@ -106,12 +112,13 @@ func (b *budget) printf(format string, args ...any) (string, error) {
 		}
 		// With an index, one argument can be printed by every verb.
 		if strings.Contains(flags, "[") {
-			prints = verbs
+			printsPerArgument = verbs
 		}
 	}
-	largest := len(format)
+
+	maxResult := len(format)
 	for _, arg := range args {
-		size, err := b.read(arg)
+		size, err := b.chargeArguments(arg)
 		if err != nil {
 			return "", err
 		}
@@ -119,45 +126,48 @@ func (b *budget) printf(format string, args ...any) (string, error) {
 		values := 1
 		if _, isText := arg.(string); !isText {
 			values = size/2 + 1
-			b.steps += prints * size / printedBytesPerStep
+			b.steps += printsPerArgument * size / printedBytesPerStep
 		}
-		largest += prints * (maxGrowth*size + values*padding)
+		maxResult += printsPerArgument * (maxGrowth*size + values*padding)
 	}
-	if err := b.reserve(largest); err != nil {
+
+	if err := b.reserve(maxResult); err != nil {
 		return "", err
 	}
-	return b.made(fmt.Sprintf(format, args...))
+
+	return b.chargeResult(fmt.Sprintf(format, args...))
 }
 
 func (b *budget) replace(old, replacement, text string) (string, error) {
 	if err := b.spendBytes(len(old) + len(text)); err != nil {
 		return "", err
 	}
-	if err := b.reserve(len(text) + strings.Count(text, old)*len(replacement)); err != nil {
+	maxResult := len(text) + strings.Count(text, old)*len(replacement)
+	if err := b.reserve(maxResult); err != nil {
 		return "", err
 	}
-	return b.made(strings.ReplaceAll(text, old, replacement))
+	return b.chargeResult(strings.ReplaceAll(text, old, replacement))
 }
 
 func (b *budget) join(separator string, items []string) (string, error) {
 	if err := b.reserve(len(separator) * len(items)); err != nil {
 		return "", err
 	}
-	return b.made(strings.Join(items, separator))
+	return b.chargeResult(strings.Join(items, separator))
 }
 
 func (b *budget) toJSON(value any) (string, error) {
-	if _, err := b.read(value); err != nil {
+	if _, err := b.chargeArguments(value); err != nil {
 		return "", err
 	}
 	text, err := json.Marshal(value)
 	if err != nil {
 		return "", err
 	}
-	return b.made(string(text))
+	return b.chargeResult(string(text))
 }
 
-// index replaces the built-in one, which takes a missing key for an empty value.
+// index replaces the built-in function, which returns an empty value for a missing key.
 func (b *budget) index(collection, key any) (string, error) {
 	switch collection := collection.(type) {
 	case map[string]string:
@@ -167,7 +177,8 @@ func (b *budget) index(collection, key any) (string, error) {
 		}
 		return "", errors.Errorf("map has no entry for key %.253q", name)
 	case []string:
-		if i, ok := key.(int); ok && i >= 0 && i < len(collection) {
+		i, isInt := key.(int)
+		if isInt && i >= 0 && i < len(collection) {
 			return collection[i], nil
 		}
 		return "", errors.Errorf("list of %d has no item %.20s", len(collection), fmt.Sprint(key))

@@ -14,10 +14,13 @@ const (
 	printFunction = "_print"
 )
 
-var comparisons = []string{"eq", "ne", "lt", "le", "gt", "ge"}
+var comparisonFunctions = []string{"eq", "ne", "lt", "le", "gt", "ge"}
 
 // work is the cost of running a part of a template once, without the turns of its loops.
-type work struct{ steps, comparisons int }
+type work struct {
+	steps       int
+	comparisons int
+}
 
 // meter checks a parsed template, counts its work, and adds the calls that
 // charge loops and printed values as the template runs.
@@ -25,9 +28,11 @@ type meter struct {
 	work work
 	// loops has the work of one turn of each loop.
 	loops []work
-	// nodes counts all nodes once, in loops too.
-	nodes, variables, longestLiteral int
-	inLoop                           bool
+	// nodes counts each node of the parse tree once, even if the node is in a loop.
+	nodes          int
+	variables      int
+	longestLiteral int
+	inLoop         bool
 }
 
 func (m *meter) visit(node parse.Node, depth int) error {
@@ -36,6 +41,7 @@ func (m *meter) visit(node parse.Node, depth int) error {
 	if depth > maxDepth {
 		return errors.Errorf("it is nested more than %d levels deep", maxDepth)
 	}
+
 	switch node := node.(type) {
 	case *parse.TemplateNode:
 		return errors.New("template is not allowed")
@@ -61,9 +67,11 @@ func (m *meter) visit(node parse.Node, depth int) error {
 	case *parse.NumberNode:
 		m.work.steps += len(node.Text) / parsedBytesPerStep
 	}
+
 	return nil
 }
 
+// countNames counts the work of looking up a chain of names, such as .Cluster.Labels.tier.
 func (m *meter) countNames(names []string) {
 	m.work.steps += len(names) - 1
 	for _, name := range names {
@@ -90,12 +98,14 @@ func (m *meter) visitPipe(pipe *parse.PipeNode, depth int) error {
 	if m.variables > maxVariables {
 		return errors.Errorf("it has more than %d variables", maxVariables)
 	}
+
 	for _, variable := range pipe.Decl {
 		m.countNames(variable.Ident)
 	}
+
 	for _, command := range pipe.Cmds {
 		function, isCall := command.Args[0].(*parse.IdentifierNode)
-		if isCall && slices.Contains(comparisons, function.Ident) {
+		if isCall && slices.Contains(comparisonFunctions, function.Ident) {
 			m.work.comparisons += len(command.Args)
 		}
 		for _, arg := range command.Args {
@@ -126,7 +136,7 @@ func (m *meter) visitBranch(branch *parse.BranchNode, depth int) error {
 	if err := m.visitList(branch.List, depth+1); err != nil {
 		return err
 	}
-	// A chain of "else if" is parsed as nesting, but is not written so.
+	// A chain of "else if" is parsed as nesting, but does not count as nesting.
 	isChain := branch.ElseList != nil && len(branch.ElseList.Nodes) == 1
 	if isChain {
 		return m.visitList(branch.ElseList, depth)
@@ -134,7 +144,7 @@ func (m *meter) visitBranch(branch *parse.BranchNode, depth int) error {
 	return m.visitList(branch.ElseList, depth+1)
 }
 
-// visitRange leaves templates one level of loop, over the view's own lists.
+// visitRange allows only one level of loop, and only over the view's own lists and maps.
 func (m *meter) visitRange(loop *parse.RangeNode, depth int) error {
 	if m.inLoop || !isField(loop.Pipe) {
 		return errors.New("range takes one field, such as .Cluster.PodCIDRs, and cannot be nested")
@@ -142,18 +152,23 @@ func (m *meter) visitRange(loop *parse.RangeNode, depth int) error {
 	if err := m.visitPipe(loop.Pipe, depth); err != nil {
 		return err
 	}
+
 	outside := m.work
-	m.work, m.inLoop = work{steps: 2}, true
+	m.work = work{steps: 2}
+	m.inLoop = true
 	if err := m.visitList(loop.List, depth+1); err != nil {
 		return err
 	}
+
 	index := &parse.NumberNode{NodeType: parse.NodeNumber, IsInt: true, Int64: int64(len(m.loops)), Pos: loop.Pos}
 	pipeInto(loop.Pipe, loopFunction, index)
 	m.loops = append(m.loops, m.work)
-	m.work, m.inLoop = outside, false
+	m.work = outside
+	m.inLoop = false
 	return m.visitList(loop.ElseList, depth+1)
 }
 
+// isField reports whether a pipeline is just one field, such as .Cluster.Labels or $.Cluster.Labels.
 func isField(pipe *parse.PipeNode) bool {
 	if len(pipe.Cmds) != 1 || len(pipe.Cmds[0].Args) != 1 {
 		return false
@@ -170,7 +185,8 @@ func isField(pipe *parse.PipeNode) bool {
 // pipeInto adds a call to the end of a pipeline.
 func pipeInto(pipe *parse.PipeNode, function string, args ...parse.Node) {
 	name := parse.NewIdentifier(function).SetPos(pipe.Pos)
-	pipe.Cmds = append(pipe.Cmds, &parse.CommandNode{NodeType: parse.NodeCommand, Pos: pipe.Pos, Args: append([]parse.Node{name}, args...)})
+	call := &parse.CommandNode{NodeType: parse.NodeCommand, Pos: pipe.Pos, Args: append([]parse.Node{name}, args...)}
+	pipe.Cmds = append(pipe.Cmds, call)
 }
 
 // chargeLoop charges all turns of a loop before the first, and passes its collection on.
@@ -187,6 +203,7 @@ func (e *Expander) chargePrint(value any) (any, error) {
 	if _, isText := value.(string); isText {
 		return value, nil
 	}
-	_, err := e.budget.read(value, value)
+	// The value is formatted twice: once here to measure it, and once to print it.
+	_, err := e.budget.chargeArguments(value, value)
 	return value, err
 }

@@ -9,14 +9,20 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-const awkward = "a\"\nkind: Secret # {{ .Cluster.Name }}"
+const yamlInjection = "a\"\nkind: Secret # {{ .Cluster.Name }}"
 
 func expander() *Expander {
 	return New(NewView(&clusterv1.Cluster{
-		ObjectMeta: metav1.ObjectMeta{Name: "prod", Labels: map[string]string{"example.com/site": "Lab"}, Annotations: map[string]string{"note": awkward}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        "prod",
+			Labels:      map[string]string{"example.com/site": "Lab"},
+			Annotations: map[string]string{"note": yamlInjection},
+		},
 		Spec: clusterv1.ClusterSpec{
 			ControlPlaneEndpoint: clusterv1.APIEndpoint{Host: "api.example.com", Port: 6443},
-			ClusterNetwork:       clusterv1.ClusterNetwork{Pods: clusterv1.NetworkRanges{CIDRBlocks: []string{"192.0.2.0/24", "2001:db8::/64"}}},
+			ClusterNetwork: clusterv1.ClusterNetwork{
+				Pods: clusterv1.NetworkRanges{CIDRBlocks: []string{"192.0.2.0/24", "2001:db8::/64"}},
+			},
 		},
 	}, "v1.34.3"))
 }
@@ -43,14 +49,17 @@ func TestTemplatesSeeTheCluster(t *testing.T) {
 
 func TestAValueStaysOneString(t *testing.T) {
 	g := NewWithT(t)
-	object := map[string]any{"list": []any{int64(1), "{{ .Cluster.Annotations.note }}"}, "{{ .Cluster.Name }}.conf": "{{ .Cluster.ControlPlaneEndpoint.Port }}"}
+	object := map[string]any{
+		"list":                     []any{int64(1), "{{ .Cluster.Annotations.note }}"},
+		"{{ .Cluster.Name }}.conf": "{{ .Cluster.ControlPlaneEndpoint.Port }}",
+	}
 	g.Expect(expander().Object(object)).To(Succeed())
-	g.Expect(object).To(Equal(map[string]any{"list": []any{int64(1), awkward}, "prod.conf": "6443"}))
+	g.Expect(object).To(Equal(map[string]any{"list": []any{int64(1), yamlInjection}, "prod.conf": "6443"}))
 
 	g.Expect(expander().Object(map[string]any{"prod": "a", "{{ .Cluster.Name }}": "b"})).To(MatchError(ContainSubstring("another key")))
 }
 
-func TestMissingKeysImpureFunctionsAndRunawaysAreErrors(t *testing.T) {
+func TestMissingKeysImpureFunctionsAndUnboundedWorkAreErrors(t *testing.T) {
 	for template, cause := range map[string]string{
 		`{{ .Cluster.Labels.tier }}`:                     `no entry for key "tier"`,
 		`{{ index .Cluster.Labels "tier" }}`:             `no entry for key "tier"`,
@@ -76,5 +85,7 @@ func TestMissingKeysImpureFunctionsAndRunawaysAreErrors(t *testing.T) {
 func TestCheckNamesTheFieldAndNeedsNoCluster(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(Check(map[string]any{"a": "{{ .Cluster.Labels.any }}"})).To(Succeed())
-	g.Expect(Check(map[string]any{"spec": map[string]any{"args": []any{"{{ .Cluster"}}})).To(MatchError(HavePrefix("spec.args[0]: template line 1")))
+	g.Expect(Check(map[string]any{
+		"spec": map[string]any{"args": []any{"{{ .Cluster"}},
+	})).To(MatchError(HavePrefix("spec.args[0]: template line 1")))
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // View is all that a template can see. It holds only strings, and maps and
-// lists of them: a number could be ranged over.
+// lists of them: a template could loop over a number, without bound.
 type View struct {
 	Cluster Cluster
 	node    *Node
@@ -29,19 +29,32 @@ type Node struct {
 }
 
 // IPv4 is an address, whole and in parts.
-type IPv4 struct{ Address, Octet1, Octet2, Octet3, Octet4 string }
+type IPv4 struct {
+	Address string
+	Octet1  string
+	Octet2  string
+	Octet3  string
+	Octet4  string
+}
 
 // Machine is a template's view of a Node's Machine.
 type Machine struct {
-	Name, ProviderID, FailureDomain string
-	Labels, Annotations             map[string]string
+	Name          string
+	ProviderID    string
+	FailureDomain string
+	Labels        map[string]string
+	Annotations   map[string]string
 }
 
 // WithMachine returns the view for a template that is about one Machine, which may be nil.
 func (v View) WithMachine(machine *clusterv1.Machine) View {
 	if machine != nil {
 		v.machine = &Machine{
-			Name: machine.Name, ProviderID: machine.Spec.ProviderID, FailureDomain: machine.Spec.FailureDomain, Labels: machine.Labels, Annotations: maps.Clone(machine.Annotations),
+			Name:          machine.Name,
+			ProviderID:    machine.Spec.ProviderID,
+			FailureDomain: machine.Spec.FailureDomain,
+			Labels:        machine.Labels,
+			Annotations:   maps.Clone(machine.Annotations),
 		}
 		delete(v.machine.Annotations, corev1.LastAppliedConfigAnnotation)
 	}
@@ -56,7 +69,7 @@ func (v View) Machine() (*Machine, error) {
 	return v.machine, nil
 }
 
-// Hostname is the Node's label for that.
+// Hostname returns the Node's kubernetes.io/hostname label.
 func (n *Node) Hostname() (string, error) {
 	if n.Labels[corev1.LabelHostname] == "" {
 		return "", errors.New("the Node has no label " + corev1.LabelHostname)
@@ -64,13 +77,24 @@ func (n *Node) Hostname() (string, error) {
 	return n.Labels[corev1.LabelHostname], nil
 }
 
-// IPv4 is the Node's first internal address of that family.
+// IPv4 returns the Node's first internal IPv4 address.
 func (n *Node) IPv4() (IPv4, error) {
 	for _, address := range n.addresses {
-		if parsed, err := netip.ParseAddr(address.Address); err == nil && parsed.Is4() && address.Type == corev1.NodeInternalIP {
-			octets := strings.Split(parsed.String(), ".")
-			return IPv4{parsed.String(), octets[0], octets[1], octets[2], octets[3]}, nil
+		if address.Type != corev1.NodeInternalIP {
+			continue
 		}
+		parsed, err := netip.ParseAddr(address.Address)
+		if err != nil || !parsed.Is4() {
+			continue
+		}
+		octets := strings.Split(parsed.String(), ".")
+		return IPv4{
+			Address: parsed.String(),
+			Octet1:  octets[0],
+			Octet2:  octets[1],
+			Octet3:  octets[2],
+			Octet4:  octets[3],
+		}, nil
 	}
 	return IPv4{}, errors.New("the Node has no internal IPv4 address")
 }
@@ -89,7 +113,7 @@ func (v View) Node() (*Node, error) {
 	return v.node, nil
 }
 
-// PodCIDR is the first of PodCIDRs.
+// PodCIDR returns the first of the Node's pod CIDRs.
 func (n *Node) PodCIDR() (string, error) {
 	if len(n.PodCIDRs) == 0 {
 		return "", errors.New("the Node has no spec.podCIDR: give the Cluster a pod network, so that its controller manager hands them out")
@@ -99,29 +123,35 @@ func (n *Node) PodCIDR() (string, error) {
 
 // Cluster is a template's view of a Cluster.
 type Cluster struct {
-	Name, Namespace        string
-	Labels, Annotations    map[string]string
-	Version                string
-	ControlPlaneEndpoint   Endpoint
-	PodCIDRs, ServiceCIDRs []string
-	ServiceDomain          string
+	Name                 string
+	Namespace            string
+	Labels               map[string]string
+	Annotations          map[string]string
+	Version              string
+	ControlPlaneEndpoint Endpoint
+	PodCIDRs             []string
+	ServiceCIDRs         []string
+	ServiceDomain        string
 }
 
 // Endpoint is the address of a control plane.
 type Endpoint struct{ Host, Port string }
 
-// NewView describes a Cluster. Its version is the topology's, or else the one
-// that its API server reports.
+// NewView returns the view of a Cluster. The version comes from the Cluster's topology or,
+// without a topology, from its API server.
 func NewView(cluster *clusterv1.Cluster, serverVersion string) View {
 	view := Cluster{
-		Name: cluster.Name, Namespace: cluster.Namespace,
-		Labels: cluster.Labels, Annotations: maps.Clone(cluster.Annotations),
+		Name:                 cluster.Name,
+		Namespace:            cluster.Namespace,
+		Labels:               cluster.Labels,
+		Annotations:          maps.Clone(cluster.Annotations),
 		Version:              cluster.Spec.Topology.Version,
 		ControlPlaneEndpoint: Endpoint{Host: cluster.Spec.ControlPlaneEndpoint.Host},
 		PodCIDRs:             cluster.Spec.ClusterNetwork.Pods.CIDRBlocks,
 		ServiceCIDRs:         cluster.Spec.ClusterNetwork.Services.CIDRBlocks,
 		ServiceDomain:        cluster.Spec.ClusterNetwork.ServiceDomain,
 	}
+
 	delete(view.Annotations, corev1.LastAppliedConfigAnnotation)
 	if view.Version == "" {
 		view.Version = serverVersion
@@ -129,13 +159,16 @@ func NewView(cluster *clusterv1.Cluster, serverVersion string) View {
 	if view.ServiceDomain == "" {
 		view.ServiceDomain = "cluster.local"
 	}
-	if port := cluster.Spec.ControlPlaneEndpoint.Port; port != 0 {
+
+	port := cluster.Spec.ControlPlaneEndpoint.Port
+	if port != 0 {
 		view.ControlPlaneEndpoint.Port = strconv.Itoa(int(port))
 	}
+
 	return View{Cluster: view}
 }
 
-// longestString returns the length of the longest annotation. All else in a view is short.
+// longestString returns the length of the longest annotation. Every other string in a view is short.
 func (v View) longestString() int {
 	longest := 0
 	for _, value := range v.Cluster.Annotations {

@@ -9,7 +9,7 @@ import (
 	"github.com/pkg/errors"
 )
 
-// Error is a template in an object that failed. Its field and its cause may quote the object.
+// Error reports that a template in an object failed. Its field and its cause may quote the object.
 type Error struct {
 	Field string
 	Cause error
@@ -22,17 +22,18 @@ func (e *Error) Error() string { return e.Field + ": " + e.Cause.Error() }
 // walker replaces the templates in an object's strings and keys.
 type walker struct {
 	expand func(string) (string, error)
-	// path has the keys and indexes that lead to the current value. Only an error makes text of it.
+	// path has the keys and indexes that lead to the current value. They are formatted only for an error.
 	path []any
 }
 
+// walk replaces, in place, each string and key that holds a template with the result of expand.
 func walk(object map[string]any, expand func(string) (string, error)) error {
 	w := walker{expand: expand}
-	_, err := w.value(object)
+	_, err := w.expandValue(object)
 	return err
 }
 
-func (w *walker) value(value any) (any, error) {
+func (w *walker) expandValue(value any) (any, error) {
 	switch typed := value.(type) {
 	case string:
 		if !strings.Contains(typed, "{{") {
@@ -45,7 +46,7 @@ func (w *walker) value(value any) (any, error) {
 		return text, nil
 	case []any:
 		for i, item := range typed {
-			expanded, err := w.child(i, item)
+			expanded, err := w.expandChild(i, item)
 			if err != nil {
 				return nil, err
 			}
@@ -53,43 +54,49 @@ func (w *walker) value(value any) (any, error) {
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			expanded, err := w.child(key, typed[key])
+			expanded, err := w.expandChild(key, typed[key])
 			if err != nil {
 				return nil, err
 			}
 			typed[key] = expanded
-			if err := w.key(typed, key); err != nil {
+			if err := w.expandKey(typed, key); err != nil {
 				return nil, err
 			}
 		}
 	}
+
 	return value, nil
 }
 
-func (w *walker) child(step, value any) (any, error) {
+func (w *walker) expandChild(step, value any) (any, error) {
 	w.path = append(w.path, step)
-	expanded, err := w.value(value)
+	expanded, err := w.expandValue(value)
 	w.path = w.path[:len(w.path)-1]
 	return expanded, err
 }
 
-func (w *walker) key(object map[string]any, key string) error {
+func (w *walker) expandKey(object map[string]any, key string) error {
 	if !strings.Contains(key, "{{") {
 		return nil
 	}
+
 	expanded, err := w.expand(key)
 	if err != nil {
 		return w.fail("a key of ", err)
 	}
-	if _, taken := object[expanded]; taken && expanded != key {
+
+	_, taken := object[expanded]
+	if taken && expanded != key {
 		return w.fail("a key of ", errors.New("it expands to another key of the same map"))
 	}
+
 	value := object[key]
 	delete(object, key)
 	object[expanded] = value
 	return nil
 }
 
+// fail returns an Error for the current path.
 func (w *walker) fail(prefix string, cause error) error {
 	var path strings.Builder
 	for _, step := range w.path {
