@@ -1,5 +1,5 @@
 // Package bytecache is a least-recently-used cache that is bounded in bytes, and loads
-// each value once however many callers ask for it. It imports nothing of Fleetwright's.
+// each value once however many callers ask for it.
 package bytecache
 
 import (
@@ -18,7 +18,7 @@ const (
 	loadTimeout = 2 * time.Minute
 )
 
-// Cache holds values, which its callers share.
+// Cache holds values by key. Its callers share the values, and must not change them.
 type Cache[K comparable, V any] struct {
 	capacity int64
 	sizeOf   func(V) int64
@@ -30,14 +30,14 @@ type Cache[K comparable, V any] struct {
 	bytes  int64
 }
 
-// entry is a value that is being loaded, or has been.
+// entry is a value that is being loaded or has been loaded.
 type entry[V any] struct {
 	// loaded is closed when value and err are set.
 	loaded chan struct{}
 	value  V
 	err    error
 
-	// position is nil until the value is loaded.
+	// position is the entry's place in Cache.recent. It is nil until the value is loaded.
 	position *list.Element
 	bytes    int64
 }
@@ -47,15 +47,16 @@ func New[K comparable, V any](capacity int64, sizeOf func(V) int64) *Cache[K, V]
 	return &Cache[K, V]{capacity: capacity, sizeOf: sizeOf, entries: map[K]*entry[V]{}}
 }
 
-// Get returns the value of a key, and loads it unless another caller has or is doing so. Errors are not kept.
+// Get returns the value of a key. It calls load only if the value is neither cached nor being loaded
+// for another caller. Errors are not cached.
 func (c *Cache[K, V]) Get(ctx context.Context, key K, load func(context.Context) (V, error)) (V, error) {
-	wanted, isNew := c.use(key)
+	entry, isNew := c.findOrAdd(key)
 	if isNew {
-		go c.load(context.WithoutCancel(ctx), key, wanted, load)
+		go c.load(context.WithoutCancel(ctx), key, entry, load)
 	}
 	select {
-	case <-wanted.loaded:
-		return wanted.value, wanted.err
+	case <-entry.loaded:
+		return entry.value, entry.err
 	case <-ctx.Done():
 		var none V
 		return none, errors.WithStack(ctx.Err())
@@ -69,7 +70,7 @@ func (c *Cache[K, V]) Forget(key K) {
 	c.remove(key)
 }
 
-// ForgetFunc is Forget for all keys that match.
+// ForgetFunc drops the values of all keys that match.
 func (c *Cache[K, V]) ForgetFunc(matches func(K) bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -80,7 +81,8 @@ func (c *Cache[K, V]) ForgetFunc(matches func(K) bool) {
 	}
 }
 
-func (c *Cache[K, V]) use(key K) (_ *entry[V], isNew bool) {
+// findOrAdd returns the entry of a key, and marks it as recently used. It reports whether the entry is new.
+func (c *Cache[K, V]) findOrAdd(key K) (*entry[V], bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	known := c.entries[key]
@@ -94,6 +96,7 @@ func (c *Cache[K, V]) use(key K) (_ *entry[V], isNew bool) {
 	return known, false
 }
 
+// load fills a new entry, and evicts the least recently used entries to make room for it.
 func (c *Cache[K, V]) load(ctx context.Context, key K, loading *entry[V], load func(context.Context) (V, error)) {
 	defer close(loading.loaded)
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
@@ -106,10 +109,12 @@ func (c *Cache[K, V]) load(ctx context.Context, key K, loading *entry[V], load f
 	if forgotten {
 		return
 	}
+
 	if loading.err != nil {
 		c.remove(key)
 		return
 	}
+
 	loading.position = c.recent.PushFront(key)
 	loading.bytes = c.sizeOf(loading.value) + entryBytes
 	c.bytes += loading.bytes
@@ -119,6 +124,7 @@ func (c *Cache[K, V]) load(ctx context.Context, key K, loading *entry[V], load f
 	}
 }
 
+// remove drops an entry. The caller must hold the mutex.
 func (c *Cache[K, V]) remove(key K) {
 	known := c.entries[key]
 	delete(c.entries, key)

@@ -10,17 +10,18 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// counted is a cache of sizes that takes a second to load one, and counts its loads.
-type counted struct {
+// countingCache is a cache whose values are their own sizes. Each load takes a second, and is counted.
+type countingCache struct {
 	*Cache[string, int64]
 	loads map[string]int
 }
 
-func newCounted() counted {
-	return counted{New[string](100_000, func(size int64) int64 { return size }), map[string]int{}}
+func newCountingCache() countingCache {
+	sizeOf := func(size int64) int64 { return size }
+	return countingCache{Cache: New[string](100_000, sizeOf), loads: map[string]int{}}
 }
 
-func (c counted) get(ctx context.Context, key string, size int64) (int64, error) {
+func (c countingCache) get(ctx context.Context, key string, size int64) (int64, error) {
 	return c.Get(ctx, key, func(ctx context.Context) (int64, error) {
 		c.loads[key]++
 		time.Sleep(time.Second)
@@ -30,7 +31,8 @@ func (c counted) get(ctx context.Context, key string, size int64) (int64, error)
 
 func TestCallersShareOneLoadEvenIfTheFirstGivesUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, cache := NewWithT(t), newCounted()
+		g := NewWithT(t)
+		cache := newCountingCache()
 		impatient, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 		defer cancel()
 		g.Expect(cache.get(impatient, "a", 1)).Error().To(MatchError(context.DeadlineExceeded))
@@ -41,7 +43,8 @@ func TestCallersShareOneLoadEvenIfTheFirstGivesUp(t *testing.T) {
 
 func TestTheLeastRecentlyUsedValueMakesRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, cache := NewWithT(t), newCounted()
+		g := NewWithT(t)
+		cache := newCountingCache()
 		for _, key := range []string{"a", "b", "a", "c", "a", "b"} {
 			g.Expect(cache.get(t.Context(), key, 40_000)).To(BeEquivalentTo(40_000))
 			g.Expect(cache.bytes).To(BeNumerically("<=", 100_000))
@@ -52,7 +55,8 @@ func TestTheLeastRecentlyUsedValueMakesRoom(t *testing.T) {
 
 func TestAValueThatIsForgottenWhileItLoadsIsNotKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, cache := NewWithT(t), newCounted()
+		g := NewWithT(t)
+		cache := newCountingCache()
 		time.AfterFunc(time.Millisecond, func() { cache.Forget("a") })
 		g.Expect(cache.get(t.Context(), "a", 1)).To(BeEquivalentTo(1))
 		g.Expect(cache.entries).To(BeEmpty())
@@ -62,7 +66,8 @@ func TestAValueThatIsForgottenWhileItLoadsIsNotKept(t *testing.T) {
 
 func TestAnErrorIsNotKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g, cache := NewWithT(t), newCounted()
+		g := NewWithT(t)
+		cache := newCountingCache()
 		fail := func(context.Context) (int64, error) { return 0, errors.New("failed") }
 		g.Expect(cache.Get(t.Context(), "a", fail)).Error().To(MatchError("failed"))
 		g.Expect(cache.get(t.Context(), "a", 1)).To(BeEquivalentTo(1))

@@ -1,5 +1,5 @@
-// Package condition writes the conditions Ready, Reconciling and Stalled, which
-// always move together.
+// Package condition writes the conditions Ready, Reconciling and Stalled, which always
+// change together, and sums up the states of many clusters.
 package condition
 
 import (
@@ -12,17 +12,17 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// Phase is what the three conditions say together, from worst to best.
+// Phase is what the three conditions say together. Phases are ordered from worst to best.
 type Phase int
 
 const (
-	// Stalled needs somebody to act.
+	// Stalled means that a person must act.
 	Stalled Phase = iota + 1
-	// Progressing is expected to become Ready without help.
+	// Progressing means that the object is expected to become Ready without help.
 	Progressing
-	// Unknown cannot or may not be looked at.
+	// Unknown means that Fleetwright cannot look, or is not allowed to.
 	Unknown
-	// Ready is fully in effect.
+	// Ready means that the object is fully in effect.
 	Ready
 )
 
@@ -30,13 +30,14 @@ func (p Phase) String() string {
 	return map[Phase]string{Stalled: "Stalled", Progressing: "Progressing", Unknown: "Unknown", Ready: "Ready"}[p]
 }
 
-// maxMessage also fits an event's note.
+// maxMessage bounds a message's bytes, so that it also fits into the note of an Event.
 const maxMessage = 1000
 
 // State is a phase with its cause.
 type State struct {
-	Phase           Phase
-	Reason, Message string
+	Phase   Phase
+	Reason  string
+	Message string
 }
 
 // Because returns a state in this phase.
@@ -54,16 +55,16 @@ func Clip(text string) string {
 
 // Set writes the state into conditions.
 func (s State) Set(conditions *[]metav1.Condition, generation int64) {
-	set := func(kind string, status metav1.ConditionStatus, message string) {
-		meta.SetStatusCondition(conditions, metav1.Condition{Type: kind, Status: status, Reason: s.Reason, Message: message, ObservedGeneration: generation})
+	set := func(conditionType string, status metav1.ConditionStatus, message string) {
+		meta.SetStatusCondition(conditions, metav1.Condition{
+			Type:               conditionType,
+			Status:             status,
+			Reason:             s.Reason,
+			Message:            message,
+			ObservedGeneration: generation,
+		})
 	}
-	setIf := func(kind string, holds bool) {
-		if holds {
-			set(kind, metav1.ConditionTrue, s.Message)
-		} else {
-			set(kind, metav1.ConditionFalse, "")
-		}
-	}
+
 	switch s.Phase {
 	case Ready:
 		set(v1alpha1.ReadyCondition, metav1.ConditionTrue, s.Message)
@@ -72,11 +73,21 @@ func (s State) Set(conditions *[]metav1.Condition, generation int64) {
 	case Stalled, Progressing:
 		set(v1alpha1.ReadyCondition, metav1.ConditionFalse, s.Message)
 	}
-	setIf(v1alpha1.ReconcilingCondition, s.Phase == Progressing || s.Phase == Unknown)
-	setIf(v1alpha1.StalledCondition, s.Phase == Stalled)
+
+	if s.Phase == Progressing || s.Phase == Unknown {
+		set(v1alpha1.ReconcilingCondition, metav1.ConditionTrue, s.Message)
+	} else {
+		set(v1alpha1.ReconcilingCondition, metav1.ConditionFalse, "")
+	}
+
+	if s.Phase == Stalled {
+		set(v1alpha1.StalledCondition, metav1.ConditionTrue, s.Message)
+	} else {
+		set(v1alpha1.StalledCondition, metav1.ConditionFalse, "")
+	}
 }
 
-// Get reads back what Set wrote for this generation.
+// Get reads back the state that Set wrote. It returns false if there is no state for this generation.
 func Get(conditions []metav1.Condition, generation int64) (State, bool) {
 	ready := meta.FindStatusCondition(conditions, v1alpha1.ReadyCondition)
 	if ready == nil || ready.ObservedGeneration != generation {

@@ -29,7 +29,8 @@ type Server struct {
 
 // Read asks an API server for its version.
 func Read(ctx context.Context, client rest.Interface) (Server, error) {
-	body, err := client.Get().AbsPath("/version").SetHeader("Accept", "application/json").Do(ctx).Raw()
+	request := client.Get().AbsPath("/version").SetHeader("Accept", "application/json")
+	body, err := request.Do(ctx).Raw()
 	if err != nil {
 		return Server{}, errors.WithStack(err)
 	}
@@ -49,7 +50,8 @@ func (s Server) OlderThan(oldest string) bool {
 
 // String returns the version for a message.
 func (s Server) String() string {
-	if emulated := s.emulated(); emulated != nil {
+	emulated := s.emulated()
+	if emulated != nil {
 		return fmt.Sprintf("%.64s emulating v%s", s.info.GitVersion, emulated)
 	}
 	return fmt.Sprintf("%.64s", s.info.GitVersion)

@@ -16,15 +16,17 @@ const (
 	maxLabel = 63
 	// maxStem leaves room for a suffix within the 253 characters of a name.
 	maxStem = 200
+	// hashSuffixLength is the length of a dash and a hash.
+	hashSuffixLength = 9
 )
 
-// DefaultSlot is the slot of an add-on whose kind has no fixed one.
+// DefaultSlot names the slot of an add-on whose kind has no fixed slot.
 func DefaultSlot(kind, name string) string {
 	slot := strings.ToLower(kind) + "-" + name
 	if len(slot) <= maxSlot && !strings.Contains(slot, ".") {
 		return slot
 	}
-	return cut(strings.ReplaceAll(slot, ".", "-"), maxSlot-9) + "-" + hash(kind, name)
+	return truncate(strings.ReplaceAll(slot, ".", "-"), maxSlot-hashSuffixLength) + "-" + hash(kind, name)
 }
 
 // ClusterAddon names the ClusterAddon of a slot in a cluster.
@@ -45,11 +47,13 @@ func RevisionPart(addon v1alpha1.AddonReference, revision string, part int) stri
 // Remediation names a Machine's nth incident. A second attempt to open the
 // same incident thus collides with the first.
 func Remediation(cluster, machine string, sequence int32) string {
-	return cut(machine, maxStem) + "-" + hash(cluster, machine, strconv.Itoa(int(sequence)))
+	return truncate(machine, maxStem) + "-" + hash(cluster, machine, strconv.Itoa(int(sequence)))
 }
 
 // KeptRemediation names the copy of a deleted Remediation that keeps its place in the budget.
-func KeptRemediation(subject, uid string) string { return cut(subject, maxStem) + "-kept-" + hash(uid) }
+func KeptRemediation(subject, uid string) string {
+	return truncate(subject, maxStem) + "-kept-" + hash(uid)
+}
 
 const standbyInfix = "-standby-"
 
@@ -59,7 +63,7 @@ func Standby(check string) string {
 	return stem + standbyInfix + hash(stem)
 }
 
-// IsStandby reports whether Standby has made a name.
+// IsStandby reports whether a name is one that Standby returns.
 func IsStandby(name string) bool {
 	end := strings.LastIndex(name, standbyInfix)
 	return end > 0 && name == Standby(name[:end])
@@ -74,8 +78,8 @@ func HostRecord(hostID string) string {
 // Inventory names a slot's inventory Secret in the workload cluster.
 func Inventory(slot string) string { return "fleetwright-inventory-" + slot }
 
-// OwnerRecord names the ConfigMap that says which Cluster owns a workload cluster. It has
-// the server's identity in it, so a backup that is restored into another cluster brings no owner.
+// OwnerRecord names the ConfigMap that says which Cluster owns a workload cluster. The name holds
+// the API server's identity, so that restoring a backup into another cluster does not give that cluster an owner.
 func OwnerRecord(serverID string) string { return "fleetwright-owner-" + serverID }
 
 // FieldManager is the name under which a slot's objects are applied.
@@ -90,14 +94,14 @@ func NodeProfileLabel(slot string) string { return v1alpha1.NodeProfileLabelPref
 // Collector names a slot's collector, and its Lease.
 func Collector(slot string) string { return slot + "-collector" }
 
-// ConditionMemory is the annotation in which a slot's collector remembers a Node.
+// ConditionMemory names the Node annotation in which a slot's collector keeps its state for that Node.
 func ConditionMemory(slot string) string { return v1alpha1.ConditionMemoryPrefix + slot }
 
 // NodeMetricsConfig names a slot's config for a Node.
 func NodeMetricsConfig(slot, node string) string { return bounded(slot + "-" + node) }
 
-// SensorCredentials names a slot's copy of a Secret. One of the Cluster's own
-// namespace can have the name of one of the add-on's.
+// SensorCredentials names a slot's copy of a Secret. A BareMetalHost's Secret is in the Cluster's
+// namespace, and can have the same name as a Secret in the add-on's namespace, so the two get different prefixes.
 func SensorCredentials(slot, secret string, ofHost bool) string {
 	if ofHost {
 		return bounded(slot + "-host-" + secret)
@@ -105,7 +109,7 @@ func SensorCredentials(slot, secret string, ofHost bool) string {
 	return bounded(slot + "-login-" + secret)
 }
 
-// COS ends the name of a DaemonSet for GKE's Container-Optimized OS.
+// COS is the suffix in the name of a DaemonSet for GKE's Container-Optimized OS.
 const COS = "gke-cos"
 
 // AgentDaemonSet names an agent's DaemonSet for a profile, which may be "". The
@@ -118,23 +122,26 @@ func AgentDaemonSet(base, profile string, cos bool) string {
 	if cos {
 		name += "-" + COS
 	}
-	if len(name) <= maxLabel && !strings.HasSuffix(profile, COS) {
+	looksLikeCOS := strings.HasSuffix(profile, COS)
+	if len(name) <= maxLabel && !looksLikeCOS {
 		return name
 	}
-	return cut(name, maxLabel-9) + "-" + hash(base, profile, strconv.FormatBool(cos))
+	return truncate(name, maxLabel-hashSuffixLength) + "-" + hash(base, profile, strconv.FormatBool(cos))
 }
 
 // PullSecret names a slot's copy of an image pull Secret.
 func PullSecret(slot, secret string) string { return bounded(slot + "-pull-" + secret) }
 
+// bounded shortens a name to maxStem characters, and adds a hash so that it stays unique.
 func bounded(name string) string {
 	if len(name) <= maxStem {
 		return name
 	}
-	return cut(name, maxStem-9) + "-" + hash(name)
+	return truncate(name, maxStem-hashSuffixLength) + "-" + hash(name)
 }
 
-func cut(name string, length int) string {
+// truncate shortens a name, and drops the dashes and dots that may not end a name.
+func truncate(name string, length int) string {
 	return strings.TrimRight(name[:min(len(name), length)], "-.")
 }
 

@@ -1,4 +1,5 @@
-// Package pause says whether a person has stopped Fleetwright for a Cluster.
+// Package pause says whether a person has stopped Fleetwright: by pausing a Cluster,
+// by a freeze, or by suspending an add-on.
 package pause
 
 import (
@@ -22,15 +23,19 @@ const (
 	Repair   Scope = "repair"
 )
 
-// Hold is a reason not to act. It is an error so that it can end work under way.
-type Hold struct{ Reason, Message string }
+// Hold is a reason not to act. It is an error so that it can end work that is in progress.
+type Hold struct {
+	Reason  string
+	Message string
+}
 
 func (h *Hold) Error() string { return h.Message }
 
-// Check returns why scope must not act on cluster, or nil. The hub is frozen
-// through the manager's Namespace.
+// Check returns why scope must not act on cluster, or nil. hub is the manager's
+// Namespace: a freeze on it applies to every Cluster.
 func Check(scope Scope, cluster *clusterv1.Cluster, hub *corev1.Namespace) *Hold {
-	if paused := Paused(cluster); paused != nil {
+	paused := Paused(cluster)
+	if paused != nil {
 		return paused
 	}
 	if Freezes(cluster, scope) {
@@ -42,18 +47,21 @@ func Check(scope Scope, cluster *clusterv1.Cluster, hub *corev1.Namespace) *Hold
 	return nil
 }
 
-// Paused returns a hold if the Cluster is paused, in either of Cluster API's ways.
+// Paused returns a hold if the Cluster is paused, by its spec or by Cluster API's annotation.
 func Paused(cluster *clusterv1.Cluster) *Hold {
 	if ptr.Deref(cluster.Spec.Paused, false) {
-		return &Hold{v1alpha1.ClusterPausedReason, "The Cluster is paused: unset its spec.paused to go on"}
+		return &Hold{Reason: v1alpha1.ClusterPausedReason, Message: "The Cluster is paused: unset its spec.paused to go on"}
 	}
 	if metav1.HasAnnotation(cluster.ObjectMeta, clusterv1.PausedAnnotation) {
-		return &Hold{v1alpha1.ClusterPausedReason, "The Cluster is paused: remove its annotation " + clusterv1.PausedAnnotation + " to go on"}
+		return &Hold{
+			Reason:  v1alpha1.ClusterPausedReason,
+			Message: "The Cluster is paused: remove its annotation " + clusterv1.PausedAnnotation + " to go on",
+		}
 	}
 	return nil
 }
 
-// Suspension says how to let an add-on go on that a person holds, and is empty for any other.
+// Suspension tells a user how to resume a suspended or paused add-on. It returns "" for any other add-on.
 func Suspension(addon v1alpha1.Addon) string {
 	var steps []string
 	if addon.GetAddonSpec().Suspend {
@@ -65,14 +73,23 @@ func Suspension(addon v1alpha1.Addon) string {
 	return strings.Join(steps, " and ")
 }
 
-// Freezes takes an unknown value to mean both scopes: whoever mistypes a freeze
-// still wants things to stop.
+// Freezes reports whether an object's freeze annotation stops scope. An unknown value
+// freezes both scopes: whoever mistypes a freeze still wants things to stop.
 func Freezes(object metav1.Object, scope Scope) bool {
-	value, set := object.GetAnnotations()[v1alpha1.FreezeAnnotation]
+	value, ok := object.GetAnnotations()[v1alpha1.FreezeAnnotation]
+	if !ok {
+		return false
+	}
 	named := Scope(strings.ToLower(strings.TrimSpace(value)))
-	return set && (named == scope || named != Delivery && named != Repair)
+	if named == Delivery || named == Repair {
+		return named == scope
+	}
+	return true
 }
 
 func frozen(scope Scope, where string) *Hold {
-	return &Hold{v1alpha1.FrozenReason, fmt.Sprintf("A freeze stops %s: remove the annotation %s from %s to go on", scope, v1alpha1.FreezeAnnotation, where)}
+	return &Hold{
+		Reason:  v1alpha1.FrozenReason,
+		Message: fmt.Sprintf("A freeze stops %s: remove the annotation %s from %s to go on", scope, v1alpha1.FreezeAnnotation, where),
+	}
 }

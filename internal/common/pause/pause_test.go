@@ -1,6 +1,7 @@
 package pause
 
 import (
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -12,16 +13,27 @@ import (
 )
 
 func TestAFreezeStopsWhatItNamesAndAMistypedOneStopsAll(t *testing.T) {
-	g := NewWithT(t)
-	for value, stops := range map[string]map[Scope]bool{
-		"repair": {Repair: true}, "Delivery": {Delivery: true},
-		"all": {Repair: true, Delivery: true}, "": {Repair: true, Delivery: true}, "repiar": {Repair: true, Delivery: true},
-	} {
-		frozen := metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.FreezeAnnotation: value}}
-		for _, scope := range []Scope{Repair, Delivery} {
-			g.Expect(Check(scope, &clusterv1.Cluster{ObjectMeta: frozen}, &corev1.Namespace{}) != nil).To(Equal(stops[scope]), value)
-			g.Expect(Check(scope, &clusterv1.Cluster{}, &corev1.Namespace{ObjectMeta: frozen}) != nil).To(Equal(stops[scope]), value)
-			g.Expect(Check(scope, &clusterv1.Cluster{}, &corev1.Namespace{})).To(BeNil())
-		}
+	both := []Scope{Repair, Delivery}
+	stoppedScopes := map[string][]Scope{
+		"repair":   {Repair},
+		"Delivery": {Delivery},
+		"all":      both,
+		"":         both,
+		"repiar":   both,
+	}
+
+	for value, stopped := range stoppedScopes {
+		t.Run(value, func(t *testing.T) {
+			g := NewWithT(t)
+			frozen := metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.FreezeAnnotation: value}}
+			for _, scope := range both {
+				want := slices.Contains(stopped, scope)
+				byCluster := Check(scope, &clusterv1.Cluster{ObjectMeta: frozen}, &corev1.Namespace{})
+				byNamespace := Check(scope, &clusterv1.Cluster{}, &corev1.Namespace{ObjectMeta: frozen})
+				g.Expect(byCluster != nil).To(Equal(want))
+				g.Expect(byNamespace != nil).To(Equal(want))
+				g.Expect(Check(scope, &clusterv1.Cluster{}, &corev1.Namespace{})).To(BeNil())
+			}
+		})
 	}
 }

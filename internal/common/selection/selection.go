@@ -15,14 +15,15 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// Validate checks the selectors, and that only the manager's namespace reaches
-// into others.
+// Validate checks the selectors. Only an object in the manager's namespace may select Clusters in other namespaces.
 func Validate(object v1alpha1.Selector, managerNamespace string) field.ErrorList {
-	spec, path := object.GetClusterSelection(), field.NewPath("spec")
+	spec := object.GetClusterSelection()
+	path := field.NewPath("spec")
 	errs := ValidateSelector(&spec.ClusterSelector, path.Child("clusterSelector"))
 	errs = append(errs, ValidateSelector(spec.NamespaceSelector, path.Child("namespaceSelector"))...)
 	if spec.NamespaceSelector != nil && object.GetNamespace() != managerNamespace {
-		errs = append(errs, field.Forbidden(path.Child("namespaceSelector"), "only objects in namespace "+managerNamespace+" may reach other namespaces"))
+		message := "only objects in namespace " + managerNamespace + " may reach other namespaces"
+		errs = append(errs, field.Forbidden(path.Child("namespaceSelector"), message))
 	}
 	return errs
 }
@@ -37,38 +38,46 @@ type Candidate[T v1alpha1.Selector] struct {
 	Object T
 	// Invalid lists what is wrong with its selectors.
 	Invalid field.ErrorList
-	// Declines, if set, names selected Clusters that it does not want after all.
+	// Declines, if set, reports that the candidate does not want a Cluster that it selects.
 	Declines func(*clusterv1.Cluster, *corev1.Namespace) bool
 
-	clusters, namespaces labels.Selector
-	first                bool
-	// pinned candidates keep the Clusters they have and take no others.
+	clusters labels.Selector
+	// namespaces is nil if the candidate reaches only its own namespace.
+	namespaces labels.Selector
+	// enforced is true for an object in the manager's namespace that is not overridable. It beats any priority.
+	enforced bool
+	// pinned is true if the candidate keeps the Clusters that it has, and takes no others.
 	pinned bool
 }
 
-// NewCandidate compiles an object's selectors. One that is suspended or invalid
-// keeps its Clusters and takes no others.
+// NewCandidate compiles an object's selectors. An object that is suspended or
+// invalid keeps its Clusters, and takes no others.
 func NewCandidate[T v1alpha1.Selector](object T, suspended bool, managerNamespace string) *Candidate[T] {
 	spec := object.GetClusterSelection()
+	inManagerNamespace := object.GetNamespace() == managerNamespace
+	isDeleted := object.GetDeletionTimestamp() != nil
+	invalid := Validate(object, managerNamespace)
+
 	c := &Candidate[T]{
 		Object:   object,
-		Invalid:  Validate(object, managerNamespace),
+		Invalid:  invalid,
 		clusters: Compile(&spec.ClusterSelector),
-		first:    object.GetNamespace() == managerNamespace && !spec.Overridable,
+		enforced: inManagerNamespace && !spec.Overridable,
+		pinned:   suspended || (len(invalid) > 0 && !isDeleted),
 	}
-	c.pinned = suspended || len(c.Invalid) > 0 && object.GetDeletionTimestamp() == nil
-	if spec.NamespaceSelector != nil && object.GetNamespace() == managerNamespace {
+
+	if spec.NamespaceSelector != nil && inManagerNamespace {
 		c.namespaces = Compile(spec.NamespaceSelector)
 	}
 	return c
 }
 
-// Matches reports whether a selector matches labels. An invalid one matches none.
+// Matches reports whether a selector matches labels. An invalid selector matches nothing.
 func Matches(selector *metav1.LabelSelector, set labels.Set) bool {
 	return Compile(selector).Matches(set)
 }
 
-// Compile returns a selector that matches nothing if it is nil or invalid.
+// Compile compiles a label selector. A nil or invalid selector matches nothing.
 func Compile(selector *metav1.LabelSelector) labels.Selector {
 	compiled, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
@@ -92,25 +101,31 @@ func (c *Candidate[T]) Selects(cluster *clusterv1.Cluster, namespace *corev1.Nam
 
 // Wants reports whether the candidate selects a Cluster and does not decline it.
 func (c *Candidate[T]) Wants(cluster *clusterv1.Cluster, namespace *corev1.Namespace) bool {
-	return c.Selects(cluster, namespace) && (c.Declines == nil || !c.Declines(cluster, namespace))
+	if !c.Selects(cluster, namespace) {
+		return false
+	}
+	return c.Declines == nil || !c.Declines(cluster, namespace)
 }
 
-// Winner returns the candidate that gets the Cluster, or nil if none wants it.
-// The incumbent is the one that has it now, or nil. Of two that tie even by
-// name, the earlier in candidates wins.
-func Winner[T v1alpha1.Selector](candidates []*Candidate[T], incumbent *Candidate[T], cluster *clusterv1.Cluster, namespace *corev1.Namespace) *Candidate[T] {
+// Winner returns the candidate that gets the Cluster, or nil if no candidate wants it.
+// incumbent is the candidate that has the Cluster now, or nil. If two candidates
+// tie even by name, the earlier in candidates wins.
+func Winner[T v1alpha1.Selector](
+	candidates []*Candidate[T], incumbent *Candidate[T], cluster *clusterv1.Cluster, namespace *corev1.Namespace,
+) *Candidate[T] {
 	var contenders []*Candidate[T]
 	for _, c := range candidates {
-		if c.pinned && c == incumbent || !c.pinned && c.Object.GetDeletionTimestamp() == nil && c.Wants(cluster, namespace) {
+		if c.contends(c == incumbent, cluster, namespace) {
 			contenders = append(contenders, c)
 		}
 	}
+
 	if len(contenders) == 0 {
 		return nil
 	}
 	return slices.MinFunc(contenders, func(a, b *Candidate[T]) int {
 		return cmp.Or(
-			trueFirst(a.first, b.first),
+			trueFirst(a.enforced, b.enforced),
 			cmp.Compare(b.Object.GetClusterSelection().Priority, a.Object.GetClusterSelection().Priority),
 			trueFirst(a == incumbent, b == incumbent),
 			cmp.Compare(a.Object.GetName(), b.Object.GetName()),
@@ -119,6 +134,15 @@ func Winner[T v1alpha1.Selector](candidates []*Candidate[T], incumbent *Candidat
 	})
 }
 
+// contends reports whether the candidate competes for a Cluster.
+func (c *Candidate[T]) contends(isIncumbent bool, cluster *clusterv1.Cluster, namespace *corev1.Namespace) bool {
+	if c.pinned {
+		return isIncumbent
+	}
+	return c.Object.GetDeletionTimestamp() == nil && c.Wants(cluster, namespace)
+}
+
+// trueFirst orders true before false.
 func trueFirst(a, b bool) int {
 	switch {
 	case a == b:

@@ -1,7 +1,6 @@
 package selection
 
 import (
-	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -12,51 +11,103 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-type entrant struct {
-	v1alpha1.ClusterSelection
-	namespace                     string
-	incumbent, suspended, deleted bool
-}
-
 func TestWinner(t *testing.T) {
-	everywhere, nowhere := &metav1.LabelSelector{}, metav1.LabelSelector{MatchLabels: map[string]string{"no": "match"}}
-	type selects = v1alpha1.ClusterSelection
-	platform := entrant{namespace: "system", ClusterSelection: selects{NamespaceSelector: everywhere}}
-	for name, test := range map[string]struct {
-		a, b entrant
+	everywhere := &metav1.LabelSelector{}
+	nowhere := metav1.LabelSelector{MatchLabels: map[string]string{"no": "match"}}
+	invalid := metav1.LabelSelector{MatchLabels: map[string]string{"!": ""}}
+	platform := policySpec{namespace: "system", namespaceSelector: everywhere}
+
+	tests := []struct {
+		name string
+		a    policySpec
+		b    policySpec
+		// want is "" if neither policy gets the Cluster.
 		want string
 	}{
-		"the name breaks a tie":             {want: "a"},
-		"the incumbent beats the name":      {b: entrant{incumbent: true}, want: "b"},
-		"priority beats the incumbent":      {a: entrant{incumbent: true}, b: entrant{ClusterSelection: selects{Priority: 1}}, want: "b"},
-		"the platform beats priority":       {a: entrant{ClusterSelection: selects{Priority: 9}}, b: platform, want: "b"},
-		"unless it is overridable":          {a: entrant{namespace: "system", ClusterSelection: selects{NamespaceSelector: everywhere, Overridable: true}}, b: entrant{ClusterSelection: selects{Priority: 1}}, want: "b"},
-		"the platform must ask to reach":    {a: entrant{namespace: "system"}, b: entrant{namespace: "system", ClusterSelection: selects{NamespaceSelector: &nowhere}}},
-		"a tenant cannot ask":               {a: entrant{namespace: "other"}, b: entrant{namespace: "other", ClusterSelection: selects{NamespaceSelector: everywhere}}},
-		"a deleted one wants nothing":       {a: entrant{deleted: true, incumbent: true}, want: "b"},
-		"a suspended one takes nothing":     {a: entrant{suspended: true, ClusterSelection: selects{Priority: 9}}, want: "b"},
-		"a suspended one keeps what it has": {b: entrant{suspended: true, incumbent: true, ClusterSelection: selects{ClusterSelector: nowhere}}, want: "b"},
-		"but not against the platform":      {a: entrant{suspended: true, incumbent: true}, b: platform, want: "b"},
-		"an invalid one keeps what it has":  {b: entrant{incumbent: true, ClusterSelection: selects{ClusterSelector: metav1.LabelSelector{MatchLabels: map[string]string{"!": ""}}}}, want: "b"},
-	} {
-		var candidates []*Candidate[*v1alpha1.RemediationPolicy]
-		var incumbent *Candidate[*v1alpha1.RemediationPolicy]
-		for i, e := range []entrant{test.a, test.b} {
-			policy := &v1alpha1.RemediationPolicy{ObjectMeta: metav1.ObjectMeta{Name: []string{"a", "b"}[i], Namespace: e.namespace}}
-			if policy.Spec.ClusterSelection = e.ClusterSelection; e.deleted {
-				policy.DeletionTimestamp = new(metav1.Now())
-			}
-			if candidates = append(candidates, NewCandidate(policy, e.suspended, "system")); e.incumbent {
-				incumbent = candidates[i]
-			}
-		}
-		for range 2 {
-			got := ""
-			if winner := Winner(candidates, incumbent, &clusterv1.Cluster{}, &corev1.Namespace{}); winner != nil {
-				got = winner.Object.Name
-			}
-			NewWithT(t).Expect(got).To(Equal(test.want), name)
-			slices.Reverse(candidates)
-		}
+		{name: "the name breaks a tie", want: "a"},
+		{name: "the incumbent beats the name", b: policySpec{incumbent: true}, want: "b"},
+		{name: "priority beats the incumbent", a: policySpec{incumbent: true}, b: policySpec{priority: 1}, want: "b"},
+		{name: "the manager's namespace beats priority", a: policySpec{priority: 9}, b: platform, want: "b"},
+		{
+			name: "priority beats an overridable policy",
+			a:    policySpec{namespace: "system", namespaceSelector: everywhere, overridable: true},
+			b:    policySpec{priority: 1},
+			want: "b",
+		},
+		{
+			name: "the manager's namespace reaches only the namespaces that it selects",
+			a:    policySpec{namespace: "system"},
+			b:    policySpec{namespace: "system", namespaceSelector: &nowhere},
+		},
+		{
+			name: "a tenant cannot reach another namespace",
+			a:    policySpec{namespace: "other"},
+			b:    policySpec{namespace: "other", namespaceSelector: everywhere},
+		},
+		{name: "a deleted policy wants nothing", a: policySpec{deleted: true, incumbent: true}, want: "b"},
+		{name: "a suspended policy takes nothing", a: policySpec{suspended: true, priority: 9}, want: "b"},
+		{
+			name: "a suspended policy keeps what it has",
+			b:    policySpec{suspended: true, incumbent: true, clusterSelector: nowhere},
+			want: "b",
+		},
+		{
+			name: "a suspended policy loses to the manager's namespace",
+			a:    policySpec{suspended: true, incumbent: true},
+			b:    platform,
+			want: "b",
+		},
+		{name: "an invalid policy keeps what it has", b: policySpec{incumbent: true, clusterSelector: invalid}, want: "b"},
 	}
+
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			g := NewWithT(t)
+			a := test.a.candidate("a")
+			b := test.b.candidate("b")
+			var incumbent *Candidate[*v1alpha1.RemediationPolicy]
+			if test.a.incumbent {
+				incumbent = a
+			}
+			if test.b.incumbent {
+				incumbent = b
+			}
+
+			winnerOf := func(candidates ...*Candidate[*v1alpha1.RemediationPolicy]) string {
+				winner := Winner(candidates, incumbent, &clusterv1.Cluster{}, &corev1.Namespace{})
+				if winner == nil {
+					return ""
+				}
+				return winner.Object.Name
+			}
+			g.Expect(winnerOf(a, b)).To(Equal(test.want))
+			g.Expect(winnerOf(b, a)).To(Equal(test.want))
+		})
+	}
+}
+
+// policySpec describes one of the two policies that compete in a test.
+type policySpec struct {
+	namespace         string
+	clusterSelector   metav1.LabelSelector
+	namespaceSelector *metav1.LabelSelector
+	priority          int32
+	overridable       bool
+	incumbent         bool
+	suspended         bool
+	deleted           bool
+}
+
+func (s policySpec) candidate(name string) *Candidate[*v1alpha1.RemediationPolicy] {
+	policy := &v1alpha1.RemediationPolicy{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: s.namespace}}
+	policy.Spec.ClusterSelection = v1alpha1.ClusterSelection{
+		ClusterSelector:   s.clusterSelector,
+		NamespaceSelector: s.namespaceSelector,
+		Priority:          s.priority,
+		Overridable:       s.overridable,
+	}
+	if s.deleted {
+		policy.DeletionTimestamp = new(metav1.Now())
+	}
+	return NewCandidate(policy, s.suspended, "system")
 }

@@ -1,17 +1,18 @@
-// Package version tells which Fleetwright a program is.
+// Package version reports the version of the running program.
 package version
 
 import "runtime/debug"
 
-// release is set by the linker, for make release.
+// release is set by the linker in "make release".
 var release string
 
-// String is the release, or else the module version that this program was built from.
+// String returns the release, or else the module version that this program was built from.
 func String() string {
 	if release != "" {
 		return release
 	}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+	build, ok := debug.ReadBuildInfo()
+	if ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
 	return "(devel)"

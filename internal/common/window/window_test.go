@@ -11,7 +11,13 @@ import (
 
 func TestWindowsFollowTheirZonesClocks(t *testing.T) {
 	// Berlin's clocks go forward on Sunday, 29 March 2026.
-	saturdayNight := v1alpha1.MaintenanceWindow{Days: []v1alpha1.Weekday{"Saturday"}, Start: "22:00", Duration: "4h", TimeZone: "Europe/Berlin"}
+	saturdayNight := v1alpha1.MaintenanceWindow{
+		Days:     []v1alpha1.Weekday{"Saturday"},
+		Start:    "22:00",
+		Duration: "4h",
+		TimeZone: "Europe/Berlin",
+	}
+
 	for now, opens := range map[string]string{
 		"2026-03-28T20:59:59Z": "2026-03-28T21:00:00Z",
 		"2026-03-28T21:00:00Z": "",
@@ -22,13 +28,14 @@ func TestWindowsFollowTheirZonesClocks(t *testing.T) {
 		at, err := time.Parse(time.RFC3339, now)
 		g.Expect(err).NotTo(HaveOccurred())
 		open, next := Check([]v1alpha1.MaintenanceWindow{saturdayNight}, at)
-		if g.Expect(open).To(Equal(opens == ""), now); !open {
+		g.Expect(open).To(Equal(opens == ""), now)
+		if !open {
 			g.Expect(next.UTC().Format(time.RFC3339)).To(Equal(opens), now)
 		}
 	}
 }
 
-func TestNoWindowsIsAlwaysAndAnInvalidOneIsNever(t *testing.T) {
+func TestNoWindowsMeansAlwaysOpenAndAnInvalidWindowNeverOpens(t *testing.T) {
 	g := NewWithT(t)
 	open, _ := Check(nil, time.Now())
 	g.Expect(open).To(BeTrue())
