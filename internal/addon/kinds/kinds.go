@@ -1,5 +1,5 @@
 // Package kinds lists the kinds of add-on. Each package below it is one kind, or a part of
-// one. It defaults, validates and renders that kind's spec, and imports no client.
+// one. Such a package defaults, validates and renders that kind's spec, and imports no client.
 package kinds
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/kinds/nodemetrics"
 )
 
-// All returns every kind of add-on. spokeImage is the default image of those that run fleetwright-spoke.
+// All returns every kind of add-on. spokeImage is the default image for the kinds that run fleetwright-spoke.
 func All(spokeImage string) []addon.Kind {
 	return []addon.Kind{
 		agent.Kind(),

@@ -16,9 +16,9 @@ import (
 // MaxPatchBytes bounds one patch.
 const MaxPatchBytes = 128 << 10
 
-// PatchPod returns a template with a strategic merge patch, which may be nil,
-// applied. What the patch says of an optional container that is absent is
-// dropped, so one patch suits clusters with and without it.
+// PatchPod applies a strategic merge patch, which may be nil, to a copy of a pod template.
+// optional names containers that only some clusters have. If such a container is absent, its part
+// of the patch is dropped, so that one patch suits all clusters.
 func PatchPod(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, optional ...string) (*corev1.PodTemplateSpec, error) {
 	if patch == nil || len(patch.Raw) == 0 {
 		return template.DeepCopy(), nil
@@ -26,24 +26,29 @@ func PatchPod(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, opt
 	if len(patch.Raw) > MaxPatchBytes {
 		return nil, errors.Errorf("it is larger than %d KiB", MaxPatchBytes>>10)
 	}
+
 	merged, err := mergePodPatch(template, patch.Raw)
 	if err != nil {
 		return nil, err
 	}
+
 	var patched corev1.PodTemplateSpec
 	unknown, err := strictjson.UnmarshalStrict(merged, &patched)
 	if errors.Is(err, resource.ErrFormatWrong) || errors.Is(err, resource.ErrSuffix) {
 		return nil, errors.New("a value under resources, or a sizeLimit, is not a quantity such as 512Mi, 1Gi or 250m")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "json: "))
 	}
 	if len(unknown) > 0 {
 		return nil, errors.Errorf("%s: a pod template has metadata and spec, as in \"kubectl explain daemonset.spec.template\"", unknown[0])
 	}
+
 	pod := &patched.Spec
-	pod.Containers = slices.DeleteFunc(pod.Containers, func(c corev1.Container) bool { return c.Image == "" && slices.Contains(optional, c.Name) })
-	settleVariables(pod.InitContainers, template.Spec.InitContainers)
-	settleVariables(pod.Containers, template.Spec.Containers)
+	isAbsent := func(c corev1.Container) bool { return c.Image == "" && slices.Contains(optional, c.Name) }
+	pod.Containers = slices.DeleteFunc(pod.Containers, isAbsent)
+	resolveEnvConflicts(pod.InitContainers, template.Spec.InitContainers)
+	resolveEnvConflicts(pod.Containers, template.Spec.Containers)
 	return &patched, nil
 }
 
@@ -52,12 +57,14 @@ func mergePodPatch(template *corev1.PodTemplateSpec, patch []byte) (merged []byt
 	if err != nil {
 		return nil, errors.WithStack(err)
 	}
+
 	// The library panics on some patches, such as one with a map for a name.
 	defer func() {
 		if recover() != nil {
 			err = errors.New("it is not a strategic merge patch of a pod template")
 		}
 	}()
+
 	merged, err = strategicpatch.StrategicMergePatch(original, patch, template)
 	if err != nil && strings.Contains(err.Error(), "merge key") {
 		// The library's message quotes the item, values and all.
@@ -67,24 +74,31 @@ func mergePodPatch(template *corev1.PodTemplateSpec, patch []byte) (merged []byt
 	return merged, errors.WithStack(err)
 }
 
-// settleVariables lets a patch turn a value into a valueFrom, or back. Merging
-// alone leaves both, which the API server refuses.
-func settleVariables(patched, original []corev1.Container) {
+// resolveEnvConflicts lets a patch turn a variable's value into a valueFrom, or back.
+// Merging alone would leave both set, which the API server refuses.
+func resolveEnvConflicts(patched, original []corev1.Container) {
 	for _, before := range original {
-		at := slices.IndexFunc(patched, func(c corev1.Container) bool { return c.Name == before.Name })
-		if at < 0 {
+		index := slices.IndexFunc(patched, func(c corev1.Container) bool { return c.Name == before.Name })
+		if index < 0 {
 			continue
 		}
-		for i := range patched[at].Env {
-			variable := &patched[at].Env[i]
-			was := slices.IndexFunc(before.Env, func(v corev1.EnvVar) bool { return v.Name == variable.Name })
-			switch {
-			case was < 0 || variable.Value == "" || variable.ValueFrom == nil:
-			case before.Env[was].ValueFrom == nil:
-				variable.Value = ""
-			default:
-				variable.ValueFrom = nil
-			}
+		env := patched[index].Env
+		for i := range env {
+			dropOriginalSource(&env[i], before.Env)
 		}
+	}
+}
+
+// dropOriginalSource clears whichever of value and valueFrom a variable had before the patch, if it now has both.
+func dropOriginalSource(variable *corev1.EnvVar, original []corev1.EnvVar) {
+	hasBoth := variable.Value != "" && variable.ValueFrom != nil
+	index := slices.IndexFunc(original, func(v corev1.EnvVar) bool { return v.Name == variable.Name })
+	if !hasBoth || index < 0 {
+		return
+	}
+	if original[index].ValueFrom == nil {
+		variable.Value = ""
+	} else {
+		variable.ValueFrom = nil
 	}
 }

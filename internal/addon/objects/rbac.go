@@ -10,19 +10,25 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// PolicyRule returns a right. Verbs and resources are separated by spaces.
+// PolicyRule returns an RBAC rule. Verbs and resources are separated by spaces.
 func PolicyRule(verbs, group, resources string, names ...string) rbacv1.PolicyRule {
-	return rbacv1.PolicyRule{Verbs: strings.Fields(verbs), APIGroups: []string{group}, Resources: strings.Fields(resources), ResourceNames: names}
+	return rbacv1.PolicyRule{
+		Verbs:         strings.Fields(verbs),
+		APIGroups:     []string{group},
+		Resources:     strings.Fields(resources),
+		ResourceNames: names,
+	}
 }
 
 // Account is a ServiceAccount in an add-on's target namespace.
 type Account struct {
-	Namespace, Name string
-	// Labels are put on every object.
+	Namespace string
+	Name      string
+	// Labels are put on the ServiceAccount, and on its roles and bindings.
 	Labels map[string]string
 }
 
-func rbacKind(name string) metav1.TypeMeta {
+func rbacTypeMeta(name string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: name}
 }
 
@@ -30,41 +36,47 @@ func (a Account) meta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: maps.Clone(a.Labels)}
 }
 
-// outside is the name of its objects in places that it shares with other software.
-func (a Account) outside() string { return "fleetwright-" + a.Name }
+// prefixedName names the account's roles and bindings outside its namespace, where other software has names too.
+func (a Account) prefixedName() string { return "fleetwright-" + a.Name }
 
 // Object returns the ServiceAccount.
 func (a Account) Object() *corev1.ServiceAccount {
-	return &corev1.ServiceAccount{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ServiceAccount"}, ObjectMeta: a.meta("", a.Name)}
+	return &corev1.ServiceAccount{TypeMeta: CoreType("ServiceAccount"), ObjectMeta: a.meta("", a.Name)}
 }
 
-// Grant gives rights in the account's own namespace.
+// Grant returns a role and a binding that grant rules in the account's own namespace.
 func (a Account) Grant(rules ...rbacv1.PolicyRule) []runtime.Object {
 	return a.grant("", a.Name, rules)
 }
 
-// GrantIn gives rights in another namespace.
+// GrantIn returns a role and a binding that grant rules in another namespace.
 func (a Account) GrantIn(namespace string, rules ...rbacv1.PolicyRule) []runtime.Object {
-	return a.grant(namespace, a.outside(), rules)
+	return a.grant(namespace, a.prefixedName(), rules)
 }
 
 func (a Account) grant(namespace, name string, rules []rbacv1.PolicyRule) []runtime.Object {
 	if len(rules) == 0 {
 		return nil
 	}
-	return []runtime.Object{&rbacv1.Role{TypeMeta: rbacKind("Role"), ObjectMeta: a.meta(namespace, name), Rules: rules}, a.bind(namespace, name, name)}
+	return []runtime.Object{
+		&rbacv1.Role{TypeMeta: rbacTypeMeta("Role"), ObjectMeta: a.meta(namespace, name), Rules: rules},
+		a.bind(namespace, name, name),
+	}
 }
 
-// GrantEverywhere gives rights in the whole cluster.
+// GrantEverywhere returns a role and a binding that grant rules in the whole cluster.
 func (a Account) GrantEverywhere(rules ...rbacv1.PolicyRule) []runtime.Object {
-	return []runtime.Object{&rbacv1.ClusterRole{TypeMeta: rbacKind("ClusterRole"), ObjectMeta: a.meta("", a.outside()), Rules: rules}, a.bindEverywhere(a.outside(), a.outside())}
+	return []runtime.Object{
+		&rbacv1.ClusterRole{TypeMeta: rbacTypeMeta("ClusterRole"), ObjectMeta: a.meta("", a.prefixedName()), Rules: rules},
+		a.bindEverywhere(a.prefixedName(), a.prefixedName()),
+	}
 }
 
-// DelegateAuth lets an aggregated API ask the cluster's API server about its callers.
+// DelegateAuth lets an aggregated API server ask the cluster's API server to authenticate and authorize its callers.
 func (a Account) DelegateAuth() []runtime.Object {
 	return []runtime.Object{
-		a.bindEverywhere(a.outside()+"-auth", "system:auth-delegator"),
-		a.bind(metav1.NamespaceSystem, a.outside()+"-auth", "extension-apiserver-authentication-reader"),
+		a.bindEverywhere(a.prefixedName()+"-auth", "system:auth-delegator"),
+		a.bind(metav1.NamespaceSystem, a.prefixedName()+"-auth", "extension-apiserver-authentication-reader"),
 	}
 }
 
@@ -74,12 +86,18 @@ func (a Account) subjects() []rbacv1.Subject {
 
 func (a Account) bind(namespace, name, role string) runtime.Object {
 	return &rbacv1.RoleBinding{
-		TypeMeta: rbacKind("RoleBinding"), ObjectMeta: a.meta(namespace, name), Subjects: a.subjects(), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role},
+		TypeMeta:   rbacTypeMeta("RoleBinding"),
+		ObjectMeta: a.meta(namespace, name),
+		Subjects:   a.subjects(),
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role},
 	}
 }
 
 func (a Account) bindEverywhere(name, role string) runtime.Object {
 	return &rbacv1.ClusterRoleBinding{
-		TypeMeta: rbacKind("ClusterRoleBinding"), ObjectMeta: a.meta("", name), Subjects: a.subjects(), RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
+		TypeMeta:   rbacTypeMeta("ClusterRoleBinding"),
+		ObjectMeta: a.meta("", name),
+		Subjects:   a.subjects(),
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
 	}
 }

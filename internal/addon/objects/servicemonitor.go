@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// ServiceMonitorCRD is the definition that a cluster must have.
+	// ServiceMonitorCRD is the CRD that a cluster must have to get a ServiceMonitor.
 	ServiceMonitorCRD = "servicemonitors.monitoring.coreos.com"
 	// Port is the name of the Service's port that is scraped.
 	Port = "metrics"
@@ -27,10 +27,11 @@ var prometheusDuration = regexp.MustCompile(`^(\d+h)?(\d+m)?(\d+s)?(\d+ms)?$`)
 
 // DefaultServiceMonitor fills in the defaults.
 func DefaultServiceMonitor(m *v1alpha1.ServiceMonitor) {
-	m.Enabled, m.Interval = cmp.Or(m.Enabled, new(true)), cmp.Or(m.Interval, "15s")
+	m.Enabled = cmp.Or(m.Enabled, new(true))
+	m.Interval = cmp.Or(m.Interval, "15s")
 }
 
-// ValidateServiceMonitor checks settings that have their defaults.
+// ValidateServiceMonitor checks settings whose defaults have been filled in.
 func ValidateServiceMonitor(m v1alpha1.ServiceMonitor, path *field.Path) field.ErrorList {
 	errs := metavalidation.ValidateLabels(m.Labels, path.Child("labels"))
 	if !prometheusDuration.MatchString(m.Interval) {
@@ -39,7 +40,7 @@ func ValidateServiceMonitor(m v1alpha1.ServiceMonitor, path *field.Path) field.E
 	return errs
 }
 
-// ServiceMonitorCRDs returns what a renderer must ask for.
+// ServiceMonitorCRDs returns the CRDs that a renderer must list in its Needs.
 func ServiceMonitorCRDs(m v1alpha1.ServiceMonitor) []string {
 	if !*m.Enabled {
 		return nil
@@ -64,7 +65,7 @@ type (
 		Interval string `json:"interval"`
 		Scrape   `json:",inline"`
 	}
-	// Scrape is what differs between add-ons.
+	// Scrape holds the settings of a scrape endpoint that differ between add-ons.
 	Scrape struct {
 		Scheme      string     `json:"scheme,omitempty"`
 		TLS         *ScrapeTLS `json:"tlsConfig,omitempty"`
@@ -75,7 +76,7 @@ type (
 		ServerName string    `json:"serverName"`
 		CA         *ScrapeCA `json:"ca,omitempty"`
 	}
-	// ScrapeCA is the certificate that it trusts.
+	// ScrapeCA is the certificate authority that Prometheus trusts.
 	ScrapeCA struct {
 		Secret corev1.SecretKeySelector `json:"secret"`
 	}
@@ -84,9 +85,14 @@ type (
 // NewServiceMonitor returns a ServiceMonitor for the Services with these labels.
 func NewServiceMonitor(m v1alpha1.ServiceMonitor, meta metav1.ObjectMeta, services map[string]string, scrape Scrape) (runtime.Object, error) {
 	meta.Labels = labels.Merge(meta.Labels, m.Labels)
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&serviceMonitor{
-		TypeMeta: metav1.TypeMeta{APIVersion: "monitoring.coreos.com/v1", Kind: "ServiceMonitor"}, ObjectMeta: meta,
-		Spec: serviceMonitorSpec{Selector: metav1.LabelSelector{MatchLabels: services}, Endpoints: []scrapeEndpoint{{Port, "/metrics", m.Interval, scrape}}},
-	})
+	monitor := &serviceMonitor{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "monitoring.coreos.com/v1", Kind: "ServiceMonitor"},
+		ObjectMeta: meta,
+		Spec: serviceMonitorSpec{
+			Selector:  metav1.LabelSelector{MatchLabels: services},
+			Endpoints: []scrapeEndpoint{{Port: Port, Path: "/metrics", Interval: m.Interval, Scrape: scrape}},
+		},
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(monitor)
 	return &unstructured.Unstructured{Object: content}, errors.WithStack(err)
 }

@@ -1,4 +1,4 @@
-// Package bundle renders a ManifestBundle.
+// Package bundle renders a ManifestBundle: plain manifests from ConfigMaps and Secrets.
 package bundle
 
 import (
@@ -40,19 +40,21 @@ func (r *renderer) Validate(path *field.Path) field.ErrorList {
 	if len(r.Sources) == 0 {
 		errs = append(errs, field.Required(path.Child("sources"), "name at least one ConfigMap or Secret"))
 	}
+
 	// The CRD has this limit too, but an override does not pass through the CRD.
 	if len(r.Sources) > maxSources {
 		return field.ErrorList{field.TooMany(path.Child("sources"), len(r.Sources), maxSources)}
 	}
+
 	kinds := []v1alpha1.SourceKind{v1alpha1.SourceConfigMap, v1alpha1.SourceSecret}
 	for i, source := range r.Sources {
-		at := path.Child("sources").Index(i)
+		sourcePath := path.Child("sources").Index(i)
 		if !slices.Contains(kinds, source.Kind) {
-			errs = append(errs, field.NotSupported(at.Child("kind"), source.Kind, kinds))
+			errs = append(errs, field.NotSupported(sourcePath.Child("kind"), source.Kind, kinds))
 		}
-		errs = append(errs, addon.ValidateName(source.Name, at.Child("name"))...)
+		errs = append(errs, addon.ValidateName(source.Name, sourcePath.Child("name"))...)
 		if slices.Contains(r.Sources[:i], source) {
-			errs = append(errs, field.Duplicate(at, source.String()))
+			errs = append(errs, field.Duplicate(sourcePath, source.String()))
 		}
 	}
 	return errs
@@ -63,26 +65,29 @@ func (r *renderer) Needs() addon.Needs { return addon.Needs{Sources: r.Sources, 
 func (r *renderer) Render(in addon.Input) (addon.Output, error) {
 	var objects []runtime.Object
 	expander := template.New(in.View)
-	add := func(at place, object *unstructured.Unstructured) error {
+	add := func(location objectLocation, object *unstructured.Unstructured) error {
 		if r.Template {
 			if err := expander.Object(object.Object); err != nil {
 				return err
 			}
 		}
-		// A template may have made the annotation or the key, and an older release may have stored the key.
+		// Check again after expansion, since a template may have made a hook annotation or an invalid key.
+		// A revision from an older release may also hold an invalid key.
 		if isSkippedHook(object) {
 			return nil
 		}
 		objects = append(objects, object)
-		if at.confidential {
+		if location.confidential {
 			return manifest.CheckDataKeys(object, false)
 		}
 		return nil
 	}
+
 	for _, source := range r.Sources {
 		if err := eachObject(in.Sources, source, add); err != nil {
 			return addon.Output{}, err
 		}
 	}
+
 	return addon.Output{Objects: objects}, nil
 }

@@ -53,7 +53,8 @@ func TestOnlyHooksOfAnInstallOrAnUpgradeAreRendered(t *testing.T) {
 		`"argocd.argoproj.io/hook":"PreSync,SyncFail"`:     1,
 		`"helm.sh/hook-delete-policy":"hook-succeeded"`:    1,
 	} {
-		NewWithT(t).Expect(render(plainSource, object("Pod", annotations, ""))).To(HaveField("Objects", HaveLen(rendered)), annotations)
+		out, err := render(plainSource, object("Pod", annotations, ""))
+		NewWithT(t).Expect(out.Objects, err).To(HaveLen(rendered), annotations)
 	}
 }
 
@@ -67,7 +68,12 @@ func TestADeleteHookMayRepeatAnObjectAndItsTemplatesDoNotRun(t *testing.T) {
 }
 
 func TestTemplateErrorsQuoteNothingOfASecret(t *testing.T) {
-	for _, data := range []string{`{"a":"{{ hunter2 }}"}`, `{"hunter2":"{{"}`, `{"{{ hunter2":"a"}`, `{"a":"{{ .Cluster.hunter2 }}"}`} {
+	for _, data := range []string{
+		`{"a":"{{ hunter2 }}"}`,
+		`{"hunter2":"{{"}`,
+		`{"{{ hunter2":"a"}`,
+		`{"a":"{{ .Cluster.hunter2 }}"}`,
+	} {
 		g := NewWithT(t)
 		withheld := MatchError(And(ContainSubstring("withheld"), Not(ContainSubstring("hunter2"))))
 		for source, kind := range map[v1alpha1.SourceReference]string{plainSource: "Secret", secretSource: "hunter2"} {

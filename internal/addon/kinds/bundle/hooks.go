@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// skippedEvents lists, by hook annotation, the events that are no part of an install or an upgrade.
+// skippedEvents lists, by hook annotation, the events that are not part of an install or an upgrade.
 var skippedEvents = map[string][]string{
 	"helm.sh/hook":            {"pre-delete", "post-delete", "pre-rollback", "post-rollback", "test", "test-success", "test-failure"},
 	"argocd.argoproj.io/hook": {"predelete", "postdelete", "syncfail", "skip"},
@@ -17,15 +17,15 @@ var skippedEvents = map[string][]string{
 func isSkippedHook(object *unstructured.Unstructured) bool {
 	for annotation, skipped := range skippedEvents {
 		list, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", annotation)
-		if hasOnly(list, skipped) {
+		if hasOnlyEvents(list, skipped) {
 			return true
 		}
 	}
 	return false
 }
 
-// hasOnly reports whether a comma-separated list has events, and all are among the given events.
-func hasOnly(list string, events []string) bool {
+// hasOnlyEvents reports whether a comma-separated list is not empty, and holds only the given events.
+func hasOnlyEvents(list string, events []string) bool {
 	found := false
 	for event := range strings.SplitSeq(list, ",") {
 		event = strings.ToLower(strings.TrimSpace(event))

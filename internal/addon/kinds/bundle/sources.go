@@ -14,8 +14,8 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/template"
 )
 
-// place says which object of a source an error is about.
-type place struct {
+// objectLocation says which object of a source an error is about.
+type objectLocation struct {
 	source v1alpha1.SourceReference
 	// object is the kind and the name or, if the source is a Secret, the object's number.
 	object string
@@ -23,30 +23,35 @@ type place struct {
 	confidential bool
 }
 
-func placeOf(source v1alpha1.SourceReference, index int, object *unstructured.Unstructured) place {
+func locate(source v1alpha1.SourceReference, index int, object *unstructured.Unstructured) objectLocation {
 	if source.Kind == v1alpha1.SourceSecret {
-		return place{source, fmt.Sprint("object ", index+1), true}
+		return objectLocation{source: source, object: fmt.Sprint("object ", index+1), confidential: true}
 	}
-	return place{source, fmt.Sprintf("%.63s %.253s", object.GetKind(), object.GetName()), manifest.IsSecret(object)}
+	return objectLocation{
+		source:       source,
+		object:       fmt.Sprintf("%.63s %.253s", object.GetKind(), object.GetName()),
+		confidential: manifest.IsSecret(object),
+	}
 }
 
-// wrap adds the place to an error, which may be nil, and withholds what may quote a Secret.
-func (p place) wrap(err error) error {
+// wrap adds the location to an error, which may be nil. It withholds a cause that may quote a Secret.
+func (l objectLocation) wrap(err error) error {
 	var failed *template.Error
-	if p.confidential && errors.As(err, &failed) {
+	if l.confidential && errors.As(err, &failed) {
 		err = errors.New("a template fails; its field and the cause are withheld because they would quote a Secret")
 		if failed.OverLimit {
 			err = failed.Cause
 		}
 	}
-	return errors.Wrapf(err, "%s: %s", p.source, p.object)
+	return errors.Wrapf(err, "%s: %s", l.source, l.object)
 }
 
 // eachObject visits a fresh copy of every object of a source that is to be delivered.
-func eachObject(sources addon.Sources, source v1alpha1.SourceReference, visit func(place, *unstructured.Unstructured) error) error {
+func eachObject(sources addon.Sources, source v1alpha1.SourceReference, visit func(objectLocation, *unstructured.Unstructured) error) error {
 	if len(sources[source]) == 0 {
 		return errors.Errorf("the revision does not hold %s", source)
 	}
+
 	for i, text := range sources[source] {
 		object := &unstructured.Unstructured{}
 		if err := json.Unmarshal(text, &object.Object); err != nil {
@@ -55,27 +60,30 @@ func eachObject(sources addon.Sources, source v1alpha1.SourceReference, visit fu
 		if isSkippedHook(object) {
 			continue
 		}
-		at := placeOf(source, i, object)
-		if err := visit(at, object); err != nil {
-			return at.wrap(err)
+		location := locate(source, i, object)
+		if err := visit(location, object); err != nil {
+			return location.wrap(err)
 		}
 	}
 	return nil
 }
 
-type identity struct {
-	kind            schema.GroupKind
-	namespace, name string
+// objectIdentity identifies an object in a cluster.
+type objectIdentity struct {
+	kind      schema.GroupKind
+	namespace string
+	name      string
 }
 
-// definition is an object in a source.
+// definition is one occurrence of an object in a source.
 type definition struct {
-	// id is the same for all definitions of one object.
-	id    int
-	place place
+	// id is the same for all definitions of one object. It is cheaper to compare than an objectIdentity.
+	id       int
+	location objectLocation
 }
 
-// CheckSources decodes each source once, however many variants name it.
+// CheckSources finds broken templates, and objects that a cluster would get twice.
+// It decodes each source once, however many variants name it.
 func (*renderer) CheckSources(sources addon.Sources, variants []addon.Renderer) error {
 	templated := map[v1alpha1.SourceReference]bool{}
 	for _, variant := range variants {
@@ -84,35 +92,43 @@ func (*renderer) CheckSources(sources addon.Sources, variants []addon.Renderer) 
 			templated[source] = templated[source] || needs.View
 		}
 	}
-	check := sourceCheck{sources: sources, templated: templated, checker: template.NewChecker(), ids: map[identity]int{}, defined: map[v1alpha1.SourceReference][]definition{}}
+
+	check := sourceCheck{
+		sources:   sources,
+		templated: templated,
+		checker:   template.NewChecker(),
+		ids:       map[objectIdentity]int{},
+		defined:   map[v1alpha1.SourceReference][]definition{},
+	}
+
 	for _, variant := range variants {
-		if err := check.variant(variant.Needs().Sources); err != nil {
+		if err := check.checkVariant(variant.Needs().Sources); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// sourceCheck remembers what the check of one variant has learned for the next.
+// sourceCheck keeps the results for each source, so that all variants share them.
 type sourceCheck struct {
 	sources   addon.Sources
 	templated map[v1alpha1.SourceReference]bool
 	checker   template.Checker
-	ids       map[identity]int
+	ids       map[objectIdentity]int
 	defined   map[v1alpha1.SourceReference][]definition
 }
 
-// variant checks sources that one cluster would get together.
-func (c sourceCheck) variant(together []v1alpha1.SourceReference) error {
+// checkVariant checks the sources that one cluster would get together.
+func (c sourceCheck) checkVariant(together []v1alpha1.SourceReference) error {
 	seen := map[int]v1alpha1.SourceReference{}
 	for _, source := range together {
-		definitions, err := c.source(source)
+		definitions, err := c.checkSource(source)
 		if err != nil {
 			return err
 		}
 		for _, object := range definitions {
 			if first, twice := seen[object.id]; twice {
-				return object.place.wrap(errors.Errorf("it is already defined in %s", first))
+				return object.location.wrap(errors.Errorf("it is already defined in %s", first))
 			}
 			seen[object.id] = source
 		}
@@ -120,23 +136,29 @@ func (c sourceCheck) variant(together []v1alpha1.SourceReference) error {
 	return nil
 }
 
-// source checks a source's templates, and returns the objects that it defines.
-func (c sourceCheck) source(source v1alpha1.SourceReference) ([]definition, error) {
+// checkSource checks a source's templates, and returns the objects that it defines.
+func (c sourceCheck) checkSource(source v1alpha1.SourceReference) ([]definition, error) {
 	if definitions, checked := c.defined[source]; checked {
 		return definitions, nil
 	}
+
 	var definitions []definition
-	err := eachObject(c.sources, source, func(at place, object *unstructured.Unstructured) error {
-		name := identity{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
-		if _, known := c.ids[name]; !known {
-			c.ids[name] = len(c.ids)
+	err := eachObject(c.sources, source, func(location objectLocation, object *unstructured.Unstructured) error {
+		identity := objectIdentity{
+			kind:      object.GroupVersionKind().GroupKind(),
+			namespace: object.GetNamespace(),
+			name:      object.GetName(),
 		}
-		definitions = append(definitions, definition{c.ids[name], at})
+		if _, known := c.ids[identity]; !known {
+			c.ids[identity] = len(c.ids)
+		}
+		definitions = append(definitions, definition{id: c.ids[identity], location: location})
 		if !c.templated[source] {
 			return nil
 		}
 		return c.checker.Object(object.Object)
 	})
+
 	c.defined[source] = definitions
 	return definitions, err
 }

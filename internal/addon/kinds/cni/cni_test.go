@@ -28,11 +28,14 @@ func TestThePlatformIsDetected(t *testing.T) {
 	version := func(text string) addon.Facts {
 		return addon.Facts{View: template.View{Cluster: template.Cluster{Version: text}}}
 	}
+
 	node := func(label, kubelet string) addon.Facts {
 		return addon.Facts{Nodes: []*corev1.Node{{
-			ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{label: "x"}}, Status: corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{KubeletVersion: kubelet}},
+			ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{label: "x"}},
+			Status:     corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{KubeletVersion: kubelet}},
 		}}}
 	}
+
 	for directory, clusters := range map[string][]addon.Facts{
 		"/opt/cni/bin":                          {{}, version("v1.34.3+rke2r1"), node("other", "v1.34.3")},
 		"/var/lib/cni/bin":                      {{CRDs: sets.New(openShiftCRD)}, node("node.openshift.io/os_id", "")},
@@ -41,7 +44,7 @@ func TestThePlatformIsDetected(t *testing.T) {
 		"/home/kubernetes/bin":                  {version("v1.34.1-gke.1000"), node("cloud.google.com/gke-nodepool", "")},
 	} {
 		for _, facts := range clusters {
-			NewWithT(t).Expect(detect(facts).binDirectory).To(Equal(directory))
+			NewWithT(t).Expect(detectPlatform(facts).binDirectory).To(Equal(directory))
 		}
 	}
 }
@@ -72,6 +75,7 @@ func TestBadSettingsNameTheField(t *testing.T) {
 		g := NewWithT(t)
 		g.Expect(parse(g, "{"+settings+"}").Validate(field.NewPath("spec")).ToAggregate()).To(MatchError(ContainSubstring(cause)), cause)
 	}
+
 	noImage := &renderer{}
 	noImage.Default()
 	NewWithT(t).Expect(noImage.Validate(nil).ToAggregate()).To(MatchError(ContainSubstring("--spoke-image")))
@@ -87,6 +91,7 @@ func TestVariantsOfAConfigGiveTheSameFile(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		return config
 	}
+
 	want := configMap(`{"cniVersion":"1.0.0","name":"n","type":"a","mark":4294967295,"note":"{{ .Cluster.Name }}/"}`)
 	g.Expect(want.Data["a.conf"]).To(And(ContainSubstring(`"mark": 4294967295`), ContainSubstring(`"note": "a\"b/"`)))
 	for _, text := range []string{
@@ -105,7 +110,8 @@ func TestEachOfManyNodesGetsItsOwnConfigAndNoneRestartsAnother(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	for i := range 5000 {
 		facts.Nodes = append(facts.Nodes, &corev1.Node{
-			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", i)}, Spec: corev1.NodeSpec{PodCIDRs: []string{fmt.Sprintf("10.%d.%d.0/24", i/256, i%256)}},
+			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", i)},
+			Spec:       corev1.NodeSpec{PodCIDRs: []string{fmt.Sprintf("10.%d.%d.0/24", i/256, i%256)}},
 		})
 	}
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/manifest"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
 	"github.com/fleetwright/fleetwright/internal/addon/template"
 	"github.com/fleetwright/fleetwright/internal/spoke/cniconfig"
 )
@@ -29,11 +29,12 @@ func validateConfigs(configs map[string]string, path *field.Path) field.ErrorLis
 	var errs field.ErrorList
 	size := 0
 	for _, name := range slices.Sorted(maps.Keys(configs)) {
-		if size += len(configs[name]); size > maxConfigBytes {
-			return append(errs, field.Invalid(path, field.OmitValueType{}, errConfigsTooLarge.Error()))
+		size += len(configs[name])
+		if size > maxConfigBytes {
+			return append(errs, objects.InvalidUnquoted(path, errConfigsTooLarge))
 		}
 		if err := validateConfig(name, configs[name]); err != nil {
-			errs = append(errs, field.Invalid(path.Key(name), field.OmitValueType{}, err.Error()))
+			errs = append(errs, objects.InvalidUnquoted(path.Key(name), err))
 		}
 	}
 	return errs
@@ -47,78 +48,111 @@ func validateConfig(name, text string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := cniconfig.Check(name, parsed, func(value string) bool { return strings.Contains(value, "{{") }); err != nil {
+	isTemplate := func(value string) bool { return strings.Contains(value, "{{") }
+	if _, err := cniconfig.Check(name, parsed, isTemplate); err != nil {
 		return err
 	}
 	return template.Check(decode(parsed))
 }
 
-// decode keeps numbers as they are written. A config's fields are each plugin's own.
-func decode(parsed []byte) (config map[string]any) {
+// decode decodes a config, and keeps numbers as they are written. The result is untyped,
+// because each plugin defines its own fields.
+func decode(parsed []byte) map[string]any {
+	var config map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(parsed))
 	decoder.UseNumber()
-	_ = decoder.Decode(&config) // Check has found it to be an object.
+	_ = decoder.Decode(&config) // cniconfig.Check has found it to be an object.
 	return config
 }
 
-// templates are configs as JSON, by file name.
-type templates map[string][]byte
+// configTemplates are configs as JSON, by file name.
+type configTemplates map[string][]byte
 
-func (t templates) expand(view template.View) (map[string]string, error) {
-	files, expander, size := map[string]string{}, template.New(view), 0
+// expand runs the templates, and returns the text of each file by name.
+func (t configTemplates) expand(view template.View) (map[string]string, error) {
+	files := map[string]string{}
+	expander := template.New(view)
+	size := 0
 	for _, name := range slices.Sorted(maps.Keys(t)) {
-		config := decode(t[name])
-		var text []byte
-		err := expander.Object(config)
-		if err == nil {
-			text, err = json.MarshalIndent(config, "", "  ")
-		}
-		if err == nil {
-			_, err = cniconfig.Check(name, text, nil)
-		}
-		if size += len(text); err == nil && size > maxConfigBytes {
-			err = errConfigsTooLarge
-		}
+		text, err := expandConfig(expander, name, t[name])
 		if err != nil {
 			return nil, errors.Wrapf(err, "configs[%s]", name)
+		}
+		size += len(text)
+		if size > maxConfigBytes {
+			return nil, errors.Wrapf(errConfigsTooLarge, "configs[%s]", name)
 		}
 		files[name] = string(text) + "\n"
 	}
 	return files, nil
 }
 
-// configMap returns nil if there are no configs. Its name changes with them, so
-// that they reach the nodes at the pace of the DaemonSet's update, and each with
-// the plugins of its own revision.
+func expandConfig(expander *template.Expander, name string, parsed []byte) ([]byte, error) {
+	config := decode(parsed)
+	if err := expander.Object(config); err != nil {
+		return nil, err
+	}
+	text, err := json.MarshalIndent(config, "", "  ")
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+	_, err = cniconfig.Check(name, text, nil)
+	return text, err
+}
+
+// configMap returns the ConfigMap of network configs, or nil if there are no configs. Its name
+// changes with its content. So new configs reach the nodes at the pace of the DaemonSet's
+// rolling update, and each node has the configs and the plugins of the same revision.
 func (r *renderer) configMap(facts addon.Facts) (*corev1.ConfigMap, error) {
 	if len(r.Configs) == 0 {
 		return nil, nil
 	}
-	parsed, perNode := templates{}, false
+
+	templates := configTemplates{}
+	differsByNode := false
 	for name, text := range r.Configs {
-		_, parsed[name], _ = manifest.ParseConfig(text) // Validate has reported its errors.
-		perNode = perNode || template.UsesNode(decode(parsed[name]))
+		_, templates[name], _ = manifest.ParseConfig(text) // Validate has reported its errors.
+		differsByNode = differsByNode || template.UsesNode(decode(templates[name]))
 	}
-	config := &corev1.ConfigMap{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}}
-	var err error
-	if !perNode {
-		config.Data, err = parsed.expand(facts.View)
-		config.ObjectMeta = meta(configName(facts.Slot, config.Data))
-		return config, err
+
+	if differsByNode {
+		return templates.perNodeConfigMap(facts)
 	}
-	// A node that joins must restart no other's pod, so the name comes from the templates.
-	written := map[string]string{}
-	for name, text := range parsed {
-		written[name] = string(text)
+
+	files, err := templates.expand(facts.View)
+	if err != nil {
+		return nil, err
 	}
-	table, err := parsed.table(facts)
-	config.ObjectMeta, config.BinaryData = meta(configName(facts.Slot, written)), map[string][]byte{cniconfig.TableFile: table}
-	return config, err
+	return &corev1.ConfigMap{
+		TypeMeta:   objects.CoreType("ConfigMap"),
+		ObjectMeta: objectMeta(configMapName(facts.Slot, files)),
+		Data:       files,
+	}, nil
 }
 
-// table lets a node whose templates fail report that, and holds up no other.
-func (t templates) table(facts addon.Facts) ([]byte, error) {
-	table, size := cniconfig.Table{}, 0
+// perNodeConfigMap returns a ConfigMap with a table of every node's configs. Its name comes from
+// the templates and not from the table, so that a new node does not restart the pods of other nodes.
+func (t configTemplates) perNodeConfigMap(facts addon.Facts) (*corev1.ConfigMap, error) {
+	table, err := t.nodeTable(facts)
+	if err != nil {
+		return nil, err
+	}
+	unexpanded := map[string]string{}
+	for name, text := range t {
+		unexpanded[name] = string(text)
+	}
+	return &corev1.ConfigMap{
+		TypeMeta:   objects.CoreType("ConfigMap"),
+		ObjectMeta: objectMeta(configMapName(facts.Slot, unexpanded)),
+		BinaryData: map[string][]byte{cniconfig.TableFile: table},
+	}, nil
+}
+
+// nodeTable expands the configs for each node. If a node's templates fail, its entry holds
+// the error: that node's installer reports it, and the other nodes are not held up.
+func (t configTemplates) nodeTable(facts addon.Facts) ([]byte, error) {
+	table := cniconfig.Table{}
+	size := 0
 	for _, node := range facts.Nodes {
 		files, err := t.expand(facts.View.WithNode(node))
 		if err != nil {
@@ -133,11 +167,12 @@ func (t templates) table(facts addon.Facts) ([]byte, error) {
 			return nil, errors.Wrap(cniconfig.ErrTableTooLarge, "configs")
 		}
 	}
+
 	encoded, err := table.Encode()
 	return encoded, errors.Wrap(err, "configs")
 }
 
-func configName(slot string, files map[string]string) string {
+func configMapName(slot string, files map[string]string) string {
 	text, _ := json.Marshal(files) // Strings always encode.
 	return fmt.Sprintf("%s-configs-%.4x", slot, sha256.Sum256(text))
 }

@@ -1,6 +1,6 @@
 package datadog
 
-// This file has the three components as they are without any feature.
+// This file has the three components before any feature is added.
 
 import (
 	"strconv"
@@ -25,41 +25,49 @@ const (
 	clusterAgentPort = 5005
 )
 
-// ownFiles are where any container writes, since its root is read-only.
-func ownFiles() []mount {
-	return []mount{scratch("auth", configDirectory+"/auth"), scratch("logs", "/var/log/datadog"), runFiles(), scratch("tmp", "/tmp")}
+// writableMounts returns the directories that a container writes to, since its root file system is read-only.
+func writableMounts() []mount {
+	return []mount{authMount(), logsMount(), runMount(), tmpMount()}
 }
 
-func runFiles() mount    { return scratch("run", "/opt/datadog-agent/run") }
-func configFiles() mount { return scratch("config", configDirectory) }
+func authMount() mount   { return emptyDirMount("auth", configDirectory+"/auth") }
+func logsMount() mount   { return emptyDirMount("logs", "/var/log/datadog") }
+func tmpMount() mount    { return emptyDirMount("tmp", "/tmp") }
+func procMount() mount   { return hostMount("proc", "/proc", "/host/proc") }
+func runMount() mount    { return emptyDirMount("run", "/opt/datadog-agent/run") }
+func configMount() mount { return emptyDirMount("config", configDirectory) }
 
-func hostProcesses() []mount {
-	return []mount{fromHost("proc", "/proc", "/host/proc"), fromHost("cgroups", "/sys/fs/cgroup", "/host/sys/fs/cgroup")}
+func hostProcessMounts() []mount {
+	return []mount{procMount(), hostMount("cgroups", "/sys/fs/cgroup", "/host/sys/fs/cgroup")}
 }
 
-func runtimeSockets() mount { return fromHost("runtime-sockets", "/var/run", "/host/var/run") }
+func runtimeSocketMount() mount { return hostMount("runtime-sockets", "/var/run", "/host/var/run") }
 
-func (b *build) newNodeAgent() *component {
+func (b *builder) newNodeAgent() *component {
 	c := b.newComponent(nodeAgent, "agent")
 	c.pod.SecurityContext = &corev1.PodSecurityContext{RunAsUser: new(int64(0))}
 	c.env.fromPod("DD_KUBERNETES_KUBELET_HOST", "status.hostIP")
 	if !*b.settings.KubeletTLSVerify {
 		c.env.disable("DD_KUBELET_TLS_VERIFY")
 	}
-	addAgent(c, addon.AgentComponent).mount(append(hostProcesses(), runtimeSockets())...)
-	addInits(c).mount(hostProcesses()[0], runtimeSockets())
+
+	agent := addAgent(c, addon.AgentComponent)
+	agent.mount(hostProcessMounts()...)
+	agent.mount(runtimeSocketMount())
+	startupScripts := addInitContainers(c)
+	startupScripts.mount(procMount(), runtimeSocketMount())
 
 	c.allow("get", "", "nodes/metrics nodes/spec nodes/proxy nodes/stats endpoints")
 	c.allow("get", "coordination.k8s.io", "leases")
 	c.allowURLs("/metrics", "/metrics/slis")
-	if !b.wanted.has(clusterAgent) {
-		// It must then look up its tags itself.
+	if !b.needed.has(clusterAgent) {
+		// Without a cluster agent, the node agent looks up its tags itself.
 		c.allow("get list watch", "", "endpoints namespaces nodes pods services")
 	}
 	return c
 }
 
-func (b *build) newClusterAgent() *component {
+func (b *builder) newClusterAgent() *component {
 	c := b.newComponent(clusterAgent, "cluster-agent")
 	lease := b.slot + "-leader-election"
 	c.env.enable("DD_LEADER_ELECTION", "DD_KUBERNETES_USE_ENDPOINT_SLICES")
@@ -71,31 +79,36 @@ func (b *build) newClusterAgent() *component {
 	addProbes(main)
 	main.SecurityContext.AllowPrivilegeEscalation = new(false)
 	main.listen("agent", clusterAgentPort, corev1.ProtocolTCP, false)
-	main.mount(append(ownFiles(), scratch("extra-checks", "/conf.d"), scratch("certificates", configDirectory+"/certificates"))...)
-	b.spread(c)
+	main.mount(writableMounts()...)
+	main.mount(emptyDirMount("extra-checks", "/conf.d"), emptyDirMount("certificates", configDirectory+"/certificates"))
+	b.spreadReplicas(c)
 
 	allowCoreReads(c)
 	c.allow("list watch", "autoscaling", "horizontalpodautoscalers")
 	c.rules = append(c.rules,
-		objects.PolicyRule("create", "", "configmaps"), objects.PolicyRule("get update", "", "configmaps", lease, "datadog-cluster-id"),
-		objects.PolicyRule("create", "coordination.k8s.io", "leases"), objects.PolicyRule("get update", "coordination.k8s.io", "leases", lease))
+		objects.PolicyRule("create", "", "configmaps"),
+		objects.PolicyRule("get update", "", "configmaps", lease, "datadog-cluster-id"),
+		objects.PolicyRule("create", "coordination.k8s.io", "leases"),
+		objects.PolicyRule("get update", "coordination.k8s.io", "leases", lease))
+
 	return c
 }
 
-func (b *build) newRunner() *component {
-	c := b.newComponent(runner, "agent")
+func (b *builder) newRunner() *component {
+	c := b.newComponent(checksRunner, "agent")
 	c.env.enable("DD_CLC_RUNNER_ENABLED", "DD_CLUSTER_CHECKS_ENABLED")
 	c.env.fromPod("DD_CLC_RUNNER_HOST", "status.podIP")
 	c.env.fromPod("DD_CLC_RUNNER_ID", "metadata.name")
 	c.env.fromPod("DD_HOSTNAME", "spec.nodeName")
 	c.env.set("DD_EXTRA_CONFIG_PROVIDERS", "clusterchecks")
-	c.env.disable("DD_ENABLE_METADATA_COLLECTION", "DD_USE_DOGSTATSD", "DD_LOGS_ENABLED", "DD_APM_ENABLED", "DD_PROCESS_CONFIG_CONTAINER_COLLECTION_ENABLED")
-	main := addAgent(c, runner.String())
+	c.env.disable("DD_ENABLE_METADATA_COLLECTION", "DD_USE_DOGSTATSD", "DD_LOGS_ENABLED")
+	c.env.disable("DD_APM_ENABLED", "DD_PROCESS_CONFIG_CONTAINER_COLLECTION_ENABLED")
+	main := addAgent(c, checksRunner.String())
 	main.SecurityContext.AllowPrivilegeEscalation = new(false)
-	// This hides the checks of the host, which are the node agent's.
-	main.mount(scratch("no-host-checks", configDirectory+"/conf.d"))
-	addInits(c)
-	b.spread(c)
+	// An empty directory hides the image's host checks, which the node agent runs.
+	main.mount(emptyDirMount("no-host-checks", configDirectory+"/conf.d"))
+	addInitContainers(c)
+	b.spreadReplicas(c)
 
 	allowCoreReads(c)
 	c.allow("get list watch", "coordination.k8s.io", "leases")
@@ -105,39 +118,49 @@ func (b *build) newRunner() *component {
 func addAgent(c *component, name string) *container {
 	agent := c.addContainer(name, "agent", "run")
 	addProbes(agent)
-	agent.mount(configFiles())
-	agent.mount(ownFiles()...)
+	agent.mount(configMount())
+	agent.mount(writableMounts()...)
 	return agent
 }
 
-// addInits refills the config directory, whose volume hides the image's files.
+// addInitContainers adds the containers that fill the config directory, since its volume hides the image's files.
 // It returns the container that runs the image's start-up scripts.
-func addInits(c *component) *container {
+func addInitContainers(c *component) *container {
 	fill := c.newContainer(initVolumeContainer, "cp", "-r", configDirectory+"/.", "/opt/datadog-agent")
-	fill.mount(scratch(configFiles().volume.Name, "/opt/datadog-agent"))
+	fill.mount(emptyDirMount(configMount().volume.Name, "/opt/datadog-agent"))
 	scripts := c.newContainer("init-config", "bash", "-c", `for step in /etc/cont-init.d/*.sh; do bash "$step"; done`)
-	scripts.mount(configFiles())
-	scripts.mount(ownFiles()...)
-	c.inits = []*container{fill, scripts}
+	scripts.mount(configMount())
+	scripts.mount(writableMounts()...)
+	c.initContainers = []*container{fill, scripts}
 	return scripts
 }
 
 func addProbes(c *container) {
 	probe := func(path string) *corev1.Probe {
 		return &corev1.Probe{
-			ProbeHandler:        corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(healthPort)}},
-			InitialDelaySeconds: 15, PeriodSeconds: 15, TimeoutSeconds: 5, FailureThreshold: 6,
+			ProbeHandler: corev1.ProbeHandler{
+				HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromInt32(healthPort)},
+			},
+			InitialDelaySeconds: 15,
+			PeriodSeconds:       15,
+			TimeoutSeconds:      5,
+			FailureThreshold:    6,
 		}
 	}
+
 	c.env.set("DD_HEALTH_PORT", strconv.Itoa(healthPort))
-	c.LivenessProbe, c.ReadinessProbe, c.StartupProbe = probe("/live"), probe("/ready"), probe("/startup")
+	c.LivenessProbe = probe("/live")
+	c.ReadinessProbe = probe("/ready")
+	c.StartupProbe = probe("/startup")
 }
 
-// spread prefers a node of its own for each replica.
-func (b *build) spread(c *component) {
+// spreadReplicas asks the scheduler to put each replica on a different node, if it can.
+func (b *builder) spreadReplicas(c *component) {
 	c.pod.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
-		Weight: 50, PodAffinityTerm: corev1.PodAffinityTerm{
-			LabelSelector: &metav1.LabelSelector{MatchLabels: addon.ComponentSelector(b.slot, c.role.String())}, TopologyKey: corev1.LabelHostname,
+		Weight: 50,
+		PodAffinityTerm: corev1.PodAffinityTerm{
+			LabelSelector: &metav1.LabelSelector{MatchLabels: addon.ComponentSelector(b.slot, c.role.String())},
+			TopologyKey:   corev1.LabelHostname,
 		},
 	}}}
 }

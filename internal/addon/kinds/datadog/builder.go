@@ -19,91 +19,118 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
-// build is the three components as the features leave them. All three are made,
-// so that a feature need not ask; only those that are wanted are delivered.
-type build struct {
+// builder holds the three components while the features configure them. All three are always built,
+// so that a feature need not check whether a component exists. Only the needed components are delivered.
+type builder struct {
 	*Stack
-	// settings hide the Stack's, with a profile's features on top.
+	// settings shadows Stack.settings. It has a profile's features applied.
 	settings *v1alpha1.Datadog
 	features *v1alpha1.DatadogFeatures
-	wanted   role
+	// needed is the set of components to deliver.
+	needed role
 	// cos is true for GKE's Container-Optimized OS.
 	cos bool
 
-	node, cluster, runner *component
+	nodeAgent    *component
+	clusterAgent *component
+	checksRunner *component
 }
 
-func (s *Stack) assemble(settings *v1alpha1.Datadog, cos bool) *build {
-	b := &build{Stack: s, settings: settings, features: &settings.Features, wanted: wantedBy(settings), cos: cos}
-	b.node, b.cluster, b.runner = b.newNodeAgent(), b.newClusterAgent(), b.newRunner()
+// assemble builds the three components, and applies the features, the provider and the checks.
+func (s *Stack) assemble(settings *v1alpha1.Datadog, cos bool) *builder {
+	b := &builder{Stack: s, settings: settings, features: &settings.Features, needed: neededRoles(settings), cos: cos}
+	b.nodeAgent = b.newNodeAgent()
+	b.clusterAgent = b.newClusterAgent()
+	b.checksRunner = b.newRunner()
 	for _, f := range features(b.features) {
 		if f.enabled() {
 			f.configure(b)
-		} else if f.off != "" {
+		} else if f.disableVariable != "" {
 			for _, c := range b.components(f.needs) {
-				c.env.disable(f.off)
+				c.env.disable(f.disableVariable)
 			}
 		}
 	}
+
 	b.configureProvider()
-	for _, c := range b.components(nodeAgent | clusterAgent | runner) {
+	for _, c := range b.components(allRoles) {
 		b.addChecks(c)
 	}
 	return b
 }
 
-func (b *build) components(roles role) []*component {
-	return slices.DeleteFunc([]*component{b.node, b.cluster, b.runner}, func(c *component) bool { return !roles.has(c.role) })
+func (b *builder) components(roles role) []*component {
+	all := []*component{b.nodeAgent, b.clusterAgent, b.checksRunner}
+	return slices.DeleteFunc(all, func(c *component) bool { return !roles.has(c.role) })
 }
 
-// newComponent starts a component with what all three have.
-func (b *build) newComponent(r role, repository string) *component {
-	own := r.settingsIn(b.settings)
-	registry := strings.TrimRight(cmp.Or(own.Registry, b.settings.Registry), "/")
+// newComponent returns a component with the settings that all three components share.
+func (b *builder) newComponent(r role, repository string) *component {
+	componentSettings := r.settingsIn(b.settings)
+	registry := strings.TrimRight(cmp.Or(componentSettings.Registry, b.settings.Registry), "/")
 	tag := b.settings.Version
 	if r == clusterAgent {
 		// Only the agent's image has these variants.
 		tag = strings.TrimSuffix(strings.TrimSuffix(tag, "-jmx"), "-full")
 	}
-	c := &component{role: r, image: cmp.Or(own.Image, registry+"/"+repository+":"+tag), checks: map[string]checkFile{}}
+
+	c := &component{
+		role:   r,
+		image:  cmp.Or(componentSettings.Image, registry+"/"+repository+":"+tag),
+		checks: map[string]checkFile{},
+	}
+
 	c.pod.ServiceAccountName = r.name(b.slot)
 	objects.AvoidWindows(&c.pod)
-	for _, secret := range own.PullSecrets {
-		c.pod.ImagePullSecrets = append(c.pod.ImagePullSecrets, corev1.LocalObjectReference{Name: names.PullSecret(b.slot, secret.Name)})
+	for _, secret := range componentSettings.PullSecrets {
+		copied := corev1.LocalObjectReference{Name: names.PullSecret(b.slot, secret.Name)}
+		c.pod.ImagePullSecrets = append(c.pod.ImagePullSecrets, copied)
 	}
+
 	c.env.fromSecret("DD_API_KEY", credentialsName(b.slot), apiKeyKey)
 	c.env.set("DD_SITE", b.settings.Site)
 	c.env.set("DD_CLUSTER_NAME", b.identity.clusterName)
 	if len(b.identity.tags) > 0 {
 		c.env.set("DD_TAGS", strings.Join(b.identity.tags, " "))
 	}
+
 	c.env.set("DD_AUTH_TOKEN_FILE_PATH", configDirectory+"/auth/token")
-	if b.wanted.has(clusterAgent) {
+	if b.needed.has(clusterAgent) {
 		c.env.set("DD_CLUSTER_AGENT_KUBERNETES_SERVICE_NAME", clusterAgent.name(b.slot))
 		c.env.fromSecret("DD_CLUSTER_AGENT_AUTH_TOKEN", b.tokenSecretName(), tokenKey)
 	}
+
 	if r != clusterAgent {
 		c.env.set("KUBERNETES", "yes")
-		c.env.set("DD_CLUSTER_AGENT_ENABLED", strconv.FormatBool(b.wanted.has(clusterAgent)))
+		c.env.set("DD_CLUSTER_AGENT_ENABLED", strconv.FormatBool(b.needed.has(clusterAgent)))
 	}
+
 	return c
 }
 
-// addChecks mounts the features' check configs and the user's, which win.
-func (b *build) addChecks(c *component) {
+// addChecks mounts the check configs. A user's config replaces a feature's config of the same name.
+func (b *builder) addChecks(c *component) {
 	for key, text := range c.role.settingsIn(b.settings).Checks {
 		clean, _, _ := manifest.ParseConfig(text) // Validate has reported its errors.
-		c.checks[checkName(key)] = checkFile{checkName(key) + ".yaml", clean}
+		name := checkName(key)
+		c.checks[name] = checkFile{name: name + ".yaml", content: clean}
 	}
-	switch {
-	case len(c.checks) == 0:
-	case c.role == nodeAgent:
-		// The image's start-up scripts copy these beside its own checks.
-		c.inits[len(c.inits)-1].mount(fromConfigMap("checks", checksName(c.role, b.slot), "/conf.d"))
-	default:
-		for i, check := range slices.Sorted(maps.Keys(c.checks)) {
-			c.main().mount(fromConfigMap("check-"+strconv.Itoa(i), checksName(c.role, b.slot), configDirectory+"/conf.d/"+check+".d", c.checks[check].name))
-		}
+
+	if len(c.checks) == 0 {
+		return
+	}
+
+	configMap := checksName(c.role, b.slot)
+	if c.role == nodeAgent {
+		// The image's start-up scripts copy these configs next to the image's own checks.
+		startupScripts := c.initContainers[len(c.initContainers)-1]
+		startupScripts.mount(configMapMount("checks", configMap, "/conf.d"))
+		return
+	}
+
+	for i, check := range slices.Sorted(maps.Keys(c.checks)) {
+		directory := configDirectory + "/conf.d/" + check + ".d"
+		c.main().mount(configMapMount("check-"+strconv.Itoa(i), configMap, directory, c.checks[check].name))
 	}
 }
 
@@ -113,38 +140,46 @@ func checkName(key string) string {
 
 func checksName(r role, slot string) string { return r.name(slot) + "-checks" }
 
-// template returns a component's pod as the features made it.
-func (b *build) template(c *component) *corev1.PodTemplateSpec {
-	template := &corev1.PodTemplateSpec{Spec: c.pod, ObjectMeta: metav1.ObjectMeta{
-		Labels:      map[string]string{"agent.datadoghq.com/component": c.role.String()},
-		Annotations: map[string]string{"fleetwright.dev/config-checksum": b.checksum(c)},
-	}}
-	finish := func(containers []*container) (finished []corev1.Container) {
-		for _, container := range containers {
-			var env variables
-			if container.Name != initVolumeContainer {
-				env = slices.Clone(c.env)
-			}
-			for _, variable := range container.env {
-				env.put(variable)
-			}
-			container.Env = env
-			finished = append(finished, container.Container)
-		}
-		return finished
+// podTemplate returns a component's pod, before the user's override.
+func (b *builder) podTemplate(c *component) *corev1.PodTemplateSpec {
+	pod := c.pod
+	pod.InitContainers = c.withEnv(c.initContainers)
+	pod.Containers = c.withEnv(c.containers)
+	return &corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{
+			Labels:      map[string]string{"agent.datadoghq.com/component": c.role.String()},
+			Annotations: map[string]string{"fleetwright.dev/config-checksum": b.checksum(c)},
+		},
+		Spec: pod,
 	}
-	template.Spec.InitContainers, template.Spec.Containers = finish(c.inits), finish(c.containers)
-	return template
 }
 
-func (b *build) overridden(c *component) (*corev1.PodTemplateSpec, error) {
-	patched, err := objects.PatchPod(b.template(c), c.role.settingsIn(b.settings).Override, OptionalContainers()...)
+// withEnv returns the Kubernetes containers, each with the component's variables and then its own.
+func (c *component) withEnv(containers []*container) []corev1.Container {
+	var finished []corev1.Container
+	for _, container := range containers {
+		var env envVars
+		if container.Name != initVolumeContainer {
+			env = slices.Clone(c.env)
+		}
+		for _, variable := range container.env {
+			env.put(variable)
+		}
+		container.Env = env
+		finished = append(finished, container.Container)
+	}
+	return finished
+}
+
+// patchedPod returns a component's pod with the user's override applied.
+func (b *builder) patchedPod(c *component) (*corev1.PodTemplateSpec, error) {
+	patched, err := objects.PatchPod(b.podTemplate(c), c.role.settingsIn(b.settings).Override, OptionalContainers()...)
 	return patched, errors.Wrapf(err, "datadog.%s.override", c.role.field())
 }
 
-// checksum restarts the pods when what they read only at their start changes.
-// The keys are random and long, so it tells nothing of them.
-func (b *build) checksum(c *component) string {
+// checksum covers what the pods read only when they start, so that a change restarts them.
+// The API key and the token are long and random, so the checksum reveals nothing about them.
+func (b *builder) checksum(c *component) string {
 	parts := []string{b.credentials.apiKey, b.credentials.token}
 	for _, check := range slices.Sorted(maps.Keys(c.checks)) {
 		parts = append(parts, c.checks[check].name, c.checks[check].content)

@@ -46,41 +46,71 @@ type (
 	}
 )
 
+// ciliumPolicy returns the CiliumNetworkPolicy for a component.
 func ciliumPolicy(t traffic, site string) (runtime.Object, error) {
-	on := func(protocol corev1.Protocol, number int) []ciliumPorts {
-		return []ciliumPorts{{Ports: []ciliumPort{{strconv.Itoa(number), protocol}}}}
+	policy := &ciliumNetworkPolicy{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "cilium.io/v2", Kind: "CiliumNetworkPolicy"},
+		ObjectMeta: objectMeta(t.name),
+		Spec: ciliumSpec{
+			EndpointSelector: metav1.LabelSelector{MatchLabels: t.selector},
+			Ingress:          []ciliumRule{ciliumIngress(t)},
+			Egress:           ciliumEgress(t, site),
+		},
 	}
-	// Names can be allowed only if lookups pass through Cilium.
-	lookups := ciliumRule{
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(policy)
+	return &unstructured.Unstructured{Object: content}, errors.WithStack(err)
+}
+
+// ciliumIngress returns an empty rule for a component without ports. Cilium then refuses all ingress.
+func ciliumIngress(t traffic) ciliumRule {
+	var rule ciliumRule
+	for _, port := range t.ports {
+		rule.ToPorts = append(rule.ToPorts, ciliumPortList(port.Protocol, int(port.ContainerPort))...)
+	}
+	if t.callers != nil {
+		rule.FromEndpoints = []metav1.LabelSelector{{MatchLabels: t.callers}}
+	} else if len(t.ports) > 0 {
+		rule.FromEntities = []string{"cluster"}
+	}
+	return rule
+}
+
+func ciliumEgress(t traffic, site string) []ciliumRule {
+	// Cilium can allow traffic by host name only if DNS lookups pass through it.
+	dns := ciliumRule{
 		ToEndpoints: []metav1.LabelSelector{
 			{MatchLabels: map[string]string{"k8s:io.kubernetes.pod.namespace": "kube-system"}},
 			{MatchLabels: map[string]string{"k8s:io.kubernetes.pod.namespace": "openshift-dns"}},
 		},
-		ToPorts: []ciliumPorts{{Ports: []ciliumPort{{"53", "ANY"}, {"5353", "ANY"}}, Rules: &ciliumDNS{[]ciliumPattern{{"*"}}}}},
+		ToPorts: []ciliumPorts{{
+			Ports: []ciliumPort{{Port: "53", Protocol: "ANY"}, {Port: "5353", Protocol: "ANY"}},
+			Rules: &ciliumDNS{DNS: []ciliumPattern{{"*"}}},
+		}},
 	}
-	spec := ciliumSpec{EndpointSelector: metav1.LabelSelector{MatchLabels: t.selector}, Egress: []ciliumRule{
-		lookups,
-		// A star does not match a dot.
-		{ToFQDNs: []ciliumPattern{{"*." + site}, {"*.*." + site}, {"*.*.*." + site}}, ToPorts: on(corev1.ProtocolTCP, 443)},
+
+	// A star does not match a dot, so each level of subdomain needs a pattern.
+	datadogHosts := []ciliumPattern{{"*." + site}, {"*.*." + site}, {"*.*.*." + site}}
+
+	rules := []ciliumRule{
+		dns,
+		{ToFQDNs: datadogHosts, ToPorts: ciliumPortList(corev1.ProtocolTCP, 443)},
 		{ToEntities: []string{"kube-apiserver"}},
-		{ToEndpoints: []metav1.LabelSelector{{MatchLabels: t.siblings}}, ToPorts: on(corev1.ProtocolTCP, clusterAgentPort)},
-	}}
+		{
+			ToEndpoints: []metav1.LabelSelector{{MatchLabels: t.siblings}},
+			ToPorts:     ciliumPortList(corev1.ProtocolTCP, clusterAgentPort),
+		},
+	}
+
 	if t.runsChecks {
-		spec.Egress = append(spec.Egress, ciliumRule{ToEntities: []string{"cluster"}}, ciliumRule{ToEntities: []string{"world"}, ToPorts: on(corev1.ProtocolUDP, 123)})
+		rules = append(rules,
+			ciliumRule{ToEntities: []string{"cluster"}},
+			ciliumRule{ToEntities: []string{"world"}, ToPorts: ciliumPortList(corev1.ProtocolUDP, ntpPort)},
+		)
 	}
-	// A rule that allows nothing is how Cilium is told to refuse all.
-	var calls ciliumRule
-	for _, port := range t.listens {
-		calls.ToPorts = append(calls.ToPorts, on(port.Protocol, int(port.ContainerPort))...)
-	}
-	if t.callers != nil {
-		calls.FromEndpoints = []metav1.LabelSelector{{MatchLabels: t.callers}}
-	} else if len(t.listens) > 0 {
-		calls.FromEntities = []string{"cluster"}
-	}
-	spec.Ingress = []ciliumRule{calls}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&ciliumNetworkPolicy{
-		TypeMeta: metav1.TypeMeta{APIVersion: "cilium.io/v2", Kind: "CiliumNetworkPolicy"}, ObjectMeta: meta(t.name), Spec: spec,
-	})
-	return &unstructured.Unstructured{Object: content}, errors.WithStack(err)
+
+	return rules
+}
+
+func ciliumPortList(protocol corev1.Protocol, number int) []ciliumPorts {
+	return []ciliumPorts{{Ports: []ciliumPort{{Port: strconv.Itoa(number), Protocol: protocol}}}}
 }

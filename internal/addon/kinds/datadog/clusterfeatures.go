@@ -11,26 +11,26 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
-// check is the part of a check's config that is used here.
-type check struct {
+// checkConfig is the part of a check's config that is used here.
+type checkConfig struct {
 	Identifiers  []string         `json:"ad_identifiers,omitempty"`
 	Endpoints    []endpointsMatch `json:"advanced_ad_identifiers,omitempty"`
 	ClusterCheck bool             `json:"cluster_check"`
 	InitConfig   struct{}         `json:"init_config"`
-	Instances    []instance       `json:"instances"`
+	Instances    []checkInstance  `json:"instances"`
 }
 
 type endpointsMatch struct {
-	Service service `json:"kube_endpoints"`
+	Service serviceReference `json:"kube_endpoints"`
 }
 
-type service struct {
+type serviceReference struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Resolve   string `json:"resolve,omitempty"`
 }
 
-type instance struct {
+type checkInstance struct {
 	SkipLeaderElection bool              `json:"skip_leader_election,omitempty"`
 	Collectors         []string          `json:"collectors,omitempty"`
 	URL                string            `json:"prometheus_url,omitempty"`
@@ -40,35 +40,35 @@ type instance struct {
 	Headers            map[string]string `json:"extra_headers,omitempty"`
 }
 
-func (c *component) addCheck(name, suffix string, config check) {
+func (c *component) addCheck(name, suffix string, config checkConfig) {
 	text, _ := yaml.Marshal(config) // Strings and flags always encode.
-	c.checks[name] = checkFile{name + suffix, string(text)}
+	c.checks[name] = checkFile{name: name + suffix, content: string(text)}
 }
 
-// collector returns the component that runs the checks of the whole cluster.
-func (b *build) collector() *component {
-	if b.wanted.has(runner) {
-		return b.runner
+// clusterStateCollector returns the component that runs the checks on the state of the whole cluster.
+func (b *builder) clusterStateCollector() *component {
+	if b.needed.has(checksRunner) {
+		return b.checksRunner
 	}
-	return b.cluster
+	return b.clusterAgent
 }
 
-func clusterChecks(b *build) {
-	b.cluster.env.enable("DD_CLUSTER_CHECKS_ENABLED")
-	b.cluster.env.set("DD_EXTRA_CONFIG_PROVIDERS", "kube_services kube_endpoints")
-	b.cluster.env.set("DD_EXTRA_LISTENERS", "kube_services kube_endpoints")
+func configureClusterChecks(b *builder) {
+	b.clusterAgent.env.enable("DD_CLUSTER_CHECKS_ENABLED")
+	b.clusterAgent.env.set("DD_EXTRA_CONFIG_PROVIDERS", "kube_services kube_endpoints")
+	b.clusterAgent.env.set("DD_EXTRA_LISTENERS", "kube_services kube_endpoints")
 	providers := "clusterchecks endpointschecks"
-	if b.wanted.has(runner) {
+	if b.needed.has(checksRunner) {
 		providers = "endpointschecks"
 	}
-	b.node.main().env.set("DD_EXTRA_CONFIG_PROVIDERS", providers)
+	b.nodeAgent.main().env.set("DD_EXTRA_CONFIG_PROVIDERS", providers)
 }
 
-// kinds are resources of one API group, separated by spaces.
-type kinds struct{ group, resources string }
+// groupResources holds resources of one API group, separated by spaces.
+type groupResources struct{ group, resources string }
 
-func kubeStateMetrics(b *build) {
-	collected := []kinds{
+func configureKubeStateMetrics(b *builder) {
+	collected := []groupResources{
 		{"", "configmaps endpoints limitranges namespaces nodes persistentvolumeclaims persistentvolumes pods replicationcontrollers resourcequotas services"},
 		{"apps", "daemonsets deployments replicasets statefulsets"},
 		{"autoscaling", "horizontalpodautoscalers"},
@@ -77,26 +77,34 @@ func kubeStateMetrics(b *build) {
 		{"policy", "poddisruptionbudgets"},
 		{"storage.k8s.io", "storageclasses volumeattachments"},
 	}
+
 	if b.features.KubeStateMetricsCore.CollectSecrets {
-		collected = append(collected, kinds{"", "secrets"})
+		collected = append(collected, groupResources{"", "secrets"})
 	}
-	onRunners := b.wanted.has(runner)
-	config := instance{SkipLeaderElection: onRunners}
-	for _, k := range collected {
-		b.collector().allow("list watch", k.group, k.resources)
-		config.Collectors = append(config.Collectors, strings.Fields(k.resources)...)
+
+	onRunners := b.needed.has(checksRunner)
+	config := checkInstance{SkipLeaderElection: onRunners}
+	for _, kinds := range collected {
+		b.clusterStateCollector().allow("list watch", kinds.group, kinds.resources)
+		config.Collectors = append(config.Collectors, strings.Fields(kinds.resources)...)
 	}
-	b.cluster.addCheck("kubernetes_state_core", ".yaml.default", check{ClusterCheck: onRunners, Instances: []instance{config}})
-	b.cluster.env.enable("DD_KUBE_STATE_METRICS_CORE_ENABLED")
-	b.cluster.env.set("DD_KUBE_STATE_METRICS_CORE_CONFIGMAP_NAME", checksName(clusterAgent, b.slot))
-	b.node.main().env.set("DD_IGNORE_AUTOCONF", "kubernetes_state")
+
+	b.clusterAgent.addCheck("kubernetes_state_core", ".yaml.default", checkConfig{
+		ClusterCheck: onRunners,
+		Instances:    []checkInstance{config},
+	})
+
+	b.clusterAgent.env.enable("DD_KUBE_STATE_METRICS_CORE_ENABLED")
+	b.clusterAgent.env.set("DD_KUBE_STATE_METRICS_CORE_CONFIGMAP_NAME", checksName(clusterAgent, b.slot))
+	b.nodeAgent.main().env.set("DD_IGNORE_AUTOCONF", "kubernetes_state")
 }
 
-func orchestratorExplorer(b *build) {
-	for _, c := range []*container{b.node.main(), b.cluster.main(), b.runner.main()} {
+func configureOrchestratorExplorer(b *builder) {
+	for _, c := range []*container{b.nodeAgent.main(), b.clusterAgent.main(), b.checksRunner.main()} {
 		c.env.enable("DD_ORCHESTRATOR_EXPLORER_ENABLED", "DD_ORCHESTRATOR_EXPLORER_CONTAINER_SCRUBBING_ENABLED")
 	}
-	for _, k := range []kinds{
+
+	collected := []groupResources{
 		{"", "limitranges namespaces nodes persistentvolumeclaims persistentvolumes pods serviceaccounts services"},
 		{"apiextensions.k8s.io", "customresourcedefinitions"},
 		{"apps", "daemonsets deployments replicasets statefulsets"},
@@ -108,17 +116,23 @@ func orchestratorExplorer(b *build) {
 		{"policy", "poddisruptionbudgets"},
 		{"rbac.authorization.k8s.io", "clusterrolebindings clusterroles rolebindings roles"},
 		{"storage.k8s.io", "storageclasses"},
-	} {
-		b.collector().allow("list watch", k.group, k.resources)
 	}
-	onRunners := b.wanted.has(runner)
-	b.cluster.addCheck("orchestrator", ".yaml", check{
-		Identifiers: []string{"_kube_orchestrator"}, ClusterCheck: onRunners, Instances: []instance{{SkipLeaderElection: onRunners}},
+
+	for _, kinds := range collected {
+		b.clusterStateCollector().allow("list watch", kinds.group, kinds.resources)
+	}
+
+	onRunners := b.needed.has(checksRunner)
+	b.clusterAgent.addCheck("orchestrator", ".yaml", checkConfig{
+		Identifiers:  []string{"_kube_orchestrator"},
+		ClusterCheck: onRunners,
+		Instances:    []checkInstance{{SkipLeaderElection: onRunners}},
 	})
 }
 
-func events(b *build) {
-	b.cluster.env.enable("DD_COLLECT_KUBERNETES_EVENTS")
-	// Either ConfigMap, by the agent's version, records the last event seen.
-	b.cluster.rules = append(b.cluster.rules, objects.PolicyRule("get update", "", "configmaps", names.Token(b.slot), "datadogtoken"))
+func configureEvents(b *builder) {
+	b.clusterAgent.env.enable("DD_COLLECT_KUBERNETES_EVENTS")
+	// The agent records the last event that it saw in one of these ConfigMaps, depending on its version.
+	rule := objects.PolicyRule("get update", "", "configmaps", names.Token(b.slot), "datadogtoken")
+	b.clusterAgent.rules = append(b.clusterAgent.rules, rule)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
@@ -16,42 +17,57 @@ const (
 	apiKeyKey = "api-key"
 	tokenKey  = addon.TokenKey
 	// The cluster agent refuses a shorter token.
-	shortestToken = 32
+	minTokenLength = 32
 )
 
-// credentials has no token where no cluster agent runs.
-type credentials struct{ apiKey, token string }
+// credentials are the values that the agents authenticate with.
+type credentials struct {
+	apiKey string
+	// token is "" if no cluster agent runs.
+	token string
+}
 
 func credentialsName(slot string) string { return slot + "-credentials" }
 
-func readCredentials(d *v1alpha1.Datadog, facts addon.Facts) (c credentials, err error) {
-	read := func(field string, reference v1alpha1.SecretKeyReference, shortest int) (string, error) {
-		// A value from a file often has a BOM or a line end.
-		value := strings.TrimSpace(strings.TrimPrefix(string(facts.Secrets[reference.Name][reference.Key]), "\uFEFF"))
-		var problem string
-		switch {
-		case value == "":
-			problem = "is missing or empty"
-		case len(value) < shortest:
-			problem = fmt.Sprintf("has fewer than %d characters", shortest)
-		case strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }):
-			problem = "must be printable ASCII without spaces"
-		default:
-			return value, nil
-		}
-		return "", addon.CredentialsError{Message: fmt.Sprintf("datadog.%s: the key %s of Secret %s %s", field, reference.Key, reference.Name, problem)}
+func readCredentials(d *v1alpha1.Datadog, facts addon.Facts) (credentials, error) {
+	apiKey, err := readSecretKey(facts, "apiKey", d.APIKey, 1)
+	if err != nil {
+		return credentials{}, err
 	}
-	if c.apiKey, err = read("apiKey", d.APIKey, 1); err != nil || !wantedBy(d).has(clusterAgent) {
-		return c, err
+	if !neededRoles(d).has(clusterAgent) {
+		return credentials{apiKey: apiKey}, nil
 	}
-	if c.token = facts.Token; d.ClusterAgentToken != nil {
-		c.token, err = read("clusterAgentToken", *d.ClusterAgentToken, shortestToken)
+	if d.ClusterAgentToken == nil {
+		return credentials{apiKey: apiKey, token: facts.Token}, nil
 	}
-	return c, err
+	token, err := readSecretKey(facts, "clusterAgentToken", *d.ClusterAgentToken, minTokenLength)
+	return credentials{apiKey: apiKey, token: token}, err
 }
 
-// tokenSecretName keeps a user's token out of the Secret from which a generated
-// one is read back.
+// readSecretKey returns the value that a field of the spec refers to.
+func readSecretKey(facts addon.Facts, field string, reference v1alpha1.SecretKeyReference, minLength int) (string, error) {
+	value := string(facts.Secrets[reference.Name][reference.Key])
+	// A value from a file often has a byte order mark or a line end.
+	value = strings.TrimSpace(strings.TrimPrefix(value, "\uFEFF"))
+
+	var problem string
+	switch {
+	case value == "":
+		problem = "is missing or empty"
+	case len(value) < minLength:
+		problem = fmt.Sprintf("has fewer than %d characters", minLength)
+	case strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }):
+		problem = "must be printable ASCII without spaces"
+	default:
+		return value, nil
+	}
+
+	message := fmt.Sprintf("datadog.%s: the key %s of Secret %s %s", field, reference.Key, reference.Name, problem)
+	return "", addon.CredentialsError{Message: message}
+}
+
+// tokenSecretName names the Secret that holds the token. A generated token has its own Secret, from
+// which delivery reads it back. A user's token must stay out of that Secret.
 func (s *Stack) tokenSecretName() string {
 	if s.settings.ClusterAgentToken != nil {
 		return credentialsName(s.slot)
@@ -59,14 +75,23 @@ func (s *Stack) tokenSecretName() string {
 	return names.Token(s.slot)
 }
 
+// secrets returns the Secrets that hold the API key and the token.
 func (s *Stack) secrets() []runtime.Object {
-	keys := &corev1.Secret{TypeMeta: core("Secret"), ObjectMeta: meta(credentialsName(s.slot)), Data: map[string][]byte{apiKeyKey: []byte(s.credentials.apiKey)}}
-	switch token := []byte(s.credentials.token); {
-	case len(token) == 0:
-	case s.tokenSecretName() == keys.Name:
-		keys.Data[tokenKey] = token
-	default:
-		return []runtime.Object{keys, &corev1.Secret{TypeMeta: core("Secret"), ObjectMeta: meta(s.tokenSecretName()), Data: map[string][]byte{tokenKey: token}}}
+	keys := newSecret(credentialsName(s.slot), apiKeyKey, s.credentials.apiKey)
+	if s.credentials.token == "" {
+		return []runtime.Object{keys}
 	}
-	return []runtime.Object{keys}
+	if s.tokenSecretName() == keys.Name {
+		keys.Data[tokenKey] = []byte(s.credentials.token)
+		return []runtime.Object{keys}
+	}
+	return []runtime.Object{keys, newSecret(s.tokenSecretName(), tokenKey, s.credentials.token)}
+}
+
+func newSecret(name, key, value string) *corev1.Secret {
+	return &corev1.Secret{
+		TypeMeta:   objects.CoreType("Secret"),
+		ObjectMeta: objectMeta(name),
+		Data:       map[string][]byte{key: []byte(value)},
+	}
 }

@@ -1,5 +1,5 @@
-// Package datadog builds the Datadog agent's pod and its companions. Package
-// agent turns that pod into DaemonSets.
+// Package datadog builds the objects of a NodeAgent with spec.datadog: the node agent's pod, the cluster agent,
+// the checks runner, and their permissions and configs. Package agent turns the node agent's pod into DaemonSets.
 package datadog
 
 import (
@@ -18,11 +18,12 @@ const (
 	defaultVersion  = "7.81.1"
 )
 
-// Default fills in the defaults, which are upstream's.
+// Default fills in the defaults, which are the same as Datadog's own.
 func Default(d *v1alpha1.Datadog) {
 	d.Site = cmp.Or(d.Site, "datadoghq.com")
 	d.ClusterName = cmp.Or(d.ClusterName, "{{ .Cluster.Name }}")
-	d.Registry, d.Version = cmp.Or(d.Registry, defaultRegistry), cmp.Or(d.Version, defaultVersion)
+	d.Registry = cmp.Or(d.Registry, defaultRegistry)
+	d.Version = cmp.Or(d.Version, defaultVersion)
 	d.KubeletTLSVerify = cmp.Or(d.KubeletTLSVerify, new(true))
 	d.Provider = cmp.Or(d.Provider, v1alpha1.ProviderAuto)
 	d.NetworkPolicy = cmp.Or(d.NetworkPolicy, v1alpha1.NetworkPolicyNone)
@@ -37,8 +38,8 @@ func Default(d *v1alpha1.Datadog) {
 func Needs(d *v1alpha1.Datadog) addon.Needs {
 	needs := addon.Needs{View: true, Nodes: true, Secrets: []string{d.APIKey.Name}}
 	needs.SecretKeys = []v1alpha1.SecretKeyReference{d.APIKey}
-	wanted := wantedBy(d)
-	needsToken := wanted.has(clusterAgent)
+	needed := neededRoles(d)
+	needsToken := needed.has(clusterAgent)
 	needs.Token = needsToken && d.ClusterAgentToken == nil
 	if needsToken && d.ClusterAgentToken != nil {
 		needs.SecretKeys = append(needs.SecretKeys, *d.ClusterAgentToken)
@@ -46,7 +47,8 @@ func Needs(d *v1alpha1.Datadog) addon.Needs {
 			needs.Secrets = append(needs.Secrets, d.ClusterAgentToken.Name)
 		}
 	}
-	for _, role := range wanted.roles() {
+
+	for _, role := range needed.roles() {
 		for _, secret := range role.settingsIn(d).PullSecrets {
 			needs.PullSecrets = append(needs.PullSecrets, secret.Name)
 		}
@@ -54,28 +56,38 @@ func Needs(d *v1alpha1.Datadog) addon.Needs {
 	return needs
 }
 
-// OptionalContainers are those that a node's pod has only with some features.
+// OptionalContainers names the containers that the node agent's pod has only with some features.
 func OptionalContainers() []string { return []string{traceContainer, probeContainer} }
 
 // Stack is the Datadog agent of one cluster.
 type Stack struct {
-	settings        *v1alpha1.Datadog
-	slot, namespace string
-	provider        v1alpha1.Provider
-	identity        identity
-	credentials     credentials
+	settings    *v1alpha1.Datadog
+	slot        string
+	namespace   string
+	provider    v1alpha1.Provider
+	identity    identity
+	credentials credentials
 }
 
 // New works out what all components in a cluster share.
-func New(d *v1alpha1.Datadog, namespace string, facts addon.Facts) (_ *Stack, err error) {
-	s := &Stack{settings: d, slot: facts.Slot, namespace: namespace, provider: providerOf(d.Provider, facts.Nodes)}
-	if s.credentials, err = readCredentials(d, facts); err != nil {
+func New(d *v1alpha1.Datadog, namespace string, facts addon.Facts) (*Stack, error) {
+	credentials, err := readCredentials(d, facts)
+	if err != nil {
 		return nil, err
 	}
-	if s.identity, err = identify(d, facts.View); err != nil {
+
+	identity, err := expandIdentity(d, facts.View)
+	if err != nil {
 		return nil, err
 	}
-	return s, nil
+	return &Stack{
+		settings:    d,
+		slot:        facts.Slot,
+		namespace:   namespace,
+		provider:    providerOf(d.Provider, facts.Nodes),
+		identity:    identity,
+		credentials: credentials,
+	}, nil
 }
 
 // Placeholder returns a Stack for no cluster in particular, to check patches against.
@@ -89,7 +101,7 @@ func (s *Stack) DaemonSetName() string { return nodeAgent.name(s.slot) }
 // Provider returns the provider whose settings are in use, or "".
 func (s *Stack) Provider() v1alpha1.Provider { return s.provider }
 
-// Features names those that are on, for all nodes or in one of these profiles.
+// Features names the features that are on, for all nodes or in any of the profiles.
 func (s *Stack) Features(profiles []addon.Profile) []string {
 	var enabled []string
 	add := func(settings *v1alpha1.DatadogFeatures) {
@@ -99,10 +111,13 @@ func (s *Stack) Features(profiles []addon.Profile) []string {
 			}
 		}
 	}
+
 	add(&s.settings.Features)
 	for _, profile := range profiles {
-		add(&s.settingsWith(profile.Features).Features)
+		settings := s.settingsWith(profile.Features)
+		add(&settings.Features)
 	}
+
 	slices.Sort(enabled)
 	return slices.Compact(enabled)
 }
@@ -110,10 +125,11 @@ func (s *Stack) Features(profiles []addon.Profile) []string {
 // NodePod returns the node agent's pod, with the component's override applied.
 func (s *Stack) NodePod(profile v1alpha1.ProfileFeatures, cos bool) (*corev1.PodTemplateSpec, error) {
 	b := s.assemble(s.settingsWith(profile), cos)
-	pod, err := b.overridden(b.node)
+	pod, err := b.patchedPod(b.nodeAgent)
 	return pod, errors.WithStack(err)
 }
 
+// settingsWith returns a shallow copy of the settings with a profile's features applied.
 func (s *Stack) settingsWith(profile v1alpha1.ProfileFeatures) *v1alpha1.Datadog {
 	settings := *s.settings
 	if profile.GPU != nil {

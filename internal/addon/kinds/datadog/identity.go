@@ -11,8 +11,8 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/template"
 )
 
-// longestTag is what Datadog keeps of a tag.
-const longestTag = 200
+// maxTagLength is the length at which Datadog cuts off a tag.
+const maxTagLength = 200
 
 // identity is what a cluster's data is labelled with.
 type identity struct {
@@ -20,37 +20,41 @@ type identity struct {
 	tags        []string
 }
 
-func identify(d *v1alpha1.Datadog, view template.View) (id identity, err error) {
+func expandIdentity(d *v1alpha1.Datadog, view template.View) (identity, error) {
 	expander := template.New(view)
-	word := func(template string, check func(string) error) (string, error) {
-		text, err := expander.Text(template)
-		if err != nil {
-			return "", err
-		}
-		text = strings.TrimSpace(text)
-		return text, check(text)
+	clusterName, err := expandAndCheck(expander, d.ClusterName, checkClusterName)
+	if err != nil {
+		return identity{}, errors.Wrap(err, "datadog.clusterName")
 	}
-	if id.clusterName, err = word(d.ClusterName, checkClusterName); err != nil {
-		return id, errors.Wrap(err, "datadog.clusterName")
-	}
-	for i, template := range d.Tags {
-		tag, err := word(template, checkTag)
+
+	var tags []string
+	for i, text := range d.Tags {
+		tag, err := expandAndCheck(expander, text, checkTag)
 		if err != nil {
-			return id, errors.Wrapf(err, "datadog.tags[%d]", i)
+			return identity{}, errors.Wrapf(err, "datadog.tags[%d]", i)
 		}
 		if tag != "" {
-			id.tags = append(id.tags, tag)
+			tags = append(tags, tag)
 		}
 	}
-	return id, nil
+	return identity{clusterName: clusterName, tags: tags}, nil
+}
+
+func expandAndCheck(expander *template.Expander, text string, check func(string) error) (string, error) {
+	expanded, err := expander.Text(text)
+	if err != nil {
+		return "", err
+	}
+	expanded = strings.TrimSpace(expanded)
+	return expanded, check(expanded)
 }
 
 var clusterNamePattern = regexp.MustCompile(`^[a-z0-9]([-_a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-_a-z0-9]*[a-z0-9])?)*$`)
 
-// checkClusterName refuses what the agent would ignore, with only a line in its log.
+// checkClusterName refuses a name that the agent would ignore, with only a line in its log.
 func checkClusterName(name string) error {
-	if !clusterNamePattern.MatchString(name) || len(name) > longestTag {
-		return errors.Errorf("it must be up to %d lower-case letters and digits, with dashes, underscores or dots between them", longestTag)
+	if !clusterNamePattern.MatchString(name) || len(name) > maxTagLength {
+		return errors.Errorf("it must be up to %d lower-case letters and digits, with dashes, underscores or dots between them", maxTagLength)
 	}
 	return nil
 }
@@ -60,8 +64,8 @@ func checkTag(text string) error {
 	if strings.ContainsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 		return errors.New("it must not hold a space or a control character")
 	}
-	if len([]rune(text)) > longestTag {
-		return errors.Errorf("it must not be longer than %d characters", longestTag)
+	if len([]rune(text)) > maxTagLength {
+		return errors.Errorf("it must not be longer than %d characters", maxTagLength)
 	}
 	return nil
 }

@@ -11,34 +11,46 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon"
 )
 
-// traffic is what a component must be let do, whichever kind of policy says so.
+// traffic is the network traffic that a component needs, for either kind of network policy.
 type traffic struct {
-	// name and selector are the component's.
-	name     string
+	// name is the name of the component's objects.
+	name string
+	// selector selects the component's pods.
 	selector map[string]string
-	// listens are the ports that it takes calls on.
-	listens []corev1.ContainerPort
-	// callers are the labels of those who may call, or nil for the whole cluster.
+	// ports are the ports that the component listens on.
+	ports []corev1.ContainerPort
+	// callers are the labels of the pods that may connect, or nil for the whole cluster.
 	callers map[string]string
-	// runsChecks is true if it may be told to scrape any pod or node.
+	// runsChecks is true if a check may make the component scrape any pod or node.
 	runsChecks bool
-	// siblings are the labels of the other components' pods, which it calls.
+	// siblings are the labels of the other components' pods, which the component connects to.
 	siblings map[string]string
 }
 
-// networkPolicies opens the components' own ports to all if one of them is on
-// the host's network, where its calls carry no pod's labels.
-func (b *build) networkPolicies(onHostNetwork bool) ([]runtime.Object, error) {
+// The ports that checks connect to outside the pod network.
+const (
+	ntpPort               = 123
+	kubeletPort           = 10250
+	controllerManagerPort = 10257
+	schedulerPort         = 10259
+)
+
+// networkPolicies returns a policy for each component. If any component is on the host's network,
+// its connections carry no pod labels, so the policies open the components' ports to every caller.
+func (b *builder) networkPolicies(onHostNetwork bool) ([]runtime.Object, error) {
 	var policies []runtime.Object
 	siblings := map[string]string{v1alpha1.SlotLabel: b.slot}
-	for _, c := range b.components(b.wanted) {
+	for _, c := range b.components(b.needed) {
 		t := traffic{
-			name: c.role.name(b.slot), selector: addon.ComponentSelector(b.slot, c.role.String()), listens: c.ports(),
-			runsChecks: c.role != clusterAgent || len(b.settings.ClusterAgent.Checks) > 0, siblings: siblings,
+			name:       c.role.name(b.slot),
+			selector:   addon.ComponentSelector(b.slot, c.role.String()),
+			ports:      c.ports(),
+			runsChecks: c.role != clusterAgent || len(b.settings.ClusterAgent.Checks) > 0,
+			siblings:   siblings,
 		}
-		if c.role == runner {
+		if c.role == checksRunner {
 			// The cluster agent asks runners for their load.
-			t.listens = []corev1.ContainerPort{{ContainerPort: clusterAgentPort, Protocol: corev1.ProtocolTCP}}
+			t.ports = []corev1.ContainerPort{{ContainerPort: clusterAgentPort, Protocol: corev1.ProtocolTCP}}
 		}
 		if c.role != nodeAgent && !onHostNetwork {
 			t.callers = siblings
@@ -55,44 +67,60 @@ func (b *build) networkPolicies(onHostNetwork bool) ([]runtime.Object, error) {
 		case v1alpha1.NetworkPolicyNone:
 		}
 	}
+
 	return policies, nil
 }
 
-// kubernetesPolicy cannot name Datadog, the API server or the nodes, so it opens
-// their ports to any address.
+// kubernetesPolicy returns the NetworkPolicy for a component. A NetworkPolicy cannot
+// name Datadog, the API server or the nodes, so it opens their ports to any address.
 func kubernetesPolicy(t traffic) runtime.Object {
-	on := func(protocol corev1.Protocol, numbers ...int32) (ports []networkingv1.NetworkPolicyPort) {
-		for _, number := range numbers {
-			ports = append(ports, networkingv1.NetworkPolicyPort{Protocol: &protocol, Port: new(intstr.FromInt32(number))})
-		}
-		return ports
-	}
-	labelled := func(labels map[string]string) []networkingv1.NetworkPolicyPeer {
-		if labels == nil {
-			return nil
-		}
-		return []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{MatchLabels: labels}}}
-	}
+	dnsAndHTTPS := append(policyPorts(corev1.ProtocolUDP, 53, 5353), policyPorts(corev1.ProtocolTCP, 53, 5353, 443, 6443)...)
 	spec := networkingv1.NetworkPolicySpec{
 		PodSelector: metav1.LabelSelector{MatchLabels: t.selector},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress},
 		Egress: []networkingv1.NetworkPolicyEgressRule{
-			{Ports: append(on(corev1.ProtocolUDP, 53, 5353), on(corev1.ProtocolTCP, 53, 5353, 443, 6443)...)},
-			{To: labelled(t.siblings), Ports: on(corev1.ProtocolTCP, clusterAgentPort)},
+			{Ports: dnsAndHTTPS},
+			{To: podsWithLabels(t.siblings), Ports: policyPorts(corev1.ProtocolTCP, clusterAgentPort)},
 		},
 	}
+
 	if t.runsChecks {
+		everyPod := []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{}}}
+		checkPorts := policyPorts(corev1.ProtocolUDP, ntpPort)
+		checkPorts = append(checkPorts, policyPorts(corev1.ProtocolTCP, kubeletPort, controllerManagerPort, schedulerPort)...)
 		spec.Egress = append(spec.Egress,
-			networkingv1.NetworkPolicyEgressRule{To: []networkingv1.NetworkPolicyPeer{{NamespaceSelector: &metav1.LabelSelector{}}}},
-			// Time, and then the kubelet, the controller manager and the scheduler.
-			networkingv1.NetworkPolicyEgressRule{Ports: append(on(corev1.ProtocolUDP, 123), on(corev1.ProtocolTCP, 10250, 10257, 10259)...)})
+			networkingv1.NetworkPolicyEgressRule{To: everyPod},
+			networkingv1.NetworkPolicyEgressRule{Ports: checkPorts},
+		)
 	}
-	if len(t.listens) > 0 {
-		ingress := networkingv1.NetworkPolicyIngressRule{From: labelled(t.callers)}
-		for _, port := range t.listens {
-			ingress.Ports = append(ingress.Ports, on(port.Protocol, port.ContainerPort)...)
+
+	if len(t.ports) > 0 {
+		ingress := networkingv1.NetworkPolicyIngressRule{From: podsWithLabels(t.callers)}
+		for _, port := range t.ports {
+			ingress.Ports = append(ingress.Ports, policyPorts(port.Protocol, port.ContainerPort)...)
 		}
 		spec.Ingress = append(spec.Ingress, ingress)
 	}
-	return &networkingv1.NetworkPolicy{TypeMeta: metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy"}, ObjectMeta: meta(t.name), Spec: spec}
+
+	return &networkingv1.NetworkPolicy{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy"},
+		ObjectMeta: objectMeta(t.name),
+		Spec:       spec,
+	}
+}
+
+func policyPorts(protocol corev1.Protocol, numbers ...int32) []networkingv1.NetworkPolicyPort {
+	var ports []networkingv1.NetworkPolicyPort
+	for _, number := range numbers {
+		ports = append(ports, networkingv1.NetworkPolicyPort{Protocol: &protocol, Port: new(intstr.FromInt32(number))})
+	}
+	return ports
+}
+
+// podsWithLabels returns nil for nil labels, which a rule takes to mean every peer.
+func podsWithLabels(labels map[string]string) []networkingv1.NetworkPolicyPeer {
+	if labels == nil {
+		return nil
+	}
+	return []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{MatchLabels: labels}}}
 }

@@ -16,19 +16,17 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/objects"
 )
 
-func core(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "v1", Kind: kind} }
-
-func meta(name string) metav1.ObjectMeta {
+func objectMeta(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Name: name, Labels: map[string]string{"app.kubernetes.io/name": "datadog"}}
 }
 
-// Companions returns every object but the node agent's DaemonSets, which it is given.
+// Companions returns all objects except the node agent's DaemonSets, which the caller builds and passes in.
 func (s *Stack) Companions(daemonSets []*appsv1.DaemonSet) ([]runtime.Object, error) {
 	b := s.assemble(s.settings, false)
-	objects := s.secrets()
+	companions := s.secrets()
 	onHostNetwork := slices.ContainsFunc(daemonSets, func(d *appsv1.DaemonSet) bool { return d.Spec.Template.Spec.HostNetwork })
-	for _, c := range b.components(b.wanted) {
-		objects = slices.Concat(objects, b.rights(c), b.checks(c), b.service(c))
+	for _, c := range b.components(b.needed) {
+		companions = slices.Concat(companions, b.rbacObjects(c), b.checksConfigMap(c), b.service(c))
 		if c.role == nodeAgent {
 			continue
 		}
@@ -37,22 +35,28 @@ func (s *Stack) Companions(daemonSets []*appsv1.DaemonSet) ([]runtime.Object, er
 			return nil, err
 		}
 		onHostNetwork = onHostNetwork || deployment.Spec.Template.Spec.HostNetwork
-		objects = append(objects, deployment, budgetOf(deployment))
+		companions = append(companions, deployment, disruptionBudget(deployment))
 	}
+
 	policies, err := b.networkPolicies(onHostNetwork)
-	return append(objects, policies...), err
+	return append(companions, policies...), err
 }
 
-func (b *build) rights(c *component) []runtime.Object {
-	account := objects.Account{Namespace: b.namespace, Name: c.role.name(b.slot), Labels: meta("").Labels}
+func (b *builder) rbacObjects(c *component) []runtime.Object {
+	account := objects.Account{Namespace: b.namespace, Name: c.role.name(b.slot), Labels: objectMeta("").Labels}
 	return slices.Concat([]runtime.Object{account.Object()}, account.GrantEverywhere(c.clusterRules...), account.Grant(c.rules...))
 }
 
-func (b *build) checks(c *component) []runtime.Object {
+// checksConfigMap returns the ConfigMap of the component's checks, or nothing if it has no checks.
+func (b *builder) checksConfigMap(c *component) []runtime.Object {
 	if len(c.checks) == 0 {
 		return nil
 	}
-	config := &corev1.ConfigMap{TypeMeta: core("ConfigMap"), ObjectMeta: meta(checksName(c.role, b.slot)), Data: map[string]string{}}
+	config := &corev1.ConfigMap{
+		TypeMeta:   objects.CoreType("ConfigMap"),
+		ObjectMeta: objectMeta(checksName(c.role, b.slot)),
+		Data:       map[string]string{},
+	}
 	for _, file := range c.checks {
 		config.Data[file.name] = file.content
 	}
@@ -67,16 +71,24 @@ func (c *component) ports() []corev1.ContainerPort {
 	return ports
 }
 
-func (b *build) service(c *component) []runtime.Object {
-	service := &corev1.Service{TypeMeta: core("Service"), ObjectMeta: meta(c.role.name(b.slot))}
+// service returns the component's Service, or nothing if the component has no ports.
+func (b *builder) service(c *component) []runtime.Object {
+	service := &corev1.Service{TypeMeta: objects.CoreType("Service"), ObjectMeta: objectMeta(c.role.name(b.slot))}
 	service.Spec.Selector = addon.ComponentSelector(b.slot, c.role.String())
 	for _, port := range c.ports() {
 		service.Spec.Ports = append(service.Spec.Ports,
-			corev1.ServicePort{Name: port.Name, Protocol: port.Protocol, Port: port.ContainerPort, TargetPort: intstr.FromInt32(port.ContainerPort)})
+			corev1.ServicePort{
+				Name:       port.Name,
+				Protocol:   port.Protocol,
+				Port:       port.ContainerPort,
+				TargetPort: intstr.FromInt32(port.ContainerPort),
+			})
 	}
+
 	if len(service.Spec.Ports) == 0 {
 		return nil
 	}
+
 	if c.role == nodeAgent {
 		// Another node's agent would tag the data with the wrong host.
 		service.Spec.InternalTrafficPolicy = new(corev1.ServiceInternalTrafficPolicyLocal)
@@ -84,31 +96,44 @@ func (b *build) service(c *component) []runtime.Object {
 	return []runtime.Object{service}
 }
 
-func (b *build) deployment(c *component) (*appsv1.Deployment, error) {
-	template, err := b.overridden(c)
+func (b *builder) deployment(c *component) (*appsv1.Deployment, error) {
+	template, err := b.patchedPod(c)
 	if err != nil {
 		return nil, err
 	}
-	name, settings := c.role.name(b.slot), c.role.deploymentIn(b.settings)
+
+	name := c.role.name(b.slot)
+	settings := c.role.deploymentIn(b.settings)
 	selector := addon.PodSelector(b.slot, name)
-	template.Labels = labels.Merge(labels.Merge(template.Labels, selector), addon.ComponentSelector(b.slot, c.role.String()))
+	template.Labels = labels.Merge(template.Labels, selector)
+	template.Labels = labels.Merge(template.Labels, addon.ComponentSelector(b.slot, c.role.String()))
 	deployment := &appsv1.Deployment{
-		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: meta(name),
-		Spec: appsv1.DeploymentSpec{Replicas: settings.Replicas, Selector: &metav1.LabelSelector{MatchLabels: selector}, Template: *template},
+		TypeMeta:   objects.AppsType("Deployment"),
+		ObjectMeta: objectMeta(name),
+		Spec: appsv1.DeploymentSpec{
+			Replicas: settings.Replicas,
+			Selector: &metav1.LabelSelector{MatchLabels: selector},
+			Template: *template,
+		},
 	}
+
 	deployment.Labels[v1alpha1.ComponentLabel] = c.role.String()
 	if settings.UpdateStrategy != nil {
 		deployment.Spec.Strategy = *settings.UpdateStrategy
 	}
+
 	return deployment, nil
 }
 
-// budgetOf lets one pod go at a time, so that even a single replica never blocks a drain.
-func budgetOf(deployment *appsv1.Deployment) runtime.Object {
+// disruptionBudget allows one pod to be evicted at a time, so that even a single replica never blocks a drain.
+func disruptionBudget(deployment *appsv1.Deployment) runtime.Object {
 	return &policyv1.PodDisruptionBudget{
-		TypeMeta: metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"}, ObjectMeta: meta(deployment.Name),
+		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
+		ObjectMeta: objectMeta(deployment.Name),
 		Spec: policyv1.PodDisruptionBudgetSpec{
-			Selector: deployment.Spec.Selector, MaxUnavailable: new(intstr.FromInt32(1)), UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
+			Selector:                   deployment.Spec.Selector,
+			MaxUnavailable:             new(intstr.FromInt32(1)),
+			UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
 		},
 	}
 }

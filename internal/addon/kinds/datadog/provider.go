@@ -8,10 +8,10 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// providerOf returns "" for none. OpenShift comes first, since it runs on the
-// other two's clouds.
+// providerOf returns the provider that is set or detected, or "" for none.
+// OpenShift is tested first, since it also runs on AWS and Azure.
 func providerOf(setting v1alpha1.Provider, nodes []*corev1.Node) v1alpha1.Provider {
-	labelled := func(prefix string) bool {
+	anyNodeHasLabelPrefix := func(prefix string) bool {
 		for _, node := range nodes {
 			for key := range node.Labels {
 				if strings.HasPrefix(key, prefix) {
@@ -21,62 +21,96 @@ func providerOf(setting v1alpha1.Provider, nodes []*corev1.Node) v1alpha1.Provid
 		}
 		return false
 	}
+
 	switch {
 	case setting == v1alpha1.ProviderNone:
+		return ""
 	case setting != v1alpha1.ProviderAuto:
 		return setting
-	case labelled("node.openshift.io/os_id"):
+	case anyNodeHasLabelPrefix("node.openshift.io/os_id"):
 		return v1alpha1.ProviderOpenShift
-	case labelled("eks.amazonaws.com/"), labelled("alpha.eksctl.io/"):
+	case anyNodeHasLabelPrefix("eks.amazonaws.com/"), anyNodeHasLabelPrefix("alpha.eksctl.io/"):
 		return v1alpha1.ProviderEKS
-	case labelled("kubernetes.azure.com/"):
+	case anyNodeHasLabelPrefix("kubernetes.azure.com/"):
 		return v1alpha1.ProviderAKS
 	}
+
 	return ""
 }
 
 const endpointURL = "https://%%host%%:%%port%%"
 
-func (b *build) configureProvider() {
-	apiServer := service{Namespace: "default", Name: "kubernetes"}
+func (b *builder) configureProvider() {
 	switch b.provider {
 	case v1alpha1.ProviderEKS:
-		eks := func(path string) instance {
-			return instance{URL: endpointURL + path, CA: "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt", Headers: map[string]string{"accept": "*/*"}}
-		}
-		b.watchControlPlane("kube_apiserver_metrics", apiServer, instance{URL: endpointURL + "/metrics"})
-		b.watchControlPlane("kube_controller_manager", apiServer, eks("/apis/metrics.eks.amazonaws.com/v1/kcm/container/metrics"))
-		b.watchControlPlane("kube_scheduler", apiServer, eks("/apis/metrics.eks.amazonaws.com/v1/ksh/container/metrics"))
-		if *b.features.ClusterChecks.Enabled {
-			b.clusterCheckRunner().allow("get", "metrics.eks.amazonaws.com", "kcm/metrics ksh/metrics")
-		}
+		b.configureEKS()
 	case v1alpha1.ProviderAKS:
-		b.cluster.env.enable("DD_ADMISSION_CONTROLLER_ADD_AKS_SELECTORS")
+		b.clusterAgent.env.enable("DD_ADMISSION_CONTROLLER_ADD_AKS_SELECTORS")
 	case v1alpha1.ProviderOpenShift:
-		// Host paths are refused without the first, and unreadable without the second.
-		b.node.allow("use", "security.openshift.io", "securitycontextconstraints", "privileged")
-		b.node.pod.SecurityContext.SELinuxOptions = &corev1.SELinuxOptions{User: "system_u", Role: "system_r", Type: "spc_t", Level: "s0"}
-		unverified := instance{URL: endpointURL + "/metrics", Verify: new(false)}
-		apiServer.Resolve = "ip"
-		b.watchControlPlane("kube_apiserver_metrics", apiServer, instance{URL: endpointURL + "/metrics"})
-		b.watchControlPlane("kube_controller_manager", service{"openshift-kube-controller-manager", "kube-controller-manager", "ip"}, unverified)
-		b.watchControlPlane("kube_scheduler", service{"openshift-kube-scheduler", "scheduler", "ip"}, unverified)
+		b.configureOpenShift()
 	default:
 	}
 }
 
-// watchControlPlane adds a cluster check for each endpoint of a Service, if
-// cluster checks are on.
-func (b *build) watchControlPlane(name string, target service, scrape instance) {
-	if scrape.BearerToken = true; *b.features.ClusterChecks.Enabled {
-		b.cluster.addCheck(name, ".yaml", check{Endpoints: []endpointsMatch{{target}}, ClusterCheck: true, Instances: []instance{scrape}})
+// configureEKS monitors the control plane through the API server, which serves the metrics of all its parts.
+func (b *builder) configureEKS() {
+	apiServer := serviceReference{Namespace: "default", Name: "kubernetes"}
+	metricsOf := func(part string) checkInstance {
+		return checkInstance{
+			URL:     endpointURL + "/apis/metrics.eks.amazonaws.com/v1/" + part + "/container/metrics",
+			CA:      "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt",
+			Headers: map[string]string{"accept": "*/*"},
+		}
+	}
+	b.addControlPlaneCheck("kube_apiserver_metrics", apiServer, checkInstance{URL: endpointURL + "/metrics"})
+	b.addControlPlaneCheck("kube_controller_manager", apiServer, metricsOf("kcm"))
+	b.addControlPlaneCheck("kube_scheduler", apiServer, metricsOf("ksh"))
+	if *b.features.ClusterChecks.Enabled {
+		b.clusterCheckRunner().allow("get", "metrics.eks.amazonaws.com", "kcm/metrics ksh/metrics")
 	}
 }
 
-// clusterCheckRunner returns the component to which cluster checks are handed.
-func (b *build) clusterCheckRunner() *component {
-	if b.wanted.has(runner) {
-		return b.runner
+func (b *builder) configureOpenShift() {
+	// Host paths are refused without this permission, and unreadable without the SELinux type.
+	b.nodeAgent.allow("use", "security.openshift.io", "securitycontextconstraints", "privileged")
+	b.nodeAgent.pod.SecurityContext.SELinuxOptions = &corev1.SELinuxOptions{
+		User:  "system_u",
+		Role:  "system_r",
+		Type:  "spc_t",
+		Level: "s0",
 	}
-	return b.node
+
+	apiServer := serviceReference{Namespace: "default", Name: "kubernetes", Resolve: "ip"}
+	controllerManager := serviceReference{
+		Namespace: "openshift-kube-controller-manager",
+		Name:      "kube-controller-manager",
+		Resolve:   "ip",
+	}
+
+	scheduler := serviceReference{Namespace: "openshift-kube-scheduler", Name: "scheduler", Resolve: "ip"}
+	unverified := checkInstance{URL: endpointURL + "/metrics", Verify: new(false)}
+	b.addControlPlaneCheck("kube_apiserver_metrics", apiServer, checkInstance{URL: endpointURL + "/metrics"})
+	b.addControlPlaneCheck("kube_controller_manager", controllerManager, unverified)
+	b.addControlPlaneCheck("kube_scheduler", scheduler, unverified)
+}
+
+// addControlPlaneCheck adds a cluster check for each endpoint of a Service, if cluster checks are on.
+func (b *builder) addControlPlaneCheck(name string, target serviceReference, scrape checkInstance) {
+	if !*b.features.ClusterChecks.Enabled {
+		return
+	}
+	scrape.BearerToken = true
+	b.clusterAgent.addCheck(name, ".yaml", checkConfig{
+		Endpoints:    []endpointsMatch{{Service: target}},
+		ClusterCheck: true,
+		Instances:    []checkInstance{scrape},
+	})
+}
+
+// clusterCheckRunner returns the component to which cluster checks are handed.
+func (b *builder) clusterCheckRunner() *component {
+	if b.needed.has(checksRunner) {
+		return b.checksRunner
+	}
+	return b.nodeAgent
 }

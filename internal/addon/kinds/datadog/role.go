@@ -13,29 +13,36 @@ type role uint8
 const (
 	nodeAgent role = 1 << iota
 	clusterAgent
-	runner
+	checksRunner
+
+	allRoles = nodeAgent | clusterAgent | checksRunner
 )
 
 func (r role) has(other role) bool { return r&other != 0 }
 
+// roles returns the single roles in a set.
 func (r role) roles() []role {
-	return slices.DeleteFunc([]role{nodeAgent, clusterAgent, runner}, func(one role) bool { return !r.has(one) })
+	return slices.DeleteFunc([]role{nodeAgent, clusterAgent, checksRunner}, func(one role) bool { return !r.has(one) })
 }
 
-// String is the component's label.
+// String returns the value of the component's label.
 func (r role) String() string {
-	return map[role]string{nodeAgent: addon.AgentComponent, clusterAgent: "cluster-agent", runner: "cluster-checks-runner"}[r]
+	return map[role]string{
+		nodeAgent:    addon.AgentComponent,
+		clusterAgent: "cluster-agent",
+		checksRunner: "cluster-checks-runner",
+	}[r]
 }
 
-// field is the component's field in the API.
+// field returns the component's field in the API.
 func (r role) field() string {
-	return map[role]string{nodeAgent: "nodeAgent", clusterAgent: "clusterAgent", runner: "clusterChecksRunner"}[r]
+	return map[role]string{nodeAgent: "nodeAgent", clusterAgent: "clusterAgent", checksRunner: "clusterChecksRunner"}[r]
 }
 
-// name is that of the component's objects. With the longest slot it must still
-// fit a label, and a Service's name.
+// name returns the name of the component's objects. Even with the longest slot,
+// it must be valid as a label's value and as a Service's name.
 func (r role) name(slot string) string {
-	if r == runner {
+	if r == checksRunner {
 		return slot + "-checks-runner"
 	}
 	return slot + "-" + r.String()
@@ -49,22 +56,22 @@ func (r role) settingsIn(d *v1alpha1.Datadog) *v1alpha1.DatadogComponent {
 }
 
 func (r role) deploymentIn(d *v1alpha1.Datadog) *v1alpha1.DatadogDeployment {
-	if r == runner {
+	if r == checksRunner {
 		return &d.ClusterChecksRunner
 	}
 	return &d.ClusterAgent
 }
 
-// wantedBy returns the components that something needs.
-func wantedBy(d *v1alpha1.Datadog) role {
-	wanted := nodeAgent
+// neededRoles returns the components that the enabled features and the user's checks need.
+func neededRoles(d *v1alpha1.Datadog) role {
+	needed := nodeAgent
 	for _, f := range features(&d.Features) {
 		if f.enabled() {
-			wanted |= f.needs
+			needed |= f.needs
 		}
 	}
 	if len(d.ClusterAgent.Checks) > 0 {
-		wanted |= clusterAgent
+		needed |= clusterAgent
 	}
-	return wanted
+	return needed
 }

@@ -29,46 +29,62 @@ var (
 	imageTagPattern  = regexp.MustCompile(`^\w[-.\w]{0,127}$`)
 )
 
-// Validate checks settings that have their defaults.
+// Validate checks settings whose defaults have been filled in.
 func Validate(d *v1alpha1.Datadog, path *field.Path) field.ErrorList {
 	errs := slices.Concat(
 		validateKey(d.APIKey, path.Child("apiKey")),
-		validateWord(d.ClusterName, checkClusterName, path.Child("clusterName")),
+		validateTemplated(d.ClusterName, checkClusterName, path.Child("clusterName")),
 		addon.ValidateRegistry(d.Registry, path.Child("registry")),
 		validateVersion(d, path.Child("version")),
-		addon.OneOf(path.Child("provider"), d.Provider, v1alpha1.ProviderAuto, v1alpha1.ProviderNone, v1alpha1.ProviderEKS, v1alpha1.ProviderAKS, v1alpha1.ProviderOpenShift),
-		addon.OneOf(path.Child("networkPolicy"), d.NetworkPolicy, v1alpha1.NetworkPolicyNone, v1alpha1.NetworkPolicyKubernetes, v1alpha1.NetworkPolicyCilium),
+		addon.OneOf(path.Child("provider"), d.Provider,
+			v1alpha1.ProviderAuto, v1alpha1.ProviderNone, v1alpha1.ProviderEKS, v1alpha1.ProviderAKS, v1alpha1.ProviderOpenShift),
+		addon.OneOf(path.Child("networkPolicy"), d.NetworkPolicy,
+			v1alpha1.NetworkPolicyNone, v1alpha1.NetworkPolicyKubernetes, v1alpha1.NetworkPolicyCilium),
 		validateFeatures(&d.Features, path.Child("features")))
-	if len(validation.IsDNS1123Subdomain(d.Site)) > 0 || strings.HasPrefix(d.Site, "app.") {
-		errs = append(errs, field.Invalid(path.Child("site"), d.Site, "must be a host name such as datadoghq.eu or us3.datadoghq.com, without https:// or app."))
+
+	isHostName := len(validation.IsDNS1123Subdomain(d.Site)) == 0
+	if !isHostName || strings.HasPrefix(d.Site, "app.") {
+		errs = append(errs, field.Invalid(path.Child("site"), d.Site,
+			"must be a host name such as datadoghq.eu or us3.datadoghq.com, without https:// or app."))
 	}
+
 	if d.ClusterAgentToken != nil {
 		errs = append(errs, validateKey(*d.ClusterAgentToken, path.Child("clusterAgentToken"))...)
 	}
+
 	for i, tag := range d.Tags {
-		errs = append(errs, validateWord(tag, checkTag, path.Child("tags").Index(i))...)
+		errs = append(errs, validateTemplated(tag, checkTag, path.Child("tags").Index(i))...)
 	}
-	for _, r := range (nodeAgent | clusterAgent | runner).roles() {
+
+	for _, r := range allRoles.roles() {
 		errs = append(errs, validateComponent(r.settingsIn(d), path.Child(r.field()))...)
 		if r != nodeAgent {
 			errs = append(errs, validateDeployment(r.deploymentIn(d), path.Child(r.field()))...)
 		}
 	}
+
 	if len(errs) > 0 {
 		return errs
 	}
+
+	// Overrides can be checked only against valid pods.
 	b := Placeholder(d).assemble(d, false)
-	for _, c := range b.components(nodeAgent | clusterAgent | runner) {
-		errs = append(errs, objects.ValidatePodPatch(b.template(c), c.role.settingsIn(d).Override, path.Child(c.role.field(), "override"), OptionalContainers()...)...)
+	for _, c := range b.components(allRoles) {
+		override := c.role.settingsIn(d).Override
+		overridePath := path.Child(c.role.field(), "override")
+		errs = append(errs, objects.ValidatePodPatch(b.podTemplate(c), override, overridePath, OptionalContainers()...)...)
 	}
+
 	return errs
 }
 
 func validateKey(reference v1alpha1.SecretKeyReference, path *field.Path) field.ErrorList {
-	return append(addon.ValidateName(reference.Name, path.Child("name")), addon.Invalid(path.Child("key"), reference.Key, validation.IsConfigMapKey(reference.Key))...)
+	errs := addon.ValidateName(reference.Name, path.Child("name"))
+	return append(errs, addon.Invalid(path.Child("key"), reference.Key, validation.IsConfigMapKey(reference.Key))...)
 }
 
-func validateWord(text string, check func(string) error, path *field.Path) field.ErrorList {
+// validateTemplated checks a setting that may be a template. A template's result is checked when it is rendered.
+func validateTemplated(text string, check func(string) error, path *field.Path) field.ErrorList {
 	err := template.CheckText(text)
 	if !strings.Contains(text, "{{") {
 		err = check(strings.TrimSpace(text))
@@ -79,13 +95,14 @@ func validateWord(text string, check func(string) error, path *field.Path) field
 	return nil
 }
 
-// validateVersion refuses agents that would need a process-agent container.
+// validateVersion refuses versions so old that they would need a process-agent container.
 func validateVersion(d *v1alpha1.Datadog, path *field.Path) field.ErrorList {
 	parsed, err := version.ParseGeneric(d.Version)
 	switch {
 	case !imageTagPattern.MatchString(d.Version):
 		return field.ErrorList{field.Invalid(path, d.Version, "must be an image's tag, such as "+defaultVersion)}
 	case err != nil:
+		// A tag such as "latest" says nothing about the version.
 	case parsed.LessThan(version.MajorMinor(7, 60)):
 		return field.ErrorList{field.Invalid(path, d.Version, "must be 7.60 or later")}
 	case parsed.LessThan(version.MajorMinor(7, 81)) && *d.Features.NetworkMonitoring.Enabled:
@@ -96,17 +113,18 @@ func validateVersion(d *v1alpha1.Datadog, path *field.Path) field.ErrorList {
 
 func validateFeatures(f *v1alpha1.DatadogFeatures, path *field.Path) field.ErrorList {
 	errs := ValidateGPU(&f.GPU, path.Child("gpu"))
-	scrape, path := f.PrometheusScrape, path.Child("prometheusScrape")
+	scrape := f.PrometheusScrape
+	scrapePath := path.Child("prometheusScrape")
 	if *scrape.Enabled && scrape.ServiceEndpoints && !*f.ClusterChecks.Enabled {
-		errs = append(errs, field.Invalid(path.Child("serviceEndpoints"), true, "needs clusterChecks, which is off"))
+		errs = append(errs, field.Invalid(scrapePath.Child("serviceEndpoints"), true, "needs clusterChecks, which is off"))
 	}
 	if scrape.Checks != "" {
-		errs = append(errs, validateConfig(scrape.Checks, isList, "a list", path.Child("checks"))...)
+		errs = append(errs, validateConfig(scrape.Checks, isList, "a list", scrapePath.Child("checks"))...)
 	}
 	return errs
 }
 
-// ValidateGPU checks the feature that a profile may set too.
+// ValidateGPU checks the GPU feature, which an AgentProfile may also set.
 func ValidateGPU(gpu *v1alpha1.GPUFeature, path *field.Path) field.ErrorList {
 	if gpu == nil || gpu.RuntimeClassName == nil || *gpu.RuntimeClassName == "" {
 		return nil
@@ -121,11 +139,11 @@ func isCheck(parsed []byte) bool {
 	return json.Unmarshal(parsed, &config) == nil && len(config.Instances)+len(config.Logs) > 0
 }
 
-// validateConfig checks YAML whose JSON must fit.
+// validateConfig checks that a text is YAML of the right shape. fits tests the shape, and gets the text as JSON.
 func validateConfig(text string, fits func([]byte) bool, shape string, path *field.Path) field.ErrorList {
 	_, parsed, err := manifest.ParseConfig(text)
 	if err != nil {
-		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, err.Error())}
+		return field.ErrorList{objects.InvalidUnquoted(path, err)}
 	}
 	if !fits(parsed) {
 		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, "it must be "+shape)}
@@ -144,19 +162,29 @@ func validateComponent(c *v1alpha1.DatadogComponent, path *field.Path) field.Err
 	for i, secret := range c.PullSecrets {
 		errs = append(errs, addon.ValidateName(secret.Name, path.Child("pullSecrets").Index(i).Child("name"))...)
 	}
-	size, seen := 0, map[string]bool{}
-	for _, key := range slices.Sorted(maps.Keys(c.Checks)) {
-		at, name := path.Child("checks").Key(key), checkName(key)
-		if size += len(c.Checks[key]); size > maxChecksBytes {
-			return append(errs, field.Invalid(path.Child("checks"), field.OmitValueType{}, fmt.Sprintf("together they are larger than %d KiB", maxChecksBytes>>10)))
+	return append(errs, validateChecks(c.Checks, path.Child("checks"))...)
+}
+
+func validateChecks(checks map[string]string, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	size := 0
+	seen := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(checks)) {
+		size += len(checks[key])
+		if size > maxChecksBytes {
+			message := fmt.Sprintf("together they are larger than %d KiB", maxChecksBytes>>10)
+			return append(errs, field.Invalid(path, field.OmitValueType{}, message))
 		}
+
+		name := checkName(key)
+		checkPath := path.Key(key)
 		if !checkNamePattern.MatchString(name) {
-			errs = append(errs, field.Invalid(at, key, "must be a check's name, such as redisdb or http_check"))
+			errs = append(errs, field.Invalid(checkPath, key, "must be a check's name, such as redisdb or http_check"))
 		} else if seen[name] {
-			errs = append(errs, field.Duplicate(at, name))
+			errs = append(errs, field.Duplicate(checkPath, name))
 		}
 		seen[name] = true
-		errs = append(errs, validateConfig(c.Checks[key], isCheck, "a map with a list of instances or of logs", at)...)
+		errs = append(errs, validateConfig(checks[key], isCheck, "a map with a list of instances or of logs", checkPath)...)
 	}
 	return errs
 }
@@ -166,8 +194,10 @@ func validateDeployment(d *v1alpha1.DatadogDeployment, path *field.Path) field.E
 	if *d.Replicas < 0 {
 		errs = append(errs, field.Invalid(path.Child("replicas"), *d.Replicas, "must not be negative"))
 	}
-	if strategy := d.UpdateStrategy; strategy != nil && strategy.Type != "" {
-		errs = append(errs, addon.OneOf(path.Child("updateStrategy", "type"), strategy.Type, appsv1.RollingUpdateDeploymentStrategyType, appsv1.RecreateDeploymentStrategyType)...)
+	strategy := d.UpdateStrategy
+	if strategy != nil && strategy.Type != "" {
+		errs = append(errs, addon.OneOf(path.Child("updateStrategy", "type"), strategy.Type,
+			appsv1.RollingUpdateDeploymentStrategyType, appsv1.RecreateDeploymentStrategyType)...)
 	}
 	return errs
 }

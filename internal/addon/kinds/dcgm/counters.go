@@ -28,35 +28,42 @@ DCGM_EXP_XID_ERRORS_TOTAL
 
 var fieldName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 
-// strictCounters rewrites a counters file in the form that the exporter parses.
-// It takes the indentation, tabs and line ends that the exporter would stop at.
-func strictCounters(text string, allowUnknown bool) (string, error) {
+// normalizeCounters rewrites a counters file in the form that the exporter parses.
+// It accepts indentation, tabs and line ends that the exporter would refuse.
+func normalizeCounters(text string, allowUnknown bool) (string, error) {
 	var records [][]string
 	lineOf := map[string]int{}
 	text = strings.NewReplacer("\uFEFF", "", "\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
+		lineNumber := i + 1
+		line = strings.TrimSpace(line)
 		// A spreadsheet saves an empty row as its commas.
-		if line = strings.TrimSpace(line); strings.Trim(line, ", \t") == "" || line[0] == '#' {
+		isEmpty := strings.Trim(line, ", \t") == ""
+		if isEmpty || line[0] == '#' {
 			continue
 		}
 		record, err := parseCounter(line, allowUnknown)
 		if err != nil {
-			return "", errors.Wrapf(err, "line %d", i+1)
+			return "", errors.Wrapf(err, "line %d", lineNumber)
 		}
-		if first, twice := lineOf[record[0]]; twice {
-			return "", errors.Errorf("line %d: %s is already on line %d", i+1, record[0], first)
+		name := record[0]
+		if first, twice := lineOf[name]; twice {
+			return "", errors.Errorf("line %d: %s is already on line %d", lineNumber, name, first)
 		}
-		lineOf[record[0]] = i + 1
+		lineOf[name] = lineNumber
 		records = append(records, record)
 	}
+
 	if len(records) == 0 {
 		return "", errors.New("it lists no counter: leave it out to get the default ones")
 	}
-	var strict strings.Builder
-	err := csv.NewWriter(&strict).WriteAll(records)
-	return strict.String(), err
+
+	var normalized strings.Builder
+	err := csv.NewWriter(&normalized).WriteAll(records)
+	return normalized.String(), err
 }
 
+// parseCounter returns the field, the type and the help text of one line.
 func parseCounter(line string, allowUnknown bool) ([]string, error) {
 	reader := csv.NewReader(strings.NewReader(line))
 	reader.TrimLeadingSpace = true
@@ -67,17 +74,26 @@ func parseCounter(line string, allowUnknown bool) ([]string, error) {
 	if len(record) != 3 {
 		return nil, errors.Errorf("it has %d values, not the 3 of \"field, type, help\": separate them by commas, and put help that has a comma in quotes", len(record))
 	}
+
 	for i := range record {
 		record[i] = strings.TrimSpace(record[i])
 	}
-	name, kind := record[0], record[1]
+
+	name := record[0]
+	kind := record[1]
 	switch {
 	case !fieldName.MatchString(name):
 		return nil, errors.Errorf("%.64q is not a field name", name)
-	case !allowUnknown && !strings.Contains(dcgmFields, "\n"+name+"\n") && !strings.Contains(exporterFields, "\n"+name+"\n"):
+	case !allowUnknown && !isKnownField(name):
 		return nil, errors.Errorf("%s is not a known DCGM field: correct it, or set allowUnknownCounters if the image has a newer DCGM", name)
 	case !slices.Contains([]string{"gauge", "counter", "histogram", "summary", "label"}, kind):
 		return nil, errors.Errorf("type %.64q is not gauge, counter, histogram, summary or label", kind)
 	}
+
 	return record, nil
+}
+
+func isKnownField(name string) bool {
+	line := "\n" + name + "\n"
+	return strings.Contains(dcgmFields, line) || strings.Contains(exporterFields, line)
 }

@@ -8,17 +8,17 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-const strict = "DCGM_FI_DEV_GPU_TEMP,gauge,\"Heat, in C\"\nDCGM_EXP_XID_ERRORS_COUNT,gauge,XIDs\n"
+const normalized = "DCGM_FI_DEV_GPU_TEMP,gauge,\"Heat, in C\"\nDCGM_EXP_XID_ERRORS_COUNT,gauge,XIDs\n"
 
-func TestCountersAsPeopleWriteThemBecomeStrict(t *testing.T) {
+func TestCountersAsPeopleWriteThemAreNormalized(t *testing.T) {
 	for name, text := range map[string]string{
-		"already strict": strict,
-		"aligned":        "DCGM_FI_DEV_GPU_TEMP,      gauge, \"Heat, in C\"\nDCGM_EXP_XID_ERRORS_COUNT, gauge, XIDs  ",
-		"tabs":           "\tDCGM_FI_DEV_GPU_TEMP\t,\tgauge,\t\"Heat, in C\"\t\nDCGM_EXP_XID_ERRORS_COUNT,\tgauge,\tXIDs",
-		"Windows":        "\uFEFF" + strings.ReplaceAll(strict, "\n", "\r\n"),
-		"comments":       "# a, \"b\n  # indented\n   \n,,\n" + strict + "\n\n",
+		"already normalized": normalized,
+		"aligned":            "DCGM_FI_DEV_GPU_TEMP,      gauge, \"Heat, in C\"\nDCGM_EXP_XID_ERRORS_COUNT, gauge, XIDs  ",
+		"tabs":               "\tDCGM_FI_DEV_GPU_TEMP\t,\tgauge,\t\"Heat, in C\"\t\nDCGM_EXP_XID_ERRORS_COUNT,\tgauge,\tXIDs",
+		"Windows":            "\uFEFF" + strings.ReplaceAll(normalized, "\n", "\r\n"),
+		"comments":           "# a, \"b\n  # indented\n   \n,,\n" + normalized + "\n\n",
 	} {
-		NewWithT(t).Expect(strictCounters(text, false)).To(Equal(strict), name)
+		NewWithT(t).Expect(normalizeCounters(text, false)).To(Equal(normalized), name)
 	}
 }
 
@@ -31,15 +31,15 @@ func TestBadCountersAreRefusedWithTheLine(t *testing.T) {
 		"DCGM_FI_DEV_FB, gauge, used":              "DCGM_FI_DEV_FB is not a known DCGM field",
 		"DCGM_FI_DEV_GPU_TEMP, gauge, again":       "DCGM_FI_DEV_GPU_TEMP is already on line 2",
 	} {
-		NewWithT(t).Expect(strictCounters("# first\n"+strict+line, false)).Error().To(MatchError(HavePrefix("line 4: " + cause)))
+		NewWithT(t).Expect(normalizeCounters("# first\n"+normalized+line, false)).Error().To(MatchError(HavePrefix("line 4: " + cause)))
 	}
-	NewWithT(t).Expect(strictCounters("# nothing\n", false)).Error().To(MatchError(ContainSubstring("no counter")))
+	NewWithT(t).Expect(normalizeCounters("# nothing\n", false)).Error().To(MatchError(ContainSubstring("no counter")))
 }
 
 func TestNewerFieldsCanBeAllowed(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(strictCounters("DCGM_FI_DEV_FROM_THE_FUTURE, gauge, x", true)).To(Equal("DCGM_FI_DEV_FROM_THE_FUTURE,gauge,x\n"))
-	g.Expect(strictCounters("not a name, gauge, x", true)).Error().To(MatchError(ContainSubstring("not a field name")))
+	g.Expect(normalizeCounters("DCGM_FI_DEV_FROM_THE_FUTURE, gauge, x", true)).To(Equal("DCGM_FI_DEV_FROM_THE_FUTURE,gauge,x\n"))
+	g.Expect(normalizeCounters("not a name, gauge, x", true)).Error().To(MatchError(ContainSubstring("not a field name")))
 }
 
 // The exporter reads with encoding/csv, # for comments and no other option.
@@ -47,7 +47,7 @@ func FuzzTheExporterReadsWhateverIsAccepted(f *testing.F) {
 	f.Add(defaultCounters)
 	f.Add("A, label, \" \"\"quoted\"\" #\"")
 	f.Fuzz(func(t *testing.T, text string) {
-		written, err := strictCounters(text, true)
+		written, err := normalizeCounters(text, true)
 		if err != nil {
 			t.Skip()
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
 )
 
 const (
@@ -25,48 +26,61 @@ const (
 )
 
 func (r *renderer) daemonSet(slot, counters string) *appsv1.DaemonSet {
+	meta := objectMeta(slot)
 	selector := addon.PodSelector(slot, slot)
-	pod := corev1.PodSpec{
-		ServiceAccountName: slot,
-		PriorityClassName:  r.PriorityClassName,
-		Affinity:           r.affinity(),
-		Tolerations:        append([]corev1.Toleration{{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists}}, r.Tolerations...),
-		Containers:         []corev1.Container{r.container()},
-		Volumes: []corev1.Volume{
-			{Name: "counters", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: configName(slot)}}}},
-			{Name: "pod-resources", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: podResourcesDirectory}}},
+	podMeta := metav1.ObjectMeta{
+		Labels: labels.Merge(meta.Labels, selector),
+		Annotations: map[string]string{
+			// New counters cause a rolling restart, which shows whether the exporter accepts them.
+			"fleetwright.dev/counters-checksum":             fmt.Sprintf("%x", sha256.Sum256([]byte(counters))),
+			"ad.datadoghq.com/" + containerName + ".checks": r.datadogCheck(),
 		},
 	}
-	if r.RuntimeClassName != "" {
-		pod.RuntimeClassName = &r.RuntimeClassName
-	}
-	if r.TLS != nil {
-		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: tlsName(slot)}}})
-	}
-	objectMeta := meta(slot)
 	return &appsv1.DaemonSet{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
-		ObjectMeta: objectMeta,
+		TypeMeta:   objects.AppsType("DaemonSet"),
+		ObjectMeta: meta,
 		Spec: appsv1.DaemonSetSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: selector},
-			Template: corev1.PodTemplateSpec{Spec: pod, ObjectMeta: metav1.ObjectMeta{
-				Labels: labels.Merge(objectMeta.Labels, selector),
-				Annotations: map[string]string{
-					// A rolling restart shows whether the exporter takes new counters.
-					"fleetwright.dev/counters-checksum":             fmt.Sprintf("%x", sha256.Sum256([]byte(counters))),
-					"ad.datadoghq.com/" + containerName + ".checks": r.datadogCheck(),
-				},
-			}},
+			Template: corev1.PodTemplateSpec{ObjectMeta: podMeta, Spec: r.pod(slot)},
 		},
 	}
 }
 
-// datadogCheck has a Datadog agent on the same node scrape the pod. It dials the
-// pod's address, which no certificate names.
-func (r *renderer) datadogCheck() string {
-	scheme, options := "http", ""
+func (r *renderer) pod(slot string) corev1.PodSpec {
+	gpuToleration := corev1.Toleration{Key: "nvidia.com/gpu", Operator: corev1.TolerationOpExists}
+	counters := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: configMapName(slot)}}
+	podResources := &corev1.HostPathVolumeSource{Path: podResourcesDirectory}
+	pod := corev1.PodSpec{
+		ServiceAccountName: slot,
+		PriorityClassName:  r.PriorityClassName,
+		Affinity:           r.affinity(),
+		Tolerations:        append([]corev1.Toleration{gpuToleration}, r.Tolerations...),
+		Containers:         []corev1.Container{r.container()},
+		Volumes: []corev1.Volume{
+			{Name: "counters", VolumeSource: corev1.VolumeSource{ConfigMap: counters}},
+			{Name: "pod-resources", VolumeSource: corev1.VolumeSource{HostPath: podResources}},
+		},
+	}
+
+	if r.RuntimeClassName != "" {
+		pod.RuntimeClassName = &r.RuntimeClassName
+	}
+
 	if r.TLS != nil {
-		scheme, options = "https", `,"tls_verify":false`
+		secret := &corev1.SecretVolumeSource{SecretName: tlsSecretName(slot)}
+		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: secret}})
+	}
+	return pod
+}
+
+// datadogCheck returns the annotation that makes a Datadog agent on the same node scrape the pod.
+// The agent dials the pod's IP address, which no certificate names, so it cannot verify TLS.
+func (r *renderer) datadogCheck() string {
+	scheme := "http"
+	options := ""
+	if r.TLS != nil {
+		scheme = "https"
+		options = `,"tls_verify":false`
 	}
 	return fmt.Sprintf(`{"dcgm":{"instances":[{"openmetrics_endpoint":"%s://%s:%d/metrics"%s}]}}`, scheme, "%%host%%", port, options)
 }
@@ -82,14 +96,18 @@ func (r *renderer) container() corev1.Container {
 			{Name: "DCGM_EXPORTER_KUBERNETES", Value: "true"},
 			{Name: listenVariable, Value: fmt.Sprintf(":%d", port)},
 			{Name: countersVariable, Value: configDirectory + "/" + countersFile},
-			{Name: "NODE_NAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}}},
+			objects.FieldEnv("NODE_NAME", "spec.nodeName"),
 		},
 		VolumeMounts: []corev1.VolumeMount{
 			{Name: "counters", MountPath: configDirectory, ReadOnly: true},
 			{Name: "pod-resources", MountPath: podResourcesDirectory, ReadOnly: true},
 		},
 		// DCGM can take minutes to start on a node with many GPUs.
-		StartupProbe:   &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: health}, PeriodSeconds: 5, FailureThreshold: 60},
+		StartupProbe: &corev1.Probe{
+			ProbeHandler:     corev1.ProbeHandler{HTTPGet: health},
+			PeriodSeconds:    5,
+			FailureThreshold: 60,
+		},
 		LivenessProbe:  &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: health}, TimeoutSeconds: 5},
 		ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: health}, TimeoutSeconds: 5},
 		SecurityContext: &corev1.SecurityContext{
@@ -98,20 +116,31 @@ func (r *renderer) container() corev1.Container {
 			Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}, Add: []corev1.Capability{"SYS_ADMIN"}},
 		},
 	}
+
 	if r.TLS != nil {
 		health.Scheme = corev1.URISchemeHTTPS
-		container.Env = append(container.Env, corev1.EnvVar{Name: webConfigVariable, Value: configDirectory + "/" + webConfigFile})
-		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "tls", MountPath: tlsDirectory, ReadOnly: true})
+		container.Env = append(container.Env, corev1.EnvVar{
+			Name:  webConfigVariable,
+			Value: configDirectory + "/" + webConfigFile,
+		})
+		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{
+			Name:      "tls",
+			MountPath: tlsDirectory,
+			ReadOnly:  true,
+		})
 	}
+
+	// The user's variables replace Fleetwright's.
 	for _, variable := range r.Env {
 		container.Env = slices.DeleteFunc(container.Env, func(own corev1.EnvVar) bool { return own.Name == variable.Name })
 		container.Env = append(container.Env, variable)
 	}
+
 	return container
 }
 
 func (r *renderer) affinity() *corev1.Affinity {
-	terms := gpuNodes()
+	terms := gpuNodeTerms()
 	if r.NodeSelector != nil {
 		term := nodeSelectorTerm(r.NodeSelector)
 		if len(term.MatchExpressions) == 0 {
@@ -119,19 +148,21 @@ func (r *renderer) affinity() *corev1.Affinity {
 		}
 		terms = []corev1.NodeSelectorTerm{term}
 	}
-	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: terms}}}
+	required := &corev1.NodeSelector{NodeSelectorTerms: terms}
+	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}}
 }
 
-// gpuNodes matches gpu-operator's label, and the labels of Node Feature
-// Discovery from which it derives it.
-func gpuNodes() []corev1.NodeSelectorTerm {
-	var terms []corev1.NodeSelectorTerm
-	for _, label := range []string{
+// gpuNodeTerms matches the GPU Operator's label, and the labels of Node Feature
+// Discovery from which the GPU Operator derives its label.
+func gpuNodeTerms() []corev1.NodeSelectorTerm {
+	gpuLabels := []string{
 		"nvidia.com/gpu.present",
 		"feature.node.kubernetes.io/pci-10de.present",
 		"feature.node.kubernetes.io/pci-0302_10de.present",
 		"feature.node.kubernetes.io/pci-0300_10de.present",
-	} {
+	}
+	var terms []corev1.NodeSelectorTerm
+	for _, label := range gpuLabels {
 		terms = append(terms, nodeSelectorTerm(&metav1.LabelSelector{MatchLabels: map[string]string{label: "true"}}))
 	}
 	return terms
@@ -141,11 +172,20 @@ func nodeSelectorTerm(selector *metav1.LabelSelector) corev1.NodeSelectorTerm {
 	var term corev1.NodeSelectorTerm
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
 		term.MatchExpressions = append(term.MatchExpressions,
-			corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selector.MatchLabels[key]}})
+			corev1.NodeSelectorRequirement{
+				Key:      key,
+				Operator: corev1.NodeSelectorOpIn,
+				Values:   []string{selector.MatchLabels[key]},
+			})
 	}
+
 	for _, expression := range selector.MatchExpressions {
 		term.MatchExpressions = append(term.MatchExpressions,
-			corev1.NodeSelectorRequirement{Key: expression.Key, Operator: corev1.NodeSelectorOperator(expression.Operator), Values: expression.Values})
+			corev1.NodeSelectorRequirement{
+				Key:      expression.Key,
+				Operator: corev1.NodeSelectorOperator(expression.Operator),
+				Values:   expression.Values,
+			})
 	}
 	return term
 }

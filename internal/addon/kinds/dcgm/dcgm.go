@@ -1,4 +1,5 @@
-// Package dcgm renders a DCGMExporter.
+// Package dcgm renders a DCGMExporter: NVIDIA's exporter of GPU metrics and, if faults
+// are enabled, the collector that reports GPU faults on Nodes.
 package dcgm
 
 import (
@@ -19,7 +20,7 @@ import (
 
 const defaultImage = "nvcr.io/nvidia/k8s/dcgm-exporter:4.6.0-4.8.3-distroless"
 
-// Kind describes DCGMExporter. The spoke image is the collector's default, and may be "".
+// Kind describes DCGMExporter. spokeImage is the collector's default image, and may be "".
 func Kind(spokeImage string) addon.Kind {
 	return addon.Kind{
 		Name:          "DCGMExporter",
@@ -41,22 +42,27 @@ func (r *renderer) Default() {
 	r.Image = cmp.Or(r.Image, defaultImage)
 	r.Counters = cmp.Or(r.Counters, defaultCounters)
 	objects.DefaultServiceMonitor(&r.ServiceMonitor)
-	// Without faults, a new spoke image must make no new revision.
+	// Without faults there is no collector, so a new spoke image must not cause a new revision.
 	if r.Faults.Enabled {
 		r.Faults.Collector.Image = cmp.Or(r.Faults.Collector.Image, r.spokeImage)
 		gpufault.DefaultRules(&r.Faults.GPUFaultRules)
 	}
+
 	r.Resources = cmp.Or(r.Resources, &corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi")},
-		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")},
+		Requests: corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse("100m"),
+			corev1.ResourceMemory: resource.MustParse("128Mi"),
+		},
+		Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("512Mi")},
 	})
 }
 
 func (r *renderer) Validate(path *field.Path) field.ErrorList {
 	errs := addon.ValidateImage(r.Image, path.Child("image"))
-	if _, err := strictCounters(r.Counters, r.AllowUnknownCounters); err != nil {
-		errs = append(errs, field.Invalid(path.Child("counters"), field.OmitValueType{}, err.Error()))
+	if _, err := normalizeCounters(r.Counters, r.AllowUnknownCounters); err != nil {
+		errs = append(errs, objects.InvalidUnquoted(path.Child("counters"), err))
 	}
+
 	errs = append(errs, selection.ValidateSelector(r.NodeSelector, path.Child("nodeSelector"))...)
 	if r.RuntimeClassName != "" {
 		errs = append(errs, addon.ValidateName(r.RuntimeClassName, path.Child("runtimeClassName"))...)
@@ -67,12 +73,19 @@ func (r *renderer) Validate(path *field.Path) field.ErrorList {
 	if r.TLS != nil {
 		errs = append(errs, addon.ValidateName(r.TLS.SecretName, path.Child("tls", "secretName"))...)
 	}
+
 	for i, variable := range r.Env {
 		if slices.Contains([]string{listenVariable, countersVariable, webConfigVariable}, variable.Name) {
 			errs = append(errs, field.Forbidden(path.Child("env").Index(i), variable.Name+" is set by Fleetwright"))
 		}
 	}
-	return slices.Concat(errs, objects.ValidateServiceMonitor(r.ServiceMonitor, path.Child("serviceMonitor")), r.validateFaults(path))
+
+	return slices.Concat(
+		errs,
+		objects.ValidateServiceMonitor(r.ServiceMonitor, path.Child("serviceMonitor")),
+		r.validateExisting(path.Child("existing")),
+		r.validateFaults(path.Child("faults")),
+	)
 }
 
 func (r *renderer) Needs() addon.Needs {

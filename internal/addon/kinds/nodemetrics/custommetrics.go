@@ -15,13 +15,13 @@ import (
 
 const customMetricsPort = 6443
 
-// apiServiceNames has the preferred version last.
+// apiServiceNames returns the APIServices of the custom metrics API, with the preferred version last.
 func apiServiceNames() []string {
 	return []string{"v1beta1.custom.metrics.k8s.io", "v1beta2.custom.metrics.k8s.io"}
 }
 
-// addCustomMetrics takes neither version if somebody else has one: clients choose
-// between them, and would no longer find that owner's metrics.
+// addCustomMetrics makes the collector serve the custom metrics API. If another adapter serves either
+// version, it takes neither: clients choose one version, and might no longer find that adapter's metrics.
 func addCustomMetrics(facts addon.Facts, collector *objects.Collector, out *addon.Output) {
 	for _, name := range apiServiceNames() {
 		if facts.TakenAPIServices.Has(name) {
@@ -30,18 +30,39 @@ func addCustomMetrics(facts addon.Facts, collector *objects.Collector, out *addo
 			return
 		}
 	}
+
 	collector.Arguments = append(collector.Arguments, "--custom-metrics-bind-address=:"+strconv.Itoa(customMetricsPort))
-	collector.Ports = append(collector.Ports, corev1.ContainerPort{Name: "api", ContainerPort: customMetricsPort, Protocol: corev1.ProtocolTCP})
+	collector.Ports = append(collector.Ports, corev1.ContainerPort{
+		Name:          "api",
+		ContainerPort: customMetricsPort,
+		Protocol:      corev1.ProtocolTCP,
+	})
+
 	out.Objects = append(out.Objects, collector.Account().DelegateAuth()...)
 	for i, name := range apiServiceNames() {
-		version, group, _ := strings.Cut(name, ".")
-		// Its Go type is in a module that nothing else needs.
-		out.Objects = append(out.Objects, &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": map[string]any{"name": name},
-			"spec": map[string]any{
-				"group": group, "version": version, "groupPriorityMinimum": int64(100), "versionPriority": int64(100 * (i + 1)), "insecureSkipTLSVerify": true,
-				"service": map[string]any{"namespace": collector.Namespace, "name": collector.Name(), "port": int64(customMetricsPort)},
-			},
-		}})
+		priority := int64(100 * (i + 1))
+		out.Objects = append(out.Objects, apiService(name, priority, collector))
 	}
+}
+
+// apiService returns an APIService. It is unstructured, because its Go type is in a module that nothing else needs.
+func apiService(name string, priority int64, collector *objects.Collector) *unstructured.Unstructured {
+	version, group, _ := strings.Cut(name, ".")
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "apiregistration.k8s.io/v1",
+		"kind":       "APIService",
+		"metadata":   map[string]any{"name": name},
+		"spec": map[string]any{
+			"group":                 group,
+			"version":               version,
+			"groupPriorityMinimum":  int64(100),
+			"versionPriority":       priority,
+			"insecureSkipTLSVerify": true,
+			"service": map[string]any{
+				"namespace": collector.Namespace,
+				"name":      collector.Name(),
+				"port":      int64(customMetricsPort),
+			},
+		},
+	}}
 }

@@ -1,4 +1,5 @@
-// Package nodemetrics renders a NodeMetricsSet.
+// Package nodemetrics renders a NodeMetricsSet: a collector that reads each node's sensors,
+// and a NodeMetricsConfig for each node that says where its sensors are.
 package nodemetrics
 
 import (
@@ -14,7 +15,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/objects"
 )
 
-// Kind describes NodeMetricsSet. The spoke image is the default, and may be "".
+// Kind describes NodeMetricsSet. spokeImage is the collector's default image, and may be "".
 func Kind(spokeImage string) addon.Kind {
 	return addon.Kind{
 		Name:          "NodeMetricsSet",
@@ -39,41 +40,74 @@ func (r *renderer) Default() {
 
 func isTemplate(text string) bool { return strings.Contains(text, "{{") }
 
-// source is one of an entry's two, with its field's name.
+// source is one sensor of an entry in spec.nodes.
 type source struct {
-	field string
 	*v1alpha1.SensorSource
+	// field is inletTemp or deltaP.
+	field string
+	// deviceType is the type that this sensor has unless it is fake.
+	deviceType v1alpha1.SensorType
+	// fromHost is true if the node's BareMetalHost supplies the endpoint and the credentials.
 	fromHost bool
 }
 
-func sourcesOf(sensors *v1alpha1.NodeSensors) (sources []source) {
-	if inlet := sensors.InletTemp; inlet != nil {
-		sources = append(sources, source{"inletTemp", &inlet.SensorSource, inlet.BareMetalHost})
+// sourcesOf returns the sensors that are set. Changing a source changes sensors.
+func sourcesOf(sensors *v1alpha1.NodeSensors) []source {
+	var sources []source
+	if sensors.InletTemp != nil {
+		sources = append(sources, source{
+			SensorSource: &sensors.InletTemp.SensorSource,
+			field:        "inletTemp",
+			deviceType:   v1alpha1.SensorRedfish,
+			fromHost:     sensors.InletTemp.BareMetalHost,
+		})
 	}
+
 	if sensors.DeltaP != nil {
-		sources = append(sources, source{"deltaP", sensors.DeltaP, false})
+		sources = append(sources, source{
+			SensorSource: sensors.DeltaP,
+			field:        "deltaP",
+			deviceType:   v1alpha1.SensorDifferentialPressureAPI,
+		})
 	}
 	return sources
 }
 
 func (r *renderer) Needs() addon.Needs {
 	entries, _ := json.Marshal(r.Nodes) // They came from JSON.
-	needs := addon.Needs{View: true, Nodes: true, Machines: strings.Contains(string(entries), ".Machine"), CRDs: objects.ServiceMonitorCRDs(r.ServiceMonitor)}
+	templatesUseMachine := strings.Contains(string(entries), ".Machine")
+	needs := addon.Needs{
+		View:     true,
+		Nodes:    true,
+		Machines: templatesUseMachine,
+		CRDs:     objects.ServiceMonitorCRDs(r.ServiceMonitor),
+	}
+
 	if r.CustomMetricsAPI {
 		needs.APIServices = apiServiceNames()
 	}
+
 	for i := range r.Nodes {
 		for _, s := range sourcesOf(&r.Nodes[i].NodeSensors) {
-			needs.Hosts, needs.Machines = needs.Hosts || s.fromHost, needs.Machines || s.fromHost
-			switch secret := s.BasicAuthSecret; {
-			case secret == nil:
-			case isTemplate(secret.Name):
-				needs.LabelledSecrets = true
-				needs.SecretTemplates = append(needs.SecretTemplates, secret.Name)
-			case !slices.Contains(needs.Secrets, secret.Name):
-				needs.Secrets = append(needs.Secrets, secret.Name)
-			}
+			s.addNeeds(&needs)
 		}
 	}
 	return needs
+}
+
+func (s source) addNeeds(needs *addon.Needs) {
+	if s.fromHost {
+		needs.Hosts = true
+		needs.Machines = true
+	}
+	if s.BasicAuthSecret == nil {
+		return
+	}
+	name := s.BasicAuthSecret.Name
+	if isTemplate(name) {
+		needs.LabelledSecrets = true
+		needs.SecretTemplates = append(needs.SecretTemplates, name)
+	} else if !slices.Contains(needs.Secrets, name) {
+		needs.Secrets = append(needs.Secrets, name)
+	}
 }

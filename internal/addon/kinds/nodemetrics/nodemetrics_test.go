@@ -21,7 +21,8 @@ func TestBadSettingsNameTheField(t *testing.T) {
 		"inletTemp: {type: Fake, overheatCelsius: 30, recoverCelsius: 30}":                 "must be below",
 		"inletTemp: {type: Redfish, bareMetalHost: true, basicAuthSecret: {name: '{{ a'}}": "basicAuthSecret",
 	} {
-		g, r := NewWithT(t), &renderer{spokeImage: "spoke"}
+		g := NewWithT(t)
+		r := &renderer{spokeImage: "spoke"}
 		g.Expect(yaml.UnmarshalStrict([]byte("{nodes: [{"+entry+"}]}"), r)).To(Succeed())
 		r.Default()
 		g.Expect(r.Validate(field.NewPath("spec")).ToAggregate()).To(MatchError(And(ContainSubstring(cause), Not(ContainSubstring("hunter2")))), entry)
@@ -44,7 +45,7 @@ func TestAMetal3AddressGivesTheRedfishEndpoint(t *testing.T) {
 		"http://192.0.2.1":                  "https://192.0.2.1",
 	} {
 		t.Run(address, func(t *testing.T) {
-			NewWithT(t).Expect(endpointOf(address)).To(Equal(endpoint))
+			NewWithT(t).Expect(redfishEndpoint(address)).To(Equal(endpoint))
 		})
 	}
 }
@@ -58,7 +59,7 @@ func TestABMCsPasswordGoesOverHTTPOnlyWithPlusHTTP(t *testing.T) {
 	for _, driver := range drivers {
 		for suffix, scheme := range map[string]string{"": "https", "+https": "https", "+http": "http"} {
 			t.Run(driver+suffix, func(t *testing.T) {
-				endpoint := endpointOf(driver + suffix + "://192.0.2.1:8000/redfish/v1/Systems/1")
+				endpoint := redfishEndpoint(driver + suffix + "://192.0.2.1:8000/redfish/v1/Systems/1")
 				NewWithT(t).Expect(endpoint).To(Equal(scheme + "://192.0.2.1:8000"))
 			})
 		}

@@ -2,7 +2,6 @@ package nodemetrics
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -18,134 +17,149 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
 )
 
-// nodePlan is one node's entry with its templates run.
+// nodePlan is the entry of spec.nodes that matches one node, with its templates expanded.
 type nodePlan struct {
 	node    string
 	sensors *v1alpha1.NodeSensors
-	// logins say where each source's credentials are on the hub.
-	logins map[*v1alpha1.SensorSource]login
-	err    error
+	// secrets says which Secret on the hub holds each source's credentials.
+	secrets map[*v1alpha1.SensorSource]secretRef
+	// err is the first error in expanding the entry.
+	err error
 }
 
-type login struct {
+// maxEndpointLength is the limit in the CRD of NodeMetricsConfig.
+const maxEndpointLength = 2048
+
+// secretRef names a Secret on the hub.
+type secretRef struct {
 	addon.NodeSecret
-	// fixed is true for a name that is the same for all nodes, and so needs no label.
+	// fixed is true if the name is the same for all nodes. Such a Secret needs no label.
 	fixed bool
 }
 
-// plan returns those of the nodes that an entry matches, by name.
-func (r *renderer) plan(facts addon.Facts) []nodePlan {
+// planNodes returns a plan for each node that an entry matches, sorted by the node's name.
+func (r *renderer) planNodes(facts addon.Facts) []nodePlan {
 	selectors := make([]labels.Selector, len(r.Nodes))
 	for i := range r.Nodes {
 		selectors[i] = selection.Compile(&r.Nodes[i].NodeSelector)
 	}
+
 	var plans []nodePlan
 	for _, node := range facts.Nodes {
-		at := slices.IndexFunc(selectors, func(selector labels.Selector) bool { return selector.Matches(labels.Set(node.Labels)) })
-		// An entry with no source is how nodes are left out.
-		if at < 0 || len(sourcesOf(&r.Nodes[at].NodeSensors)) == 0 {
+		index := slices.IndexFunc(selectors, func(selector labels.Selector) bool { return selector.Matches(labels.Set(node.Labels)) })
+		// Users leave nodes out with an entry that has no source.
+		if index < 0 || len(sourcesOf(&r.Nodes[index].NodeSensors)) == 0 {
 			continue
 		}
-		plan := nodePlan{node: node.Name, sensors: r.Nodes[at].NodeSensors.DeepCopy(), logins: map[*v1alpha1.SensorSource]login{}}
+		plan := nodePlan{
+			node:    node.Name,
+			sensors: r.Nodes[index].NodeSensors.DeepCopy(),
+			secrets: map[*v1alpha1.SensorSource]secretRef{},
+		}
 		for _, s := range sourcesOf(plan.sensors) {
-			if err := plan.resolve(s, node, facts); err != nil && plan.err == nil {
-				plan.err = errors.Errorf("nodes[%d].%s.%s", at, s.field, err)
+			if err := plan.resolve(s, node, facts); err != nil {
+				plan.err = errors.Errorf("nodes[%d].%s.%s", index, s.field, err)
+				break
 			}
 		}
 		plans = append(plans, plan)
 	}
+
 	slices.SortFunc(plans, func(a, b nodePlan) int { return cmp.Compare(a.node, b.node) })
 	return plans
 }
 
-// resolve fills a source in for a node. Its errors start with the field.
-func (p nodePlan) resolve(s source, node *corev1.Node, facts addon.Facts) (err error) {
-	expander := template.New(facts.View.WithNode(node).WithMachine(facts.Machines[node.Name]))
-	run := func(field string, text *string) {
-		if isTemplate(*text) && err == nil {
-			*text, err = expander.Text(*text)
-			*text, err = strings.TrimSpace(*text), errors.Wrap(err, field)
-		}
+// resolve fills in a source for a node. Its errors start with the field's name.
+func (p nodePlan) resolve(s source, node *corev1.Node, facts addon.Facts) error {
+	view := facts.View.WithNode(node).WithMachine(facts.Machines[node.Name])
+	expander := template.New(view)
+	if err := expandInPlace(expander, &s.Endpoint); err != nil {
+		return errors.Wrap(err, "endpoint")
 	}
-	run("endpoint", &s.Endpoint)
-	run("tls.serverName", &s.TLS.ServerName)
-	if secret := s.BasicAuthSecret; secret != nil {
-		fixed := !isTemplate(secret.Name)
-		if run("basicAuthSecret.name", &secret.Name); err == nil && len(validation.IsDNS1123Subdomain(secret.Name)) > 0 {
-			return errors.Errorf("basicAuthSecret.name: %.64q is not a Secret's name", secret.Name)
-		}
-		p.logins[s.SensorSource] = login{addon.NodeSecret{Name: secret.Name}, fixed}
+	if err := expandInPlace(expander, &s.TLS.ServerName); err != nil {
+		return errors.Wrap(err, "tls.serverName")
 	}
-	if err == nil && s.fromHost {
+
+	if s.BasicAuthSecret != nil {
+		secret, err := resolveSecret(expander, s.BasicAuthSecret)
+		if err != nil {
+			return errors.Wrap(err, "basicAuthSecret.name")
+		}
+		p.secrets[s.SensorSource] = secret
+	}
+
+	if s.fromHost {
 		p.sensors.InletTemp.BareMetalHost = false
-		err = p.fillFromHost(s, facts.Hosts[node.Name])
+		if err := p.fillFromHost(s, facts.Hosts[node.Name]); err != nil {
+			return err
+		}
 	}
-	if err != nil || s.Type == v1alpha1.SensorFake {
-		return err
+
+	if s.Type == v1alpha1.SensorFake {
+		return nil
 	}
+
 	endpoint, err := device.ParseEndpoint(s.Endpoint)
 	if err != nil {
 		return errors.Wrap(err, "endpoint")
 	}
-	if s.Endpoint = endpoint.String(); len(s.Endpoint) > 2048 || len(s.TLS.ServerName) > validation.DNS1123SubdomainMaxLength {
+
+	s.Endpoint = endpoint.String()
+	if len(s.Endpoint) > maxEndpointLength || len(s.TLS.ServerName) > validation.DNS1123SubdomainMaxLength {
 		return errors.New("endpoint: it, or tls.serverName, is too long")
 	}
+
 	return nil
 }
 
+// expandInPlace replaces a template with its result. It leaves other text as it is.
+func expandInPlace(expander *template.Expander, text *string) error {
+	if !isTemplate(*text) {
+		return nil
+	}
+	expanded, err := expander.Text(*text)
+	*text = strings.TrimSpace(expanded)
+	return err
+}
+
+func resolveSecret(expander *template.Expander, secret *v1alpha1.SecretReference) (secretRef, error) {
+	fixed := !isTemplate(secret.Name)
+	if err := expandInPlace(expander, &secret.Name); err != nil {
+		return secretRef{}, err
+	}
+	if len(validation.IsDNS1123Subdomain(secret.Name)) > 0 {
+		return secretRef{}, errors.Errorf("%.64q is not a Secret's name", secret.Name)
+	}
+	return secretRef{NodeSecret: addon.NodeSecret{Name: secret.Name}, fixed: fixed}, nil
+}
+
+// fillFromHost takes from the node's BareMetalHost whatever the source leaves unset.
 func (p nodePlan) fillFromHost(s source, host addon.Host) error {
 	if host.Address == "" {
 		return errors.New("bareMetalHost: no BareMetalHost with a BMC address is the host of the Node's Machine")
 	}
 	if s.Endpoint == "" {
-		s.Endpoint = endpointOf(host.Address)
+		s.Endpoint = redfishEndpoint(host.Address)
 	}
 	if s.BasicAuthSecret == nil && host.CredentialsName != "" {
-		p.logins[s.SensorSource] = login{NodeSecret: addon.NodeSecret{Name: host.CredentialsName, OfHost: true}}
+		p.secrets[s.SensorSource] = secretRef{NodeSecret: addon.NodeSecret{Name: host.CredentialsName, OfHost: true}}
 	}
-	s.TLS.InsecureSkipVerify = s.TLS.InsecureSkipVerify || host.SkipsVerification && s.TLS.CABundle == ""
+	if host.SkipsVerification && s.TLS.CABundle == "" {
+		s.TLS.InsecureSkipVerify = true
+	}
 	return nil
 }
 
-// endpointOf returns the Redfish endpoint of a BMC address in Metal3's form, such
-// as redfish-virtualmedia+http://host/redfish/v1/Systems/1 or ipmi://host:623.
-func endpointOf(address string) string {
-	parsed, err := url.Parse(withDriver(address))
-	if err != nil {
-		return ""
-	}
-	// A driver's name says nothing of the transport: redfish-uefihttp boots the host over HTTP.
-	driver, transport, _ := strings.Cut(parsed.Scheme, "+")
-	endpoint := url.URL{Scheme: "https", Host: parsed.Host}
-	if transport == "http" {
-		endpoint.Scheme = "http"
-	}
-	portIsForIPMI := driver == "ipmi" || driver == "libvirt"
-	if portIsForIPMI {
-		endpoint.Host = strings.TrimSuffix(parsed.Host, ":"+parsed.Port())
-	}
-	return endpoint.String()
-}
-
-// withDriver spells out Metal3's short forms: host, host:port and driver:host.
-func withDriver(address string) string {
-	if strings.Contains(address, "://") {
-		return address
-	}
-	parsed, err := url.Parse(address)
-	startsWithDriver := err == nil && strings.Trim(parsed.Opaque, "0123456789") != ""
-	if startsWithDriver {
-		return strings.Replace(address, ":", "://", 1)
-	}
-	return "ipmi://" + address
-}
-
-// NodeSecrets implements addons.NodeSecretNamer.
-func (r *renderer) NodeSecrets(facts addon.Facts) (secrets []addon.NodeSecret) {
-	for _, plan := range r.plan(facts) {
-		for _, login := range plan.logins {
-			if !login.fixed && plan.err == nil {
-				secrets = append(secrets, login.NodeSecret)
+// NodeSecrets implements addon.NodeSecretNamer.
+func (r *renderer) NodeSecrets(facts addon.Facts) []addon.NodeSecret {
+	var secrets []addon.NodeSecret
+	for _, plan := range r.planNodes(facts) {
+		if plan.err != nil {
+			continue
+		}
+		for _, secret := range plan.secrets {
+			if !secret.fixed {
+				secrets = append(secrets, secret.NodeSecret)
 			}
 		}
 	}
