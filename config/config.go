@@ -1,4 +1,4 @@
-// Package config holds the install, so that the program needs no checkout.
+// Package config embeds the install manifests, so that "fleetwright manifests" needs no checkout of this repository.
 package config
 
 import "embed"
@@ -8,7 +8,7 @@ import "embed"
 //go:embed crd/bases/*.yaml
 var CRDs embed.FS
 
-// Install is what kustomize makes of default, without the CRDs.
+// Install is the output of kustomize for config/default, without the CRDs.
 //
 //go:embed zz_generated.install.yaml
 var Install []byte

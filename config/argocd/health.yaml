@@ -1,6 +1,6 @@
 # A patch for Argo CD's ConfigMap:
 #   kubectl -n argocd patch configmap argocd-cm --patch-file health.yaml
-# Only this key can have a wildcard. If you use it already, add the entry to yours.
+# Argo CD allows a wildcard only under this key. If your ConfigMap has the key already, add this entry to it.
 data:
   resource.customizations: |
     "fleetwright.dev/*":

@@ -1,6 +1,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-# Without this label, clusterctl move passes over a kind and says nothing.
+# Without this label, clusterctl move silently skips the objects of a kind.
 labels:
   - pairs: {clusterctl.cluster.x-k8s.io: ""}
 resources:

@@ -2,7 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: manager}
 spec:
-  # While no manager runs, only the standbys repair the clusters of an Enforce policy.
+  # Run a spare replica: while no manager runs, only the standby MachineHealthChecks repair clusters in Enforce mode.
   replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/name: fleetwright}
@@ -25,7 +25,8 @@ spec:
             matchLabels: {app.kubernetes.io/name: fleetwright}
       containers:
         - name: manager
-          # No image is published: make images builds both, and docs/guides/install.md says how to name them here.
+          # No image is published. "make images" builds the manager's image and the spoke image.
+          # docs/guides/install.md says how to name them here.
           image: registry.invalid/fleetwright:dev
           args: [manager, --spoke-image=registry.invalid/fleetwright-spoke:dev, --leader-elect]
           env:

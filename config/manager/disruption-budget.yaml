@@ -3,7 +3,7 @@ kind: PodDisruptionBudget
 metadata: {name: manager}
 spec:
   maxUnavailable: 1
-  # A replica that does not work must not block the drain of its node.
+  # An unhealthy replica must not block the drain of its node.
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {app.kubernetes.io/name: fleetwright}

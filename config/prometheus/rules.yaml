@@ -5,7 +5,7 @@ spec:
   groups:
     - name: fleetwright
       rules:
-        # The count goes with the manager, just when it matters. So this keeps the last one.
+        # The metric disappears when the manager stops, which is when the alert needs it. This rule keeps its last value.
         - record: fleetwright:health_checks_claimed:last_known
           expr: max(fleetwright_health_checks_claimed) or last_over_time(fleetwright:health_checks_claimed:last_known[1d])
         - alert: FleetwrightClaimsWithoutManager

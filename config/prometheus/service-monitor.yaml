@@ -1,4 +1,4 @@
-# Apply this beside config/default, and bind the ClusterRole
+# Apply this in addition to config/default, and bind the ClusterRole
 # fleetwright-metrics-reader to Prometheus.
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor

@@ -1,4 +1,4 @@
-# Bind this to whatever scrapes the manager.
+# Bind this role to the ServiceAccount that scrapes the manager's metrics.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: metrics-reader}
@@ -6,7 +6,7 @@ rules:
   - nonResourceURLs: [/metrics]
     verbs: [get]
 ---
-# Lets the manager check who is scraping.
+# This role lets the manager authenticate and authorize requests for its metrics.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: metrics-auth}

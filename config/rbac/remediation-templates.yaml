@@ -1,5 +1,5 @@
-# Collects the rights for external remediation. Roles that providers label
-# cluster.x-k8s.io/aggregate-to-manager are left out: some may delete Machines.
+# This role aggregates the permissions for external remediation. It leaves out the roles that providers
+# label cluster.x-k8s.io/aggregate-to-manager, because some of those roles may delete Machines.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: remediation-templates}
@@ -7,8 +7,8 @@ aggregationRule:
   clusterRoleSelectors:
     - matchLabels: {fleetwright.dev/aggregate-to-manager: "true"}
 ---
-# Keep this name. An earlier release gave it the whole group, and applying a
-# release overwrites a role but prunes none.
+# Do not rename this role. An earlier release granted it the whole API group. Applying a release
+# overwrites a role of the same name, but would leave the old role in place under its old name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,4 +1,4 @@
-# These are bound to nobody. Neither reads a Secret.
+# Roles for people. The install binds them to nobody, and neither role can read Secrets.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: viewer}
@@ -37,7 +37,7 @@ rules:
   - apiGroups: [fleetwright.dev]
     resources: [agentprofiles, bmcsets, cnipluginsets, dcgmexporters, manifestbundles, nodeagents, nodemetricssets, remediationpolicies]
     verbs: [create, update, patch, delete]
-  # Outside Fleetwright's namespace, the webhook lets this approve or release an incident and no more.
+  # Outside Fleetwright's namespace, the webhook limits this permission to approving or releasing an incident.
   - apiGroups: [fleetwright.dev]
     resources: [remediations]
     verbs: [patch]

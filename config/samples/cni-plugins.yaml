@@ -3,6 +3,6 @@ kind: CNIPluginSet
 metadata: {name: cni-plugins, namespace: default}
 spec:
   clusterSelector: {}
-  # What secondary networks need, beside whichever CNI the cluster has.
+  # The plugins that secondary networks need, in addition to the cluster's own CNI.
   plugins: [host-device, ipvlan, macvlan, static, tuning]
-  existingFiles: Keep    # kubeadm's packages bring their own builds
+  existingFiles: Keep    # kubeadm's packages install their own builds of these plugins

@@ -3,7 +3,7 @@ kind: NodeMetricsSet
 metadata: {name: sensors, namespace: default}
 spec:
   clusterSelector: {}
-  # Made-up readings, which need no hardware. docs/guides/node-metrics.md has real BMCs.
+  # Fake readings, which need no hardware. docs/guides/node-metrics.md shows how to read real BMCs.
   nodes:
     - nodeSelector: {}
       inletTemp: {type: Fake, fetchInterval: 5s}

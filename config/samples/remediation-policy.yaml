@@ -3,19 +3,19 @@ kind: RemediationPolicy
 metadata: {name: fleet, namespace: default}
 spec:
   clusterSelector: {}
-  # Observe, the default, only records. Enforce takes the health checks over.
+  # Observe, the default, only records what Fleetwright would do. Enforce takes the MachineHealthChecks over.
   mode: Enforce
   budget:
     maxConcurrent: {total: 5, cluster: 1}
-  # With no manager, Cluster API repairs a lone failure this much later. These are the defaults.
+  # While no manager runs, Cluster API repairs an isolated failure after this extra delay. These are the defaults.
   standby: {enabled: true, after: 30m}
-  # A failed health check that no rule matches gets Replace.
+  # If no rule matches a failed MachineHealthCheck, the Machine is replaced.
   rules:
     - when: {conditions: [InletOverheat], for: 2m}
       steps: [{action: Cordon}]
     - when: {conditions: [GPUFault]}
       steps:
         - {action: Cordon}
-        - {action: Drain, timeout: 30m}    # stays until every disruption budget allows it
+        - {action: Drain, timeout: 30m}    # keeps waiting until every PodDisruptionBudget allows the drain
         - {action: PowerCycle, timeout: 20m}    # needs a BMCSet
         - {action: Replace}

@@ -1,5 +1,5 @@
-# If you take either object out of the source, or delete the bundle, the marked
-# one stays in the clusters. fleetwright explain cluster NAME then lists it.
+# If you take either object out of the source, or delete the bundle, the object that is
+# marked to be kept stays in the clusters. "fleetwright explain cluster NAME" then lists it.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: licence, namespace: default}

@@ -15,8 +15,8 @@ webhooks:
         apiVersions: [v1alpha1]
         operations: [CREATE, UPDATE]
         resources: [agentprofiles, bmcsets, cnipluginsets, dcgmexporters, manifestbundles, nodeagents, nodemetricssets, remediationpolicies]
-    # A finalizer can be removed from an object that has become invalid, and while
-    # the manager is down.
+    # Only changes to the spec or the creation time are validated. So a finalizer can be removed
+    # from an object that has become invalid, and also while the manager is down.
     matchConditions:
       - name: spec-or-age-changed
         expression: >-
@@ -34,8 +34,8 @@ webhooks:
         apiVersions: [v1alpha1]
         operations: [CREATE, UPDATE, DELETE]
         resources: [addonrollouts, clusteraddons, clusteraddons/status, hostrecords, remediations, remediations/status]
-    # Whoever has the right in every namespace has it in Fleetwright's. So the
-    # manager, the garbage collector and clusterctl never wait for this webhook.
+    # Callers with a cluster-wide permission skip this webhook, since they have that permission in Fleetwright's
+    # namespace too. So the manager, the garbage collector and clusterctl never wait for the webhook.
     matchConditions:
       - name: no-cluster-wide-right
         expression: >-
