@@ -66,21 +66,24 @@ func (f managerFlags) validate() error {
 	if f.ceiling.Concurrent < 0 || f.ceiling.PerHour < 0 {
 		return errors.New("--max-concurrent-repairs and --max-repairs-per-hour must not be negative")
 	}
-	if f.remote.Timeout <= 0 || f.remote.ProbeInterval <= 0 || f.remote.MaxSilence <= 0 || f.deliveryWorkers <= 0 || f.healthWorkers <= 0 {
+	shortestDuration := min(f.remote.Timeout, f.remote.ProbeInterval, f.remote.MaxSilence)
+	fewestWorkers := min(f.deliveryWorkers, f.healthWorkers)
+	if shortestDuration <= 0 || fewestWorkers <= 0 {
 		return errors.New("--workload-timeout, --workload-probe-interval, --workload-watch-silence, --delivery-workers and --health-workers must be above zero")
 	}
-	if errs := addon.ValidateImage(f.spokeImage, field.NewPath("--spoke-image")); f.spokeImage != "" && len(errs) > 0 {
-		return errs.ToAggregate()
+	if f.spokeImage == "" {
+		return nil
 	}
-	return nil
+	return addon.ValidateImage(f.spokeImage, field.NewPath("--spoke-image")).ToAggregate()
 }
 
 func runManager(ctx context.Context, f managerFlags) error {
 	if err := f.validate(); err != nil {
 		return err
 	}
-	// clusterctl has no empty default but "".
-	bmcNetworks, err := device.ParseNetworks(slices.DeleteFunc(f.bmcNetworks, func(network string) bool { return network == "" }))
+	// clusterctl fills in an unset variable as "", which the flag takes for one empty network.
+	networks := slices.DeleteFunc(f.bmcNetworks, func(network string) bool { return network == "" })
+	bmcNetworks, err := device.ParseNetworks(networks)
 	if err != nil {
 		return fmt.Errorf("--bmc-networks: %w", err)
 	}

@@ -25,7 +25,8 @@ func run(t *testing.T, stdin, commandLine string) result {
 	t.Setenv("KUBECONFIG", os.DevNull)
 	var out, errs bytes.Buffer
 	program := cli.Program{Kinds: kinds.All, Manager: managerCommand(), In: strings.NewReader(stdin), Out: &out, Err: &errs}
-	return result{program.Run(t.Context(), strings.Fields(commandLine)), out.String(), errs.String()}
+	code := program.Run(t.Context(), strings.Fields(commandLine))
+	return result{Code: code, Out: out.String(), Err: errs.String()}
 }
 
 const head = "apiVersion: fleetwright.dev/v1alpha1\nmetadata: {name: a}\n"
@@ -33,9 +34,20 @@ const head = "apiVersion: fleetwright.dev/v1alpha1\nmetadata: {name: a}\n"
 func TestFilesRenderTheSameHoweverTheyWereSaved(t *testing.T) {
 	g := NewWithT(t)
 	samples, _ := filepath.Glob("config/samples/*.yaml")
-	examples, _ := filepath.Glob("../shared/examples/*.yaml")
 	g.Expect(samples).NotTo(BeEmpty())
-	for _, file := range append(samples, examples...) {
+	t.Run("the samples", func(t *testing.T) { renderVariants(t, samples) })
+	t.Run("the examples", func(t *testing.T) {
+		examples, _ := filepath.Glob("../shared/examples/*.yaml")
+		if len(examples) == 0 {
+			t.Skip("needs ../shared/examples beside the checkout")
+		}
+		renderVariants(t, examples)
+	})
+}
+
+func renderVariants(t *testing.T, files []string) {
+	g := NewWithT(t)
+	for _, file := range files {
 		content, err := os.ReadFile(file)
 		g.Expect(err).NotTo(HaveOccurred())
 		text := string(content)

@@ -4,7 +4,10 @@ import (
 	"context"
 
 	"github.com/fleetwright/fleetwright/controllers/delivery"
+	"github.com/fleetwright/fleetwright/controllers/nodeagent"
 	"github.com/fleetwright/fleetwright/controllers/rollout"
+	"github.com/fleetwright/fleetwright/internal/addon/extension"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds/agent"
 	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
 )
 
@@ -19,6 +22,9 @@ func (s *Set) AddAddonControllers(ctx context.Context) error {
 		Data:      s.inputs,
 		Revisions: revisions,
 		Events:    s.events,
+		Extensions: map[string]extension.Extension{
+			agent.KindName: &nodeagent.Extension{Client: s.client, Live: s.mgr.GetAPIReader(), Clock: s.options.Clock, Events: s.events},
+		},
 	}
 	if err := rollouts.SetupWithManager(ctx, s.mgr); err != nil {
 		return err

@@ -20,7 +20,7 @@ import (
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
 // recordGuard keeps the kinds that Fleetwright writes from tenants, who have
-// every right in their own namespace. Their author must have the same right in
+// every right in their own namespace. Whoever writes such an object must have the same right in
 // the manager's namespace, as the garbage collector and the namespace
 // controller do.
 type recordGuard struct {
@@ -34,7 +34,10 @@ func isAnswer(request admission.Request) bool {
 		return false
 	}
 	var before, after v1alpha1.Remediation
-	if json.Unmarshal(request.OldObject.Raw, &before) != nil || json.Unmarshal(request.Object.Raw, &after) != nil {
+	if err := json.Unmarshal(request.OldObject.Raw, &before); err != nil {
+		return false
+	}
+	if err := json.Unmarshal(request.Object.Raw, &after); err != nil {
 		return false
 	}
 	for _, incident := range []*v1alpha1.Remediation{&before, &after} {
@@ -50,11 +53,18 @@ func (g recordGuard) Handle(ctx context.Context, request admission.Request) admi
 	if isAnswer(request) {
 		return admission.Allowed("")
 	}
-	user, verb := request.UserInfo, strings.ToLower(string(request.Operation))
+	user := request.UserInfo
+	verb := strings.ToLower(string(request.Operation))
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
+		User:   user.Username,
+		UID:    user.UID,
+		Groups: user.Groups,
+		Extra:  map[string]authorizationv1.ExtraValue{},
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Namespace: g.managerNamespace, Verb: verb, Group: request.Resource.Group, Resource: request.Resource.Resource,
+			Namespace: g.managerNamespace,
+			Verb:      verb,
+			Group:     request.Resource.Group,
+			Resource:  request.Resource.Resource,
 		},
 	}}
 	for key, values := range user.Extra {

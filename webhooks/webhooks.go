@@ -22,8 +22,9 @@ import (
 // SetupWithManager serves the webhooks that config/webhook registers.
 func SetupWithManager(mgr ctrl.Manager, kinds []addon.Kind, managerNamespace string) {
 	server := mgr.GetWebhookServer()
-	server.Register("/validate-spec", &admission.Webhook{Handler: specValidator{validation.Specs{Kinds: kinds, ManagerNamespace: managerNamespace}}})
-	server.Register("/guard-records", &admission.Webhook{Handler: recordGuard{mgr.GetClient(), managerNamespace}})
+	specs := validation.Specs{Kinds: kinds, ManagerNamespace: managerNamespace}
+	server.Register("/validate-spec", &admission.Webhook{Handler: specValidator{specs}})
+	server.Register("/guard-records", &admission.Webhook{Handler: recordGuard{client: mgr.GetClient(), managerNamespace: managerNamespace}})
 }
 
 // specValidator checks the kinds that users write.

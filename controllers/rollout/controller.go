@@ -1,6 +1,6 @@
-// Package rollout turns each add-on into revisions, and gives every Cluster
-// that it wins a ClusterAddon. One controller serves all kinds. It uses only
-// hub objects, and writes of an add-on only its finalizer and its status.
+// Package rollout turns each add-on into revisions, and gives every Cluster that the add-on wins
+// a ClusterAddon. One controller serves all kinds. It uses only hub objects. Of an add-on,
+// it writes only the finalizer and the status.
 package rollout
 
 import (
@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/extension"
 	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
@@ -38,50 +41,51 @@ import (
 
 // Reconciler reconciles add-ons.
 type Reconciler struct {
-	Client    client.Client
+	Client    *inputs.Client
 	Live      client.Reader
 	Clock     clock.PassiveClock
 	Directory *slots.Directory
 	Data      *inputs.Reader
 	Revisions *store.Store
 	Events    events.EventRecorder
+	// Extensions are by the name of their kind. Most kinds have none.
+	Extensions map[string]extension.Extension
 
-	queue  queue
-	pacer  reconcile.Pacer[v1alpha1.AddonReference]
+	queue queue
+	// debouncer delays the events that every cluster of an add-on sends.
+	debouncer reconcile.Pacer[v1alpha1.AddonReference]
+	// inputs knows which add-ons read which Secrets and ConfigMaps.
 	inputs inputs.Tracker[v1alpha1.AddonReference]
 	// parsing shares the reading and parsing of sources between namespaces.
 	parsing *fair.Limiter
 	// captures maps each add-on to its latest *capture.
 	captures sync.Map
-	// profileMovedAt maps an agent to the time at which a move last took a profile of it.
-	profileMovedAt sync.Map
-	// written maps each add-on to the metav1.ObjectMeta of its AddonRollout as last stored.
-	written sync.Map
 }
 
 // pass is one reconcile of one add-on.
 type pass struct {
 	*Reconciler
+	ref  v1alpha1.AddonReference
 	kind addon.Kind
 	// addon is nil if it does not exist.
 	addon    v1alpha1.Addon
-	ref      v1alpha1.AddonReference
 	slot     string
 	settings *waves.Settings
-	// suspension says how to go on if a person holds the add-on.
-	suspension string
-	// contests are those of other slots, as far as dependencies need them.
-	contests map[string]*slots.Contest
+	// suspension says how to go on, if a person has suspended the add-on.
+	suspension  string
+	attachments extension.Attachments
+	// otherContests has the contests of the slots that the add-on depends on, by slot.
+	otherContests map[string]*slots.Contest
 
-	// record is the AddonRollout as it should be, and stored as it is, or nil.
-	record, stored *v1alpha1.AddonRollout
-	// badInput is why no new revision could be made, or nil.
+	// record is the AddonRollout as it should be. storedRecord is as the hub has it, or nil.
+	record, storedRecord *v1alpha1.AddonRollout
+	// badInput says why no new revision could be made, or is nil.
 	badInput *condition.State
-	fleet    fleet
-	// profiles are oldest first, and badProfiles has what is wrong with some, by name.
-	profiles    []*v1alpha1.AgentProfile
-	badProfiles map[string]string
-	retryAfter  time.Duration
+	// refusedAttachments says what is wrong with attachments that are left out, by name.
+	refusedAttachments map[string]string
+	fleet              fleet
+	// wakeAt is when the next pass is due, or zero.
+	wakeAt time.Time
 }
 
 // Reconcile brings an add-on's revision, ClusterAddons and status up to date.
@@ -90,60 +94,121 @@ func (r *Reconciler) Reconcile(ctx context.Context, ref v1alpha1.AddonReference)
 	if !known {
 		return ctrl.Result{}, nil
 	}
-	p, addon := &pass{Reconciler: r, kind: kind, ref: ref}, kind.New()
-	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, addon); err != nil {
-		r.inputs.Track(ref)
-		r.pacer.Note(ref, 0)
-		r.captures.Delete(ref)
-		r.Revisions.ForgetAddon(ref)
-		r.written.Delete(ref)
-		r.profileMovedAt.Delete(ref)
-		return reconcile.Finish(ctrl.Result{}, errors.WithStack(client.IgnoreNotFound(err)), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
+	p := &pass{
+		Reconciler:    r,
+		ref:           ref,
+		kind:          kind,
+		attachments:   extension.NoAttachments{},
+		otherContests: map[string]*slots.Contest{},
 	}
-	p.addon, p.slot, p.suspension = addon, kind.SlotOf(addon), pause.Suspension(addon)
-	p.settings, p.contests = waves.NewSettings(addon.GetAddonSpec().Rollout, ref, addon.GetAnnotations()), map[string]*slots.Contest{}
+
+	object := kind.New()
+	err := r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, object)
+	if apierrors.IsNotFound(err) {
+		r.forget(ref)
+		return p.finish(p.reportAddonGone(ctx))
+	}
+	if err != nil {
+		return ctrl.Result{}, errors.WithStack(err)
+	}
+
+	p.addon = object
+	p.slot = kind.SlotOf(object)
+	p.suspension = pause.Suspension(object)
+	p.settings = waves.NewSettings(object.GetAddonSpec().Rollout, ref, object.GetAnnotations())
 	switch {
-	case addon.GetDeletionTimestamp() != nil:
-		return p.finish(p.leave(ctx), p.readProfiles(ctx), p.writeProfileStatuses(ctx))
-	case reconcile.IsMoving(addon):
+	case p.isDeleted():
+		return p.finish(p.reconcileDelete(ctx), p.reportAddonGone(ctx))
+	case reconcile.IsMoving(object):
 		return ctrl.Result{}, nil
 	}
-	return p.finish(p.rollOut(ctx)...)
+	return p.finish(p.reconcileNormal(ctx))
 }
 
-// finish schedules the next pass by itself: a result is dropped beside an error, and
-// one cluster's lasting error must not stop a soak or a timeout.
+// reconcileNormal plans, stores the plan in the AddonRollout, and only then writes ClusterAddons.
+func (p *pass) reconcileNormal(ctx context.Context) error {
+	err := p.plan(ctx)
+	if errors.Is(err, errNamespaceBusy) {
+		return nil // The status must not answer for a spec whose sources have not been read.
+	}
+	if err != nil {
+		return kerrors.NewAggregate([]error{err, p.reportHubError(ctx, err)})
+	}
+
+	// A failure of one of these holds up none of the others.
+	return kerrors.NewAggregate([]error{
+		p.writeClusterAddons(ctx),
+		p.deleteUnusedRevisions(ctx),
+		p.writeStatus(ctx),
+		p.writeAttachmentStatus(ctx),
+		p.labelInputsForMove(ctx),
+	})
+}
+
+func (p *pass) plan(ctx context.Context) error {
+	if err := reconcile.SetFinalizer(ctx, p.Client, p.addon, true); err != nil {
+		return err
+	}
+	if err := p.readRecord(ctx); err != nil {
+		return err
+	}
+	if err := p.loadAttachments(ctx); err != nil {
+		return err
+	}
+	if err := p.makeRevision(ctx); err != nil {
+		return err
+	}
+	if err := p.planFleet(ctx); err != nil {
+		return err
+	}
+	return p.saveRecord(ctx)
+}
+
+func (p *pass) isDeleted() bool { return p.addon.GetDeletionTimestamp() != nil }
+
+func (p *pass) loadAttachments(ctx context.Context) error {
+	kindExtension, extended := p.Extensions[p.ref.Kind]
+	if !extended {
+		return nil
+	}
+	attachments, err := kindExtension.Load(ctx, p.ref)
+	if err != nil {
+		return err
+	}
+	p.attachments = attachments
+	return nil
+}
+
+// forget frees what is kept in memory for an add-on that is gone.
+func (r *Reconciler) forget(ref v1alpha1.AddonReference) {
+	r.inputs.Track(ref)
+	r.debouncer.Note(ref, 0)
+	r.captures.Delete(ref)
+	r.Revisions.ForgetAddon(ref)
+	if kindExtension, extended := r.Extensions[ref.Kind]; extended {
+		kindExtension.Forget(ref)
+	}
+}
+
+// wake asks for another pass at a time. The zero time asks for none.
+func (p *pass) wake(at time.Time) {
+	if at.IsZero() {
+		return
+	}
+	if p.wakeAt.IsZero() || at.Before(p.wakeAt) {
+		p.wakeAt = at
+	}
+}
+
+// finish queues the next pass itself. controller-runtime drops a result that comes with an
+// error, and one cluster's lasting error must not stop a soak or a timeout.
 func (p *pass) finish(errs ...error) (ctrl.Result, error) {
-	if p.retryAfter > 0 {
-		p.queue.AddAfter(p.ref, p.retryAfter)
+	if !p.wakeAt.IsZero() {
+		p.queue.AddAfter(p.ref, max(0, p.wakeAt.Sub(p.Clock.Now()))+time.Millisecond)
 	}
 	result, err := reconcile.Finish(ctrl.Result{}, errs...)
 	if result.RequeueAfter > 0 {
-		result.RequeueAfter += p.pacer.Delay(p.ref)
+		result.RequeueAfter += p.debouncer.Delay(p.ref)
 	}
 	return result, err
-}
-
-// wake asks for another pass at a time, which may be zero.
-func (p *pass) wake(at time.Time) {
-	if wait := max(0, time.Until(at)) + time.Millisecond; !at.IsZero() && (p.retryAfter == 0 || wait < p.retryAfter) {
-		p.retryAfter = wait
-	}
-}
-
-func (p *pass) rollOut(ctx context.Context) []error {
-	for _, phase := range []func(context.Context) error{p.addFinalizer, p.readRecord, p.readProfiles, p.makeRevision, p.planFleet, p.saveRecord} {
-		err := phase(ctx)
-		if errors.Is(err, errNamespaceBusy) {
-			return nil // The status must not answer for a spec whose sources have not been read.
-		}
-		if err != nil {
-			return []error{err, p.reportHubError(ctx, err)}
-		}
-	}
-	return []error{p.writeFleet(ctx), p.tidyRecord(ctx), p.writeStatus(ctx), p.writeProfileStatuses(ctx), p.labelInputsForMove(ctx)}
-}
-
-func (p *pass) addFinalizer(ctx context.Context) error {
-	return reconcile.SetFinalizer(ctx, p.Client, p.addon, true)
 }

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -14,94 +13,115 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
-	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
 
+// The AddonRollout is the record of an add-on's revisions and of its progress through the waves.
+
+// keptRevisions is how many of the newest revisions stay though no cluster uses them.
 const keptRevisions = 10
 
+// owner is the reference that ties an object's life to the add-on.
 func (p *pass) owner() metav1.OwnerReference {
-	return metav1.OwnerReference{APIVersion: v1alpha1.GroupVersion.String(), Kind: p.ref.Kind, Name: p.ref.Name, UID: p.addon.GetUID()}
+	return metav1.OwnerReference{
+		APIVersion: v1alpha1.GroupVersion.String(),
+		Kind:       p.ref.Kind,
+		Name:       p.ref.Name,
+		UID:        p.addon.GetUID(),
+	}
+}
+
+func recordKey(ref v1alpha1.AddonReference) client.ObjectKey {
+	return client.ObjectKey{Namespace: ref.Namespace, Name: names.AddonRollout(ref)}
 }
 
 func (p *pass) readRecord(ctx context.Context) error {
-	key := client.ObjectKey{Namespace: p.ref.Namespace, Name: names.AddonRollout(p.ref)}
+	key := recordKey(p.ref)
 	p.record = &v1alpha1.AddonRollout{}
-	switch err := p.Client.Get(ctx, key, p.record); {
-	case err == nil:
-		p.stored = p.record.DeepCopy()
+	err := p.Client.Get(ctx, key, p.record)
+	switch {
 	case apierrors.IsNotFound(err):
-		p.record.Namespace, p.record.Name, p.record.Spec.Addon = key.Namespace, key.Name, p.ref
+		p.record.Namespace = key.Namespace
+		p.record.Name = key.Name
+		p.record.Spec.Addon = p.ref
+	case err != nil:
+		return errors.Wrap(err, "reading the AddonRollout")
 	default:
-		return errors.Wrap(err, "reading the AddonRollout")
-	}
-	// An older record could hand a revision to a cluster that has been rolled back since.
-	lags, err := p.recordLags(ctx)
-	if err != nil {
-		return errors.Wrap(err, "reading the AddonRollout")
-	}
-	if lags {
-		return apierrors.NewConflict(v1alpha1.GroupVersion.WithResource("addonrollouts").GroupResource(), key.Name, errors.New("the cache is behind"))
+		// An older record could hand a revision to a cluster that has been rolled back since.
+		if err := p.Client.CheckCurrent(ctx, p.record); err != nil {
+			return errors.Wrap(err, "reading the AddonRollout")
+		}
+		p.storedRecord = p.record.DeepCopy()
 	}
 	p.record.OwnerReferences = []metav1.OwnerReference{p.owner()}
 	return nil
 }
 
-// recordLags reports whether the cache has yet to show our last write of the AddonRollout.
-func (p *pass) recordLags(ctx context.Context) (bool, error) {
-	loaded, _ := p.written.Load(p.ref)
-	last, _ := loaded.(metav1.ObjectMeta)
-	if last.UID != p.record.UID {
-		return false, nil
-	}
-	return inputs.CacheLags(ctx, p.Live, p.record, last.Generation)
+// historyIndex returns a revision's place in the history, oldest first, or -1.
+func (p *pass) historyIndex(revision string) int {
+	return slices.IndexFunc(p.record.Spec.History, func(entry v1alpha1.RevisionRecord) bool { return entry.Revision == revision })
 }
 
+// hasPassed reports whether a revision has ever passed every wave.
+func (p *pass) hasPassed(revision string) bool {
+	index := p.historyIndex(revision)
+	return index >= 0 && p.record.Spec.History[index].Passed
+}
+
+// activate makes a revision the current one, and the newest in the history.
 func (p *pass) activate(revision string) {
 	spec := &p.record.Spec
 	if spec.CurrentRevision == revision {
 		return
 	}
-	spec.CurrentRevision = revision
-	passed := slices.ContainsFunc(spec.History, func(old v1alpha1.RevisionRecord) bool { return old.Revision == revision && old.Passed })
+	entry := v1alpha1.RevisionRecord{Revision: revision, ActivatedAt: metav1.NewTime(p.Clock.Now()), Passed: p.hasPassed(revision)}
 	spec.History = slices.DeleteFunc(spec.History, func(old v1alpha1.RevisionRecord) bool { return old.Revision == revision })
-	spec.History = append(spec.History, v1alpha1.RevisionRecord{Revision: revision, ActivatedAt: metav1.Now(), Passed: passed})
+	spec.History = append(spec.History, entry)
+	spec.CurrentRevision = revision
 }
 
-func (p *pass) saveRecord(ctx context.Context) (err error) {
-	current, before := p.record.Spec.CurrentRevision, cmp.Or(p.stored, &v1alpha1.AddonRollout{}).Spec
-	switch {
-	case current == "" || equality.Semantic.DeepEqual(p.record, p.stored):
+func (p *pass) saveRecord(ctx context.Context) error {
+	current := p.record.Spec.CurrentRevision
+	if current == "" || equality.Semantic.DeepEqual(p.record, p.storedRecord) {
 		return nil
-	case p.stored == nil:
+	}
+
+	var before v1alpha1.AddonRollout
+	var err error
+	if p.storedRecord == nil {
 		err = p.Client.Create(ctx, p.record)
-	default:
+	} else {
+		before = *p.storedRecord
 		err = p.Client.Update(ctx, p.record)
 	}
 	if err != nil {
 		return errors.Wrap(err, "writing the AddonRollout")
 	}
-	p.stored = p.record.DeepCopy()
-	p.written.Store(p.ref, metav1.ObjectMeta{UID: p.record.UID, Generation: p.record.Generation})
-	if current != before.CurrentRevision {
-		p.Events.Eventf(p.addon, nil, corev1.EventTypeNormal, "NewRevision", "RollOut", "Rolling out revision %s", current)
+	p.storedRecord = p.record.DeepCopy()
+
+	if current != before.Spec.CurrentRevision {
+		p.Events.Eventf(p.addon, nil, corev1.EventTypeNormal, "NewRevision", eventAction, "Rolling out revision %s", current)
 	}
-	if p.record.Spec.LastGoodRevision != before.LastGoodRevision {
-		p.Events.Eventf(p.addon, nil, corev1.EventTypeNormal, "RolledOut", "RollOut", "Revision %s has passed every wave", current)
+	if p.record.Spec.LastGoodRevision != before.Spec.LastGoodRevision {
+		p.Events.Eventf(p.addon, nil, corev1.EventTypeNormal, "RolledOut", eventAction, "Revision %s has passed every wave", current)
 	}
 	return nil
 }
 
-// tidyRecord deletes old revisions that nothing uses.
-func (p *pass) tidyRecord(ctx context.Context) error {
+// deleteUnusedRevisions deletes the old revisions that nothing uses.
+func (p *pass) deleteUnusedRevisions(ctx context.Context) error {
 	spec := &p.record.Spec
-	var history []v1alpha1.RevisionRecord
-	for i, old := range spec.History {
-		if i >= len(spec.History)-keptRevisions || old.Revision == spec.LastGoodRevision || p.fleet.revisionsInUse.Has(old.Revision) {
-			history = append(history, old)
-		} else if err := p.Revisions.Delete(ctx, p.ref, old.Revision); err != nil {
+	var kept []v1alpha1.RevisionRecord
+	for i, entry := range spec.History {
+		isRecent := i >= len(spec.History)-keptRevisions
+		isUsed := entry.Revision == spec.LastGoodRevision || p.fleet.revisionsInUse.Has(entry.Revision)
+		if isRecent || isUsed {
+			kept = append(kept, entry)
+			continue
+		}
+		if err := p.Revisions.Delete(ctx, p.ref, entry.Revision); err != nil {
 			return err
 		}
 	}
-	spec.History = history
+	spec.History = kept
 	return p.saveRecord(ctx)
 }

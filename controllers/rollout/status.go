@@ -5,40 +5,46 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pkg/errors"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/extension"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
+// eventAction is the action of rollout's events.
+const eventAction = "RollOut"
+
 func (p *pass) writeStatus(ctx context.Context) error {
-	f := p.fleet
-	return p.updateStatus(ctx, p.state(), func(status *v1alpha1.AddonStatus) {
-		status.Revision = p.record.Spec.CurrentRevision
-		status.Rollout = v1alpha1.RolloutStatus{Wave: f.rollout.Wave, Updated: f.updated, LastGoodRevision: p.record.Spec.LastGoodRevision, Skipped: f.skipped.Notes()}
-		if progress := p.record.Spec.Progress; progress != nil {
-			status.Rollout.Failure = progress.Failure
-		}
-		status.Clusters = v1alpha1.ClusterCounts{
-			Selected:    f.won.Len() + f.lost.Len(),
-			Ready:       f.won.Count(condition.Ready),
-			Progressing: f.won.Count(condition.Progressing),
-			Failed:      f.won.Count(condition.Stalled),
-			Unknown:     f.won.Count(condition.Unknown),
-			Superseded:  f.lost.Len(),
-			Removing:    f.leaving.Len(),
-		}
-		status.NotReady, status.Superseded = slices.Concat(f.won, f.leaving).Notes(), f.lost.Notes()
-		status.Retained = f.retaining.Notes()
-		if agent, ok := p.addon.(*v1alpha1.NodeAgent); ok {
-			sumUpAgent(&agent.Status, f.installs)
-		}
-	})
+	before := p.addon.DeepCopyObject()
+	f := &p.fleet
+	status := p.addon.GetAddonStatus()
+	status.Revision = p.record.Spec.CurrentRevision
+	status.Rollout = v1alpha1.RolloutStatus{
+		Wave:             f.waves.Wave,
+		Updated:          f.updated,
+		LastGoodRevision: p.record.Spec.LastGoodRevision,
+		Skipped:          f.skipped.Notes(),
+	}
+	if progress := p.record.Spec.Progress; progress != nil {
+		status.Rollout.Failure = progress.Failure
+	}
+	status.Clusters = v1alpha1.ClusterCounts{
+		Selected:    f.won.Len() + f.lost.Len(),
+		Ready:       f.won.Count(condition.Ready),
+		Progressing: f.won.Count(condition.Progressing),
+		Failed:      f.won.Count(condition.Stalled),
+		Unknown:     f.won.Count(condition.Unknown),
+		Superseded:  f.lost.Len(),
+		Removing:    f.leaving.Len(),
+	}
+	status.NotReady = slices.Concat(f.won, f.leaving).Notes()
+	status.Superseded = f.lost.Notes()
+	status.Retained = f.retaining.Notes()
+	p.attachments.FillStatus(p.addon, f.installs)
+	return p.storeStatus(ctx, before, p.state())
 }
 
 // reportHubError shows why a pass could not get as far as the clusters.
@@ -46,90 +52,108 @@ func (p *pass) reportHubError(ctx context.Context, err error) error {
 	if !reconcile.IsFailure(err) {
 		return nil
 	}
-	return p.updateStatus(ctx, condition.Progressing.Because(v1alpha1.HubErrorReason, "Will try again: %s", err), func(*v1alpha1.AddonStatus) {})
+	return p.storeStatus(ctx, p.addon.DeepCopyObject(), condition.Progressing.Because(v1alpha1.HubErrorReason, "Will try again: %s", err))
 }
 
-func (p *pass) updateStatus(ctx context.Context, state condition.State, fill func(*v1alpha1.AddonStatus)) error {
+func (p *pass) storeStatus(ctx context.Context, before runtime.Object, state condition.State) error {
 	status := p.addon.GetAddonStatus()
-	before, whole := status.DeepCopy(), p.addon.DeepCopyObject()
-	status.ObservedGeneration, status.Slot = p.addon.GetGeneration(), p.slot
-	state.Set(&status.Conditions, p.addon.GetGeneration())
-	fill(status)
-	if equality.Semantic.DeepEqual(whole, p.addon) {
-		return nil
-	}
-	if err := p.Client.Status().Update(ctx, p.addon); err != nil {
-		return errors.Wrap(client.IgnoreNotFound(err), "writing the status")
-	}
-	if previous, _ := condition.Get(before.Conditions, before.ObservedGeneration); state.Phase == condition.Stalled && previous.Reason != state.Reason {
-		p.Events.Eventf(p.addon, nil, corev1.EventTypeWarning, state.Reason, "RollOut", "%s", state.Message)
-	}
-	return nil
+	status.ObservedGeneration = p.addon.GetGeneration()
+	status.Slot = p.slot
+	writer := reconcile.StatusWriter{Client: p.Client, Events: p.Events, Action: eventAction}
+	return writer.Write(ctx, reconcile.StatusUpdate{Before: before, Object: p.addon, Conditions: &status.Conditions, State: state})
 }
 
-// unfinished says what keeps the revision from being in effect: first what needs a person, or nil.
-func (p *pass) unfinished() *condition.State {
-	f := p.fleet
-	clusters, notReady := f.won.NotReady()
-	// These are about the add-on, though one cluster shows them first.
-	if i := slices.IndexFunc(f.won, func(c condition.ClusterState) bool {
-		return c.Reason == v1alpha1.WaitingForConfirmationReason || c.Reason == v1alpha1.DependencyCycleReason || c.Reason == v1alpha1.ClusterAheadReason
-	}); i >= 0 {
-		clusters.Reason = f.won[i].Reason
+func (p *pass) writeAttachmentStatus(ctx context.Context) error {
+	return p.attachments.WriteStatus(ctx, extension.Report{
+		Exists:     true,
+		Suspension: p.suspension,
+		BadInput:   p.badInput,
+		Refused:    p.refusedAttachments,
+		Installs:   p.fleet.installs,
+	})
+}
+
+// reportAddonGone tells the attachments that their add-on is missing or is being deleted.
+func (p *pass) reportAddonGone(ctx context.Context) error {
+	if err := p.loadAttachments(ctx); err != nil {
+		return err
 	}
-	switch whole := f.rollout.State; {
-	case whole != nil && (whole.Phase == condition.Stalled || clusters.Phase != condition.Stalled) && (f.unconfirmedRemoval == nil || whole.Phase == condition.Stalled):
-		return whole
+	return p.attachments.WriteStatus(ctx, extension.Report{Exists: false})
+}
+
+// state returns what the add-on's conditions are to say.
+func (p *pass) state() condition.State {
+	f := &p.fleet
+	revision := p.record.Spec.CurrentRevision
+	switch {
+	case p.isDeleted():
+		return f.leaving.Leaving(v1alpha1.DeletingReason)
+	case p.badInput != nil && revision == "":
+		return *p.badInput
+	case p.badInput != nil:
+		return p.badInput.Phase.Because(p.badInput.Reason, "Holding revision %s. %s", revision, p.badInput.Message)
+	case p.suspension != "":
+		return condition.Unknown.Because(v1alpha1.SuspendedReason,
+			"Held as it is, with %d of %d clusters ready: %s to go on", f.won.Count(condition.Ready), len(f.won), p.suspension)
+	}
+	if obstacle := f.obstacle(); obstacle != nil {
+		return *obstacle
+	}
+
+	switch {
+	case len(f.leaving) > 0:
+		return f.leaving.Leaving(v1alpha1.RemovingReason)
+	case len(f.won) > 0:
+		return condition.Ready.Because(v1alpha1.ReadyReason, "Revision %s is ready in %d of %d clusters%s",
+			revision, len(f.won)-len(f.skipped), len(f.won), p.reminders())
+	case len(f.lost) > 0:
+		return f.lost.AllSuperseded()
+	case f.declined > 0:
+		return condition.Ready.Because(v1alpha1.NotAcceleratedReason,
+			"It runs in none of its %d clusters: none has an agent with acceleratedCompute in slot %s. "+
+				"followAgent names a slot, and not the agent: kubectl get nodeagents -o wide shows them", f.declined, slots.FollowedBy(p.addon))
+	}
+	return condition.NothingSelected()
+}
+
+// obstacle says what keeps the revision from being in effect everywhere, or returns nil. What
+// needs a person comes first.
+func (f *fleet) obstacle() *condition.State {
+	clusters, notReady := f.won.NotReady()
+	// These reasons are about the add-on, though one cluster shows them first.
+	addonReasons := []string{v1alpha1.WaitingForConfirmationReason, v1alpha1.DependencyCycleReason, v1alpha1.ClusterAheadReason}
+	for _, cluster := range f.won {
+		if slices.Contains(addonReasons, cluster.Reason) {
+			clusters.Reason = cluster.Reason
+			break
+		}
+	}
+
+	rollout := f.waves.State
+	switch {
+	case rollout != nil && rollout.Phase == condition.Stalled:
+		return rollout
 	case f.unconfirmedRemoval != nil:
 		return f.unconfirmedRemoval
+	case rollout != nil && clusters.Phase != condition.Stalled:
+		return rollout
 	case notReady:
 		return &clusters
 	}
 	return nil
 }
 
-// byHand reminds of what people have set and may forget.
-func (p *pass) byHand() (notes string) {
+// reminders names what people have set by hand, and may forget.
+func (p *pass) reminders() string {
+	var notes string
 	if len(p.fleet.skipped) > 0 {
-		notes = ". The others are pinned: see status.rollout.skipped"
+		notes += ". The others are pinned: see status.rollout.skipped"
 	}
-	if retaining := p.fleet.retaining; len(retaining) > 0 {
-		notes += fmt.Sprintf(". Objects are retained in %d of its clusters: see status.retained", len(retaining))
+	if len(p.fleet.retaining) > 0 {
+		notes += fmt.Sprintf(". Objects are retained in %d of its clusters: see status.retained", len(p.fleet.retaining))
 	}
-	if p.wantedRevision() != "" {
+	if p.requestedRevision() != "" {
 		notes += ". The spec is set aside until you remove the annotation " + v1alpha1.UseRevisionAnnotation
 	}
 	return notes
-}
-
-func (p *pass) state() condition.State {
-	f, revision := p.fleet, p.record.Spec.CurrentRevision
-	if p.addon.GetDeletionTimestamp() != nil {
-		return f.leaving.Leaving(v1alpha1.DeletingReason)
-	}
-	if p.badInput != nil {
-		if revision == "" {
-			return *p.badInput
-		}
-		return p.badInput.Phase.Because(p.badInput.Reason, "Holding revision %s. %s", revision, p.badInput.Message)
-	}
-	if p.suspension != "" {
-		return condition.Unknown.Because(v1alpha1.SuspendedReason,
-			"Held as it is, with %d of %d clusters ready: %s to go on", f.won.Count(condition.Ready), len(f.won), p.suspension)
-	}
-	if state := p.unfinished(); state != nil {
-		return *state
-	}
-	switch {
-	case len(f.leaving) > 0:
-		return f.leaving.Leaving(v1alpha1.RemovingReason)
-	case len(f.won) > 0:
-		return condition.Ready.Because(v1alpha1.ReadyReason, "Revision %s is ready in %d of %d clusters%s", revision, len(f.won)-len(f.skipped), len(f.won), p.byHand())
-	case len(f.lost) > 0:
-		return f.lost.AllSuperseded()
-	case f.declined > 0:
-		return condition.Ready.Because(v1alpha1.NotAcceleratedReason,
-			"It runs in none of its %d clusters: none has an agent with acceleratedCompute in slot %s. followAgent names a slot, and not the agent: kubectl get nodeagents -o wide shows them", f.declined, slots.FollowedBy(p.addon))
-	}
-	return condition.NothingSelected()
 }

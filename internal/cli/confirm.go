@@ -67,7 +67,7 @@ func confirmDeletion(ctx context.Context, s *steering, name, cluster string) err
 				s.warn("%s will be deleted in Cluster %s. It was retained because %s", object, key, object.Reason)
 				words = append(words, object.DeleteWord())
 				matches++
-			case settings.Says(v1alpha1.ConfirmAnnotation, object.DeleteWord()):
+			case settings.HasToken(v1alpha1.ConfirmAnnotation, object.DeleteWord()):
 				stillDue = append(stillDue, object.DeleteWord())
 			}
 		}

@@ -147,7 +147,7 @@ func (p Program) approveWave() *cobra.Command {
 			return errors.Errorf("the current revision is %s, so nothing was approved", cmp.Or(current, "yet to be made"))
 		}
 		next := slices.IndexFunc(settings.Waves, func(w v1alpha1.Wave) bool {
-			return w.RequireApproval && (w.Name == wave || wave == "" && !settings.Says(v1alpha1.ApproveAnnotation, current, current+"/"+w.Name))
+			return w.RequireApproval && (w.Name == wave || wave == "" && !settings.HasToken(v1alpha1.ApproveAnnotation, current, current+"/"+w.Name))
 		})
 		switch {
 		case next < 0 && wave != "":
@@ -158,7 +158,7 @@ func (p Program) approveWave() *cobra.Command {
 			return s.say(ctx, v1alpha1.ApproveAnnotation, &current, "approved: revision %s, in every wave", current)
 		}
 		name := settings.Waves[next].Name
-		return s.say(ctx, v1alpha1.ApproveAnnotation, new(settings.With(v1alpha1.ApproveAnnotation, current+"/"+name)), "approved: revision %s, in wave %s", current, name)
+		return s.say(ctx, v1alpha1.ApproveAnnotation, new(settings.WithToken(v1alpha1.ApproveAnnotation, current+"/"+name)), "approved: revision %s, in wave %s", current, name)
 	})
 	command.Flags().StringVar(&wave, "wave", "", "The wave to approve")
 	command.Flags().BoolVar(&all, "all-waves", false, "Approve every wave")

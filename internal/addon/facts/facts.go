@@ -139,7 +139,7 @@ func (g Gatherer) addMachines(ctx context.Context, needs addon.Needs, facts *add
 		if err != nil {
 			return err
 		}
-		facts.Hosts = hosts.ByNode(facts.Machines)
+		facts.Hosts = hosts.byNode(facts.Machines)
 	}
 	return nil
 }

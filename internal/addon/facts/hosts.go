@@ -64,8 +64,8 @@ func ListBareMetalHosts(ctx context.Context, live client.Reader, namespace strin
 	return hosts, nil
 }
 
-// ByNode returns the host of each Machine, by the name of its Node.
-func (h BareMetalHosts) ByNode(machines map[string]*clusterv1.Machine) map[string]addon.Host {
+// byNode returns the host of each Machine, by the name of its Node.
+func (h BareMetalHosts) byNode(machines map[string]*clusterv1.Machine) map[string]addon.Host {
 	hosts := map[string]addon.Host{}
 	for node, machine := range machines {
 		infrastructure := machine.Spec.InfrastructureRef

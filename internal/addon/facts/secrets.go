@@ -71,7 +71,8 @@ func (g Gatherer) readNodeSecrets(ctx context.Context, addonNamespace string, wa
 
 // readNodeSecret holds the rule for which Secrets a node may name. A node can steer a template
 // through its labels, so a name from a template finds only a Secret that is labelled for this use.
-func (g Gatherer) readNodeSecret(ctx context.Context, secret addon.NodeSecret, source inputs.Source) (data addon.SecretData, usable bool, err error) {
+// It reports whether the Secret may be used.
+func (g Gatherer) readNodeSecret(ctx context.Context, secret addon.NodeSecret, source inputs.Source) (addon.SecretData, bool, error) {
 	metadata, err := g.Secrets.Metadata(ctx, source.Kind, source.ObjectKey)
 	if err != nil {
 		return nil, false, err
@@ -79,7 +80,7 @@ func (g Gatherer) readNodeSecret(ctx context.Context, secret addon.NodeSecret, s
 	if !secret.OfHost && !IsSensorCredential(metadata.Labels) {
 		return nil, false, nil
 	}
-	data, err = g.Secrets.Data(ctx, source.Kind, source.ObjectKey)
+	data, err := g.Secrets.Data(ctx, source.Kind, source.ObjectKey)
 	return data, true, err
 }
 

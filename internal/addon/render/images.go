@@ -42,22 +42,25 @@ func mirrored(image string, mirrors []v1alpha1.ImageMirror) string {
 	if err != nil {
 		return image
 	}
-	best, longest := image, -1
+	best := image
+	longestMatch := -1
 	for _, mirror := range mirrors {
 		from := strings.TrimRight(mirror.From, "/")
-		length := len(from)
+		matchLength := len(from)
 		if from == anyRegistry {
-			from, length = reference.Domain(parsed), 0
+			from = reference.Domain(parsed)
+			matchLength = 0
 		}
-		if length > longest && strings.HasPrefix(parsed.Name()+"/", from+"/") {
-			best, longest = strings.TrimRight(mirror.To, "/")+strings.TrimPrefix(parsed.String(), from), length
+		if matchLength > longestMatch && strings.HasPrefix(parsed.Name()+"/", from+"/") {
+			best = strings.TrimRight(mirror.To, "/") + strings.TrimPrefix(parsed.String(), from)
+			longestMatch = matchLength
 		}
 	}
 	return best
 }
 
-// applyImages points every pod at the mirrors, and adds the pull secrets to it
-// and to its namespace.
+// applyImages points every pod at the mirrors and the pull secrets. It returns the objects with
+// a copy of each pull secret for every namespace that has a pod.
 func (p *Plan) applyImages(objects []*unstructured.Unstructured, facts addon.Facts) ([]*unstructured.Unstructured, error) {
 	var namespaces []string
 	for _, object := range objects {
@@ -66,31 +69,44 @@ func (p *Plan) applyImages(objects []*unstructured.Unstructured, facts addon.Fac
 			continue
 		}
 		namespaces = appendNew(namespaces, cmp.Or(object.GetNamespace(), p.Settings.TargetNamespace))
-		for _, container := range fieldref.Containers(pod) {
-			if image, ok := container["image"].(string); ok {
-				container["image"] = mirrored(image, p.Settings.Images.Mirrors)
-			}
-		}
-		for _, secret := range p.Settings.Images.PullSecrets {
-			listed, _ := pod["imagePullSecrets"].([]any)
-			entry := map[string]any{"name": names.PullSecret(facts.Slot, secret.Name)}
-			if !slices.ContainsFunc(listed, func(other any) bool { return reflect.DeepEqual(other, entry) }) {
-				pod["imagePullSecrets"] = append(listed, entry)
-			}
-		}
+		p.applyImagesToPod(pod, facts.Slot)
 	}
+
 	for _, source := range p.Needs.PullSecrets {
 		config := facts.Secrets[source][corev1.DockerConfigJsonKey]
 		if !json.Valid(config) {
 			return nil, errors.Errorf("pullSecrets: Secret %s must hold JSON under the key %s", source, corev1.DockerConfigJsonKey)
 		}
 		for _, namespace := range namespaces {
-			objects = append(objects, &unstructured.Unstructured{Object: map[string]any{
-				"apiVersion": "v1", "kind": "Secret", "type": string(corev1.SecretTypeDockerConfigJson),
-				"metadata": map[string]any{"namespace": namespace, "name": names.PullSecret(facts.Slot, source)},
-				"data":     map[string]any{corev1.DockerConfigJsonKey: base64.StdEncoding.EncodeToString(config)},
-			}})
+			objects = append(objects, pullSecret(namespace, names.PullSecret(facts.Slot, source), config))
 		}
 	}
 	return objects, nil
+}
+
+// applyImagesToPod works on an unstructured pod spec, so that it keeps fields that this build does not know.
+func (p *Plan) applyImagesToPod(pod map[string]any, slot string) {
+	for _, container := range fieldref.Containers(pod) {
+		if image, ok := container["image"].(string); ok {
+			container["image"] = mirrored(image, p.Settings.Images.Mirrors)
+		}
+	}
+	for _, secret := range p.Settings.Images.PullSecrets {
+		listed, _ := pod["imagePullSecrets"].([]any)
+		entry := map[string]any{"name": names.PullSecret(slot, secret.Name)}
+		isListed := slices.ContainsFunc(listed, func(other any) bool { return reflect.DeepEqual(other, entry) })
+		if !isListed {
+			pod["imagePullSecrets"] = append(listed, entry)
+		}
+	}
+}
+
+func pullSecret(namespace, name string, dockerConfig []byte) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "v1",
+		"kind":       "Secret",
+		"type":       string(corev1.SecretTypeDockerConfigJson),
+		"metadata":   map[string]any{"namespace": namespace, "name": name},
+		"data":       map[string]any{corev1.DockerConfigJsonKey: base64.StdEncoding.EncodeToString(dockerConfig)},
+	}}
 }

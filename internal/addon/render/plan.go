@@ -49,7 +49,14 @@ func NewPlan(kind addon.Kind, snapshot *revision.Snapshot, cluster metav1.Object
 			return nil, err
 		}
 	}
-	plan := &Plan{Settings: *renderer.GetDeliverySettings(), Needs: needsOf(renderer), Overrides: joinIndexes(matching), renderer: renderer, snapshot: snapshot}
+
+	plan := &Plan{
+		Settings:  *renderer.GetDeliverySettings(),
+		Needs:     needsOf(renderer),
+		Overrides: joinIndexes(matching),
+		renderer:  renderer,
+		snapshot:  snapshot,
+	}
 	for _, profile := range snapshot.Profiles {
 		if selection.Matches(&profile.ClusterSelector, cluster.GetLabels()) {
 			plan.profiles = append(plan.profiles, profile)
@@ -60,7 +67,7 @@ func NewPlan(kind addon.Kind, snapshot *revision.Snapshot, cluster metav1.Object
 	return plan, nil
 }
 
-// AcceleratedCompute returns that setting of a revision for a Cluster. Rollout
+// AcceleratedCompute returns a revision's setting acceleratedCompute for a Cluster. Rollout
 // asks for every Cluster, and a whole Plan would cost too much.
 func AcceleratedCompute(snapshot *revision.Snapshot, cluster metav1.Object) bool {
 	var settings struct {
@@ -76,22 +83,29 @@ func AcceleratedCompute(snapshot *revision.Snapshot, cluster metav1.Object) bool
 }
 
 // Confidential reports whether any object may hold what came from a Secret,
-// and not only the Secrets among them.
+// and not only the objects that are Secrets.
 func (p *Plan) Confidential() bool {
 	return slices.ContainsFunc(p.Needs.Sources, func(source v1alpha1.SourceReference) bool { return source.Kind == v1alpha1.SourceSecret })
 }
 
 // NodeSecrets names the Secrets that these facts call for.
 func (p *Plan) NodeSecrets(facts addon.Facts) []addon.NodeSecret {
-	if namer, ok := p.renderer.(addon.NodeSecretNamer); ok && (p.Needs.LabelledSecrets || p.Needs.Hosts) {
-		return namer.NodeSecrets(facts)
+	namer, canName := p.renderer.(addon.NodeSecretNamer)
+	needsAny := p.Needs.LabelledSecrets || p.Needs.Hosts
+	if !canName || !needsAny {
+		return nil
 	}
-	return nil
+	return namer.NodeSecrets(facts)
 }
 
 // Render returns the objects to deliver.
 func (p *Plan) Render(facts addon.Facts) ([]*unstructured.Unstructured, addon.Extras, error) {
-	out, err := p.renderer.Render(addon.Input{Facts: facts, RenderVersion: p.snapshot.RenderVersion, Sources: sourcesOf(p.snapshot), Profiles: p.profiles})
+	out, err := p.renderer.Render(addon.Input{
+		Facts:         facts,
+		RenderVersion: p.snapshot.RenderVersion,
+		Sources:       sourcesOf(p.snapshot),
+		Profiles:      p.profiles,
+	})
 	if err != nil {
 		return nil, addon.Extras{}, err
 	}
@@ -125,7 +139,7 @@ func normalize(object *unstructured.Unstructured) {
 			delete(object.Object, "rules")
 		}
 	case "Secret":
-		// The server moves stringData into data, where we would own nothing.
+		// The server moves stringData into data, where Fleetwright would own no field.
 		plain, _, _ := unstructured.NestedStringMap(object.Object, "stringData")
 		delete(object.Object, "stringData")
 		if object.Object["data"] == nil {

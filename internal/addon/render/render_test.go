@@ -17,11 +17,8 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/agent"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/bundle"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/cni"
+	"github.com/fleetwright/fleetwright/internal/addon/kinds"
 	"github.com/fleetwright/fleetwright/internal/addon/kinds/dcgm"
-	"github.com/fleetwright/fleetwright/internal/addon/kinds/nodemetrics"
 	"github.com/fleetwright/fleetwright/internal/addon/revision"
 	"github.com/fleetwright/fleetwright/internal/addon/template"
 )
@@ -46,7 +43,7 @@ type example struct {
 func parseExample(g Gomega, text string) (example, addon.Kind, v1alpha1.Addon) {
 	var e example
 	g.Expect(yaml.UnmarshalStrict([]byte(text), &e)).To(Succeed())
-	kind := map[string]addon.Kind{"NodeAgent": agent.Kind(), "ManifestBundle": bundle.Kind(), "DCGMExporter": dcgm.Kind(spokeImage), "CNIPluginSet": cni.Kind(spokeImage), "NodeMetricsSet": nodemetrics.Kind(spokeImage)}[e.Kind]
+	kind, _ := addon.FindKind(kinds.All(spokeImage), e.Kind)
 	addon := kind.New()
 	object, err := yaml.Marshal(map[string]any{"metadata": map[string]any{"namespace": "team", "name": "example"}, "spec": e.Spec})
 	g.Expect(err).NotTo(HaveOccurred())

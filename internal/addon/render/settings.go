@@ -28,7 +28,8 @@ func newRenderer(kind addon.Kind, settings []byte, overrides ...v1alpha1.Overrid
 			return nil, errMergesTooLarge
 		}
 		var err error
-		if settings, err = jsonpatch.MergePatch(settings, override.Patch.Raw); err != nil {
+		settings, err = jsonpatch.MergePatch(settings, override.Patch.Raw)
+		if err != nil {
 			return nil, errors.New("it is not a JSON merge patch")
 		}
 	}
@@ -49,8 +50,8 @@ func newRenderer(kind addon.Kind, settings []byte, overrides ...v1alpha1.Overrid
 }
 
 // resolve returns the add-on's settings with every default filled in.
-func resolve(kind addon.Kind, addon v1alpha1.Addon) (addon.Renderer, json.RawMessage, error) {
-	written, err := json.Marshal(addon.GetSettings())
+func resolve(kind addon.Kind, object v1alpha1.Addon) (addon.Renderer, json.RawMessage, error) {
+	written, err := json.Marshal(object.GetSettings())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -65,10 +66,11 @@ func resolve(kind addon.Kind, addon v1alpha1.Addon) (addon.Renderer, json.RawMes
 // validate repeats some rules of the CRDs, because overrides do not pass through them.
 func validate(renderer addon.Renderer, managerNamespace string, path *field.Path) field.ErrorList {
 	settings := renderer.GetDeliverySettings()
-	namespace, at := settings.TargetNamespace, path.Child("targetNamespace")
-	errs := addon.Invalid(at, namespace, validation.IsDNS1123Label(namespace))
+	namespace := settings.TargetNamespace
+	namespacePath := path.Child("targetNamespace")
+	errs := addon.Invalid(namespacePath, namespace, validation.IsDNS1123Label(namespace))
 	if namespace == managerNamespace || namespace == v1alpha1.DefaultManagerNamespace {
-		errs = append(errs, field.Invalid(at, namespace, "must not be the manager's namespace, because a hub may manage itself"))
+		errs = append(errs, field.Invalid(namespacePath, namespace, "must not be the manager's namespace, because a hub may manage itself"))
 	}
 	errs = append(errs, addon.OneOf(path.Child("adopt"), settings.Adopt, v1alpha1.AdoptNever, v1alpha1.AdoptIfIdentical, v1alpha1.AdoptAlways)...)
 	errs = append(errs, addon.OneOf(path.Child("recreate"), settings.Recreate, v1alpha1.RecreateNever, v1alpha1.RecreateOnImmutableChange)...)

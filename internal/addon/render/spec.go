@@ -16,59 +16,79 @@ import (
 
 // Spec is an add-on's spec that has passed Check.
 type Spec struct {
-	// Sources and Secrets are those that any cluster may need.
+	// Sources and Secrets name the inputs that any cluster may need.
 	Sources []v1alpha1.SourceReference
 	Secrets []string
 	// LabelledSecrets is true if any Secret that is labelled for sensors may be needed too.
 	LabelledSecrets bool
 
 	snapshot revision.Snapshot
-	// variants are the plain settings, and those with each override on top.
+	// variants are the plain settings, and the settings with each override on top.
 	variants []addon.Renderer
 }
 
 // Check validates an add-on. Admission and rollout both call it, so an add-on
 // that got past a webhook that was down is still refused.
-func Check(kind addon.Kind, addon v1alpha1.Addon, managerNamespace string) (*Spec, field.ErrorList) {
-	path, overrides := field.NewPath("spec"), addon.GetAddonSpec().Overrides
-	base, settings, err := resolve(kind, addon)
+func Check(kind addon.Kind, object v1alpha1.Addon, managerNamespace string) (*Spec, field.ErrorList) {
+	path := field.NewPath("spec")
+	overridesPath := path.Child("overrides")
+	overrides := object.GetAddonSpec().Overrides
+	base, settings, err := resolve(kind, object)
 	if err != nil {
 		return nil, field.ErrorList{field.InternalError(path, err)}
 	}
-	errs := slices.Concat(selection.Validate(addon, managerNamespace), waves.Validate(addon.GetAddonSpec(), kind.SlotOf(addon)), validate(base, managerNamespace, path))
-	errs = append(errs, checkOverrideWork(settings, overrides, path.Child("overrides"))...)
+	errs := slices.Concat(
+		selection.Validate(object, managerNamespace),
+		waves.Validate(object.GetAddonSpec(), kind.SlotOf(object)),
+		validate(base, managerNamespace, path),
+		checkOverrideWork(settings, overrides, overridesPath),
+	)
 	if len(errs) > 0 {
 		return nil, errs
 	}
+
 	spec := &Spec{snapshot: revision.Snapshot{
-		Format: revision.Format, Kind: kind.Name, RenderVersion: kind.RenderVersion, Settings: settings, Overrides: overrides,
+		Format:        revision.Format,
+		Kind:          kind.Name,
+		RenderVersion: kind.RenderVersion,
+		Settings:      settings,
+		Overrides:     overrides,
 	}}
 	spec.add(base)
-	for i, override := range overrides {
-		at := path.Child("overrides").Index(i)
-		errs = append(errs, validateOverrideScope(override, at)...)
-		variant, err := newRenderer(kind, settings, override)
-		if err != nil {
-			errs = append(errs, field.Invalid(at.Child("patch"), field.OmitValueType{}, err.Error()))
-			continue
-		}
-		invalid := validate(variant, managerNamespace, at.Child("patch"))
-		errs = append(errs, invalid...)
-		if len(invalid) == 0 {
-			spec.add(variant)
-		}
-		if len(spec.Sources)+len(spec.Secrets) > maxInputs {
-			return nil, tooManyInputs(at)
-		}
-	}
-	reachesOtherNamespaces := addon.GetClusterSelection().NamespaceSelector != nil
+	errs = spec.addOverrides(kind, managerNamespace, overridesPath)
+
+	reachesOtherNamespaces := object.GetClusterSelection().NamespaceSelector != nil
 	if len(errs) == 0 && reachesOtherNamespaces {
-		errs = validateOverrideSecrets(kind, &spec.snapshot, path.Child("overrides"))
+		errs = validateOverrideSecrets(kind, &spec.snapshot, overridesPath)
 	}
 	if len(errs) > 0 {
 		return nil, errs
 	}
 	return spec, nil
+}
+
+// addOverrides validates the settings with each override on top, and adds them as variants.
+func (s *Spec) addOverrides(kind addon.Kind, managerNamespace string, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	for i, override := range s.snapshot.Overrides {
+		errs = append(errs, validateOverrideScope(override, path.Index(i))...)
+		patchPath := path.Index(i).Child("patch")
+		variant, err := newRenderer(kind, s.snapshot.Settings, override)
+		if err != nil {
+			errs = append(errs, field.Invalid(patchPath, field.OmitValueType{}, err.Error()))
+			continue
+		}
+
+		invalid := validate(variant, managerNamespace, patchPath)
+		errs = append(errs, invalid...)
+		if len(invalid) == 0 {
+			s.add(variant)
+		}
+		if len(s.Sources)+len(s.Secrets) > maxInputs {
+			return tooManyInputs(path.Index(i))
+		}
+	}
+	return errs
 }
 
 func (s *Spec) add(variant addon.Renderer) {
@@ -98,15 +118,18 @@ func appendNew[T comparable](list []T, items ...T) []T {
 	return list
 }
 
-// CheckProfile reports why a profile fits neither the plain settings nor those
-// with any one override. Where it fits only some, the other clusters say so.
+// CheckProfile reports why a profile fits none of the variants. If it fits only some, the
+// clusters with the other variants report that.
 func (s *Spec) CheckProfile(profile *v1alpha1.AgentProfile) field.ErrorList {
 	var errs field.ErrorList
 	for _, variant := range slices.Backward(s.variants) {
-		if checker, ok := variant.(addon.ProfileChecker); ok {
-			if errs = checker.CheckProfile(profile.Spec.ProfileSettings, field.NewPath("spec")); len(errs) == 0 {
-				break
-			}
+		checker, takesProfiles := variant.(addon.ProfileChecker)
+		if !takesProfiles {
+			continue
+		}
+		errs = checker.CheckProfile(profile.Spec.ProfileSettings, field.NewPath("spec"))
+		if len(errs) == 0 {
+			return nil
 		}
 	}
 	return errs
@@ -115,9 +138,12 @@ func (s *Spec) CheckProfile(profile *v1alpha1.AgentProfile) field.ErrorList {
 // SourceData is the content of a ConfigMap or Secret.
 type SourceData map[string][]byte
 
+// SourceContent has the data of each source.
+type SourceContent map[v1alpha1.SourceReference]SourceData
+
 // Capture makes a revision from the spec, the content of its Sources and its
 // profiles, oldest first. The current revision may be nil.
-func (s *Spec) Capture(content map[v1alpha1.SourceReference]SourceData, profiles []addon.Profile, current *revision.Snapshot) (*revision.Snapshot, error) {
+func (s *Spec) Capture(content SourceContent, profiles []addon.Profile, current *revision.Snapshot) (*revision.Snapshot, error) {
 	snapshot := s.snapshot
 	snapshot.Profiles = profiles
 	var parser manifest.Parser
@@ -139,11 +165,12 @@ func (s *Spec) Capture(content map[v1alpha1.SourceReference]SourceData, profiles
 	return &snapshot, nil
 }
 
-// checkNoKeyEmptied refuses what a failed "helm template > file" leaves behind. The keys that hold objects now are sorted.
-func checkNoKeyEmptied(data SourceData, heldObjects, holdObjects []string) error {
-	for _, key := range heldObjects {
+// checkNoKeyEmptied refuses what a failed "helm template > file" leaves behind. keysBefore and
+// keysNow are the keys with objects in them, sorted.
+func checkNoKeyEmptied(data SourceData, keysBefore, keysNow []string) error {
+	for _, key := range keysBefore {
 		_, present := data[key]
-		_, holds := slices.BinarySearch(holdObjects, key)
+		_, holds := slices.BinarySearch(keysNow, key)
 		if present && !holds {
 			return errors.Errorf("key %s has been emptied: to remove what it delivered, delete the key", key)
 		}
@@ -155,8 +182,10 @@ func keysOf(snapshot *revision.Snapshot, source v1alpha1.SourceReference) []stri
 	if snapshot == nil {
 		return nil
 	}
-	if i := slices.IndexFunc(snapshot.Sources, func(stored revision.Source) bool { return stored.SourceReference == source }); i >= 0 {
-		return snapshot.Sources[i].Keys
+	for _, stored := range snapshot.Sources {
+		if stored.SourceReference == source {
+			return stored.Keys
+		}
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"github.com/pkg/errors"
 
@@ -45,6 +46,11 @@ type Snapshot struct {
 type Source struct {
 	v1alpha1.SourceReference
 	manifest.Parsed
+}
+
+// HasProfile reports whether the snapshot has a profile of this name.
+func (s *Snapshot) HasProfile(name string) bool {
+	return slices.ContainsFunc(s.Profiles, func(profile addon.Profile) bool { return profile.Name == name })
 }
 
 // Size returns about the bytes of the snapshot's JSON, without encoding it.

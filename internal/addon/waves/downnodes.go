@@ -10,23 +10,26 @@ import (
 // NoNetworkPlugin is in the message of a Node that is not Ready for want of a CNI plugin.
 const NoNetworkPlugin = "NetworkPluginNotReady"
 
-// AlreadyDown names the nodes whose failure no add-on is to answer for: those that
-// were down before the change or, with no change, all that are down. A node that
-// waits for its network plugin is not among them, since the add-on may be that
-// plugin. Neither is any node of a cluster in which none is up.
+// AlreadyDown names the nodes whose failure no add-on is to answer for. They are the nodes that
+// were down before the change or, with no change, all nodes that are down.
+//
+// A node that waits for its network plugin is not among them, since the add-on may be that
+// plugin. Neither is any node of a cluster in which no node is up.
 func AlreadyDown(nodes []*corev1.Node, change *v1alpha1.Change) sets.Set[string] {
-	down, anyUp := sets.New[string](), false
+	down := sets.New[string]()
+	anyUp := false
 	for _, node := range nodes {
 		for _, condition := range node.Status.Conditions {
 			if condition.Type != corev1.NodeReady {
 				continue
 			}
-			isUp := condition.Status == corev1.ConditionTrue
-			isOlder := change == nil || condition.LastTransitionTime.Before(&change.UnsettledSince)
-			if !isUp && isOlder && condition.Message != NoNetworkPlugin {
+			wasBeforeChange := change == nil || condition.LastTransitionTime.Before(&change.UnsettledSince)
+			switch {
+			case condition.Status == corev1.ConditionTrue:
+				anyUp = true
+			case wasBeforeChange && condition.Message != NoNetworkPlugin:
 				down.Insert(node.Name)
 			}
-			anyUp = anyUp || isUp
 		}
 	}
 	if !anyUp {

@@ -1,6 +1,7 @@
 package waves
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -10,45 +11,73 @@ import (
 // Member is a cluster in which the add-on has won the slot.
 type Member struct {
 	Name string
+	// Wave is the index of its wave.
 	Wave int
-	// Revision is the one of this add-on's that it has been given, or is empty.
+	// Revision is the revision of this add-on that the cluster has been given, or is empty.
 	Revision string
-	// Unproven is true if that came after the last good one.
+	// Unproven is true if Revision came after the last good revision.
 	Unproven bool
-	// First is true until anything in the slot has been ready there, and Booting until it has a control plane.
-	First, Booting bool
-	// Change is set while its nodes are watched. CanRevert is true if what it had before is still to be had.
-	Change    *v1alpha1.Change
+	// FirstInstall is true until anything in the slot has been ready in the cluster.
+	FirstInstall bool
+	// Booting is true until the cluster has a control plane.
+	Booting bool
+	// Change is set while the cluster's nodes are watched.
+	Change *v1alpha1.Change
+	// CanRevert is true if the add-on that the cluster had before Change still exists.
 	CanRevert bool
-
-	// Report is what delivery says of its present spec, and has no phase until then.
-	Report condition.State
-	// Applied is true once all objects of its revision have been written, and Touched from the first.
-	Applied, Touched bool
-	// HoldsAnother is true while it has objects, or parts of them, from another revision.
-	HoldsAnother bool
-	// RolledBackAt is when it was given its revision in order to go back to it, or is zero.
+	// RolledBackAt is when the cluster was given Revision as a rollback, or is zero.
 	RolledBackAt time.Time
-	Nodes        *v1alpha1.NodeReport
-	// Unreachable is the last that delivery said, of whichever spec, if it could not get there.
+
+	// Report, WaitingFor and Nodes are delivery's answer to the ClusterAddon's present
+	// spec. They are empty until it has answered.
+	Report     condition.State
+	WaitingFor v1alpha1.DeliveryWait
+	Nodes      *v1alpha1.NodeReport
+	// Touched is true once an object of Revision has been written, and Applied once all have.
+	Touched, Applied bool
+	// HasOtherRevision is true while the cluster has objects, or parts of them, from another revision.
+	HasOtherRevision bool
+	// Unreachable says why delivery last could not get to the cluster, whichever spec it had then.
 	Unreachable *condition.State
 
-	// Held is a pause or a freeze, Pin the revision that a person wants there, and Blocked a dependency that it waits for.
-	Held, Blocked *condition.State
-	Pin           *string
+	// Paused is set if the Cluster is paused or frozen.
+	Paused *condition.State
+	// UnmetDependency is set while the add-on waits there for a slot in its dependsOn.
+	UnmetDependency *condition.State
+	// Pin is the revision at which a person holds the cluster.
+	Pin *string
+}
+
+func (m *Member) isReady() bool { return m.Report.Phase == condition.Ready }
+
+// hasReport reports whether delivery has answered the present spec at all.
+func (m *Member) hasReport() bool { return m.Report.Phase != 0 }
+
+// hasBeenLookedAt reports whether that answer comes from a try at the cluster itself.
+func (m *Member) hasBeenLookedAt() bool {
+	return m.hasReport() && m.WaitingFor != v1alpha1.WaitingForFirstConnection
+}
+
+// skipReason says why the waves pass the member by, or returns nil. A first install is not
+// skipped for being unreachable: it is what makes delivery try the cluster at all.
+func (m *Member) skipReason() *condition.State {
+	if m.FirstInstall {
+		return cmp.Or(m.Paused, m.UnmetDependency)
+	}
+	return cmp.Or(m.Paused, m.Unreachable, m.UnmetDependency)
 }
 
 // Move is what is done to a member's revision.
 type Move int
 
 const (
-	// Stay leaves it.
+	// Stay leaves the revision as it is.
 	Stay Move = iota
-	// Give hands it a revision that is not on trial.
+	// Give assigns a revision that is not on trial.
 	Give
-	// Start hands it one, and has its nodes watched from now.
+	// Start assigns a revision, and has the cluster's nodes watched from now on.
 	Start
-	// Revert puts back what it had before its Change.
+	// Revert puts back the add-on and the revision from before the member's Change.
 	Revert
 )
 
@@ -56,19 +85,17 @@ const (
 type Order struct {
 	Move     Move
 	Revision string
-	// Check asks delivery for a fresh look, and Settle ends the watch.
-	Check, Settle bool
-	// Wait is why it does not have the current revision, or nil. Skipped is true if the waves do not wait for it.
-	Wait    *condition.State
+	// Recheck asks delivery for a fresh look at the cluster.
+	Recheck bool
+	// EndChange ends the watch on the cluster's nodes.
+	EndChange bool
+	// Wait says why the member does not have the current revision, or is nil.
+	Wait *condition.State
+	// Skipped is true if the waves do not wait for the member.
 	Skipped bool
 }
 
-func (m *Member) isReady() bool { return m.Report.Phase == condition.Ready }
-
-func (m *Member) awaitsConfirmation() bool {
-	return m.Report.Reason == v1alpha1.WaitingForConfirmationReason || m.Report.Reason == v1alpha1.ClusterAheadReason
-}
-
-func (m *Member) isJudged() bool {
-	return m.Report.Phase != 0 && m.Report.Reason != v1alpha1.ConnectingReason
+func (o *Order) assign(move Move, revision string) {
+	o.Move = move
+	o.Revision = revision
 }

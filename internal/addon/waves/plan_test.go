@@ -47,13 +47,14 @@ func (f *fleet) chance(percent int) bool { return f.random.IntN(100) < percent }
 func newFleet(seed uint64) *fleet {
 	f := &fleet{random: rand.New(rand.NewPCG(seed, 0)), revisions: map[string]revision{}} //nolint:gosec // It must repeat.
 	f.limit = 1 + f.random.IntN(3)
-	rollout := v1alpha1.Rollout{MaxConcurrent: new(intstr.FromInt(f.limit)), Timeout: "2m", OnFailure: []v1alpha1.FailureAction{"", "Halt", "Rollback"}[f.random.IntN(3)]}
+	onFailure := []v1alpha1.FailureAction{"", "Halt", "Rollback"}[f.random.IntN(3)]
+	rollout := v1alpha1.Rollout{MaxConcurrent: new(intstr.FromInt(f.limit)), Timeout: "2m", OnFailure: onFailure}
 	for i := range f.random.IntN(3) {
 		rollout.Waves = append(rollout.Waves, v1alpha1.Wave{Name: fmt.Sprint("w", i), Soak: "1m"})
 	}
 	f.in = Input{Settings: NewSettings(rollout, v1alpha1.AddonReference{}, nil), Now: time.Unix(1e9, 0), Target: good, LastGood: good}
-	for i := range len(f.in.Waves) + f.random.IntN(6) {
-		f.sites = append(f.sites, &site{Member: Member{Name: fmt.Sprint("c", i), Wave: i % len(f.in.Waves), Revision: good}, runs: good})
+	for i := range len(f.in.Settings.Waves) + f.random.IntN(6) {
+		f.sites = append(f.sites, &site{Member: Member{Name: fmt.Sprint("c", i), Wave: i % len(f.in.Settings.Waves), Revision: good}, runs: good})
 	}
 	return f
 }
@@ -74,37 +75,48 @@ func (f *fleet) isSick(s *site) bool {
 
 // deliver is the delivery controller's look at one cluster.
 func (f *fleet) deliver(s *site) {
-	if s.Unreachable, s.Nodes = nil, nil; s.offline {
-		s.Report, s.unchecked = condition.Unknown.Because(v1alpha1.ClusterUnreachableReason, "offline"), false
+	s.Unreachable = nil
+	s.Nodes = nil
+	if s.offline {
+		s.Report = condition.Unknown.Because(v1alpha1.ClusterUnreachableReason, "offline")
+		s.unchecked = false
 		s.Unreachable = new(s.Report)
 		return
 	}
 	if s.runs != s.Revision {
 		s.runs, s.appliedAt = s.Revision, f.in.Now
 	}
-	if s.Report, s.Applied = (condition.State{Phase: condition.Ready}), true; f.revisions[s.runs][s.Name] == "never" || f.in.Now.Sub(s.appliedAt) < 10*time.Second {
+	s.Report = condition.State{Phase: condition.Ready}
+	s.Applied = true
+	isStarting := f.in.Now.Sub(s.appliedAt) < 10*time.Second
+	if isStarting || f.revisions[s.runs][s.Name] == "never" {
 		s.Report.Phase = condition.Progressing
 	} else {
 		s.unchecked = false
 	}
 	if s.Change != nil {
-		if s.Nodes = (&v1alpha1.NodeReport{}); f.isSick(s) {
-			s.Nodes.Sickened, s.Nodes.SickenedAt = 1, new(metav1.NewTime(s.appliedAt.Add(20*time.Second)))
+		s.Nodes = &v1alpha1.NodeReport{}
+		if f.isSick(s) {
+			s.Nodes.Sickened = 1
+			s.Nodes.SickenedAt = new(metav1.NewTime(s.appliedAt.Add(20 * time.Second)))
 		}
 	}
 }
 
 // step lets time pass, which is long if the manager was down, and then plans. Statuses may be stale, and writes may fail.
 func (f *fleet) step(calm bool) {
-	if f.in.Now = f.in.Now.Add(10 * time.Second); !calm && f.chance(5) {
+	f.in.Now = f.in.Now.Add(10 * time.Second)
+	if !calm && f.chance(5) {
 		f.in.Now = f.in.Now.Add(10 * time.Minute)
 	}
 	f.in.Members = nil
 	for _, s := range f.sites {
-		if s.offline = !calm && (s.offline && f.chance(80) || f.chance(1)); calm || f.chance(60) {
+		s.offline = !calm && ((s.offline && f.chance(80)) || f.chance(1))
+		if calm || f.chance(60) {
 			f.deliver(s)
 		}
-		s.Unproven, s.CanRevert = s.Revision != f.in.LastGood && s.Revision != good, s.Change != nil
+		s.Unproven = s.Revision != f.in.LastGood && s.Revision != good
+		s.CanRevert = s.Change != nil
 		f.in.Members = append(f.in.Members, &s.Member)
 	}
 	before := f.in.Progress
@@ -126,12 +138,14 @@ func (f *fleet) carryOut(s *site, order *Order) {
 			f.checkStart(s)
 		}
 		s.Change = &v1alpha1.Change{StartedAt: now, DueAt: metav1.NewTime(now.Add(3 * time.Minute)), From: &v1alpha1.SlotContent{Revision: s.Revision}}
-		s.Revision, s.Applied, s.unchecked = order.Revision, false, order.Revision == f.in.Target
+		s.Revision = order.Revision
+		s.Applied = false
+		s.unchecked = order.Revision == f.in.Target
 	case order.Move == Revert:
 		s.Revision, s.Change = s.Change.From.Revision, nil
-	case order.Settle:
+	case order.EndChange:
 		s.Change = nil
-	case order.Check:
+	case order.Recheck:
 		s.Change.CheckAt = &now
 	default:
 		return
@@ -164,7 +178,8 @@ func (f *fleet) checkStart(s *site) {
 func (f *fleet) checkWaves(before *v1alpha1.RolloutProgress, out Output) {
 	passed := 0
 	if before != nil && before.Revision == f.in.Target {
-		if passed = len(before.PassedWaves); before.Failure == nil && out.Progress.Failure != nil {
+		passed = len(before.PassedWaves)
+		if before.Failure == nil && out.Progress.Failure != nil {
 			f.failures++
 		}
 	}
@@ -176,7 +191,9 @@ func (f *fleet) checkWaves(before *v1alpha1.RolloutProgress, out Output) {
 			}
 			tried = true
 			// Only a soak can find what takes time to show.
-			if effect := f.revisions[s.runs][s.Name]; s.Revision == s.runs && (effect == "never" || effect == "sickens" && f.in.Waves[wave].Soak != "") {
+			effect := f.revisions[s.runs][s.Name]
+			mustBeFound := effect == "never" || (effect == "sickens" && f.in.Settings.Waves[wave].Soak != "")
+			if s.Revision == s.runs && mustBeFound {
 				f.violate("wave %d passes a failed gate: %s %s", wave, s.Name, effect)
 			}
 		}
@@ -187,7 +204,8 @@ func (f *fleet) checkWaves(before *v1alpha1.RolloutProgress, out Output) {
 }
 
 func TestThePlannerNeverExceedsMaxConcurrentOrPassesAFailedGate(t *testing.T) {
-	g, failures, stragglers := NewWithT(t), 0, 0
+	g := NewWithT(t)
+	var failures, stragglers int
 	for seed := range uint64(2000) {
 		f := newFleet(seed)
 		f.change(true)
@@ -200,7 +218,7 @@ func TestThePlannerNeverExceedsMaxConcurrentOrPassesAFailedGate(t *testing.T) {
 		for range 40 {
 			f.step(true)
 		}
-		if f.in.Progress.Failure != nil && f.in.OnFailure == v1alpha1.FailureRollback {
+		if f.in.Progress.Failure != nil && f.in.Settings.OnFailure == v1alpha1.FailureRollback {
 			// Once every wave has passed, only a cluster that caught up and failed goes back.
 			g.Expect(f.sites).To(HaveEach(Satisfy(func(s *site) bool {
 				return s.runs != f.in.Target || f.in.Progress.Complete && f.revisions[s.runs][s.Name] != "never" && s.Name != f.in.Progress.Failure.Cluster

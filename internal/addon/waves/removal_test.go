@@ -19,11 +19,12 @@ func leavers(decidedAt time.Time, waves ...int) (all []*Leaver) {
 	return all
 }
 
-func TestARemovalFromManyClustersWaitsForAWordThatNamesThem(t *testing.T) {
+func TestARemovalFromManyClustersWaitsForATokenThatNamesThem(t *testing.T) {
 	g, annotations := NewWithT(t), map[string]string{}
 	decidedAt := time.Unix(1e9, 0)
 	plan := func(leaving, staying int) (string, []*Leaver) {
-		r := Removal{Settings: NewSettings(v1alpha1.Rollout{}, v1alpha1.AddonReference{}, annotations), Revision: "r", Leavers: leavers(decidedAt, make([]int, leaving)...), Staying: staying}
+		settings := NewSettings(v1alpha1.Rollout{}, v1alpha1.AddonReference{}, annotations)
+		r := Removal{Settings: settings, Revision: "r", Leavers: leavers(decidedAt, make([]int, leaving)...), Staying: staying}
 		if awaited, _ := PlanRemoval(r); awaited != nil {
 			return awaited.Message, r.Leavers
 		}

@@ -21,7 +21,7 @@ import (
 type Action string
 
 // The actions. An object that is orphaned stays, and is no longer looked after.
-// One that is retained stays because it holds data.
+// An object that is retained stays because it holds data.
 const (
 	Create Action = "Create"
 	Update Action = "Update"
@@ -30,7 +30,7 @@ const (
 	Retain Action = "Retain"
 )
 
-// Change is that of one object.
+// Change is what would happen to one object.
 type Change struct {
 	Object string `json:"object"`
 	Action Action `json:"action"`
@@ -38,10 +38,10 @@ type Change struct {
 	Diff string `json:"diff,omitempty"`
 }
 
-// compare masks its arguments.
+// compare returns the changes to one slot's objects. It masks the objects in place.
 func compare(before, after rendered, removal v1alpha1.Removal) ([]Change, error) {
-	changes, left := []Change{}, map[apply.Key]*unstructured.Unstructured{}
-	add := func(from, to *unstructured.Unstructured) error {
+	changes := []Change{}
+	addDiff := func(from, to *unstructured.Unstructured) error {
 		mask(from, to, before.confidential || after.confidential)
 		change, err := describe(apply.KeyOf(cmp.Or(to, from)).String(), from, to)
 		if change.Diff != "" {
@@ -49,25 +49,29 @@ func compare(before, after rendered, removal v1alpha1.Removal) ([]Change, error)
 		}
 		return err
 	}
+
+	unmatched := map[apply.Key]*unstructured.Unstructured{}
 	for _, object := range before.objects {
-		left[apply.KeyOf(object)] = object
+		unmatched[apply.KeyOf(object)] = object
 	}
 	for _, object := range after.objects {
 		key := apply.KeyOf(object)
-		if err := add(left[key], object); err != nil {
+		if err := addDiff(unmatched[key], object); err != nil {
 			return nil, err
 		}
-		delete(left, key)
+		delete(unmatched, key)
 	}
+
 	for _, object := range before.objects {
-		switch key := apply.KeyOf(object); {
-		case left[key] == nil:
+		key := apply.KeyOf(object)
+		switch {
+		case unmatched[key] == nil:
 		case removal.Policy == v1alpha1.RemovalOrphan || key.IsSpared(removal.DeletionScope):
 			changes = append(changes, Change{Object: key.String(), Action: Orphan})
 		case !removal.DeleteData && apply.ReasonToKeep(object, "") != "":
 			changes = append(changes, Change{Object: key.String(), Action: Retain})
 		default:
-			if err := add(object, nil); err != nil {
+			if err := addDiff(object, nil); err != nil {
 				return nil, err
 			}
 		}
@@ -75,45 +79,65 @@ func compare(before, after rendered, removal v1alpha1.Removal) ([]Change, error)
 	return changes, nil
 }
 
-// compareSpecs takes nil for an object that is new.
+// compareSpecs returns the change to a hub object. before is nil if the object is new.
 func compareSpecs(ref v1alpha1.AddonReference, before, after client.Object) (Change, error) {
-	var specs [2]*unstructured.Unstructured
-	for i, object := range []client.Object{before, after} {
-		if object == nil {
-			continue
-		}
-		content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-		if err != nil {
-			return Change{}, errors.WithStack(err)
-		}
-		specs[i] = &unstructured.Unstructured{Object: map[string]any{"spec": content["spec"]}}
-		// Ours steer a rollout.
-		annotations := maps.Clone(object.GetAnnotations())
-		if maps.DeleteFunc(annotations, func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/") }); len(annotations) > 0 {
-			specs[i].SetAnnotations(annotations)
-		}
+	oldSpec, err := specOf(before)
+	if err != nil {
+		return Change{}, err
 	}
-	return describe(ref.String(), specs[0], specs[1])
+	newSpec, err := specOf(after)
+	if err != nil {
+		return Change{}, err
+	}
+	return describe(ref.String(), oldSpec, newSpec)
 }
 
+// specOf returns an object's spec, with Fleetwright's annotations, since they steer a rollout.
+func specOf(object client.Object) (*unstructured.Unstructured, error) {
+	if object == nil {
+		return nil, nil
+	}
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+	spec := &unstructured.Unstructured{Object: map[string]any{"spec": fields["spec"]}}
+
+	annotations := maps.Clone(object.GetAnnotations())
+	maps.DeleteFunc(annotations, func(key, _ string) bool { return !strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/") })
+	if len(annotations) > 0 {
+		spec.SetAnnotations(annotations)
+	}
+	return spec, nil
+}
+
+// describe returns the change from one version of an object to another. Either may be nil.
 func describe(name string, before, after *unstructured.Unstructured) (Change, error) {
-	var texts [2][]byte
-	for i, object := range []*unstructured.Unstructured{before, after} {
-		var err error
-		if object != nil {
-			if texts[i], err = yaml.Marshal(object.Object); err != nil {
-				return Change{}, errors.WithStack(err)
-			}
-		}
+	oldText, err := toYAML(before)
+	if err != nil {
+		return Change{}, err
 	}
-	change, from, to := Change{Object: name, Action: Update}, name, name
-	if before == nil {
-		change.Action, from = Create, "/dev/null"
-	} else if after == nil {
-		change.Action, to = Delete, "/dev/null"
+	newText, err := toYAML(after)
+	if err != nil {
+		return Change{}, err
 	}
-	change.Diff = udiff.Unified(from, to, string(texts[0]), string(texts[1]))
-	return change, nil
+
+	const noFile = "/dev/null"
+	switch {
+	case before == nil:
+		return Change{Object: name, Action: Create, Diff: udiff.Unified(noFile, name, oldText, newText)}, nil
+	case after == nil:
+		return Change{Object: name, Action: Delete, Diff: udiff.Unified(name, noFile, oldText, newText)}, nil
+	}
+	return Change{Object: name, Action: Update, Diff: udiff.Unified(name, name, oldText, newText)}, nil
+}
+
+func toYAML(object *unstructured.Unstructured) (string, error) {
+	if object == nil {
+		return "", nil
+	}
+	text, err := yaml.Marshal(object.Object)
+	return string(text), errors.WithStack(err)
 }
 
 // deletionsOfRetained returns what removal.deleteData would delete of a slot's retained objects.

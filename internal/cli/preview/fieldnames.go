@@ -12,7 +12,8 @@ import (
 
 // fieldNames returns the names of all fields of Kubernetes' own kinds. They give no secret away.
 var fieldNames = sync.OnceValue(func() sets.Set[string] {
-	names, visited := sets.New[string](), sets.New[reflect.Type]()
+	names := sets.New[string]()
+	visited := sets.New[reflect.Type]()
 	var visit func(reflect.Type)
 	visit = func(t reflect.Type) {
 		if visited.Has(t) {

@@ -1,4 +1,5 @@
-// Package preview says what clusters would get from some files, before those are applied.
+// Package preview says what clusters would get from some files, before those are applied. It
+// chooses winners, captures revisions, gathers facts and renders with the controllers' own code.
 package preview
 
 import (
@@ -6,13 +7,12 @@ import (
 	"context"
 	"encoding/base64"
 	stderrors "errors"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -20,39 +20,43 @@ import (
 	"sigs.k8s.io/json"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/addon/manifest"
+	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/addon/source"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/validation"
 )
 
-// content is that of a Secret or a ConfigMap.
-type content struct {
-	labels map[string]string
-	values map[string][]byte
-}
-
 // Files are the objects in some files, admitted as the hub would admit them.
 type Files struct {
-	validation.Specs
-	// Namespace is for objects that name none.
-	Namespace string
+	specs validation.Specs
+	// defaultNamespace is for objects that name none.
+	defaultNamespace string
+	// schemas caches the compiled CRDs, by kind.
+	schemas map[string]*validation.Schema
 
-	// own are those of Fleetwright's kinds, add-ons or not.
-	own        map[v1alpha1.AddonReference]client.Object
-	data       map[inputs.Source]content
+	objects    objects
+	inputs     map[inputs.Source]content
 	clusters   map[client.ObjectKey]*clusterv1.Cluster
 	namespaces map[string]*corev1.Namespace
 	machines   []clusterv1.Machine
 	nodes      []*corev1.Node
 	crds       sets.Set[string]
-	schemas    map[string]*validation.Schema
 }
 
 // NewFiles returns an empty set of files.
-func NewFiles(specs validation.Specs, namespace string) *Files {
+func NewFiles(specs validation.Specs, defaultNamespace string) *Files {
 	return &Files{
-		Specs: specs, Namespace: namespace, own: map[v1alpha1.AddonReference]client.Object{}, data: map[inputs.Source]content{},
-		clusters: map[client.ObjectKey]*clusterv1.Cluster{}, namespaces: map[string]*corev1.Namespace{}, crds: sets.New[string](), schemas: map[string]*validation.Schema{},
+		specs:            specs,
+		defaultNamespace: defaultNamespace,
+		schemas:          map[string]*validation.Schema{},
+		objects:          objects{},
+		inputs:           map[inputs.Source]content{},
+		clusters:         map[client.ObjectKey]*clusterv1.Cluster{},
+		namespaces:       map[string]*corev1.Namespace{},
+		crds:             sets.New[string](),
 	}
 }
 
@@ -65,71 +69,116 @@ func (f *Files) Add(ctx context.Context, name string, text []byte) error {
 		if err := json.UnmarshalCaseSensitivePreserveInts(document, &object.Object); err != nil {
 			return errors.Wrap(err, name)
 		}
-		object.SetNamespace(cmp.Or(object.GetNamespace(), f.Namespace))
+		object.SetNamespace(cmp.Or(object.GetNamespace(), f.defaultNamespace))
 		errs = append(errs, errors.Wrapf(f.add(ctx, object), "%s: %s %s", name, object.GetKind(), object.GetName()))
 	}
 	return stderrors.Join(errs...)
 }
 
-func (f *Files) add(ctx context.Context, object *unstructured.Unstructured) (err error) {
+// add keeps an object if it can affect a render, and ignores any other.
+func (f *Files) add(ctx context.Context, object *unstructured.Unstructured) error {
 	key := client.ObjectKeyFromObject(object)
-	switch kind := object.GroupVersionKind(); kind.GroupKind() {
+	kind := object.GroupVersionKind()
+	var err error
+	switch kind.GroupKind() {
 	case schema.GroupKind{Kind: "ConfigMap"}:
 		var configMap corev1.ConfigMap
 		err = convertStrictly(object, &configMap)
-		f.data[inputs.Source{Kind: v1alpha1.SourceConfigMap, ObjectKey: key}] = contentOf(configMap.Labels, configMap.BinaryData, configMap.Data)
+		f.inputs[inputs.Source{Kind: v1alpha1.SourceConfigMap, ObjectKey: key}] = configMapContent(&configMap)
 	case schema.GroupKind{Kind: "Secret"}:
 		var secret corev1.Secret
 		err = convertSecret(object, &secret)
-		f.data[inputs.Source{Kind: v1alpha1.SourceSecret, ObjectKey: key}] = contentOf(secret.Labels, secret.Data, secret.StringData)
+		f.inputs[inputs.Source{Kind: v1alpha1.SourceSecret, ObjectKey: key}] = secretContent(&secret)
 	case schema.GroupKind{Kind: "Namespace"}:
 		f.namespaces[key.Name] = newNamespace(key.Name, object.GetLabels())
 	case schema.GroupKind{Kind: "Node"}:
-		f.nodes = append(f.nodes, &corev1.Node{})
-		err = convert(object, f.nodes[len(f.nodes)-1])
+		var node corev1.Node
+		err = convert(object, &node)
+		f.nodes = append(f.nodes, &node)
 	case schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}:
 		f.crds.Insert(key.Name)
-	case clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind).GroupKind():
-		f.clusters[key] = &clusterv1.Cluster{}
-		err = convert(object, f.clusters[key])
-	case clusterv1.GroupVersion.WithKind("Machine").GroupKind():
-		f.machines = append(f.machines, clusterv1.Machine{})
-		err = convert(object, &f.machines[len(f.machines)-1])
+	case schema.GroupKind{Group: clusterv1.GroupVersion.Group, Kind: clusterv1.ClusterKind}:
+		var cluster clusterv1.Cluster
+		err = convert(object, &cluster)
+		f.clusters[key] = &cluster
+	case schema.GroupKind{Group: clusterv1.GroupVersion.Group, Kind: "Machine"}:
+		var machine clusterv1.Machine
+		err = convert(object, &machine)
+		f.machines = append(f.machines, machine)
 	default:
-		if strings.HasPrefix(kind.Group, "fleetwright") || strings.HasPrefix(kind.Version, "fleetwright") || f.New(kind.Kind) != nil {
-			err = f.addOwn(ctx, object)
+		// A slip in the apiVersion or in the kind must not have the object ignored.
+		namesFleetwright := strings.HasPrefix(kind.Group, "fleetwright") || strings.HasPrefix(kind.Version, "fleetwright")
+		if namesFleetwright || f.specs.New(kind.Kind) != nil {
+			err = f.admit(ctx, object)
 		}
 	}
 	return err
 }
 
-func (f *Files) addOwn(ctx context.Context, object *unstructured.Unstructured) (err error) {
-	kind := object.GetKind()
-	typed := f.New(kind)
+// admit checks an object of Fleetwright's against its CRD and its webhook's rules, and keeps it.
+func (f *Files) admit(ctx context.Context, object *unstructured.Unstructured) error {
 	if object.GetAPIVersion() != v1alpha1.GroupVersion.String() {
 		return errors.Errorf("apiVersion must be %s", v1alpha1.GroupVersion)
-	} else if typed == nil {
+	}
+	kind := object.GetKind()
+	typed := f.specs.New(kind)
+	if typed == nil {
 		return errors.New("kind is none of those that users write on the hub")
 	}
+
 	if f.schemas[kind] == nil {
-		if f.schemas[kind], err = validation.NewSchema(kind); err != nil {
+		compiled, err := validation.NewSchema(kind)
+		if err != nil {
 			return err
 		}
+		f.schemas[kind] = compiled
 	}
-	if errs := f.schemas[kind].Admit(ctx, object, nil); len(errs) > 0 {
+	if errs := f.schemas[kind].Admit(ctx, object); len(errs) > 0 {
 		return errs.ToAggregate()
 	}
 	if err := convert(object, typed); err != nil {
 		return err
 	}
-	f.own[v1alpha1.AddonReference{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}] = typed
-	if errs := f.Check(kind, typed); len(errs) > 0 {
+	f.objects[v1alpha1.AddonReference{Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName()}] = typed
+	if errs := f.specs.Check(kind, typed); len(errs) > 0 {
 		return errs.ToAggregate()
 	}
 	return nil
 }
 
-// convert lets a fact have fields of another version. It goes through JSON, whose errors name the field.
+// namespacesInUse returns the namespaces of the objects that can change what a cluster gets.
+func (f *Files) namespacesInUse() sets.Set[string] {
+	namespaces := sets.New[string]()
+	for ref := range f.objects {
+		namespaces.Insert(ref.Namespace)
+	}
+	for input := range f.inputs {
+		namespaces.Insert(input.Namespace)
+	}
+	for key := range f.clusters {
+		namespaces.Insert(key.Namespace)
+	}
+	return namespaces
+}
+
+// haveInputOf reports whether the files have a source or a credential of an add-on.
+func (f *Files) haveInputOf(kind addon.Kind, object v1alpha1.Addon) bool {
+	spec, errs := render.Check(kind, object, f.specs.ManagerNamespace)
+	if len(errs) > 0 {
+		return false
+	}
+	named := sets.New(source.Inputs(spec, object.GetNamespace())...)
+	for input, given := range f.inputs {
+		isSecretBeside := input.Kind == v1alpha1.SourceSecret && input.Namespace == object.GetNamespace()
+		mayBeNamedByNode := spec.LabelledSecrets && isSecretBeside && facts.IsSensorCredential(given.labels)
+		if named.Has(input) || mayBeNamedByNode {
+			return true
+		}
+	}
+	return false
+}
+
+// convert ignores unknown fields, so a Cluster or a Node may be of another version. It goes through JSON, whose errors name the field.
 func convert(from *unstructured.Unstructured, into client.Object) error {
 	text, err := from.MarshalJSON()
 	if err == nil {
@@ -159,23 +208,10 @@ func convertSecret(from *unstructured.Unstructured, into *corev1.Secret) error {
 	return errors.New("a field is unknown or has the wrong type: a Secret has metadata, type, immutable, data and stringData")
 }
 
-func contentOf(labels map[string]string, binary map[string][]byte, text map[string]string) content {
-	c := content{labels: labels, values: map[string][]byte{}}
-	maps.Copy(c.values, binary)
-	for key, value := range text {
-		c.values[key] = []byte(value)
-	}
-	return c
-}
-
-func newNamespace(name string, labels map[string]string) *corev1.Namespace {
+// newNamespace returns a Namespace with the label that the API server gives every Namespace.
+func newNamespace(name string, namespaceLabels map[string]string) *corev1.Namespace {
 	namespace := &corev1.Namespace{}
-	namespace.Name, namespace.Labels = name, map[string]string{}
-	maps.Copy(namespace.Labels, labels)
-	namespace.Labels[corev1.LabelMetadataName] = name
+	namespace.Name = name
+	namespace.Labels = labels.Merge(namespaceLabels, labels.Set{corev1.LabelMetadataName: name})
 	return namespace
-}
-
-func sortedReferences(objects map[v1alpha1.AddonReference]client.Object) []v1alpha1.AddonReference {
-	return slices.SortedFunc(maps.Keys(objects), func(a, b v1alpha1.AddonReference) int { return cmp.Compare(a.String(), b.String()) })
 }

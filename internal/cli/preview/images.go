@@ -7,14 +7,16 @@ import (
 
 	"github.com/pkg/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/addon/revision"
 )
 
-// Defaults has the add-ons that bring others' images unless told otherwise, with all their components.
+// Defaults has the add-ons whose default images come from other projects, with all their components on.
 const Defaults = `
 {apiVersion: fleetwright.dev/v1alpha1, kind: DCGMExporter, metadata: {name: dcgm}, spec: {clusterSelector: {}}}
 ---
@@ -24,44 +26,65 @@ metadata: {name: datadog}
 spec: {clusterSelector: {}, datadog: {apiKey: {name: keys, key: api-key}, features: {clusterChecks: {runners: true}}}}
 `
 
-// Images lists those that the add-ons in the files bring, with each override and each profile, as they are named before any mirror.
-func (f *Files) Images(ctx context.Context, target Target) ([]string, error) {
-	w, images := f.world(), sets.New[string]()
-	noMirrors := v1alpha1.Override{Patch: runtime.RawExtension{Raw: json.RawMessage(`{"images":null}`)}}
-	cluster, err := f.pick(target.Name)
+// Images lists the images that the add-ons in the files bring, with each override and each
+// profile. It names them as they are before any mirror.
+func (f *Files) Images(ctx context.Context, options Target) ([]string, error) {
+	cluster, err := f.pickCluster(options.Name)
 	if err != nil {
 		return nil, err
 	}
-	for _, ref := range sortedReferences(f.own) {
-		kind, addon := w.addon(ref)
-		if addon == nil {
+
+	s := f.offlineState()
+	images := sets.New[string]()
+	for _, ref := range f.objects.sortedReferences() {
+		kind, object := s.addon(ref)
+		if object == nil {
 			continue
 		}
-		snapshot, err := w.snapshot(ctx, ref)
+		snapshot, err := s.snapshot(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
-		variant := *snapshot
-		variant.Profiles = slices.Clone(variant.Profiles)
-		for i := range variant.Profiles {
-			variant.Profiles[i].ClusterSelector = metav1.LabelSelector{}
-		}
-		at := f.placeFor(w, cluster, ref, target)
-		for _, override := range append([]v1alpha1.Override{noMirrors}, snapshot.Overrides...) {
-			variant.Overrides = []v1alpha1.Override{{Namespaces: []string{at.cluster.Namespace}, Patch: override.Patch}, noMirrors}
-			result, err := w.render(ctx, ref, kind.SlotOf(addon), &variant, at)
+		t := f.offlineTarget(cluster, ref.Namespace, options, s.notes)
+		for _, variant := range variants(snapshot, t.cluster.Namespace) {
+			result, err := s.render(ctx, ref, kind.SlotOf(object), variant, t)
 			if err != nil {
 				return nil, errors.Wrap(err, ref.String())
 			}
-			for _, object := range result.objects {
-				pod, _ := fieldref.PodSpec(object)
-				for _, container := range fieldref.Containers(pod) {
-					if image, ok := container["image"].(string); ok {
-						images.Insert(image)
-					}
-				}
-			}
+			images.Insert(imagesIn(result.objects)...)
 		}
 	}
 	return sets.List(images), nil
+}
+
+// variants returns a revision as it is, and with each one of its overrides. In each variant,
+// every profile and that override apply to all Clusters in a namespace, and there are no mirrors.
+func variants(snapshot *revision.Snapshot, namespace string) []*revision.Snapshot {
+	profiles := slices.Clone(snapshot.Profiles)
+	for i := range profiles {
+		profiles[i].ClusterSelector = metav1.LabelSelector{}
+	}
+
+	noMirrors := v1alpha1.Override{Patch: runtime.RawExtension{Raw: json.RawMessage(`{"images":null}`)}}
+	var all []*revision.Snapshot
+	for _, override := range append([]v1alpha1.Override{noMirrors}, snapshot.Overrides...) {
+		variant := *snapshot
+		variant.Profiles = profiles
+		variant.Overrides = []v1alpha1.Override{{Namespaces: []string{namespace}, Patch: override.Patch}, noMirrors}
+		all = append(all, &variant)
+	}
+	return all
+}
+
+func imagesIn(delivered []*unstructured.Unstructured) []string {
+	var images []string
+	for _, object := range delivered {
+		pod, _ := fieldref.PodSpec(object)
+		for _, container := range fieldref.Containers(pod) {
+			if image, ok := container["image"].(string); ok {
+				images = append(images, image)
+			}
+		}
+	}
+	return images
 }

@@ -22,13 +22,14 @@ var (
 )
 
 // mask hides what may be secret in two versions of an object, and still shows where they
-// differ. Either may be nil. Of a confidential one, only the identity and the shape are left.
+// differ. Either may be nil. Of a confidential object, only the identity and the shape are left.
 func mask(before, after *unstructured.Unstructured, confidential bool) {
-	isSecret := before != nil && manifest.IsSecret(before) || after != nil && manifest.IsSecret(after)
+	wasSecret := before != nil && manifest.IsSecret(before)
+	isSecret := after != nil && manifest.IsSecret(after)
 	switch {
 	case confidential:
 		maskExcept(before, after, identityFields, isFieldName)
-	case isSecret:
+	case wasSecret || isSecret:
 		maskExcept(before, after, plainSecretFields, namesAValue)
 	}
 }
@@ -48,7 +49,8 @@ func maskExcept(before, after *unstructured.Unstructured, shown [][]string, mayS
 	var contents, saved [2]map[string]any
 	for i, object := range []*unstructured.Unstructured{before, after} {
 		if object != nil {
-			contents[i], saved[i] = object.Object, map[string]any{}
+			contents[i] = object.Object
+			saved[i] = map[string]any{}
 			copyFields(contents[i], saved[i], shown)
 		}
 	}
@@ -115,6 +117,7 @@ func maskValues(before, after any) (any, any) {
 	newMap, isMap := after.(map[string]any)
 	oldList, wasList := before.([]any)
 	newList, isList := after.([]any)
+	hasParts := wasMap || isMap || wasList || isList
 	switch {
 	case wasMap && isMap:
 		for key := range oldMap {
@@ -133,7 +136,7 @@ func maskValues(before, after any) (any, any) {
 		for i := range oldList {
 			oldList[i], newList[i] = maskValues(oldList[i], newList[i])
 		}
-	case wasMap || isMap || wasList || isList || reflect.DeepEqual(before, after):
+	case hasParts || reflect.DeepEqual(before, after):
 		return maskAll(before), maskAll(after)
 	default:
 		return masked + " (before)", masked + " (after)"

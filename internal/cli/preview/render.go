@@ -3,11 +3,11 @@ package preview
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -17,122 +17,169 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/facts"
-	"github.com/fleetwright/fleetwright/internal/addon/render"
-	"github.com/fleetwright/fleetwright/internal/addon/template"
-	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/addon/source"
 )
 
 // Target is the cluster to render for.
 type Target struct {
-	// Name picks a Cluster in the files or, if they have none, names a made-up one.
+	// Name picks a Cluster in the files. If the files have none, it names a made-up Cluster.
 	Name string
-	// Labels are added to the Cluster's.
+	// Labels are added to the Cluster's labels.
 	Labels map[string]string
-	// Version is that of its API server.
+	// Version is the version of the cluster's API server.
 	Version     string
 	ShowSecrets bool
 }
 
-func (f *Files) world() *world {
-	return &world{Specs: f.Specs, notes: newNotes(), own: f.own, read: func(_ context.Context, wanted inputs.Source) (*content, error) {
-		if found, ok := f.data[wanted]; ok {
-			return &found, nil
-		}
-		return nil, nil
-	}}
+// offlineState is a hub that has only what the files have.
+func (f *Files) offlineState() *hubState {
+	return &hubState{
+		specs:     f.specs,
+		objects:   f.objects,
+		fromFiles: f.objects,
+		inputs:    inputGetter{files: f.inputs},
+		notes:     newNotes(),
+	}
 }
 
 // Render returns the objects that a cluster would get, and notes on what it had to assume.
-// A Cluster in the files gets the add-ons that win it. A made-up one gets them all.
-func (f *Files) Render(ctx context.Context, target Target) (objects []*unstructured.Unstructured, _ []string, _ error) {
-	w, holders := f.world(), map[string]v1alpha1.AddonReference{}
-	cluster, err := f.pick(target.Name)
+// A Cluster in the files gets the add-ons that win it. A made-up Cluster gets them all.
+func (f *Files) Render(ctx context.Context, options Target) ([]*unstructured.Unstructured, []string, error) {
+	cluster, err := f.pickCluster(options.Name)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, ref := range sortedReferences(f.own) {
-		if profile, ok := f.own[ref].(*v1alpha1.AgentProfile); ok && f.own[agentOf(profile)] == nil {
-			w.add("%s is left out: its %s is not in the files", ref, agentOf(profile))
-		}
-		kind, addon := w.addon(ref)
-		if addon == nil {
-			continue
-		}
-		snapshot, err := w.snapshot(ctx, ref)
-		if err != nil {
-			return nil, nil, err
-		}
-		at, slot := f.placeFor(w, cluster, ref, target), kind.SlotOf(addon)
-		if winner, err := w.winner(ctx, slot, at); err != nil {
-			return nil, nil, err
-		} else if cluster != nil && winner != ref {
-			w.add("%s is left out: it does not select Cluster %s, or does not win its slot there", ref, cluster.Name)
-			continue
-		}
-		if rival, taken := holders[slot]; taken {
-			w.add("%s and %s share slot %s. Both are shown, but a cluster gets only one", rival, ref, slot)
-		}
-		holders[slot] = ref
-		result, err := w.render(ctx, ref, slot, snapshot, at)
-		if err != nil {
-			return nil, nil, errors.Wrapf(err, "%s in Cluster %s", ref, at.cluster.Name)
-		}
-		for _, object := range result.objects {
-			if !target.ShowSecrets {
-				mask(nil, object, result.confidential)
-			}
-			if object.GetKind() != "Namespace" || !slices.ContainsFunc(objects, func(other *unstructured.Unstructured) bool {
-				return other.GetKind() == "Namespace" && other.GetName() == object.GetName()
-			}) {
-				objects = append(objects, object)
-			}
-		}
-	}
-	if len(f.own) == 0 {
+	if len(f.objects) == 0 {
 		return nil, nil, errors.New("the files have no object of Fleetwright's")
-	} else if len(objects) == 0 {
-		w.add("The files are valid, and give the cluster no object")
 	}
-	return objects, sets.List(w.all), nil
+
+	s := f.offlineState()
+	f.noteProfilesWithoutAgent(s.notes)
+	var all []*unstructured.Unstructured
+	shownInSlot := map[string]v1alpha1.AddonReference{}
+	for _, ref := range f.objects.sortedReferences() {
+		kind, object := s.addon(ref)
+		if object == nil {
+			continue
+		}
+		snapshot, err := s.snapshot(ctx, ref)
+		if err != nil {
+			return nil, nil, err
+		}
+
+		t := f.offlineTarget(cluster, ref.Namespace, options, s.notes)
+		slot := kind.SlotOf(object)
+		winner, err := s.winner(ctx, slot, t)
+		if err != nil {
+			return nil, nil, err
+		}
+		if cluster != nil && winner != ref {
+			s.notes.add("%s is left out: it does not select Cluster %s, or does not win its slot there", ref, cluster.Name)
+			continue
+		}
+		if rival, taken := shownInSlot[slot]; taken {
+			s.notes.add("%s and %s share slot %s. Both are shown, but a cluster gets only one", rival, ref, slot)
+		}
+		shownInSlot[slot] = ref
+
+		result, err := s.render(ctx, ref, slot, snapshot, t)
+		if err != nil {
+			return nil, nil, errors.Wrapf(err, "%s in Cluster %s", ref, t.cluster.Name)
+		}
+		all = appendRendered(all, result, options.ShowSecrets)
+	}
+	if len(all) == 0 {
+		s.notes.add("The files are valid, and give the cluster no object")
+	}
+	return all, s.notes.list(), nil
 }
 
-// pick returns nil if the files have no Cluster.
-func (f *Files) pick(name string) (*clusterv1.Cluster, error) {
-	var names []string
-	var found []*clusterv1.Cluster
-	for key, cluster := range f.clusters {
-		if names = append(names, key.String()); name == "" || name == key.Name || name == key.String() {
-			found = append(found, cluster)
+func (f *Files) noteProfilesWithoutAgent(n *notes) {
+	for ref, object := range f.objects {
+		profile, isProfile := object.(*v1alpha1.AgentProfile)
+		if isProfile && f.objects[source.AgentOf(profile)] == nil {
+			n.add("%s is left out: its %s is not in the files", ref, source.AgentOf(profile))
 		}
 	}
+}
+
+// appendRendered adds a slot's objects. A Namespace that several slots need is listed once.
+func appendRendered(all []*unstructured.Unstructured, slot rendered, showSecrets bool) []*unstructured.Unstructured {
+	for _, object := range slot.objects {
+		if !showSecrets {
+			mask(nil, object, slot.confidential)
+		}
+		isSameNamespace := func(other *unstructured.Unstructured) bool {
+			return other.GetKind() == "Namespace" && other.GetName() == object.GetName()
+		}
+		if object.GetKind() != "Namespace" || !slices.ContainsFunc(all, isSameNamespace) {
+			all = append(all, object)
+		}
+	}
+	return all
+}
+
+// pickCluster returns the Cluster of this name in the files, or nil if the files have no Cluster.
+func (f *Files) pickCluster(name string) (*clusterv1.Cluster, error) {
 	if len(f.clusters) == 0 {
 		return nil, nil
-	} else if slices.Sort(names); len(found) != 1 {
-		return nil, errors.Errorf("--cluster must name one of the Clusters in the files: %s", strings.Join(names, ", "))
 	}
-	return found[0], nil
+	var choices []string
+	var matching []*clusterv1.Cluster
+	for key, cluster := range f.clusters {
+		choices = append(choices, key.String())
+		if name == "" || name == key.Name || name == key.String() {
+			matching = append(matching, cluster)
+		}
+	}
+	if len(matching) != 1 {
+		slices.Sort(choices)
+		return nil, errors.Errorf("--cluster must name one of the Clusters in the files: %s", strings.Join(choices, ", "))
+	}
+	return matching[0], nil
 }
 
-func (f *Files) placeFor(w *world, cluster *clusterv1.Cluster, ref v1alpha1.AddonReference, target Target) place {
+func madeUpCluster(namespace, name string) *clusterv1.Cluster {
+	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: cmp.Or(name, "example")}}
+	cluster.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: "example.invalid", Port: 6443}
+	cluster.Spec.ClusterNetwork.Pods.CIDRBlocks = []string{"10.244.0.0/16"}
+	cluster.Spec.ClusterNetwork.Services.CIDRBlocks = []string{"10.96.0.0/12"}
+	return cluster
+}
+
+// offlineTarget takes a cluster's facts from the files. If cluster is nil, it makes one up in addonNamespace.
+func (f *Files) offlineTarget(cluster *clusterv1.Cluster, addonNamespace string, options Target, n *notes) target {
 	if cluster == nil {
-		cluster = &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: cmp.Or(target.Name, "example")}}
-		cluster.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: "example.invalid", Port: 6443}
-		cluster.Spec.ClusterNetwork.Pods.CIDRBlocks, cluster.Spec.ClusterNetwork.Services.CIDRBlocks = []string{"10.244.0.0/16"}, []string{"10.96.0.0/12"}
+		cluster = madeUpCluster(addonNamespace, options.Name)
 	}
 	cluster = cluster.DeepCopy()
-	cluster.Labels = labels.Merge(cluster.Labels, target.Labels)
-	return place{
-		cluster: cluster, namespace: cmp.Or(f.namespaces[cluster.Namespace], newNamespace(cluster.Namespace, nil)),
-		site: func(_ context.Context, plan *render.Plan, clusterFacts *addon.Facts) error {
-			if plan.Needs.Nodes && len(f.nodes) == 0 {
-				w.add("The files have no Node, so nothing is shown that depends on one. To add some: kubectl get nodes -o yaml > nodes.yaml")
-			}
-			if missing := sets.New(plan.Needs.CRDs...).Difference(f.crds); len(missing) > 0 {
-				w.add("The cluster is taken to lack these CRDs, since the files do: %s", strings.Join(slices.Sorted(maps.Keys(missing)), ", "))
-			}
-			machines := slices.DeleteFunc(slices.Clone(f.machines), func(machine clusterv1.Machine) bool { return machine.Spec.ClusterName != cluster.Name })
-			clusterFacts.View, clusterFacts.Nodes, clusterFacts.CRDs, clusterFacts.Machines = template.NewView(cluster, target.Version), f.nodes, f.crds, facts.MachinesByNode(machines)
-			return nil
-		},
+	cluster.Labels = labels.Merge(cluster.Labels, options.Labels)
+
+	machines := func(context.Context) ([]clusterv1.Machine, error) {
+		isOfAnotherCluster := func(machine clusterv1.Machine) bool { return machine.Spec.ClusterName != cluster.Name }
+		return slices.DeleteFunc(slices.Clone(f.machines), isOfAnotherCluster), nil
+	}
+	gatherer := func(needs addon.Needs) facts.Gatherer {
+		f.noteMissingFacts(needs, n)
+		return facts.Gatherer{
+			Workload:       offlineWorkload{version: options.Version, crds: f.crds},
+			Nodes:          func() []*corev1.Node { return f.nodes },
+			Machines:       machines,
+			BareMetalHosts: func(context.Context) (facts.BareMetalHosts, error) { return nil, nil },
+		}
+	}
+	return target{
+		cluster:   cluster,
+		namespace: cmp.Or(f.namespaces[cluster.Namespace], newNamespace(cluster.Namespace, nil)),
+		gatherer:  gatherer,
+	}
+}
+
+func (f *Files) noteMissingFacts(needs addon.Needs, n *notes) {
+	if needs.Nodes && len(f.nodes) == 0 {
+		n.add("The files have no Node, so nothing is shown that depends on one. To add some: kubectl get nodes -o yaml > nodes.yaml")
+	}
+	if missing := sets.New(needs.CRDs...).Difference(f.crds); len(missing) > 0 {
+		n.add("The cluster is taken to lack these CRDs, since the files do: %s", strings.Join(sets.List(missing), ", "))
 	}
 }

@@ -18,10 +18,11 @@ import (
 // standInValue is long enough for a token.
 const standInValue = "made-up-for-a-preview-0000000000"
 
+// namedKey finds the keys that a spec reads of its Secrets.
 var namedKey = regexp.MustCompile(`"key":"([-._a-zA-Z0-9]+)"`)
 
-// standIn returns a Secret that passes for any credential of an add-on. It is always the same.
-func standIn(object client.Object) (addon.SecretData, error) {
+// standInCredentials returns a Secret that passes for any credential of an add-on. It is always the same.
+func standInCredentials(object client.Object) (addon.SecretData, error) {
 	private := ed25519.NewKeyFromSeed([]byte(standInValue))
 	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
 	certificate, err := x509.CreateCertificate(nil, template, template, private.Public(), private)
@@ -33,9 +34,11 @@ func standIn(object client.Object) (addon.SecretData, error) {
 		return nil, errors.WithStack(err)
 	}
 	data := addon.SecretData{
-		corev1.BasicAuthUsernameKey: []byte(standInValue), corev1.BasicAuthPasswordKey: []byte(standInValue), corev1.DockerConfigJsonKey: []byte("{}"),
-		corev1.TLSCertKey:       pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
-		corev1.TLSPrivateKeyKey: pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
+		corev1.BasicAuthUsernameKey: []byte(standInValue),
+		corev1.BasicAuthPasswordKey: []byte(standInValue),
+		corev1.DockerConfigJsonKey:  []byte("{}"),
+		corev1.TLSCertKey:           pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+		corev1.TLSPrivateKeyKey:     pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
 	}
 	text, err := json.Marshal(object)
 	for _, match := range namedKey.FindAllSubmatch(text, -1) {

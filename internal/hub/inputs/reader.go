@@ -1,5 +1,5 @@
-// Package inputs keeps the manager's use of the hub small. Of Secrets and ConfigMaps
-// it caches only the metadata, so it holds the content of none but those it uses.
+// Package inputs is how the manager reads the hub. It caches only the metadata of Secrets and
+// ConfigMaps, so the manager holds the content of only the ones that it uses.
 package inputs
 
 import (

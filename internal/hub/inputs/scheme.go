@@ -9,9 +9,10 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// NewScheme returns one with the kinds that Fleetwright reads on the hub.
+// NewScheme returns a scheme with the kinds that Fleetwright reads on the hub.
 func NewScheme() *runtime.Scheme {
-	scheme, kinds := runtime.NewScheme(), runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, v1alpha1.AddToScheme)
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, clusterv1.AddToScheme, v1alpha1.AddToScheme)
 	utilruntime.Must(kinds.AddToScheme(scheme))
 	return scheme
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// Tracker maps inputs to readers R. The zero value is ready to use.
+// Tracker knows which reconcile requests R read which Secrets and ConfigMaps. The zero value is ready to use.
 type Tracker[R comparable] struct {
 	mu      sync.Mutex
 	inputs  map[R][]Source
@@ -19,15 +19,17 @@ type Tracker[R comparable] struct {
 }
 
 // Track sets a reader's inputs. Call it before reading them, or a change in
-// between is missed. No inputs forgets the reader.
+// between is missed. With no inputs, the reader is forgotten.
 func (t *Tracker[R]) Track(reader R, inputs ...Source) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.inputs == nil {
-		t.inputs, t.readers = map[R][]Source{}, map[Source]sets.Set[R]{}
+		t.inputs = map[R][]Source{}
+		t.readers = map[Source]sets.Set[R]{}
 	}
 	for _, input := range t.inputs[reader] {
-		if t.readers[input].Delete(reader).Len() == 0 {
+		t.readers[input].Delete(reader)
+		if t.readers[input].Len() == 0 {
 			delete(t.readers, input)
 		}
 	}

@@ -30,7 +30,7 @@ type Schema struct {
 	rules      *cel.Validator
 }
 
-// NewSchema returns that of a kind on the hub.
+// NewSchema compiles the schema of one of the CRDs on the hub.
 func NewSchema(kind string) (*Schema, error) {
 	object, err := install.CRD(kind)
 	if err != nil {
@@ -41,11 +41,13 @@ func NewSchema(kind string) (*Schema, error) {
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd); err != nil {
 		return nil, errors.WithStack(err)
 	}
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(crd.Spec.Versions[0].Schema.OpenAPIV3Schema, &properties, nil); err != nil {
+	versioned := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versioned, &properties, nil); err != nil {
 		return nil, errors.WithStack(err)
 	}
 	s := &Schema{}
-	if s.structural, err = schema.NewStructural(&properties); err != nil {
+	s.structural, err = schema.NewStructural(&properties)
+	if err != nil {
 		return nil, errors.WithStack(err)
 	}
 	s.rules = cel.NewValidator(s.structural, true, celconfig.PerCallLimit)
@@ -53,14 +55,16 @@ func NewSchema(kind string) (*Schema, error) {
 	return s, errors.WithStack(err)
 }
 
-// Admit checks a new object. If there is an old one, rules about changes are checked too.
-func (s *Schema) Admit(ctx context.Context, object, old *unstructured.Unstructured) (errs field.ErrorList) {
+// Admit checks a new object, and fills in its defaults.
+func (s *Schema) Admit(ctx context.Context, object *unstructured.Unstructured) field.ErrorList {
 	delete(object.Object, "status")
 	_, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object.Object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return field.ErrorList{field.Invalid(field.NewPath("metadata"), field.OmitValueType{}, err.Error())}
 	}
-	unknown = append(unknown, pruning.PruneWithOptions(object.Object, s.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	pruned := pruning.PruneWithOptions(object.Object, s.structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	unknown = append(unknown, pruned...)
+	var errs field.ErrorList
 	for _, path := range unknown {
 		errs = append(errs, field.Forbidden(field.NewPath(path), "unknown field"))
 	}
@@ -74,10 +78,6 @@ func (s *Schema) Admit(ctx context.Context, object, old *unstructured.Unstructur
 	if len(errs) > 0 {
 		return errs
 	}
-	if old == nil {
-		errs, _ = s.rules.Validate(ctx, nil, s.structural, object.Object, nil, celconfig.RuntimeCELCostBudget)
-	} else {
-		errs, _ = s.rules.Validate(ctx, nil, s.structural, object.Object, old.Object, celconfig.RuntimeCELCostBudget)
-	}
+	errs, _ = s.rules.Validate(ctx, nil, s.structural, object.Object, nil, celconfig.RuntimeCELCostBudget)
 	return errs
 }

@@ -2,8 +2,6 @@
 package validation
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,10 +22,16 @@ type Specs struct {
 
 // AddonKind returns the kind of add-on with this name.
 func (s Specs) AddonKind(name string) (addon.Kind, bool) {
-	if i := slices.IndexFunc(s.Kinds, func(kind addon.Kind) bool { return kind.Name == name }); i >= 0 {
-		return s.Kinds[i], true
+	return addon.FindKind(s.Kinds, name)
+}
+
+// KindNames lists the kinds that users write.
+func (s Specs) KindNames() []string {
+	names := []string{"AgentProfile", "RemediationPolicy", "BMCSet"}
+	for _, kind := range s.Kinds {
+		names = append(names, kind.Name)
 	}
-	return addon.Kind{}, false
+	return names
 }
 
 // New returns an empty object of a kind that users write, or nil.
@@ -46,8 +50,9 @@ func (s Specs) New(name string) client.Object {
 	return nil
 }
 
-// Check takes what New returned for this kind.
-func (s Specs) Check(name string, object client.Object) (errs field.ErrorList) {
+// Check validates an object of the kind with this name.
+func (s Specs) Check(name string, object client.Object) field.ErrorList {
+	var errs field.ErrorList
 	switch object := object.(type) {
 	case *v1alpha1.RemediationPolicy:
 		errs = append(selection.Validate(object, s.ManagerNamespace), budget.Validate(&object.Spec)...)

@@ -28,6 +28,7 @@ func Kind() addon.Kind {
 		RenderVersion: 1,
 		Slot:          defaultSlot,
 		Removal:       v1alpha1.RemovalDelete,
+		CanBeFollowed: true,
 	}
 }
 

@@ -62,10 +62,14 @@ func (s *Store) Save(ctx context.Context, addon v1alpha1.AddonReference, owner m
 		}
 		err := s.client.Create(ctx, &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{
-				Namespace: key.Namespace, Name: key.Name, OwnerReferences: []metav1.OwnerReference{owner},
-				Labels: map[string]string{v1alpha1.RevisionLabel: encoded.ID, partsLabel: strconv.Itoa(len(parts))},
+				Namespace:       key.Namespace,
+				Name:            key.Name,
+				OwnerReferences: []metav1.OwnerReference{owner},
+				Labels:          map[string]string{v1alpha1.RevisionLabel: encoded.ID, partsLabel: strconv.Itoa(len(parts))},
 			},
-			Type: secretType, Immutable: new(true), Data: map[string][]byte{dataKey: part},
+			Type:      secretType,
+			Immutable: new(true),
+			Data:      map[string][]byte{dataKey: part},
 		})
 		if client.IgnoreAlreadyExists(err) != nil {
 			return errors.Wrapf(err, "storing revision %s", encoded.ID)
@@ -76,7 +80,8 @@ func (s *Store) Save(ctx context.Context, addon v1alpha1.AddonReference, owner m
 
 // Has reports whether the manager's cache shows all of a revision's Secrets.
 func (s *Store) Has(ctx context.Context, addon v1alpha1.AddonReference, id string) bool {
-	for i, parts := 0, 1; i < parts; i++ {
+	parts := 1 // The first Secret says how many there are.
+	for i := 0; i < parts; i++ {
 		secret := inputs.Metadata(v1alpha1.SourceSecret)
 		if err := s.client.Get(ctx, partKey(addon, id, i), secret); err != nil {
 			return false
@@ -93,14 +98,29 @@ func (s *Store) Load(ctx context.Context, addon v1alpha1.AddonReference, id stri
 	})
 }
 
+// LoadIfUsable is Load, but returns nil if id is empty, or if the revision is missing or damaged.
+func (s *Store) LoadIfUsable(ctx context.Context, addon v1alpha1.AddonReference, id string) (*revision.Snapshot, error) {
+	if id == "" {
+		return nil, nil
+	}
+	snapshot, err := s.Load(ctx, addon, id)
+	if errors.As(err, &UnusableError{}) {
+		return nil, nil
+	}
+	return snapshot, err
+}
+
 func (s *Store) read(ctx context.Context, addon v1alpha1.AddonReference, id string) (*revision.Snapshot, error) {
 	encoded := revision.Encoded{ID: id}
-	for i, parts := 0, 1; i < parts; i++ {
+	parts := 1 // The first Secret says how many there are.
+	for i := 0; i < parts; i++ {
 		var secret corev1.Secret
 		key := partKey(addon, id, i)
-		if err := s.live.Get(ctx, key, &secret); apierrors.IsNotFound(err) {
+		err := s.live.Get(ctx, key, &secret)
+		if apierrors.IsNotFound(err) {
 			return nil, UnusableError{errors.Errorf("Secret %s is missing", key)}
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, errors.Wrapf(err, "reading revision %s", id)
 		}
 		parts = countParts(&secret)

@@ -11,28 +11,33 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 )
 
-// Pacer spaces out the passes of an object that looks at all its clusters each time. Were
-// every cluster's news to bring a pass of its own, the work would grow with the square of the fleet.
+const (
+	delayPerCluster = 3 * time.Millisecond
+	maxDelay        = 10 * time.Second
+)
+
+// Pacer debounces the events of an object whose reconcile looks at all its clusters, by 3 ms per
+// cluster, up to 10 s. If every cluster's event brought a reconcile of its own, the work would
+// grow with the square of the fleet. The zero value is ready to use.
 type Pacer[R comparable] struct{ delays sync.Map }
 
-// Note takes how many clusters a pass has looked at. None forgets the object.
+// Note records how many clusters a reconcile has looked at. Zero forgets the object.
 func (p *Pacer[R]) Note(request R, clusters int) {
-	const perCluster, longest = 3 * time.Millisecond, 10 * time.Second
 	if clusters == 0 {
 		p.delays.Delete(request)
-	} else {
-		p.delays.Store(request, min(time.Duration(clusters)*perCluster, longest))
+		return
 	}
+	p.delays.Store(request, min(time.Duration(clusters)*delayPerCluster, maxDelay))
 }
 
-// Delay is how long news is collected before a pass.
+// Delay is how long events are collected before a reconcile.
 func (p *Pacer[R]) Delay(request R) time.Duration {
 	stored, _ := p.delays.Load(request)
 	delay, _ := stored.(time.Duration)
 	return delay
 }
 
-// Handler enqueues those that an event concerns, after that delay.
+// Handler enqueues the requests that an event concerns, after their delay.
 func (p *Pacer[R]) Handler(concerned func(context.Context, client.Object) []R) handler.TypedEventHandler[client.Object, R] {
 	type queue = workqueue.TypedRateLimitingInterface[R]
 	add := func(ctx context.Context, q queue, objects ...client.Object) {

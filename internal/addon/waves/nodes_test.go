@@ -57,7 +57,8 @@ func TestANodeThatFlapsOrIsTakenAwayStillCounts(t *testing.T) {
 			report, log = ReportNodes(nodes, change, "", log)
 		}
 		g := NewWithT(t)
-		if g.Expect(report.Sickened > 0).To(Equal(c.counts), story); c.counts {
+		g.Expect(report.Sickened > 0).To(Equal(c.counts), story)
+		if c.counts {
 			g.Expect(report.SickenedAt).To(HaveValue(Equal(at(110))), story)
 		}
 		report, _ = ReportNodes(nil, &v1alpha1.Change{StartedAt: at(200)}, "", log)

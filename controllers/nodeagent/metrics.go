@@ -1,4 +1,4 @@
-package rollout
+package nodeagent
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// agentCollector reads the NodeAgents' status at each scrape, so one that is gone
+// agentCollector reads the NodeAgents' status at each scrape, so an agent that is gone
 // has no series left to delete. No series is for a single cluster.
 type agentCollector struct {
 	cache client.Reader
@@ -24,7 +24,8 @@ func newAgentCollector(cache client.Reader, elected <-chan struct{}) prometheus.
 		return prometheus.NewDesc(name, help, append([]string{"agent_namespace", "agent"}, labels...), nil)
 	}
 	return agentCollector{
-		cache: cache, elected: elected,
+		cache:     cache,
+		elected:   elected,
 		pods:      describe("fleetwright_agent_pods", "Pods of a NodeAgent's component that are desired, ready or up to date.", "component", "profile", "state"),
 		features:  describe("fleetwright_agent_feature_clusters", "Clusters in which a NodeAgent has a feature on.", "feature"),
 		uncovered: describe("fleetwright_agent_uncovered_nodes", "Nodes in a NodeAgent's clusters on which it cannot run."),
@@ -46,12 +47,13 @@ func (c agentCollector) Collect(to chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	var agents v1alpha1.NodeAgentList
-	if c.cache.List(ctx, &agents, client.UnsafeDisableDeepCopy) != nil {
+	if err := c.cache.List(ctx, &agents, client.UnsafeDisableDeepCopy); err != nil {
 		return // The cache is still filling.
 	}
 	for _, agent := range agents.Items {
 		report := func(metric *prometheus.Desc, value int32, labels ...string) {
-			to <- prometheus.MustNewConstMetric(metric, prometheus.GaugeValue, float64(value), append([]string{agent.Namespace, agent.Name}, labels...)...)
+			labels = append([]string{agent.Namespace, agent.Name}, labels...)
+			to <- prometheus.MustNewConstMetric(metric, prometheus.GaugeValue, float64(value), labels...)
 		}
 		for _, part := range agent.Status.Components {
 			for state, count := range map[string]int32{"desired": part.Desired, "ready": part.Ready, "up_to_date": part.UpToDate} {

@@ -1,0 +1,112 @@
+package rollout
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/pkg/errors"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	kerrors "k8s.io/apimachinery/pkg/util/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
+	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+)
+
+// concurrentWrites is how many ClusterAddons one pass writes at a time.
+const concurrentWrites = 16
+
+// write creates, updates or deletes one ClusterAddon.
+type write struct {
+	cluster string
+	object  *v1alpha1.ClusterAddon
+	delete  bool
+}
+
+// planWrite plans the write that gives a target this spec, and returns the target's state.
+// reported is true if no write is needed, and the state is delivery's answer to that spec.
+func (p *pass) planWrite(t target, spec v1alpha1.ClusterAddonSpec) (state condition.State, reported bool) {
+	if t.hold != nil {
+		return holdState(t.hold), false
+	}
+	pending := condition.Progressing.Because(v1alpha1.ProgressingReason, "Waiting for delivery to take the change up")
+	if t.current != nil && reconcile.IsLeftOver(t.current, t.cluster) {
+		p.fleet.writes = append(p.fleet.writes, write{cluster: t.name, object: t.current.DeepCopy(), delete: true})
+		return pending, false
+	}
+
+	// Nearly every target needs no write, so a shallow copy is enough to find that out.
+	var desired v1alpha1.ClusterAddon
+	if t.current != nil {
+		desired = *t.current
+	}
+	desired.Namespace = t.cluster.Namespace
+	desired.Name = names.ClusterAddon(t.cluster.Name, p.slot)
+	desired.Labels = labels.Merge(desired.Labels, labels.Set{clusterv1.ClusterNameLabel: t.cluster.Name, v1alpha1.SlotLabel: p.slot})
+	desired.OwnerReferences = []metav1.OwnerReference{reconcile.OwnedBy(t.cluster)}
+	desired.Spec = spec
+	p.recordAssignment(&desired.Spec, t)
+	if t.current == nil || needsUpdate(t.current, &desired) {
+		p.fleet.writes = append(p.fleet.writes, write{cluster: t.name, object: desired.DeepCopy()})
+		return pending, false
+	}
+
+	state, reported = condition.Get(t.current.Status.Conditions, t.current.Generation)
+	if !reported {
+		return pending, false
+	}
+	return state, true
+}
+
+func holdState(hold *pause.Hold) condition.State {
+	return condition.Unknown.Because(hold.Reason, "%s", hold.Message)
+}
+
+func needsUpdate(current, desired *v1alpha1.ClusterAddon) bool {
+	sameMetadata := maps.Equal(current.Labels, desired.Labels) && slices.Equal(current.OwnerReferences, desired.OwnerReferences)
+	// reflect.DeepEqual is much faster, and nearly always has the answer.
+	sameSpec := reflect.DeepEqual(&current.Spec, &desired.Spec) || equality.Semantic.DeepEqual(&current.Spec, &desired.Spec)
+	return !sameMetadata || !sameSpec
+}
+
+// writeClusterAddons makes the planned writes. A write that fails holds up no other.
+func (p *pass) writeClusterAddons(ctx context.Context) error {
+	errs := make([]error, len(p.fleet.writes))
+	var group errgroup.Group
+	group.SetLimit(concurrentWrites)
+	for i, w := range p.fleet.writes {
+		group.Go(func() error {
+			errs[i] = errors.Wrapf(w.send(ctx, p.Client), "writing ClusterAddon %s", client.ObjectKeyFromObject(w.object))
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in errs.
+
+	for i, err := range errs {
+		if reconcile.IsFailure(err) {
+			failure := condition.Progressing.Because(v1alpha1.HubErrorReason, "%s", err)
+			p.fleet.won.Replace(p.fleet.writes[i].cluster, failure)
+			p.fleet.leaving.Replace(p.fleet.writes[i].cluster, failure)
+		}
+	}
+	return kerrors.NewAggregate(errs)
+}
+
+func (w write) send(ctx context.Context, hub client.Client) error {
+	switch {
+	case w.delete:
+		return client.IgnoreNotFound(hub.Delete(ctx, w.object, client.Preconditions{UID: &w.object.UID}))
+	case w.object.ResourceVersion == "":
+		return hub.Create(ctx, w.object)
+	}
+	return client.IgnoreNotFound(hub.Update(ctx, w.object))
+}

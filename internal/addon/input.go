@@ -1,0 +1,105 @@
+package addon
+
+import (
+	"encoding/json"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/template"
+)
+
+// Needs lists a renderer's inputs.
+type Needs struct {
+	// Sources are parsed and stored in the revision.
+	Sources []v1alpha1.SourceReference
+	// Secrets are credentials, which are read at each delivery.
+	Secrets []string
+	// SecretKeys are the keys that are read of those Secrets, where the settings choose them.
+	SecretKeys []v1alpha1.SecretKeyReference
+	// SecretTemplates are the templates that give the names of labelled Secrets.
+	SecretTemplates []string
+	// PullSecrets are image pull Secrets that the renderer adds to pods itself.
+	PullSecrets []string
+	// CRDs are optional APIs, by the name of their definition.
+	CRDs []string
+	// View asks for Facts.View.
+	View bool
+	// Nodes asks for Facts.Nodes, and for a new render when they change.
+	Nodes bool
+	// Machines and Hosts ask for Facts.Machines and Facts.Hosts.
+	Machines, Hosts bool
+	// LabelledSecrets says that any Secret with v1alpha1.SensorCredentialsLabel may be used.
+	LabelledSecrets bool
+	// APIServices names the APIServices that the renderer wants. Facts.TakenAPIServices answers.
+	APIServices []string
+	// Token asks for Facts.Token.
+	Token bool
+	// Memo asks for Facts.Memo.
+	Memo bool
+}
+
+// Sources holds the objects of each source, as JSON.
+type Sources map[v1alpha1.SourceReference][]json.RawMessage
+
+// Facts are what is true of one cluster, as far as Needs asked.
+type Facts struct {
+	Slot string
+	// View is what a template may know of the cluster.
+	View template.View
+	// Secrets has the Secrets of Needs.Secrets, by name.
+	Secrets map[string]SecretData
+	// CRDs are the CRDs of Needs.CRDs that the cluster serves.
+	CRDs sets.Set[string]
+	// Nodes are in no order, and are shared. Only a change to their labels,
+	// their spec or their addresses causes a render.
+	Nodes []*corev1.Node
+	// Machines and Hosts are by the Node's name.
+	Machines map[string]*clusterv1.Machine
+	Hosts    map[string]Host
+	// NodeSecrets has the Secrets that NodeSecretNamer asked for, as far as they exist and may be used.
+	NodeSecrets map[NodeSecret]SecretData
+	// TakenAPIServices are the APIServices of Needs.APIServices that somebody else owns.
+	TakenAPIServices sets.Set[string]
+	// Token is random, and stays the same as long as the renderer delivers it
+	// under TokenKey in the Secret that names.Token names.
+	Token string
+	// Memo is the Output.Memo that was last delivered.
+	Memo []string
+}
+
+// TokenKey is the key of Facts.Token in its Secret.
+const TokenKey = "token"
+
+// SecretData is the content of a Secret.
+type SecretData map[string][]byte
+
+// Input is all that a renderer may use besides its settings.
+type Input struct {
+	Facts
+	RenderVersion int
+	Sources       Sources
+	// Profiles are the profiles that select the cluster, oldest first.
+	Profiles []Profile
+}
+
+// Profile is an AgentProfile as a revision stores it.
+type Profile struct {
+	Name string `json:"name"`
+	v1alpha1.ProfileSettings
+}
+
+// NodeSecret is a Secret that some node needs. With OfHost it is a BareMetalHost's Secret in the
+// Cluster's namespace. Without, it is a labelled Secret in the add-on's namespace.
+type NodeSecret struct {
+	Name   string
+	OfHost bool
+}
+
+// Host is the BMC of a Metal3 BareMetalHost.
+type Host struct {
+	Address, CredentialsName string
+	SkipsVerification        bool
+}

@@ -1,0 +1,144 @@
+package waves
+
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+)
+
+// passWave passes the current wave if it is done, and reports whether it did.
+func (p *planner) passWave() bool {
+	if p.progress.Complete || len(p.in.Members) == 0 {
+		return false
+	}
+	wave := p.settings.Waves[p.current]
+	count := p.countWave()
+	if count.pending > 0 {
+		return false
+	}
+	if count.checked == 0 && !p.mayPassUnchecked(count) {
+		return false
+	}
+	needsSoak := len(count.watched) > 0 && wave.Soak.Or(0) > 0
+	if needsSoak && !p.hasSoaked(count.watched) {
+		return false
+	}
+
+	// The wave's clusters may yet come, as in a move, and will then need the approval.
+	if !p.isApproved(p.current) {
+		p.progress.UnapprovedWaves = append(p.progress.UnapprovedWaves, wave.Name)
+	}
+	p.progress.PassedWaves = append(p.progress.PassedWaves, wave.Name)
+	p.progress.SoakingSince = nil
+	return true
+}
+
+// waveCount is how the current wave stands.
+type waveCount struct {
+	members int
+	// pending counts what the wave still waits for, and checked the members that have a verdict.
+	pending, checked int
+	// watched are the members that got the revision in this attempt, and have passed their gates.
+	watched []*Member
+}
+
+func (p *planner) countWave() waveCount {
+	var count waveCount
+	for _, update := range p.updating {
+		if !update.Superseded {
+			count.pending++
+		}
+	}
+	for _, m := range p.in.Members {
+		if m.Wave != p.current {
+			continue
+		}
+		count.members++
+		order := p.out.Orders[m.Name]
+		isFailingGates := m.Change != nil && !p.passesGates(m)
+		switch {
+		case p.isPassedOver(m):
+			count.checked++
+		case order.Skipped || m.Paused != nil || m.Pin != nil:
+		case m.FirstInstall && !m.isReady():
+			if p.waitsForFirstInstall(m, order) {
+				count.pending++
+			}
+		case order.Move != Stay || !p.hasTarget(m) || isFailingGates:
+			count.pending++
+		case m.isReady():
+			count.checked++
+			if m.Change != nil {
+				count.watched = append(count.watched, m)
+			}
+		}
+	}
+	return count
+}
+
+// waitsForFirstInstall reports whether the wave waits for a first install that is not ready.
+// It does only if the add-on has never worked anywhere, and only until the timeout.
+func (p *planner) waitsForFirstInstall(m *Member, order *Order) bool {
+	if p.in.LastGood != "" || m.Booting || m.Unreachable != nil {
+		return false
+	}
+	hasStarted := order.Move == Stay && p.hasTarget(m) && m.Change != nil
+	return !hasStarted || !p.isPast(m.Change.StartedAt.Add(p.settings.timeout()))
+}
+
+// mayPassUnchecked reports whether a wave may pass though none of its clusters has a verdict.
+// It may if it protects nothing, or if a person says so.
+func (p *planner) mayPassUnchecked(count waveCount) bool {
+	var laterClusterWaits, laterUpdateWaits bool
+	for _, m := range p.in.Members {
+		if m.Wave > p.current && !p.hasTarget(m) {
+			laterClusterWaits = true
+			laterUpdateWaits = laterUpdateWaits || !m.FirstInstall
+		}
+	}
+	wave := p.settings.Waves[p.current].Name
+	token := p.in.Target + "/skip-" + wave
+	isEmpty := count.members == 0
+	protectsNothing := p.in.Target == p.in.LastGood || (isEmpty && !laterUpdateWaits)
+	if protectsNothing || p.settings.HasToken(v1alpha1.ConfirmAnnotation, token) {
+		return true
+	}
+
+	command := p.settings.AnnotateCommand(v1alpha1.ConfirmAnnotation, token)
+	switch {
+	case isEmpty:
+		p.out.State = new(condition.Stalled.Because(v1alpha1.WaveUncheckedReason,
+			"Wave %s has no cluster, so the revision cannot be tried: correct its clusterSelector or, to go on without it: %s", wave, command))
+	case laterClusterWaits && p.out.State == nil:
+		p.out.State = new(condition.Progressing.Because(v1alpha1.WaveUncheckedReason,
+			"No cluster of wave %s has been checked, so later waves wait: see status.notReady and status.rollout.skipped. To go on without it: %s", wave, command))
+	}
+	return false
+}
+
+// hasSoaked starts the wave's soak, and reports whether it is over and every member has been seen since.
+func (p *planner) hasSoaked(watched []*Member) bool {
+	wave := p.settings.Waves[p.current]
+	if p.progress.SoakingSince == nil {
+		// The stored time has whole seconds, so it is rounded up.
+		p.progress.SoakingSince = new(metav1.NewTime(p.in.Now.Add(time.Second - 1)).Rfc3339Copy())
+	}
+	end := p.progress.SoakingSince.Add(wave.Soak.Or(0))
+	p.out.State = new(condition.Progressing.Because(v1alpha1.SoakingReason,
+		"Wave %s has revision %s, and is watched until %s", wave.Name, p.in.Target, end.UTC().Format(time.RFC3339)))
+	if !p.isPast(end) {
+		return false
+	}
+
+	// The loop does not end early, so that all members are rechecked at once.
+	allSeen := true
+	for _, m := range watched {
+		if !p.isSeenAfter(m, end) {
+			allSeen = false
+		}
+	}
+	return allSeen
+}
