@@ -28,7 +28,7 @@ type RepairOptions struct {
 // AddRepairControllers adds health, policy, budget and repair.
 func (s *Set) AddRepairControllers(ctx context.Context) error {
 	options := s.options.Repair
-	hub, err := state.NewHub(ctx, s.mgr, s.pool, s.options.Clock, s.options.Namespace)
+	hub, err := state.NewHub(ctx, s.mgr, s.client, s.pool, s.options.Clock, s.options.Namespace)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
@@ -32,7 +34,7 @@ func TestAdmissionBelievesItsOwnWriteOnlyWhileTheHubHasIt(t *testing.T) {
 		backedUp := v1alpha1.Remediation{ObjectMeta: metav1.ObjectMeta{UID: "a", Generation: 1}}
 		admitted := v1alpha1.Remediation{ObjectMeta: metav1.ObjectMeta{UID: "a", Generation: 2}}
 		live := &ledger{incident: admitted}
-		r := &Reconciler{Hub: &state.Hub{Client: &ledger{incident: backedUp}, Live: live, Clock: clock.RealClock{}}}
+		r := &Reconciler{Hub: &state.Hub{Client: inputs.NewClient(&ledger{incident: backedUp}, live, clock.RealClock{}), Live: live, Clock: clock.RealClock{}}}
 		for range 4 {
 			g.Expect(r.incidents(t.Context())).To(ConsistOf(&admitted), "the cache is only behind")
 			time.Sleep(bookTrustedFor)

@@ -32,7 +32,7 @@ func (r *Reconciler) endOrphans(ctx context.Context, key client.ObjectKey, charg
 		return errors.Wrap(err, "reading the Cluster")
 	}
 	gone := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, DeletionTimestamp: new(metav1.NewTime(r.Clock.Now()))}}
-	p := &pass{Reconciler: r, stored: generations{}}
+	p := &pass{Reconciler: r}
 	p.View, err = r.Evaluate(ctx, &state.ClusterPolicy{Cluster: gone, Open: orphans}, state.Link{Reason: v1alpha1.ClusterUnreachableReason, Message: "The Cluster is gone"})
 	if err != nil {
 		return err

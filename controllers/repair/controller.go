@@ -6,12 +6,10 @@ package repair
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/events"
@@ -21,7 +19,6 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
-	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/metrics"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
@@ -49,12 +46,7 @@ type Reconciler struct {
 	// NodeName is the hub's node on which this manager runs, or is empty. Resign stops the manager.
 	NodeName string
 	Resign   func()
-
-	// written has, for each Cluster, the generations that its last pass stored.
-	written sync.Map
 }
-
-type generations map[types.UID]int64
 
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
@@ -65,7 +57,6 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 type pass struct {
 	*Reconciler
 	*state.View
-	stored       generations
 	replacements map[string]bool
 	// hasUnrecorded is true if a node has a cause and no incident.
 	hasUnrecorded bool
@@ -87,16 +78,16 @@ func (r *Reconciler) work(ctx context.Context, request ctrl.Request, charge *sta
 	user := "repair/" + request.String()
 	if charge == nil || len(charge.Open) == 0 {
 		r.Workloads.Release(user)
-		r.written.Delete(request)
 		return nil
 	}
 	// Incidents bear on each other, so none is looked at until the cache shows the last pass's work.
-	lags, err := r.cacheLags(ctx, request, charge.Open)
-	if err != nil || lags {
-		return err
+	for _, incident := range charge.Open {
+		if err := r.Client.CheckCurrent(ctx, incident); err != nil {
+			return err
+		}
 	}
-	p := &pass{Reconciler: r, stored: generations{}}
-	r.written.Store(request, p.stored)
+	var err error
+	p := &pass{Reconciler: r}
 	if p.View, err = r.Evaluate(ctx, charge, r.Workloads.Connect(charge.Cluster, user)); err != nil || p.Blind.IsPassing() {
 		return err
 	}
@@ -133,19 +124,6 @@ func (p *pass) advanceAll(ctx context.Context) error {
 		}
 	}
 	return kerrors.NewAggregate(errs)
-}
-
-// cacheLags reports whether the cache has yet to show an incident as the Cluster's last pass stored it.
-func (r *Reconciler) cacheLags(ctx context.Context, request ctrl.Request, open []*v1alpha1.Remediation) (bool, error) {
-	loaded, _ := r.written.Load(request)
-	last, _ := loaded.(generations)
-	for _, incident := range open {
-		lags, err := inputs.CacheLags(ctx, r.Live, incident, last[incident.UID])
-		if err != nil || lags {
-			return lags, errors.Wrapf(err, "reading Remediation %s", incident.Name)
-		}
-	}
-	return false, nil
 }
 
 func (r *Reconciler) replacementsIn(ctx context.Context, cluster client.ObjectKey) (map[string]bool, error) {

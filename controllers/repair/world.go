@@ -53,7 +53,7 @@ func (w *world) Save(ctx context.Context) error {
 	}
 	// The answer has times cut to seconds, which would look like a change.
 	w.incident.Spec.DeepCopyInto(&changed.Spec)
-	w.saved, w.stored[changed.UID] = changed, changed.Generation
+	w.saved = changed
 	return nil
 }
 

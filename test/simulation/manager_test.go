@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -107,9 +109,11 @@ func (f *fleet) startManager() {
 	m := &manager{fleet: f, cache: objects{}, startedAt: f.Now()}
 	fields := indexes{}
 	_ = state.AddIndexes(quietContext, fields) // These indexes take any field.
+	cached := &storeClient{reads: m.cache, store: f.hub, indexes: fields, beforeRead: m.checkAlive, around: m.write, admit: m.admit}
+	live := &storeClient{reads: f.hub.objects, beforeRead: m.checkAlive}
 	hub := &state.Hub{
-		Client:    &storeClient{reads: m.cache, store: f.hub, indexes: fields, beforeRead: m.checkAlive, around: m.write, admit: m.admit},
-		Live:      &storeClient{reads: f.hub.objects, beforeRead: m.checkAlive},
+		Client:    inputs.NewClient(cached, live, f),
+		Live:      live,
 		Workloads: workloads{m}, Clock: f, ManagerNamespace: v1alpha1.DefaultManagerNamespace,
 	}
 	m.health = &controller{fleet: f}

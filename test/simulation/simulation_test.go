@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -121,26 +123,31 @@ func (c misleadingClient) List(ctx context.Context, list client.ObjectList, opti
 	return err
 }
 
+// mislead changes every list that is read from the hub's cache.
+func mislead(hub *state.Hub, edit func(client.ObjectList)) {
+	hub.Client = inputs.NewClient(misleadingClient{hub.Client, edit}, hub.Live, hub.Clock)
+}
+
 func oneMore(pick func(*v1alpha1.RepairBudget) *v1alpha1.ScopeLimits) func(*state.Hub, *budget.Ceiling) {
 	return func(hub *state.Hub, _ *budget.Ceiling) {
-		hub.Client = misleadingClient{hub.Client, func(list client.ObjectList) {
+		mislead(hub, func(list client.ObjectList) {
 			if policies, is := list.(*v1alpha1.RemediationPolicyList); is && len(policies.Items) > 0 {
 				limits := pick(&policies.Items[0].Spec.Budget)
 				limits.Cluster = new(intstr.FromInt32(limits.Cluster.IntVal + 1))
 			}
-		}}
+		})
 	}
 }
 
 // believeTheCache has admission take what is cached for newer than its own writes.
 func believeTheCache(hub *state.Hub, _ *budget.Ceiling) {
-	hub.Client = misleadingClient{hub.Client, func(list client.ObjectList) {
+	mislead(hub, func(list client.ObjectList) {
 		if incidents, is := list.(*v1alpha1.RemediationList); is {
 			for i := range incidents.Items {
 				incidents.Items[i].Generation += 1000
 			}
 		}
-	}}
+	})
 }
 
 func TestTheSimulationFailsWhenTheBudgetCheckIsBroken(t *testing.T) {

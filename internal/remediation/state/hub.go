@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -43,7 +45,7 @@ type Timers interface {
 
 // Hub is the management cluster, and the way to the others.
 type Hub struct {
-	Client           client.Client
+	Client           *inputs.Client
 	Live             client.Reader
 	Workloads        Workloads
 	Clock            clock.PassiveClock
@@ -61,8 +63,8 @@ func clusterParts() []client.Object {
 }
 
 // NewHub returns the Hub of a manager, and adds its indexes to the manager's cache.
-func NewHub(ctx context.Context, mgr ctrl.Manager, pool *remote.Pool, clock clock.PassiveClock, managerNamespace string) (*Hub, error) {
-	hub := &Hub{Client: mgr.GetClient(), Live: mgr.GetAPIReader(), Workloads: pooledWorkloads{pool}, Clock: clock, ManagerNamespace: managerNamespace}
+func NewHub(ctx context.Context, mgr ctrl.Manager, cached *inputs.Client, pool *remote.Pool, clock clock.PassiveClock, managerNamespace string) (*Hub, error) {
+	hub := &Hub{Client: cached, Live: mgr.GetAPIReader(), Workloads: pooledWorkloads{pool}, Clock: clock, ManagerNamespace: managerNamespace}
 	return hub, AddIndexes(ctx, mgr.GetCache())
 }
 
