@@ -16,6 +16,7 @@ import (
 type RepairOptions struct {
 	// Workers is how many clusters health and repair each work on at a time.
 	Workers int
+	// Ceiling limits the repairs of all policies together.
 	Ceiling budget.Ceiling
 	// BMCNetworks are the only networks in which a BMC is dialled.
 	BMCNetworks []netip.Prefix
@@ -32,17 +33,22 @@ func (s *Set) AddRepairControllers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+
 	healthChecks := &health.Reconciler{Hub: hub, Events: s.events, Workers: options.Workers, Ceiling: options.Ceiling}
 	if err := healthChecks.SetupWithManager(s.mgr); err != nil {
 		return err
 	}
-	policies := &policy.Reconciler{Hub: hub, Data: s.inputs, Events: s.events}
+
+	policies := &policy.Reconciler{Hub: hub, Inputs: s.inputs, Events: s.events}
 	if err := policies.SetupWithManager(s.mgr); err != nil {
 		return err
 	}
-	if err := budgetcontroller.New(hub, s.events, s.counters, options.Ceiling).SetupWithManager(s.mgr); err != nil {
+
+	admission := budgetcontroller.New(hub, s.events, s.counters, options.Ceiling)
+	if err := admission.SetupWithManager(s.mgr); err != nil {
 		return err
 	}
+
 	repairs := &repair.Reconciler{
 		Hub:      hub,
 		Events:   s.events,

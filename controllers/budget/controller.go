@@ -1,4 +1,4 @@
-// Package budget is the one place that lets an incident start or escalate. It
+// Package budget is the one controller that lets an incident start or escalate. It
 // sees the whole fleet through hub objects, and writes only Remediations.
 package budget
 
@@ -29,160 +29,212 @@ import (
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediations,verbs=list;watch;update
 
 const (
-	// recount follows the sizes of clusters, of which limits may be a share.
-	recount = 30 * time.Second
-	// explainedAtOnce keeps one cluster's mass failure from delaying the others' admission.
-	explainedAtOnce = 16
-	setAsideFor     = 10 * time.Second
+	// recountInterval is how often the clusters' sizes are counted again, since a limit may be a percentage.
+	recountInterval = 30 * time.Second
+	// statusWritesPerRound keeps one cluster's mass failure from delaying admission in other clusters.
+	statusWritesPerRound = 16
+	// writeBackoff is how long an incident is left out after a write of it has failed.
+	writeBackoff = 10 * time.Second
 	// bookTrustedFor is how long the book may be ahead of the cache before it is checked
 	// against a live list. A write that a restore of etcd has lost never reaches the cache.
 	bookTrustedFor = 10 * time.Second
 )
 
-// Reconciler has one worker and one key, so no two rounds overlap.
+// Reconciler admits steps. It has one worker and one key, so no two rounds overlap.
 type Reconciler struct {
-	*state.Hub
+	hub      *state.Hub
 	counters metrics.Counters
 	ceiling  budget.Ceiling
+	breakers *breakerReporter
 
+	// book remembers the admissions that the cache may not show yet.
 	book budget.Book
-	// aheadSince is when the book was first found ahead of the cache, or is zero.
-	aheadSince time.Time
-	breakers   breakers
-	// setAside has when incidents that could not be written are tried again, so that they block no other.
-	setAside map[types.UID]time.Time
+	// bookAheadSince is when the book was first found ahead of the cache, or is zero.
+	bookAheadSince time.Time
+	// backoffUntil has the incidents that could not be written. They are left out for a while, so that they block no other incident.
+	backoffUntil map[types.UID]time.Time
 }
 
-// New returns a Reconciler that has yet to read the ledger.
+// New returns a Reconciler. Its first round lists the incidents from the API server.
 func New(hub *state.Hub, recorder events.EventRecorder, counters metrics.Counters, ceiling budget.Ceiling) *Reconciler {
-	return &Reconciler{Hub: hub, counters: counters, ceiling: ceiling, breakers: newBreakers(recorder), setAside: map[types.UID]time.Time{}}
+	return &Reconciler{
+		hub:          hub,
+		counters:     counters,
+		ceiling:      ceiling,
+		breakers:     newBreakerReporter(recorder),
+		backoffUntil: map[types.UID]time.Time{},
+	}
 }
 
-// SetupWithManager starts the controller with mgr.
+// SetupWithManager adds the controller admission to mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	if err := ctrlmetrics.Registry.Register(r.breakers.gauge); err != nil {
 		return errors.Wrap(err, "registering metrics")
 	}
-	fleet := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{{}} })
-	return ctrl.NewControllerManagedBy(mgr).Named("admission").
-		Watches(&v1alpha1.Remediation{}, fleet).
-		Watches(&v1alpha1.RemediationPolicy{}, fleet, builder.WithPredicates(reconcile.Changed())).
-		Watches(&clusterv1.Cluster{}, fleet, builder.WithPredicates(reconcile.Changed())).
-		Watches(&v1alpha1.ClusterAddon{}, fleet, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+	wholeFleet := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request {
+		return []ctrl.Request{{}}
+	})
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("admission").
+		Watches(&v1alpha1.Remediation{}, wholeFleet).
+		Watches(&v1alpha1.RemediationPolicy{}, wholeFleet, builder.WithPredicates(reconcile.Changed())).
+		Watches(&clusterv1.Cluster{}, wholeFleet, builder.WithPredicates(reconcile.Changed())).
+		Watches(&v1alpha1.ClusterAddon{}, wholeFleet, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Complete(r)
 }
 
-// Reconcile decides on every incident that awaits admission.
+// Reconcile runs one round: it decides on every incident that awaits admission.
 func (r *Reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	census := &census{Hub: r.Hub, domains: map[v1alpha1.PolicyReference]map[string]int{}}
-	fleet, err := r.fleet(ctx, census)
+	clusters := newClusterReader(r.hub)
+	fleet, err := r.loadFleet(ctx, clusters)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	round := budget.Admit(fleet)
-	if census.err != nil {
-		return ctrl.Result{}, census.err
+	if clusters.err != nil {
+		return ctrl.Result{}, clusters.err
 	}
 	r.breakers.update(ctx, round.Breakers, fleet.Policies)
+
+	// Each decision counts on the decisions before it, so the first failure ends the round.
 	for _, decision := range round.Decisions {
-		if err := r.store(ctx, decision); err != nil {
+		if err := r.storeDecision(ctx, decision); err != nil {
 			return reconcile.Finish(ctrl.Result{}, err)
 		}
 	}
-	var errs []error
-	for _, decision := range round.Decisions {
-		if decision.Reason != "" && !state.IsExplained(decision.Incident, decision.Reason, decision.Message) {
-			if errs = append(errs, r.Explain(ctx, decision.Incident, decision.Reason, decision.Message)); len(errs) == explainedAtOnce {
-				break // Each write brings another round.
-			}
-		}
-	}
-	var result ctrl.Result
-	if len(round.Decisions)+len(round.Breakers)+len(r.setAside) > 0 {
-		if result.RequeueAfter = recount; !round.WakeAt.IsZero() {
-			result.RequeueAfter = min(recount, max(0, round.WakeAt.Sub(r.Clock.Now()))+time.Millisecond)
-		}
-	}
-	wakesInTime := result.RequeueAfter > 0 && result.RequeueAfter <= bookTrustedFor
-	if r.book.IsAhead() && !wakesInTime {
-		result.RequeueAfter = bookTrustedFor
-	}
-	return reconcile.Finish(result, errs...)
+	errs := r.writeRefusals(ctx, round.Decisions)
+	return reconcile.Finish(ctrl.Result{RequeueAfter: r.nextRoundIn(round)}, errs...)
 }
 
-func (r *Reconciler) store(ctx context.Context, decision budget.Decision) error {
+func (r *Reconciler) storeDecision(ctx context.Context, decision budget.Decision) error {
 	if !decision.Changed {
 		return nil
 	}
 	incident := decision.Incident
-	if err := r.Client.Update(ctx, incident); err != nil {
+	if err := r.hub.Client.Update(ctx, incident); err != nil {
+		// After any error but a conflict, the write may have been stored all the same.
 		if !apierrors.IsConflict(err) {
 			r.book.Doubt()
-			r.setAside[incident.UID] = r.Clock.Now().Add(setAsideFor)
+			r.backoffUntil[incident.UID] = r.hub.Clock.Now().Add(writeBackoff)
 		}
 		return errors.Wrapf(err, "updating Remediation %s/%s", incident.Namespace, incident.Name)
 	}
-	if r.book.Note(incident); decision.Reason == "" {
-		r.counters.StepsStarted.WithLabelValues(string(incident.Spec.Mode), string(incident.Spec.RunningStep().Action)).Inc()
-		ctrl.LoggerFrom(ctx).Info("Admitted a step", "Remediation", client.ObjectKeyFromObject(incident), "action", incident.Spec.RunningStep().Action, "mode", incident.Spec.Mode)
+	r.book.Note(incident)
+
+	if isAdmitted(decision) {
+		action := incident.Spec.RunningStep().Action
+		r.counters.StepsStarted.WithLabelValues(string(incident.Spec.Mode), string(action)).Inc()
+		ctrl.LoggerFrom(ctx).Info("Admitted a step", "Remediation", client.ObjectKeyFromObject(incident), "action", action, "mode", incident.Spec.Mode)
 	}
 	return nil
 }
 
-func (r *Reconciler) fleet(ctx context.Context, census *census) (budget.Fleet, error) {
-	now := r.Clock.Now()
-	fleet := budget.Fleet{
-		Now: now, Ceiling: r.ceiling, Policies: map[v1alpha1.PolicyReference]*v1alpha1.RemediationPolicy{},
-		Nodes:   func(scope budget.Scope) int { return census.count(ctx, scope) },
-		Changes: func(key types.NamespacedName) []*v1alpha1.ClusterAddon { return census.changesIn(ctx, key) },
-		ResumedAt: func(key types.NamespacedName) time.Time {
-			var cluster clusterv1.Cluster
-			_ = r.Client.Get(ctx, key, &cluster, client.UnsafeDisableDeepCopy) // One that is gone resumes nothing.
-			return budget.ResumedAt(&cluster, now)
-		},
-	}
-	policies, err := r.Policies(ctx, "")
-	if err != nil {
-		return fleet, err
-	}
-	for _, policy := range policies {
-		fleet.Policies[state.ReferenceTo(policy.Object)] = policy.Object
-	}
-	if fleet.Incidents, err = r.incidents(ctx); err != nil {
-		return fleet, err
-	}
-	maps.DeleteFunc(r.setAside, func(_ types.UID, until time.Time) bool { return until.Before(now) })
-	for i, incident := range fleet.Incidents {
-		if _, aside := r.setAside[incident.UID]; aside {
-			fleet.Incidents[i] = incident.DeepCopy()
-			fleet.Incidents[i].Spec.AwaitsAdmission = false
-		}
-	}
-	return fleet, nil
+func isAdmitted(decision budget.Decision) bool {
+	return decision.Reason == ""
 }
 
-// incidents returns the ledger, with everything that admission has ever added to it.
-func (r *Reconciler) incidents(ctx context.Context) ([]*v1alpha1.Remediation, error) {
-	var cached, live v1alpha1.RemediationList
-	if err := r.Client.List(ctx, &cached, client.UnsafeDisableDeepCopy); err != nil {
+// writeRefusals writes why incidents wait, and returns the result of each write.
+func (r *Reconciler) writeRefusals(ctx context.Context, decisions []budget.Decision) []error {
+	var results []error
+	for _, decision := range decisions {
+		status := state.IncidentStatus{
+			Reason:  decision.Reason,
+			Message: decision.Message,
+			HeldBy:  state.SharedHoldFor(decision.Reason),
+		}
+		if isAdmitted(decision) || status.IsStoredIn(decision.Incident) {
+			continue
+		}
+		results = append(results, r.hub.WriteIncidentStatus(ctx, decision.Incident, status))
+		if len(results) == statusWritesPerRound {
+			break // The writes trigger another round, which goes on with the rest.
+		}
+	}
+	return results
+}
+
+// nextRoundIn returns how soon another round is needed although no object changes, or zero.
+func (r *Reconciler) nextRoundIn(round budget.Round) time.Duration {
+	var delay time.Duration
+	isBusy := len(round.Decisions) > 0 || len(round.Breakers) > 0 || len(r.backoffUntil) > 0
+	if isBusy {
+		delay = recountInterval
+		if !round.WakeAt.IsZero() {
+			delay = min(delay, r.hub.DelayUntil(round.WakeAt))
+		}
+	}
+
+	checksBookInTime := delay > 0 && delay <= bookTrustedFor
+	if r.book.IsAhead() && !checksBookInTime {
+		return bookTrustedFor
+	}
+	return delay
+}
+
+func (r *Reconciler) loadFleet(ctx context.Context, clusters *clusterReader) (budget.Fleet, error) {
+	now := r.hub.Clock.Now()
+	candidates, err := r.hub.Policies(ctx, "")
+	if err != nil {
+		return budget.Fleet{}, err
+	}
+	policies := map[v1alpha1.PolicyReference]*v1alpha1.RemediationPolicy{}
+	for _, candidate := range candidates {
+		policies[state.ReferenceTo(candidate.Object)] = candidate.Object
+	}
+
+	incidents, err := r.listIncidents(ctx)
+	if err != nil {
+		return budget.Fleet{}, err
+	}
+	r.applyBackoff(incidents, now)
+
+	return budget.Fleet{
+		Now:       now,
+		Incidents: incidents,
+		Policies:  policies,
+		Ceiling:   r.ceiling,
+		Nodes:     func(scope budget.Scope) int { return clusters.countNodes(ctx, scope) },
+		Changes:   func(key client.ObjectKey) []*v1alpha1.ClusterAddon { return clusters.changingAddons(ctx, key) },
+		ResumedAt: func(key client.ObjectKey) time.Time { return clusters.resumedAt(ctx, key, now) },
+	}, nil
+}
+
+// applyBackoff replaces each incident that is in backoff with a copy that asks for nothing. The copy still counts against the budget.
+func (r *Reconciler) applyBackoff(incidents []*v1alpha1.Remediation, now time.Time) {
+	maps.DeleteFunc(r.backoffUntil, func(_ types.UID, until time.Time) bool { return until.Before(now) })
+	for i, incident := range incidents {
+		if _, ok := r.backoffUntil[incident.UID]; ok {
+			incidents[i] = incident.DeepCopy()
+			incidents[i].Spec.AwaitsAdmission = false
+		}
+	}
+}
+
+// listIncidents returns all incidents, with every admission that has been stored, whether or not the cache shows it yet.
+func (r *Reconciler) listIncidents(ctx context.Context) ([]*v1alpha1.Remediation, error) {
+	var cached v1alpha1.RemediationList
+	if err := r.hub.Client.List(ctx, &cached, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing Remediations")
 	}
-	incidents, sure := r.book.Over(state.Pointers(cached.Items))
+	incidents, isSure := r.book.Over(state.Pointers(cached.Items))
+
 	switch {
 	case !r.book.IsAhead():
-		r.aheadSince = time.Time{}
-	case r.aheadSince.IsZero():
-		r.aheadSince = r.Clock.Now()
+		r.bookAheadSince = time.Time{}
+	case r.bookAheadSince.IsZero():
+		r.bookAheadSince = r.hub.Clock.Now()
 	}
-	aheadTooLong := r.book.IsAhead() && r.Clock.Since(r.aheadSince) >= bookTrustedFor
-	if sure && !aheadTooLong {
+	isAheadTooLong := r.book.IsAhead() && r.hub.Clock.Since(r.bookAheadSince) >= bookTrustedFor
+	if isSure && !isAheadTooLong {
 		return incidents, nil
 	}
-	if err := r.Live.List(ctx, &live); err != nil {
+
+	var live v1alpha1.RemediationList
+	if err := r.hub.Live.List(ctx, &live); err != nil {
 		return nil, errors.Wrap(err, "listing Remediations")
 	}
 	r.book.Fill(state.Pointers(live.Items))
-	r.aheadSince = time.Time{}
+	r.bookAheadSince = time.Time{}
 	incidents, _ = r.book.Over(state.Pointers(cached.Items))
 	return incidents, nil
 }

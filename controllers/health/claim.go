@@ -21,31 +21,42 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
-// settleClaims claims or releases each health check. A freeze keeps claims: to
-// release would start Cluster API's repairs.
-func (p *pass) settleClaims(ctx context.Context) error {
+// This file takes health checks over from Cluster API's controller, and gives them back.
+
+// reconcileClaims claims or releases each health check. A freeze keeps the claims, since
+// a release would start Cluster API's repairs.
+func (p *pass) reconcileClaims(ctx context.Context) error {
+	isEnforcing := p.clusterPolicy.Enforcing()
 	var errs []error
-	var leaving []*clusterv1.MachineHealthCheck
-	for _, check := range p.Checks {
-		isClaimable := capi.ClaimStateOf(check) != capi.PausedByOthers && p.Barred[check.Name] == ""
+	var toRelease []*clusterv1.MachineHealthCheck
+	for _, check := range p.clusterPolicy.Checks {
+		if p.awaitsStandby(check) {
+			continue
+		}
+		isClaimable := capi.ClaimStateOf(check) != capi.PausedByOthers && !p.clusterPolicy.LacksRightsFor(check)
 		switch {
-		case p.Enforcing() && p.awaitsStandby(check):
-		case p.Enforcing() && isClaimable:
-			errs = append(errs, claimError(check, p.claim(ctx, check)))
-		case p.Awaited != "":
-			absence := p.Absence()
-			p.Events.Eventf(check, nil, corev1.EventTypeWarning, absence.Reason, "Hold", "Only the standby repairs these Machines. %s", absence.Message)
-		case p.Held == nil && len(check.Annotations) > 0:
-			leaving = append(leaving, check)
+		case isEnforcing && isClaimable:
+			err := p.claim(ctx, check)
+			errs = append(errs, claimError(check, err))
+		case p.clusterPolicy.Awaited != "":
+			hold := p.clusterPolicy.AwaitedPolicyHold()
+			p.events.Eventf(check, nil, corev1.EventTypeWarning, hold.Reason, "Hold", "Only the standby repairs these Machines. %s", hold.Message)
+		case p.clusterPolicy.Held == nil && len(check.Annotations) > 0:
+			toRelease = append(toRelease, check)
 		}
 	}
-	if slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return capi.ClaimantOf(check) != "" }) {
-		if err := p.skipHeldMachines(ctx, leaving); err != nil {
+
+	releasesAClaim := slices.ContainsFunc(toRelease, func(check *clusterv1.MachineHealthCheck) bool {
+		return capi.ClaimantOf(check) != ""
+	})
+	if releasesAClaim {
+		if err := p.skipHeldMachines(ctx, toRelease); err != nil {
 			return kerrors.NewAggregate(append(errs, err))
 		}
 	}
-	for _, check := range leaving {
-		errs = append(errs, claimError(check, p.release(ctx, check.DeepCopy())))
+	for _, check := range toRelease {
+		err := p.release(ctx, check.DeepCopy())
+		errs = append(errs, claimError(check, err))
 	}
 	return kerrors.NewAggregate(errs)
 }
@@ -54,45 +65,56 @@ func claimError(check *clusterv1.MachineHealthCheck, err error) error {
 	return errors.Wrapf(client.IgnoreNotFound(err), "updating the claim on MachineHealthCheck %s", check.Name)
 }
 
-func (p *pass) claim(ctx context.Context, before *clusterv1.MachineHealthCheck) error {
+// claim pauses a health check for Cluster API's controller, in the policy's name.
+func (p *pass) claim(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
 	// Nearly every call changes nothing, so only the metadata is copied to find that out.
-	claimed := before.ObjectMeta.DeepCopy()
-	metav1.SetMetaDataAnnotation(claimed, clusterv1.PausedAnnotation, v1alpha1.ClaimPauseValue)
-	metav1.SetMetaDataAnnotation(claimed, v1alpha1.ClaimedByAnnotation, state.ReferenceTo(p.Policy).String())
-	metav1.SetMetaDataAnnotation(claimed, v1alpha1.ClaimedInAnnotation, string(p.Namespace.UID))
-	// Cluster API's controller gives these to no paused health check, which would then be
-	// neither collected nor moved with its Cluster.
-	metav1.SetMetaDataLabel(claimed, clusterv1.ClusterNameLabel, p.Cluster.Name)
-	claimed.OwnerReferences = util.EnsureOwnerRef(claimed.OwnerReferences, reconcile.OwnedBy(p.Cluster))
-	if reflect.DeepEqual(&before.ObjectMeta, claimed) {
+	metadata := p.claimedMetadata(check)
+	if reflect.DeepEqual(&check.ObjectMeta, metadata) {
 		return nil
 	}
-	check := before.DeepCopy()
-	check.ObjectMeta = *claimed
+	claimed := check.DeepCopy()
+	claimed.ObjectMeta = *metadata
 
-	p.ClaimLock.RLock()
-	defer p.ClaimLock.RUnlock()
+	p.hub.ClaimLock.RLock()
+	defer p.hub.ClaimLock.RUnlock()
 	var policy v1alpha1.RemediationPolicy
-	if err := p.Client.Get(ctx, client.ObjectKeyFromObject(p.Policy), &policy); err != nil {
+	if err := p.hub.Client.Get(ctx, client.ObjectKeyFromObject(p.clusterPolicy.Policy), &policy); err != nil {
 		return err
 	}
-	// Without the finalizer, nothing would hand the claim back.
+	// Without the policy's finalizer, nothing would hand the claim back.
 	if policy.DeletionTimestamp != nil || !controllerutil.ContainsFinalizer(&policy, v1alpha1.Finalizer) {
 		return nil
 	}
-	if err := p.Client.Patch(ctx, check, reconcile.OptimisticPatch(before)); err != nil {
+	if err := p.hub.Client.Patch(ctx, claimed, reconcile.OptimisticPatch(check)); err != nil {
 		return err
 	}
-	if capi.ClaimantOf(before) != capi.ClaimantOf(check) {
-		p.Events.Eventf(check, nil, corev1.EventTypeNormal, "Claimed", "Claim", "Fleetwright takes over from Cluster API's controller, for RemediationPolicy %s", capi.ClaimantOf(check))
+
+	claimant := capi.ClaimantOf(claimed)
+	if claimant != capi.ClaimantOf(check) {
+		p.events.Eventf(claimed, nil, corev1.EventTypeNormal, "Claimed", "Claim",
+			"Fleetwright takes over from Cluster API's controller, for RemediationPolicy %s", claimant)
 	}
 	return nil
 }
 
+// claimedMetadata returns a copy of a health check's metadata with the claim in it.
+func (p *pass) claimedMetadata(check *clusterv1.MachineHealthCheck) *metav1.ObjectMeta {
+	metadata := check.ObjectMeta.DeepCopy()
+	metav1.SetMetaDataAnnotation(metadata, clusterv1.PausedAnnotation, v1alpha1.ClaimPauseValue)
+	metav1.SetMetaDataAnnotation(metadata, v1alpha1.ClaimedByAnnotation, state.ReferenceTo(p.clusterPolicy.Policy).String())
+	metav1.SetMetaDataAnnotation(metadata, v1alpha1.ClaimedInAnnotation, string(p.clusterPolicy.Namespace.UID))
+
+	// Cluster API's controller gives a paused health check neither this label nor this owner.
+	// Without them, the health check would be neither deleted nor moved with its Cluster.
+	metav1.SetMetaDataLabel(metadata, clusterv1.ClusterNameLabel, p.cluster.Name)
+	metadata.OwnerReferences = util.EnsureOwnerRef(metadata.OwnerReferences, reconcile.OwnedBy(p.cluster))
+	return metadata
+}
+
 func (p *pass) release(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
-	released, err := handback.Release(ctx, p.Client, check)
+	released, err := handback.Release(ctx, p.hub.Client, check)
 	if released {
-		p.Events.Eventf(check, nil, corev1.EventTypeNormal, "Released", "Release", "Fleetwright has given up its claim")
+		p.events.Eventf(check, nil, corev1.EventTypeNormal, "Released", "Release", "Fleetwright has given up its claim")
 	}
 	return err
 }

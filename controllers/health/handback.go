@@ -1,19 +1,15 @@
 package health
 
-// This file keeps Cluster API's controller from replacing, all at once, the Machines that Fleetwright was holding.
-
 import (
 	"context"
-	"slices"
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
@@ -22,100 +18,111 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
-const skipAnnotation = clusterv1.MachineSkipRemediationAnnotation
+// This file keeps Cluster API's controller from replacing, all at once, the Machines that Fleetwright was holding.
 
-// skipHeldMachines must succeed before these health checks are released.
-func (p *pass) skipHeldMachines(ctx context.Context, leaving []*clusterv1.MachineHealthCheck) error {
+// skipHeldMachines gives each held Machine the skip-remediation annotation. It must succeed
+// before the health checks are released.
+func (p *pass) skipHeldMachines(ctx context.Context, toRelease []*clusterv1.MachineHealthCheck) error {
 	var skipped []string
-	for _, incident := range p.Open {
-		f := p.Report.Findings[incident.Spec.Subject()]
-		if f == nil || f.Machine == nil || !handback.IsHeld(incident, f.Machine) {
+	for _, incident := range p.clusterPolicy.Open {
+		finding := p.view.Report.Findings[incident.Spec.Subject()]
+		if finding == nil || finding.Machine == nil || !handback.IsHeld(incident, finding.Machine) {
 			continue
 		}
-		isSelected := slices.ContainsFunc(leaving, func(check *clusterv1.MachineHealthCheck) bool { return mhc.Selects(check, f.Machine) })
-		if p.Enforcing() && !isSelected {
+		staysWithFleetwright := p.clusterPolicy.Enforcing() && len(checksSelecting(toRelease, finding.Machine)) == 0
+		if staysWithFleetwright {
 			continue
 		}
-		if err := p.setSkip(ctx, f, true); err != nil {
+		if err := p.setSkip(ctx, finding, true); err != nil {
 			return err
 		}
-		skipped = append(skipped, f.Machine.Name)
+		skipped = append(skipped, finding.Machine.Name)
 	}
-	if len(skipped) > 0 {
-		ctrl.LoggerFrom(ctx).Info("Kept Machines from Cluster API's controller", "Machines", skipped)
-		p.Events.Eventf(p.Cluster, nil, corev1.EventTypeWarning, "MachinesSkipped", "Release", "%s",
-			condition.Clip("Fleetwright was holding these Machines. Remove the annotation "+skipAnnotation+" from each to have it repaired: "+strings.Join(skipped, ", ")))
+	if len(skipped) == 0 {
+		return nil
 	}
+
+	ctrl.LoggerFrom(ctx).Info("Kept Machines from Cluster API's controller", "Machines", skipped)
+	message := fmt.Sprintf("Fleetwright was holding these Machines. Remove the annotation %s from each to have it repaired: %s",
+		clusterv1.MachineSkipRemediationAnnotation, strings.Join(skipped, ", "))
+	p.events.Eventf(p.cluster, nil, corev1.EventTypeWarning, "MachinesSkipped", "Release", "%s", condition.Clip(message))
 	return nil
 }
 
-// hasSkippedMachines reports whether a Cluster must be watched for their recovery, though it has no policy.
-func (r *Reconciler) hasSkippedMachines(ctx context.Context, cluster client.ObjectKey) (bool, error) {
-	var machines clusterv1.MachineList
-	err := r.ListOf(ctx, cluster, &machines)
-	return slices.ContainsFunc(state.Pointers(machines.Items), handback.HasOurSkip), err
-}
-
-// settleSkips lifts our skip from a Machine that has recovered, or whose health checks are all claimed again.
-func (p *pass) settleSkips(ctx context.Context) error {
+// reconcileSkips removes Fleetwright's skip from each Machine that has recovered, or whose health checks are all claimed again.
+func (p *pass) reconcileSkips(ctx context.Context) error {
 	var errs []error
-	for _, f := range p.findings {
-		if f.Machine == nil || f.IsDeleting() || !handback.HasOurSkip(f.Machine) {
-			continue
+	for _, finding := range p.findings {
+		if hasLiveMachine(finding) && handback.HasOurSkip(finding.Machine) {
+			errs = append(errs, p.reconcileSkip(ctx, finding))
 		}
-		recovered, err := p.hasRecovered(ctx, f)
-		switch {
-		case err != nil:
-		case recovered || p.isTakenBack(f):
-			err = p.setSkip(ctx, f, false)
-		default:
-			// No health check looks at a skipped Machine, so nothing would ever correct the verdict.
-			err = p.mark(ctx, f, capi.ClearUnhealthy)
-		}
-		errs = append(errs, err)
 	}
 	return kerrors.NewAggregate(errs)
 }
 
-func (p *pass) isTakenBack(f *diagnosis.Finding) bool {
-	isRunByClusterAPI := func(check *clusterv1.MachineHealthCheck) bool {
-		return capi.ClaimStateOf(check) < capi.Claimed || p.Barred[check.Name] != ""
-	}
-	return p.Enforcing() && p.labelErrors[f.Key()] == nil && !slices.ContainsFunc(p.checksOf(f), isRunByClusterAPI)
-}
-
-// checksOf returns the health checks that would judge a Machine if it were not skipped.
-func (p *pass) checksOf(f *diagnosis.Finding) []*clusterv1.MachineHealthCheck {
-	return slices.DeleteFunc(slices.Clone(p.Checks), func(check *clusterv1.MachineHealthCheck) bool { return !mhc.Selects(check, f.Machine) })
-}
-
-// hasRecovered reports whether a Machine is healthy again, and its host not quarantined.
-func (p *pass) hasRecovered(ctx context.Context, f *diagnosis.Finding) (bool, error) {
-	if !p.isSeenHealthy(f) {
-		return false, nil
-	}
-	host, err := state.HostRecord(ctx, p.Client, p.Cluster.Namespace, f.HostID)
-	return host == nil || host.QuarantinedAt == nil, err
-}
-
-func (p *pass) isSeenHealthy(f *diagnosis.Finding) bool {
-	// An incident that is still open may have the host's power off, while its Node has yet to show that.
-	incident := p.incidents.open[f.Key()]
-	isUnderRepair := incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce
-	if p.Held != nil || !f.IsReady() || isUnderRepair {
-		return false
-	}
-	objects := func(check *clusterv1.MachineHealthCheck) bool {
-		return mhc.Judge(check.Spec.Checks, p.Cluster, f.Subject.Subject, p.Now).Outcome != mhc.Healthy
-	}
-	return !slices.ContainsFunc(p.checksOf(f), objects)
-}
-
-func (p *pass) setSkip(ctx context.Context, f *diagnosis.Finding, skip bool) error {
-	machine := f.Machine.DeepCopy()
-	if err := handback.SetSkip(ctx, p.Client, machine, skip); err != nil {
+func (p *pass) reconcileSkip(ctx context.Context, finding *diagnosis.Finding) error {
+	recovered, err := p.hasRecovered(ctx, finding)
+	if err != nil {
 		return err
 	}
-	f.Machine = machine
+	if recovered || p.isClaimedAgain(finding) {
+		return p.setSkip(ctx, finding, false)
+	}
+	// No health check looks at a skipped Machine, so nothing would ever correct the verdict.
+	return p.patchMachine(ctx, finding, capi.ClearUnhealthy)
+}
+
+// isClaimedAgain reports whether neither a health check nor a standby would repair the Machine without its skip.
+func (p *pass) isClaimedAgain(finding *diagnosis.Finding) bool {
+	if !p.clusterPolicy.Enforcing() || p.labelErrors[finding.Key()] != nil {
+		return false
+	}
+	for _, check := range checksSelecting(p.clusterPolicy.Checks, finding.Machine) {
+		claim := capi.ClaimStateOf(check)
+		mayBeRunByClusterAPI := claim == capi.Unclaimed || claim == capi.ClaimPending || p.clusterPolicy.LacksRightsFor(check)
+		if mayBeRunByClusterAPI {
+			return false
+		}
+	}
+	return true
+}
+
+// hasRecovered reports whether a Machine is healthy again, and its host is not in quarantine.
+func (p *pass) hasRecovered(ctx context.Context, finding *diagnosis.Finding) (bool, error) {
+	// An incident that is still open may have the host's power off, while the Node has yet to show that.
+	if p.clusterPolicy.Held != nil || !finding.IsReady() || p.incidents.isEnforcedOn(finding) {
+		return false, nil
+	}
+	for _, check := range checksSelecting(p.clusterPolicy.Checks, finding.Machine) {
+		verdict := mhc.Judge(check.Spec.Checks, p.cluster, finding.Subject.Subject, p.view.Now)
+		if verdict.Outcome != mhc.Healthy {
+			return false, nil
+		}
+	}
+
+	host, err := state.HostRecord(ctx, p.hub.Client, p.cluster.Namespace, finding.HostID)
+	if err != nil {
+		return false, err
+	}
+	return host == nil || host.QuarantinedAt == nil, nil
+}
+
+// checksSelecting returns the health checks that would judge a Machine if it were not skipped.
+func checksSelecting(checks []*clusterv1.MachineHealthCheck, machine *clusterv1.Machine) []*clusterv1.MachineHealthCheck {
+	var selecting []*clusterv1.MachineHealthCheck
+	for _, check := range checks {
+		if mhc.Selects(check, machine) {
+			selecting = append(selecting, check)
+		}
+	}
+	return selecting
+}
+
+func (p *pass) setSkip(ctx context.Context, finding *diagnosis.Finding, skip bool) error {
+	machine := finding.Machine.DeepCopy()
+	if err := handback.SetSkip(ctx, p.hub.Client, machine, skip); err != nil {
+		return err
+	}
+	finding.Machine = machine
 	return nil
 }

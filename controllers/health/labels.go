@@ -1,10 +1,7 @@
 package health
 
-// This file keeps the standbys off the Machines that have an incident.
-
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
@@ -22,66 +19,100 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
 
-// errAwaitsPause is why a Machine is not labelled yet. Like a label that is refused, it has the standbys paused.
+// This file keeps the standbys off the Machines that have an incident, with the incident label.
+
+// errAwaitsPause is why a Machine is not labelled yet. Like a label that is refused, it gets the standbys paused.
 var errAwaitsPause = errors.New("the standby must be paused first")
 
-// labelMachines comes before all else that a pass writes. A standby would otherwise overwrite a
-// verdict, or take a Machine that has long been held as soon as it is created or unpaused.
+// labelMachines comes before every other write of a pass. A standby would otherwise overwrite a
+// verdict, or take a Machine that has long been held as soon as the standby is created or unpaused.
 func (p *pass) labelMachines(ctx context.Context) error {
+	mustPauseFirst := sync.OnceValue(func() bool {
+		return slices.ContainsFunc(p.clusterPolicy.Standbys, p.isHeldOnlyByTriggerIf)
+	})
+
 	var errs []error
-	isHoldingBack := sync.OnceValue(func() bool { return slices.ContainsFunc(p.Standbys, p.holdsFailuresBack) })
-	for _, f := range p.findings {
-		if f.Machine == nil || f.IsDeleting() {
+	for _, finding := range p.findings {
+		if !hasLiveMachine(finding) {
 			continue
 		}
-		wanted, err := p.wantsIncidentLabel(ctx, f)
-		if wanted && !standby.HasIncidentLabel(f.Machine) && isHoldingBack() {
-			p.labelErrors[f.Key()] = errAwaitsPause
+		wanted, err := p.wantsIncidentLabel(ctx, finding)
+		if err != nil {
+			errs = append(errs, err)
 			continue
 		}
-		if err == nil {
-			f.Machine, err = standby.WriteIncidentLabel(ctx, p.Client, f.Machine, wanted)
+		addsLabel := wanted && !standby.HasIncidentLabel(finding.Machine)
+		if addsLabel && mustPauseFirst() {
+			p.labelErrors[finding.Key()] = errAwaitsPause
+			continue
 		}
+
+		finding.Machine, err = standby.WriteIncidentLabel(ctx, p.hub.Client, finding.Machine, wanted)
 		if err != nil && wanted {
-			p.labelErrors[f.Key()] = err
+			p.labelErrors[finding.Key()] = err
 		}
 		errs = append(errs, err)
 	}
 	return kerrors.NewAggregate(errs)
 }
 
-// holdsFailuresBack reports whether only its triggerIf keeps a standby that may be running from repairing, as
-// after a mass failure with no manager. Each label would lower its count, until it took the Machines that were left.
-func (p *pass) holdsFailuresBack(existing *clusterv1.MachineHealthCheck) bool {
-	claim := capi.ClaimStateOf(existing)
-	if p.Blind != nil || claim == capi.Claimed || claim == capi.PausedByOthers {
-		return false
-	}
-	var subjects []mhc.Subject
-	for _, f := range p.findings {
-		if f.Machine != nil {
-			subjects = append(subjects, f.Subject.Subject)
-		}
-	}
-	result, _ := mhc.Evaluate(existing, p.Cluster, subjects, p.Now) // One that is invalid has no verdicts.
-	isOverdue := func(verdict mhc.Verdict) bool { return verdict.Outcome == mhc.Unhealthy }
-	return result.Restriction != "" && slices.ContainsFunc(slices.Collect(maps.Values(result.Verdicts)), isOverdue)
+// hasLiveMachine reports whether a node has a Machine that is not being deleted.
+func hasLiveMachine(finding *diagnosis.Finding) bool {
+	return finding.Machine != nil && !finding.IsDeleting()
 }
 
-func (p *pass) wantsIncidentLabel(ctx context.Context, f *diagnosis.Finding) (bool, error) {
-	isLabelled := standby.HasIncidentLabel(f.Machine)
-	if !p.Enforcing() {
-		return isLabelled && len(p.Standbys) > 0, nil
+// isHeldOnlyByTriggerIf reports whether only its triggerIf keeps a standby from repairing, as after
+// a mass failure with no manager. Each label would lower the standby's count of unhealthy
+// Machines, until it repaired the Machines that were left.
+func (p *pass) isHeldOnlyByTriggerIf(standbyCheck *clusterv1.MachineHealthCheck) bool {
+	claim := capi.ClaimStateOf(standbyCheck)
+	mayBeRunning := claim == capi.Unclaimed || claim == capi.ClaimPending
+	if p.view.Stale != nil || !mayBeRunning {
+		return false
 	}
-	hasCause := len(f.Causes) > 0 && !p.IsLeftToClusterAPI(f)
-	if hasCause || p.incidents.open[f.Key()] != nil || handback.HasOurSkip(f.Machine) {
+
+	var subjects []mhc.Subject
+	for _, finding := range p.findings {
+		if finding.Machine != nil {
+			subjects = append(subjects, finding.Subject.Subject)
+		}
+	}
+	// An invalid health check has no verdicts.
+	result, _ := mhc.Evaluate(standbyCheck, p.cluster, subjects, p.view.Now)
+	if result.Restriction == "" {
+		return false
+	}
+	for _, verdict := range result.Verdicts {
+		if verdict.Outcome == mhc.Unhealthy {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *pass) wantsIncidentLabel(ctx context.Context, finding *diagnosis.Finding) (bool, error) {
+	isLabelled := standby.HasIncidentLabel(finding.Machine)
+	if !p.clusterPolicy.Enforcing() {
+		// A label stays until the last standby is gone.
+		return isLabelled && len(p.clusterPolicy.Standbys) > 0, nil
+	}
+
+	hasCause := len(finding.Causes) > 0 && !p.clusterPolicy.IsLeftToClusterAPI(finding)
+	hasIncident := p.incidents.openFor(finding) != nil
+	if hasCause || hasIncident || handback.HasOurSkip(finding.Machine) {
 		return true, nil
 	}
-	if !isLabelled || p.Blind != nil {
+	if !isLabelled || p.view.Stale != nil {
 		return isLabelled, nil
 	}
-	// The cache may not show an incident that the last pass opened.
-	next := client.ObjectKey{Namespace: p.Cluster.Namespace, Name: names.Remediation(p.Cluster.Name, f.Key(), p.incidents.lastSequence[f.Key()]+1)}
-	err := p.Live.Get(ctx, next, &v1alpha1.Remediation{})
-	return err == nil, errors.Wrap(client.IgnoreNotFound(err), "reading a Remediation")
+
+	// Before the label is removed, look for an incident that the last pass opened and the cache does not show yet.
+	nextIncident := client.ObjectKey{
+		Namespace: p.cluster.Namespace,
+		Name:      names.Remediation(p.cluster.Name, finding.Key(), p.incidents.nextSequence(finding)),
+	}
+	if err := p.hub.Live.Get(ctx, nextIncident, &v1alpha1.Remediation{}); err != nil {
+		return false, errors.Wrap(client.IgnoreNotFound(err), "reading a Remediation")
+	}
+	return true, nil
 }

@@ -1,17 +1,17 @@
 package health
 
-// This file keeps a standby beside each claimed health check.
-
 import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,55 +19,66 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
-	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
 
+// This file keeps a standby beside each claimed health check.
+
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks,verbs=create
 
-// settleStandbys creates, changes, pauses and deletes the Cluster's standbys.
-func (p *pass) settleStandbys(ctx context.Context) error {
-	if p.Enforcing() && len(p.labelErrors) == 0 && p.hasValidPolicy() {
-		return p.buildStandbys(ctx)
+// reconcileStandbys creates, changes, pauses and deletes the Cluster's standbys.
+func (p *pass) reconcileStandbys(ctx context.Context) error {
+	if p.enforcesValidPolicy && len(p.labelErrors) == 0 {
+		return p.syncStandbys(ctx)
 	}
+
 	// Only a pause keeps the standby off a Machine that has no label yet.
-	mustPause := p.PausesStandbys() || slices.ContainsFunc(slices.Collect(maps.Values(p.labelErrors)), reconcile.IsFailure)
-	isHandedBack := !p.Enforcing() && p.Claimant() == "" && !p.isPaused()
+	hasUnlabelledMachine := slices.ContainsFunc(slices.Collect(maps.Values(p.labelErrors)), reconcile.IsFailure)
+	mustPause := p.clusterPolicy.PausesStandbys() || hasUnlabelledMachine
+	isHandedBack := !p.clusterPolicy.Enforcing() && p.clusterPolicy.Claimant() == "" && !p.clusterPolicy.IsPaused()
+
 	var errs []error
-	for _, existing := range p.Standbys {
+	for _, existing := range p.clusterPolicy.Standbys {
 		switch {
 		case isHandedBack:
 			errs = append(errs, p.deleteStandby(ctx, existing))
 		case mustPause:
-			errs = append(errs, standby.WritePaused(ctx, p.Client, existing, true))
+			errs = append(errs, standby.WritePaused(ctx, p.hub.Client, existing, true))
 		}
 	}
 	return kerrors.NewAggregate(errs)
 }
 
-// buildStandbys creates and deletes none while the Cluster is paused, since a move may be under way.
-func (p *pass) buildStandbys(ctx context.Context) error {
+// syncStandbys gives each health check the standby that it should have. It creates and
+// deletes nothing while the Cluster is paused, since a move may be under way.
+func (p *pass) syncStandbys(ctx context.Context) error {
+	isPaused := p.clusterPolicy.IsPaused()
+	limits := sync.OnceValue(p.standbyLimits)
+
 	var errs []error
-	unwanted := slices.Clone(p.Standbys)
-	for _, check := range p.Checks {
+	wantedNames := sets.New[string]()
+	for _, check := range p.clusterPolicy.Checks {
 		if !p.wantsStandby(check) {
 			continue
 		}
-		name := names.Standby(check.Name)
-		index := slices.IndexFunc(unwanted, func(existing *clusterv1.MachineHealthCheck) bool { return existing.Name == name })
+		wantedNames.Insert(names.Standby(check.Name))
+		existing := p.standbyOf(check)
 		switch {
-		case index >= 0:
-			errs = append(errs, p.updateStandby(ctx, check, unwanted[index]))
-			unwanted = slices.Delete(unwanted, index, index+1)
-		case !p.isPaused():
-			errs = append(errs, p.createStandby(ctx, check))
+		case existing != nil:
+			errs = append(errs, p.updateStandby(ctx, check, existing, limits()))
+		case !isPaused && !p.awaitsLabels(check):
+			errs = append(errs, p.createStandby(ctx, check, limits()))
 		}
 	}
-	for _, existing := range unwanted {
-		if p.isPaused() {
-			errs = append(errs, standby.WritePaused(ctx, p.Client, existing, true))
+
+	for _, existing := range p.clusterPolicy.Standbys {
+		if wantedNames.Has(existing.Name) {
+			continue
+		}
+		if isPaused {
+			errs = append(errs, standby.WritePaused(ctx, p.hub.Client, existing, true))
 		} else {
 			errs = append(errs, p.deleteStandby(ctx, existing))
 		}
@@ -75,55 +86,78 @@ func (p *pass) buildStandbys(ctx context.Context) error {
 	return kerrors.NewAggregate(errs)
 }
 
-func (p *pass) wantsStandby(check *clusterv1.MachineHealthCheck) bool {
-	policy := &p.Policy.Spec
-	claim := capi.ClaimStateOf(check)
-	isLeftToClusterAPI := claim == capi.Unclaimed && p.Barred[check.Name] != ""
-	isOurs := claim != capi.PausedByOthers && !isLeftToClusterAPI
-	return isOurs && standby.IsEnabled(policy) && mhc.Validate(check) == nil && standby.Forbidden(policy, check) == ""
+// standbyOf returns the standby of a health check, or nil if the cache shows none.
+func (p *pass) standbyOf(check *clusterv1.MachineHealthCheck) *clusterv1.MachineHealthCheck {
+	name := names.Standby(check.Name)
+	for _, existing := range p.clusterPolicy.Standbys {
+		if existing.Name == name {
+			return existing
+		}
+	}
+	return nil
 }
 
-func (p *pass) hasValidPolicy() bool { return len(budget.Validate(&p.Policy.Spec)) == 0 }
-
-// awaitsStandby reports whether a health check must stay with Cluster API's controller, since nothing would repair if the manager died now.
-func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
-	if capi.ClaimStateOf(check) != capi.Unclaimed || !p.wantsStandby(check) || !p.hasValidPolicy() {
+func (p *pass) wantsStandby(check *clusterv1.MachineHealthCheck) bool {
+	claim := capi.ClaimStateOf(check)
+	isLeftToClusterAPI := claim == capi.Unclaimed && p.clusterPolicy.LacksRightsFor(check)
+	if claim == capi.PausedByOthers || isLeftToClusterAPI {
 		return false
 	}
-	exists := slices.ContainsFunc(p.Standbys, func(existing *clusterv1.MachineHealthCheck) bool { return existing.Name == names.Standby(check.Name) })
-	return !exists && !slices.Contains(p.createdStandbys, check.Name)
+	policy := &p.clusterPolicy.Policy.Spec
+	return standby.IsEnabled(policy) && mhc.Validate(check) == nil && standby.Forbidden(policy, check) == ""
 }
 
-// createStandby, for a health check that is claimed already, waits until failed Machines can have been labelled.
-// A cluster that only Fleetwright cannot see gets its standby all the same, since nothing else would repair it.
-func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
-	willSeeSoon := p.Blind.IsPassing() || p.Blind != nil && !p.Blind.Until.IsZero()
-	if capi.ClaimStateOf(check) != capi.Unclaimed && willSeeSoon {
+// awaitsStandby reports whether a health check must stay with Cluster API's controller for now.
+// It has no standby yet, so nothing would repair if the manager claimed it and died.
+func (p *pass) awaitsStandby(check *clusterv1.MachineHealthCheck) bool {
+	if !p.enforcesValidPolicy || capi.ClaimStateOf(check) != capi.Unclaimed || !p.wantsStandby(check) {
+		return false
+	}
+	return p.standbyOf(check) == nil && !p.gotStandby.Has(check.Name)
+}
+
+// awaitsLabels reports whether the standby of a claimed health check must wait until the failed
+// Machines can have been labelled. If the Node data will not be fresh soon, the standby is
+// created all the same, since nothing else would repair the cluster.
+func (p *pass) awaitsLabels(check *clusterv1.MachineHealthCheck) bool {
+	stale := p.view.Stale
+	if stale == nil || capi.ClaimStateOf(check) == capi.Unclaimed {
+		return false
+	}
+	return stale.IsConnecting() || !stale.Until.IsZero()
+}
+
+func (p *pass) createStandby(ctx context.Context, check *clusterv1.MachineHealthCheck, limits standbyLimits) error {
+	created := standby.New(check, p.cluster)
+	p.configureStandby(created, check, limits)
+	err := p.hub.Client.Create(ctx, created)
+	if err == nil {
+		p.gotStandby.Insert(check.Name)
 		return nil
 	}
-	created := standby.New(check, p.Cluster)
-	p.shapeStandby(created, check)
-	err := p.Client.Create(ctx, created)
-	if err == nil {
-		p.createdStandbys = append(p.createdStandbys, check.Name)
-	}
+
 	if reconcile.IsFailure(err) {
-		p.Events.Eventf(check, nil, corev1.EventTypeWarning, v1alpha1.NoStandbyReason, "Claim", "%s", condition.Clip("The standby cannot be created: "+err.Error()))
+		message := condition.Clip("The standby cannot be created: " + err.Error())
+		p.events.Eventf(check, nil, corev1.EventTypeWarning, v1alpha1.NoStandbyReason, "Claim", "%s", message)
 	}
 	return errors.Wrapf(err, "creating the standby of MachineHealthCheck %s", check.Name)
 }
 
-func (p *pass) updateStandby(ctx context.Context, check, existing *clusterv1.MachineHealthCheck) error {
+func (p *pass) updateStandby(ctx context.Context, check, existing *clusterv1.MachineHealthCheck, limits standbyLimits) error {
+	// Nearly every call changes nothing, so the status is shared with the cache until there is something to write.
 	updated := &clusterv1.MachineHealthCheck{ObjectMeta: *existing.ObjectMeta.DeepCopy(), Status: existing.Status}
 	metav1.SetMetaDataLabel(&updated.ObjectMeta, v1alpha1.StandbyLabel, "true")
-	p.shapeStandby(updated, check)
-	if maps.Equal(existing.Labels, updated.Labels) && maps.Equal(existing.Annotations, updated.Annotations) && equality.Semantic.DeepEqual(&existing.Spec, &updated.Spec) {
+	p.configureStandby(updated, check, limits)
+
+	hasSameMetadata := maps.Equal(existing.Labels, updated.Labels) && maps.Equal(existing.Annotations, updated.Annotations)
+	if hasSameMetadata && equality.Semantic.DeepEqual(&existing.Spec, &updated.Spec) {
 		return nil
 	}
-	err := p.Client.Patch(ctx, updated.DeepCopy(), reconcile.OptimisticPatch(existing))
+	err := p.hub.Client.Patch(ctx, updated.DeepCopy(), reconcile.OptimisticPatch(existing))
 	return errors.Wrapf(client.IgnoreNotFound(err), "updating the standby of MachineHealthCheck %s", check.Name)
 }
 
 func (p *pass) deleteStandby(ctx context.Context, existing *clusterv1.MachineHealthCheck) error {
-	return errors.Wrapf(client.IgnoreNotFound(p.Client.Delete(ctx, existing)), "deleting the standby MachineHealthCheck %s", existing.Name)
+	err := p.hub.Client.Delete(ctx, existing)
+	return errors.Wrapf(client.IgnoreNotFound(err), "deleting the standby MachineHealthCheck %s", existing.Name)
 }

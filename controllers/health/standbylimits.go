@@ -1,13 +1,10 @@
 package health
 
-// This file decides how late, how much and whether a standby repairs.
-
 import (
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,83 +15,131 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
 
+// This file decides how late, how much and whether a standby repairs.
+
 const (
-	// outageMargin covers the time that Cluster API takes to notice an outage, and a late pass of ours.
+	// outageMargin covers the time that Cluster API takes to notice an outage, and a late reconcile by Fleetwright.
 	outageMargin = 5 * time.Minute
 	// longestStandbyDelay keeps the doubling within what a health check's timeout can hold.
 	longestStandbyDelay = 10 * 365 * 24 * time.Hour
 )
 
-// shapeStandby gives a standby its spec, its delay and its pause.
-func (p *pass) shapeStandby(shaped, check *clusterv1.MachineHealthCheck) {
-	mostAtOnce := budget.MostAtOnce(p.Policy.Spec, p.Ceiling, len(p.findings))
-	in := standby.Input{Check: check, Policy: &p.Policy.Spec, Verdicts: p.Report.Results[check].Verdicts, Delay: p.standbyDelay(shaped)}
-	// Each standby counts on its own, so they share the cluster's limit. Each may still repair a lone failure.
-	in.MostAtOnce = max(mostAtOnce/len(p.Checks), min(mostAtOnce, 1))
-	for _, f := range p.findings {
-		if f.Machine != nil {
-			in.Machines = append(in.Machines, f.Machine)
+// standbyLimits are the same for all the standbys of a Cluster.
+type standbyLimits struct {
+	machines []*clusterv1.Machine
+	// mostAtOnce is how many Machines each standby may repair at once.
+	mostAtOnce int
+	mustPause  bool
+}
+
+// standbyLimits must be called only for a Cluster that has a policy and a health check.
+func (p *pass) standbyLimits() standbyLimits {
+	var machines []*clusterv1.Machine
+	for _, finding := range p.findings {
+		if finding.Machine != nil {
+			machines = append(machines, finding.Machine)
 		}
 	}
-	shaped.Spec = standby.Spec(in)
-	metav1.SetMetaDataAnnotation(&shaped.ObjectMeta, v1alpha1.StandbyDelayAnnotation, in.Delay.String())
-	// A paused Cluster's Machines are not labelled, so no pause is lifted there.
-	if paused := p.PausesStandbys() || p.hasStandbyOverspent(mostAtOnce); paused || !p.isPaused() {
-		standby.SetPaused(shaped, paused)
+
+	// Each standby counts on its own, so the standbys share the cluster's limit. Each may still repair a lone failure.
+	clusterLimit := budget.MostAtOnce(p.clusterPolicy.Policy.Spec, p.ceiling, len(p.findings))
+	share := clusterLimit / len(p.clusterPolicy.Checks)
+	loneFailure := min(clusterLimit, 1)
+	return standbyLimits{
+		machines:   machines,
+		mostAtOnce: max(share, loneFailure),
+		mustPause:  p.clusterPolicy.PausesStandbys() || p.haveStandbysOverspent(clusterLimit),
 	}
 }
 
-// hasStandbyOverspent reports whether Cluster API has begun so many replacements by itself in the last hour that
-// the next must be admitted. A failure with no timeout would otherwise go round the budget again and again.
-func (p *pass) hasStandbyOverspent(mostAtOnce int) bool {
-	incidents, begun := slices.Concat(p.Open, p.incidents.ended), 0
+// configureStandby gives the standby of a health check its spec, its delay and its pause.
+func (p *pass) configureStandby(standbyCheck, check *clusterv1.MachineHealthCheck, limits standbyLimits) {
+	delay := p.standbyDelay(standbyCheck)
+	metav1.SetMetaDataAnnotation(&standbyCheck.ObjectMeta, v1alpha1.StandbyDelayAnnotation, delay.String())
+	standbyCheck.Spec = standby.Spec(standby.Input{
+		Check:      check,
+		Policy:     &p.clusterPolicy.Policy.Spec,
+		Machines:   limits.machines,
+		Verdicts:   p.view.Report.Results[check].Verdicts,
+		Delay:      delay,
+		MostAtOnce: limits.mostAtOnce,
+	})
+
+	// A paused Cluster's Machines are not labelled, so its standbys are never unpaused.
+	if limits.mustPause || !p.clusterPolicy.IsPaused() {
+		standby.SetPaused(standbyCheck, limits.mustPause)
+	}
+}
+
+// haveStandbysOverspent reports whether Cluster API has begun so many replacements by itself in the
+// last hour that the next replacement must be admitted by the budget. A failure with no timeout
+// would otherwise bypass the budget again and again.
+func (p *pass) haveStandbysOverspent(clusterLimit int) bool {
+	incidents := slices.Concat(p.clusterPolicy.Open, p.incidents.ended)
+	isByClusterAPI := func(step v1alpha1.StepRecord) bool { return step.ByClusterAPI }
+	begunByClusterAPI := 0
 	for _, incident := range incidents {
-		until := budget.CountsUntil(incident)
-		if until.After(p.Now) && slices.ContainsFunc(incident.Spec.Steps, func(step v1alpha1.StepRecord) bool { return step.ByClusterAPI }) {
-			begun++
-			p.Wake(until)
+		countsUntil := budget.CountsUntil(incident)
+		if countsUntil.After(p.view.Now) && slices.ContainsFunc(incident.Spec.Steps, isByClusterAPI) {
+			begunByClusterAPI++
+			p.view.WakeAt(countsUntil)
 		}
 	}
-	if begun == 0 {
+	if begunByClusterAPI == 0 {
 		return false
 	}
-	left := budget.Spent(incidents, p.Now).InCluster(p.Policy, client.ObjectKeyFromObject(p.Cluster), len(p.findings))
-	return begun >= mostAtOnce || left.PerHour == 0
+
+	spent := budget.Spent(incidents, p.view.Now)
+	left := spent.InCluster(p.clusterPolicy.Policy, client.ObjectKeyFromObject(p.cluster), len(p.findings))
+	return begunByClusterAPI >= clusterLimit || left.PerHour == 0
 }
 
-// standbyDelay outgrows an outage or a pause of the Cluster. No Machine is labelled meanwhile, and afterwards Cluster API
-// would at once replace those that seem to have failed long ago. A pause would do too, but a manager that died would leave it on.
-func (p *pass) standbyDelay(existing *clusterv1.MachineHealthCheck) time.Duration {
-	delay := standby.After(&p.Policy.Spec)
-	if p.Blind == nil && !p.isPaused() {
+// standbyDelay returns how much longer a standby's timeouts are than the user's.
+//
+// During an outage or a pause of the Cluster, the delay doubles so that it stays longer than the
+// outage. No Machine is labelled meanwhile, and afterwards Cluster API would at once replace the
+// Machines that seem to have failed long ago. To pause the standby would work too, but a manager
+// that died would leave it paused.
+func (p *pass) standbyDelay(standbyCheck *clusterv1.MachineHealthCheck) time.Duration {
+	delay := standby.After(&p.clusterPolicy.Policy.Spec)
+	canLabelMachines := p.view.Stale == nil && !p.clusterPolicy.IsPaused()
+	if canLabelMachines {
 		return delay
 	}
-	current, _ := time.ParseDuration(existing.Annotations[v1alpha1.StandbyDelayAnnotation]) // A new standby has none.
-	delay = max(delay, current)
+
+	// A new standby has no annotation, which counts as no delay.
+	currentDelay, _ := time.ParseDuration(standbyCheck.Annotations[v1alpha1.StandbyDelayAnnotation])
+	delay = max(delay, currentDelay)
 	idleSince := p.clusterAPIIdleSince()
 	if idleSince.IsZero() {
 		return delay
 	}
-	coveredFrom := idleSince.Add(-p.ReconnectGrace() - outageMargin)
-	for !coveredFrom.Add(delay).After(p.Now) && delay < longestStandbyDelay {
+
+	coverFrom := idleSince.Add(-p.clusterPolicy.ReconnectGrace() - outageMargin)
+	timeToCover := p.view.Now.Sub(coverFrom)
+	for delay <= timeToCover && delay < longestStandbyDelay {
 		delay *= 2
 	}
 	if delay < longestStandbyDelay {
-		p.Wake(coveredFrom.Add(delay))
+		p.view.WakeAt(coverFrom.Add(delay))
 	}
 	return delay
 }
 
-// clusterAPIIdleSince returns since when Cluster API has been unable to reach the cluster, or has been paused for it, or zero.
-func (p *pass) clusterAPIIdleSince() (since time.Time) {
-	if conditions.IsFalse(p.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition) {
-		since = conditions.GetLastTransitionTime(p.Cluster, clusterv1.ClusterRemoteConnectionProbeCondition).Time
+// clusterAPIIdleSince returns since when Cluster API has been unable to reach the cluster, or has
+// been paused for it. It returns zero if Cluster API is at work.
+func (p *pass) clusterAPIIdleSince() time.Time {
+	var unreachableSince time.Time
+	if conditions.IsFalse(p.cluster, clusterv1.ClusterRemoteConnectionProbeCondition) {
+		unreachableSince = conditions.GetLastTransitionTime(p.cluster, clusterv1.ClusterRemoteConnectionProbeCondition).Time
 	}
-	switch {
-	case !ptr.Deref(p.Cluster.Spec.Paused, false):
-		return since
-	case conditions.IsTrue(p.Cluster, clusterv1.PausedCondition):
-		return mhc.Earliest(since, conditions.GetLastTransitionTime(p.Cluster, clusterv1.PausedCondition).Time)
+	if !p.clusterPolicy.IsPausedBySpec() {
+		return unreachableSince
 	}
-	return mhc.Earliest(since, p.Now)
+
+	pausedSince := p.view.Now
+	if conditions.IsTrue(p.cluster, clusterv1.PausedCondition) {
+		pausedSince = conditions.GetLastTransitionTime(p.cluster, clusterv1.PausedCondition).Time
+	}
+	return mhc.Earliest(unreachableSince, pausedSince)
 }

@@ -9,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kerrors "k8s.io/apimachinery/pkg/util/errors"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,97 +20,156 @@ import (
 	"github.com/fleetwright/fleetwright/remote"
 )
 
-func (p *pass) isPaused() bool { return p.Held != nil && p.Held.Reason == v1alpha1.ClusterPausedReason }
+// This file writes verdicts on Machines, and decides when an incident opens.
 
-// evaluate records what has been found. There is nothing while the cluster cannot be seen.
-func (p *pass) evaluate(ctx context.Context) error {
-	if p.Policy == nil || p.Blind != nil {
+// nodeCacheRetry is how soon a node is looked at again if its live Node disagrees with the cached Node.
+const nodeCacheRetry = 5 * time.Second
+
+// recordFindings writes the verdicts, opens incidents, and writes the status of the claimed
+// health checks. There is nothing to record while the Node data is stale.
+func (p *pass) recordFindings(ctx context.Context) error {
+	if p.clusterPolicy.Policy == nil || p.view.Stale != nil {
 		return nil
 	}
+
 	var errs []error
-	for _, f := range p.findings {
-		err := p.record(ctx, f)
-		errs = append(errs, errors.Wrap(err, f.Key()))
+	for _, finding := range p.findings {
+		err := p.recordFinding(ctx, finding)
+		errs = append(errs, errors.Wrap(err, finding.Key()))
 		if remote.IsLinkError(err) {
 			break // Each further Machine would hold this worker for another timeout.
 		}
 	}
-	for check, result := range p.Report.Results {
-		if p.Enforcing() && capi.ClaimStateOf(check) == capi.Claimed {
+	for check, result := range p.view.Report.Results {
+		if p.clusterPolicy.Enforcing() && capi.ClaimStateOf(check) == capi.Claimed {
 			errs = append(errs, p.writeCheckStatus(ctx, check, result))
 		}
 	}
 	return kerrors.NewAggregate(errs)
 }
 
-func (p *pass) record(ctx context.Context, f *diagnosis.Finding) error {
-	// A label that lost to a newer Machine is written in a moment. One that is refused must not stop the repair.
-	if p.Contest(f) != "" || apierrors.IsConflict(p.labelErrors[f.Key()]) {
+func (p *pass) recordFinding(ctx context.Context, finding *diagnosis.Finding) error {
+	// A label that met a conflict is written in a moment. A label that is refused must not stop the repair.
+	awaitsLabel := apierrors.IsConflict(p.labelErrors[finding.Key()])
+	if awaitsLabel || p.clusterPolicy.ContestedCheck(finding) != "" {
 		return nil
 	}
-	incident, fails := p.incidents.open[f.Key()], f.Has(v1alpha1.HealthCheckCause)
-	// An ordinary scale-down is no incident, though its Node goes too. One that stock
-	// got to before an observer could look is.
-	opens := incident == nil && len(f.Causes) > 0 &&
-		(!f.IsDeleting() || fails && !p.Enforcing() && conditions.Has(f.Machine, clusterv1.MachineOwnerRemediatedCondition))
-	if opens || fails && p.Enforcing() && !conditions.IsFalse(f.Machine, clusterv1.MachineHealthCheckSucceededCondition) {
-		live, err := p.OnLiveNode(ctx, f.Subject)
+
+	needsIncident := p.needsIncident(finding)
+	if needsIncident || p.becomesUnhealthy(finding) {
+		live, err := p.view.EvaluateLive(ctx, finding.Subject)
 		if err != nil {
 			return err
-		} else if !slices.Equal(live.Keys(), f.Keys()) {
-			p.Wake(p.Now.Add(5 * time.Second))
+		}
+		hasSameCauses := slices.Equal(live.Keys(), finding.Keys())
+		if !hasSameCauses {
+			p.view.WakeAt(p.view.Now.Add(nodeCacheRetry))
 			return nil
 		}
 	}
-	// The verdict goes first, or it would cross with the request for a repair.
-	if err := p.writeVerdict(ctx, f, incident); err != nil || !opens {
+
+	// The verdict goes first, or its write would conflict with the request for a repair.
+	if err := p.writeVerdict(ctx, finding); err != nil {
 		return err
 	}
-	return p.open(ctx, f)
-}
-
-func (p *pass) writeVerdict(ctx context.Context, f *diagnosis.Finding, incident *v1alpha1.Remediation) error {
-	switch {
-	case !p.Enforcing() || f.Check == nil || f.Verdict.Outcome == mhc.Undecided:
-		return nil
-	case f.Verdict.Outcome == mhc.Unhealthy:
-		return p.mark(ctx, f, capi.MarkUnhealthy(f.Verdict))
-	// A passing health check must not cancel what was asked for because of a signal.
-	case incident != nil && incident.Spec.IsAsking() && !incident.Spec.Plan.IsForHealthCheck():
+	if !needsIncident {
 		return nil
 	}
-	// These include a request that stock made before the claim.
-	for _, check := range f.Checks {
-		if template := check.Spec.Remediation.TemplateRef; template.IsDefined() && conditions.Has(f.Machine, clusterv1.MachineExternallyRemediatedCondition) {
-			request := capi.ExternalRequest{ObjectKey: client.ObjectKeyFromObject(f.Machine), Template: v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind}}
-			if err := request.Delete(ctx, p.Client, p.Live); err != nil {
-				return err
-			}
+	return p.openIncident(ctx, finding)
+}
+
+func (p *pass) needsIncident(finding *diagnosis.Finding) bool {
+	if len(finding.Causes) == 0 || p.incidents.openFor(finding) != nil {
+		return false
+	}
+	if !finding.IsDeleting() {
+		return true
+	}
+	// An ordinary scale-down is no incident, though its Node goes too. In Observe mode, a repair
+	// that Cluster API's controller began before Fleetwright could look is an incident.
+	isObservedFailure := !p.clusterPolicy.Enforcing() && finding.Has(v1alpha1.HealthCheckCause)
+	return isObservedFailure && conditions.Has(finding.Machine, clusterv1.MachineOwnerRemediatedCondition)
+}
+
+// becomesUnhealthy reports whether this pass is the first to mark a Machine as unhealthy.
+func (p *pass) becomesUnhealthy(finding *diagnosis.Finding) bool {
+	if !p.clusterPolicy.Enforcing() || !finding.Has(v1alpha1.HealthCheckCause) {
+		return false
+	}
+	return !conditions.IsFalse(finding.Machine, clusterv1.MachineHealthCheckSucceededCondition)
+}
+
+func (p *pass) writeVerdict(ctx context.Context, finding *diagnosis.Finding) error {
+	hasVerdict := finding.Check != nil && finding.Verdict.Outcome != mhc.Undecided
+	if !p.clusterPolicy.Enforcing() || !hasVerdict {
+		return nil
+	}
+	if finding.Verdict.Outcome == mhc.Unhealthy {
+		return p.patchMachine(ctx, finding, capi.MarkUnhealthy(finding.Verdict))
+	}
+
+	// A passing health check must not cancel a repair that was requested because of a signal.
+	incident := p.incidents.openFor(finding)
+	isRequestedForSignal := incident != nil && incident.Spec.IsAsking() && !incident.Spec.Plan.IsForHealthCheck()
+	if isRequestedForSignal {
+		return nil
+	}
+	if err := p.deleteExternalRequests(ctx, finding); err != nil {
+		return err
+	}
+	return p.patchMachine(ctx, finding, capi.MarkHealthy)
+}
+
+// deleteExternalRequests deletes the requests of a healthy Machine's health checks, including a
+// request that Cluster API's controller made before the claim.
+func (p *pass) deleteExternalRequests(ctx context.Context, finding *diagnosis.Finding) error {
+	if !conditions.Has(finding.Machine, clusterv1.MachineExternallyRemediatedCondition) {
+		return nil
+	}
+	for _, check := range finding.Checks {
+		template := check.Spec.Remediation.TemplateRef
+		if !template.IsDefined() {
+			continue
+		}
+		request := capi.ExternalRequest{
+			Key:      client.ObjectKeyFromObject(finding.Machine),
+			Template: v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind},
+		}
+		if err := request.Delete(ctx, p.hub.Client, p.hub.Live); err != nil {
+			return err
 		}
 	}
-	return p.mark(ctx, f, capi.MarkHealthy)
+	return nil
 }
 
-func (p *pass) mark(ctx context.Context, f *diagnosis.Finding, mark capi.MachineChange) (err error) {
-	f.Machine, err = capi.PatchMachine(ctx, p.Client, f.Machine, mark)
-	return err
-}
-
-// withdrawRequests takes back what owners have not yet acted on, during a hold and
-// from Machines that are now to be skipped, whoever made the request. It needs no
-// workload cluster, so a person can stop a repair in one that is cut off.
+// withdrawRequests takes back the requests that owners have not yet acted on, whoever made them:
+// all requests while repairs are stopped, and otherwise the requests for skipped Machines. It needs
+// no workload cluster, so a person can stop a repair in a cluster that cannot be reached.
 func (p *pass) withdrawRequests(ctx context.Context) error {
-	// Owners stop for spec.paused, but not for the annotation.
-	if ptr.Deref(p.Cluster.Spec.Paused, false) {
-		return nil
+	if p.clusterPolicy.IsPausedBySpec() {
+		return nil // The owners have stopped too.
 	}
+	hasClaims := p.clusterPolicy.Enforcing() && p.clusterPolicy.Claimant() != ""
+	isStopped := p.clusterPolicy.Stopped() != nil
+
 	var errs []error
-	for _, f := range p.findings {
-		incident := p.incidents.open[f.Key()]
-		inCharge := p.Enforcing() && p.Claimant() != "" && !p.IsLeftToClusterAPI(f) || incident != nil && incident.Spec.Mode == v1alpha1.ModeEnforce
-		if f.Machine != nil && inCharge && !f.IsDeleting() && (p.Stopped() != nil || metav1.HasAnnotation(f.Machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation)) {
-			errs = append(errs, p.mark(ctx, f, capi.ClearOwnerRemediation))
+	for _, finding := range p.findings {
+		if !hasLiveMachine(finding) {
+			continue
+		}
+		isClaimed := hasClaims && !p.clusterPolicy.IsLeftToClusterAPI(finding)
+		isInCharge := isClaimed || p.incidents.isEnforcedOn(finding)
+		isSkipped := metav1.HasAnnotation(finding.Machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation)
+		if isInCharge && (isStopped || isSkipped) {
+			errs = append(errs, p.patchMachine(ctx, finding, capi.ClearOwnerRemediation))
 		}
 	}
 	return kerrors.NewAggregate(errs)
+}
+
+// patchMachine changes a Machine's conditions, and keeps the finding's Machine up to date for the later phases.
+func (p *pass) patchMachine(ctx context.Context, finding *diagnosis.Finding, change capi.MachineChange) error {
+	machine, err := capi.PatchMachine(ctx, p.hub.Client, finding.Machine, change)
+	finding.Machine = machine
+	return err
 }

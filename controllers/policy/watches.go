@@ -20,48 +20,65 @@ import (
 	"github.com/fleetwright/fleetwright/remote"
 )
 
+// setupPolicies adds the controller policy. An edit of a policy is reconciled at once. All other
+// events are debounced, since each reconcile looks at every cluster.
 func (r *Reconciler) setupPolicies(mgr ctrl.Manager) error {
-	concerned := r.pacer.Handler(func(ctx context.Context, object client.Object) []ctrl.Request {
+	samePolicy := r.pacer.Handler(func(_ context.Context, policy client.Object) []ctrl.Request {
+		return []ctrl.Request{requestFor(policy)}
+	})
+	policiesInReach := r.pacer.Handler(func(ctx context.Context, object client.Object) []ctrl.Request {
 		return r.policiesThatReach(ctx, state.NamespaceOf(object))
 	})
-	return ctrl.NewControllerManagedBy(mgr).Named("policy").
+	return ctrl.NewControllerManagedBy(mgr).
+		Named("policy").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		For(&v1alpha1.RemediationPolicy{}, builder.WithPredicates(reconcile.Changed())).
-		Watches(&v1alpha1.RemediationPolicy{}, r.pacer.Handler(func(_ context.Context, policy client.Object) []ctrl.Request {
-			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(policy)}}
-		})).
-		Watches(&v1alpha1.RemediationPolicy{}, concerned, builder.WithPredicates(reconcile.Changed())).
-		Watches(&clusterv1.Cluster{}, concerned, builder.WithPredicates(reconcile.ClusterChanged())).
-		Watches(&corev1.Namespace{}, concerned, builder.WithPredicates(reconcile.Edited())).
-		Watches(&v1alpha1.Remediation{}, concerned, builder.WithPredicates(predicate.Funcs{UpdateFunc: showsInPolicy})).
-		Watches(&clusterv1.MachineHealthCheck{}, concerned).
-		WatchesRawSource(source.Func(func(ctx context.Context, q state.Queue) error {
-			r.Workloads.Subscribe(func(cluster client.ObjectKey, change remote.Change) {
-				if change == remote.ConnectionChanged || change == remote.FreshnessChanged {
-					for _, request := range r.policiesThatReach(ctx, cluster.Namespace) {
-						q.AddAfter(request, r.pacer.Delay(request))
-					}
-				}
-			})
-			return nil
-		})).
-		Complete(ctrlreconcile.AsReconciler(r.Client, r))
+		Watches(&v1alpha1.RemediationPolicy{}, samePolicy).
+		Watches(&v1alpha1.RemediationPolicy{}, policiesInReach, builder.WithPredicates(reconcile.Changed())).
+		Watches(&clusterv1.Cluster{}, policiesInReach, builder.WithPredicates(reconcile.ClusterChanged())).
+		Watches(&corev1.Namespace{}, policiesInReach, builder.WithPredicates(reconcile.Edited())).
+		Watches(&v1alpha1.Remediation{}, policiesInReach, builder.WithPredicates(predicate.Funcs{UpdateFunc: changesPolicyStatus})).
+		Watches(&clusterv1.MachineHealthCheck{}, policiesInReach).
+		WatchesRawSource(source.Func(r.watchConnections)).
+		Complete(ctrlreconcile.AsReconciler(r.Hub.Client, r))
 }
 
-func showsInPolicy(e event.UpdateEvent) bool {
-	before, _ := e.ObjectOld.(*v1alpha1.Remediation)
-	after, _ := e.ObjectNew.(*v1alpha1.Remediation)
-	return before.Spec.Outcome != after.Spec.Outcome || before.Spec.Policy != after.Spec.Policy || warningOf(before) != warningOf(after)
+// watchConnections reconciles the policies of a cluster that is lost or regained, or whose Node data turns stale or fresh.
+func (r *Reconciler) watchConnections(ctx context.Context, queue state.Queue) error {
+	r.Hub.Workloads.Subscribe(func(cluster client.ObjectKey, change remote.Change) {
+		if change != remote.ConnectionChanged && change != remote.FreshnessChanged {
+			return
+		}
+		for _, request := range r.policiesThatReach(ctx, cluster.Namespace) {
+			queue.AddAfter(request, r.pacer.Delay(request))
+		}
+	})
+	return nil
+}
+
+// changesPolicyStatus reports whether an update of a Remediation shows in a policy's status.
+func changesPolicyStatus(update event.UpdateEvent) bool {
+	before, _ := update.ObjectOld.(*v1alpha1.Remediation)
+	after, _ := update.ObjectNew.(*v1alpha1.Remediation)
+	return before.Spec.Outcome != after.Spec.Outcome ||
+		before.Spec.Policy != after.Spec.Policy ||
+		incidentWarning(before) != incidentWarning(after)
 }
 
 func (r *Reconciler) policiesThatReach(ctx context.Context, namespace string) []ctrl.Request {
-	policies, err := r.Policies(ctx, string(reconcile.ClusterScope(namespace, r.ManagerNamespace)))
+	scope := reconcile.ClusterScope(namespace, r.Hub.ManagerNamespace)
+	policies, err := r.Hub.Policies(ctx, string(scope))
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the policies that an event concerns")
 	}
+
 	requests := make([]ctrl.Request, len(policies))
 	for i, policy := range policies {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(policy.Object)
+		requests[i] = requestFor(policy.Object)
 	}
 	return requests
+}
+
+func requestFor(policy client.Object) ctrl.Request {
+	return ctrl.Request{NamespacedName: client.ObjectKeyFromObject(policy)}
 }

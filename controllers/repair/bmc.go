@@ -16,13 +16,18 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
-	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
 
-// bmcTimeout is also how long a BMC that hangs delays its cluster's other incidents.
-const bmcTimeout = 20 * time.Second
+// This file turns hosts off and on.
 
-// PowerSwitch turns one host off and on. Its methods are those of power.Switch.
+const (
+	// bmcTimeout is also how long a BMC that hangs delays its cluster's other incidents.
+	bmcTimeout = 20 * time.Second
+	// cachedSwitches is how many BMCs' clients are kept for reuse.
+	cachedSwitches = 1024
+)
+
+// PowerSwitch turns one host off and on. A power.Switch implements it.
 type PowerSwitch interface {
 	IsOff(ctx context.Context) (bool, error)
 	Set(ctx context.Context, on bool) error
@@ -33,87 +38,109 @@ type BMCs interface {
 	Switch(ctx context.Context, clusterNamespace, providerID string) (PowerSwitch, error)
 }
 
-// redfishBMCs takes addresses and credentials only from Fleetwright's own namespace.
+// redfishBMCs takes addresses and credentials only from the manager's own namespace.
 type redfishBMCs struct {
 	hub      *state.Hub
-	data     *inputs.Reader
+	secrets  *inputs.Reader
 	networks []netip.Prefix
+	// switches maps a switchKey to its *power.Switch.
 	switches *lru.Cache
 }
 
 type switchKey struct {
-	hostrecord.BMC
-	device.Credentials
+	bmc         hostrecord.BMC
+	credentials device.Credentials
 }
 
-// NewRedfishBMCs returns the BMCs that BMCSets list. It dials none outside these networks.
-func NewRedfishBMCs(hub *state.Hub, data *inputs.Reader, networks []netip.Prefix) BMCs {
-	return redfishBMCs{hub: hub, data: data, networks: networks, switches: lru.New(1024)}
+// NewRedfishBMCs returns the BMCs that BMCSets list. It dials no BMC outside these networks.
+func NewRedfishBMCs(hub *state.Hub, secrets *inputs.Reader, networks []netip.Prefix) BMCs {
+	return redfishBMCs{hub: hub, secrets: secrets, networks: networks, switches: lru.New(cachedSwitches)}
 }
 
 func (b redfishBMCs) Switch(ctx context.Context, clusterNamespace, providerID string) (PowerSwitch, error) {
-	switch {
-	case len(b.networks) == 0:
+	if len(b.networks) == 0 {
 		return nil, errors.New("the manager may dial no BMC: start it with --bmc-networks")
-	case providerID == "":
+	}
+	if providerID == "" {
 		return nil, errors.New("the node has no provider ID of its own, by which to find its BMC")
 	}
-	var sets v1alpha1.BMCSetList
-	if err := b.hub.Client.List(ctx, &sets, client.InNamespace(b.hub.ManagerNamespace), client.UnsafeDisableDeepCopy); err != nil {
+
+	var bmcSets v1alpha1.BMCSetList
+	if err := b.hub.Client.List(ctx, &bmcSets, client.InNamespace(b.hub.ManagerNamespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing BMCSets")
 	}
-	bmc, err := hostrecord.FindBMC(sets.Items, clusterNamespace, providerID)
+	bmc, err := hostrecord.FindBMC(bmcSets.Items, clusterNamespace, providerID)
 	if err != nil {
 		return nil, err
 	}
-	var credentials *device.Credentials
-	secret, err := b.data.Data(ctx, v1alpha1.SourceSecret, client.ObjectKey{Namespace: b.hub.ManagerNamespace, Name: bmc.SecretName})
-	if err == nil {
-		credentials, err = device.NewCredentials(secret[corev1.BasicAuthUsernameKey], secret[corev1.BasicAuthPasswordKey])
-	}
+	credentials, err := b.readCredentials(ctx, bmc.SecretName)
 	if err != nil {
 		return nil, errors.Wrapf(err, "Secret %s/%s", b.hub.ManagerNamespace, bmc.SecretName)
 	}
-	key := switchKey{bmc, *credentials}
-	kept, _ := b.switches.Get(key)
-	if known, ok := kept.(*power.Switch); ok {
-		return known, nil
+
+	key := switchKey{bmc: bmc, credentials: *credentials}
+	cached, _ := b.switches.Get(key)
+	if powerSwitch, ok := cached.(*power.Switch); ok {
+		return powerSwitch, nil
 	}
-	fresh, err := power.New(device.Options{Endpoint: bmc.Endpoint, TLS: bmc.TLS, Credentials: credentials, AllowedNetworks: b.networks, NetworksSetting: "--bmc-networks"})
+	powerSwitch, err := power.New(device.Options{
+		Endpoint:        bmc.Endpoint,
+		TLS:             bmc.TLS,
+		Credentials:     credentials,
+		AllowedNetworks: b.networks,
+		NetworksSetting: "--bmc-networks",
+	})
 	if err != nil {
 		return nil, err
 	}
-	b.switches.Add(key, fresh)
-	return fresh, nil
+	b.switches.Add(key, powerSwitch)
+	return powerSwitch, nil
 }
 
-func (w *world) useBMC(ctx context.Context, providerID string, use func(context.Context, PowerSwitch) error) error {
+func (b redfishBMCs) readCredentials(ctx context.Context, secretName string) (*device.Credentials, error) {
+	key := client.ObjectKey{Namespace: b.hub.ManagerNamespace, Name: secretName}
+	data, err := b.secrets.Data(ctx, v1alpha1.SourceSecret, key)
+	if err != nil {
+		return nil, err
+	}
+	return device.NewCredentials(data[corev1.BasicAuthUsernameKey], data[corev1.BasicAuthPasswordKey])
+}
+
+func (a *actuator) IsOff(ctx context.Context, providerID string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, bmcTimeout)
 	defer cancel()
-	bmc, err := w.BMCs.Switch(ctx, w.Cluster.Namespace, providerID)
-	if err == nil {
-		err = use(ctx, bmc)
-	}
+
+	powerSwitch, err := a.bmcs.Switch(ctx, a.cluster.Namespace, providerID)
 	if err != nil {
-		return steps.Failure{Reason: v1alpha1.StepFailingReason, Message: "The BMC cannot be used: " + err.Error()}
+		return false, bmcFailure(err)
+	}
+	isOff, err := powerSwitch.IsOff(ctx)
+	if err != nil {
+		return false, bmcFailure(err)
+	}
+	return isOff, nil
+}
+
+func (a *actuator) SetPower(ctx context.Context, providerID string, on bool) error {
+	ctx, cancel := context.WithTimeout(ctx, bmcTimeout)
+	defer cancel()
+
+	powerSwitch, err := a.bmcs.Switch(ctx, a.cluster.Namespace, providerID)
+	if err != nil {
+		return bmcFailure(err)
+	}
+	if err := powerSwitch.Set(ctx, on); err != nil {
+		return bmcFailure(err)
+	}
+
+	if on {
+		a.recordAction(ctx, "PoweredOn", "Told the BMC to turn the host on")
+	} else {
+		a.recordAction(ctx, "PoweredOff", "Told the BMC to cut the host's power")
 	}
 	return nil
 }
 
-func (w *world) IsOff(ctx context.Context, providerID string) (off bool, err error) {
-	err = w.useBMC(ctx, providerID, func(ctx context.Context, bmc PowerSwitch) (err error) {
-		off, err = bmc.IsOff(ctx)
-		return err
-	})
-	return off, err
-}
-
-func (w *world) SetPower(ctx context.Context, providerID string, on bool) error {
-	err := w.useBMC(ctx, providerID, func(ctx context.Context, bmc PowerSwitch) error { return bmc.Set(ctx, on) })
-	if err == nil && on {
-		w.did(ctx, "PoweredOn", "Told the BMC to turn the host on")
-	} else if err == nil {
-		w.did(ctx, "PoweredOff", "Told the BMC to cut the host's power")
-	}
-	return err
+func bmcFailure(err error) error {
+	return stepFailure("The BMC cannot be used: " + err.Error())
 }

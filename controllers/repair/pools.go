@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -13,26 +12,31 @@ import (
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedeployments;machinesets,verbs=get
 
-// DesiredPoolSize reads the pool live. That is seldom needed, and a cache would hold every pool of the fleet.
-func (w *world) DesiredPoolSize(ctx context.Context) (*int32, error) {
-	kind, name, _ := strings.Cut(w.incident.Spec.Pool, "/")
-	key := client.ObjectKey{Namespace: w.Cluster.Namespace, Name: name}
-	var deployment clusterv1.MachineDeployment
-	var set clusterv1.MachineSet
-	var pool client.Object
-	switch controlPlane := w.Cluster.Status.ControlPlane; {
-	case kind == "MachineDeployment":
-		pool = &deployment
-	case kind == "MachineSet":
-		pool = &set
-	case w.incident.Spec.ControlPlane && controlPlane != nil:
-		return controlPlane.DesiredReplicas, nil
-	default:
-		return nil, nil
+// DesiredPoolSize reads the pool from the API server. That is seldom needed, and a cache would hold every pool of the fleet.
+func (a *actuator) DesiredPoolSize(ctx context.Context) (*int32, error) {
+	kind, name, _ := strings.Cut(a.incident.Spec.Pool, "/")
+	switch kind {
+	case "MachineDeployment":
+		deployment := &clusterv1.MachineDeployment{}
+		err := a.hub.Live.Get(ctx, client.ObjectKey{Namespace: a.cluster.Namespace, Name: name}, deployment)
+		return desiredSize(deployment, deployment.Spec.Replicas, errors.Wrapf(err, "reading %s %s", kind, name))
+	case "MachineSet":
+		machineSet := &clusterv1.MachineSet{}
+		err := a.hub.Live.Get(ctx, client.ObjectKey{Namespace: a.cluster.Namespace, Name: name}, machineSet)
+		return desiredSize(machineSet, machineSet.Spec.Replicas, errors.Wrapf(err, "reading %s %s", kind, name))
 	}
-	err := w.Live.Get(ctx, key, pool)
-	if apierrors.IsNotFound(err) || pool.GetDeletionTimestamp() != nil {
+
+	controlPlane := a.cluster.Status.ControlPlane
+	if a.incident.Spec.ControlPlane && controlPlane != nil {
+		return controlPlane.DesiredReplicas, nil
+	}
+	return nil, nil
+}
+
+// desiredSize returns the replicas of a pool that has just been read, or zero if the pool is gone or is being deleted.
+func desiredSize(pool client.Object, replicas *int32, readErr error) (*int32, error) {
+	if apierrors.IsNotFound(readErr) || pool.GetDeletionTimestamp() != nil {
 		return new(int32(0)), nil
 	}
-	return cmp.Or(deployment.Spec.Replicas, set.Spec.Replicas), errors.Wrapf(err, "reading %s %s", kind, name)
+	return replicas, readErr
 }

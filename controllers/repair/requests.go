@@ -1,7 +1,5 @@
 package repair
 
-// This file asks the Machine's owner, or a remediator.
-
 import (
 	"cmp"
 	"context"
@@ -16,126 +14,158 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/remediation/capi"
+	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
 
-// mark does nothing for a pool's node that has no Machine.
-func (w *world) mark(ctx context.Context, marks ...capi.MachineChange) (err error) {
-	if w.finding != nil && w.finding.Machine != nil {
-		w.finding.Machine, err = capi.PatchMachine(ctx, w.Client, w.finding.Machine, marks...)
-	}
-	return err
-}
+// This file asks the Machine's owner, or an external remediator, for a repair.
 
-// verdict is what an owner or a remediator needs to see beside the request.
-func (w *world) verdict() capi.MachineChange {
-	if w.finding.Has(v1alpha1.HealthCheckCause) {
-		return capi.MarkUnhealthy(w.finding.Verdict)
-	}
-	return capi.MarkSignalled("The node needs repair: see Remediation " + w.incident.Name)
-}
-
-func (w *world) announceRequest(ctx context.Context, action v1alpha1.Action) {
-	w.did(ctx, "Asked", "Asked for the step "+string(action))
-	if w.finding.Machine != nil {
-		w.Events.Eventf(w.finding.Machine, w.saved, corev1.EventTypeNormal, "MachineMarkedUnhealthy", string(action),
-			"Fleetwright marked the Machine as unhealthy, for %s: see Remediation %s", w.incident.Spec.Causes[0].Reason, w.incident.Name)
-	}
-}
-
-func (w *world) AskOwner(ctx context.Context) error {
-	err := w.mark(ctx, w.verdict(), capi.RequestOwnerRemediation)
-	if err == nil {
-		w.announceRequest(ctx, v1alpha1.ActionReplace)
-	}
-	return err
-}
-
-// Withdraw reads the Machine live, since the cache may not show the request yet.
-func (w *world) Withdraw(ctx context.Context) (err error) {
-	if w.finding.Subject, err = w.liveSubject(ctx); err != nil {
+func (a *actuator) AskOwner(ctx context.Context) error {
+	if err := a.patchMachine(ctx, a.unhealthyVerdict(), capi.RequestOwnerRemediation); err != nil {
 		return err
-	} else if w.finding.IsDeleting() {
+	}
+	a.recordRequest(ctx, v1alpha1.ActionReplace)
+	return nil
+}
+
+// Withdraw reads the Machine from the API server, since the cache may not show the request yet.
+func (a *actuator) Withdraw(ctx context.Context) error {
+	subject, err := a.liveSubject(ctx)
+	if err != nil {
+		return err
+	}
+	a.finding.Subject = subject
+	if a.finding.IsDeleting() {
 		return steps.ErrStale
 	}
-	return w.mark(ctx, capi.ClearOwnerRemediation, capi.ClearSignalled)
+	return a.patchMachine(ctx, capi.ClearOwnerRemediation, capi.ClearSignalled)
 }
 
-// request is named after the Node if there is no Machine.
-func (w *world) request(template v1alpha1.TemplateReference) capi.ExternalRequest {
-	return capi.ExternalRequest{ObjectKey: client.ObjectKey{Namespace: w.Cluster.Namespace, Name: cmp.Or(w.incident.Spec.MachineName, w.incident.Spec.NodeName)}, Template: template}
-}
-
-func (w *world) buildRequest(ctx context.Context, template v1alpha1.TemplateReference) (*unstructured.Unstructured, error) {
-	owner := metav1.OwnerReference{APIVersion: clusterv1.GroupVersion.String()}
-	if machine, pool := w.finding.Machine, w.finding.MachinePool; machine != nil {
-		owner.Kind, owner.Name, owner.UID = "Machine", machine.Name, machine.UID
-	} else {
-		owner.Kind, owner.Name, owner.UID = "MachinePool", pool.Name, pool.UID
+func (a *actuator) CheckRequest(ctx context.Context, template v1alpha1.TemplateReference) error {
+	request, err := a.buildRequest(ctx, template)
+	if err != nil {
+		return a.reportUnusableTemplate(ctx, template, clusterv1.MachineExternallyRemediatedRemediationTemplateNotFoundReason, err)
 	}
-	return w.request(template).Build(ctx, w.Live, w.Cluster.Name, owner)
+	err = a.hub.Client.Create(ctx, request, client.DryRunAll)
+	if client.IgnoreAlreadyExists(err) != nil {
+		err = errors.Wrap(err, "creating the request")
+		return a.reportUnusableTemplate(ctx, template, clusterv1.MachineExternallyRemediatedRemediationRequestCreationFailedReason, err)
+	}
+	return nil
 }
 
-func requestFailure(template v1alpha1.TemplateReference, err error) error {
-	return steps.Failure{Reason: v1alpha1.ExternalRequestFailedReason, Message: fmt.Sprintf("Check %s %s, and that Fleetwright's role covers its kinds: %s", template.Kind, template.Name, err)}
-}
-
-func (w *world) CheckRequest(ctx context.Context, template v1alpha1.TemplateReference) error {
-	reason := clusterv1.MachineExternallyRemediatedRemediationTemplateNotFoundReason
-	request, err := w.buildRequest(ctx, template)
-	if err == nil {
-		reason = clusterv1.MachineExternallyRemediatedRemediationRequestCreationFailedReason
-		err = errors.Wrap(client.IgnoreAlreadyExists(w.Client.Create(ctx, request, client.DryRunAll)), "creating the request")
+// reportUnusableTemplate returns the step's failure. For a failed health check it also writes the failure on
+// the Machine, as Cluster API's controller does. A signal's incident leaves the Machine alone until it has made its request.
+func (a *actuator) reportUnusableTemplate(ctx context.Context, template v1alpha1.TemplateReference, reason string, cause error) error {
+	failure := requestFailure(template, cause)
+	if !a.finding.Has(v1alpha1.HealthCheckCause) {
+		return failure
 	}
-	if err == nil {
-		return nil
-	}
-	failure := requestFailure(template, err)
-	// As stock does. A signal's incident leaves the Machine alone until it has asked.
-	if w.finding.Has(v1alpha1.HealthCheckCause) {
-		return cmp.Or(w.mark(ctx, capi.MarkExternalRemediation(reason, failure.Error())), failure)
+	if err := a.patchMachine(ctx, capi.MarkExternalRemediation(reason, failure.Error())); err != nil {
+		return err
 	}
 	return failure
 }
 
-func (w *world) MakeRequest(ctx context.Context, template v1alpha1.TemplateReference) error {
-	request, err := w.buildRequest(ctx, template)
-	if err == nil {
-		err = client.IgnoreAlreadyExists(w.Client.Create(ctx, request))
-	}
+func (a *actuator) MakeRequest(ctx context.Context, template v1alpha1.TemplateReference) error {
+	request, err := a.buildRequest(ctx, template)
 	if err != nil {
 		return requestFailure(template, err)
 	}
-	w.announceRequest(ctx, v1alpha1.ActionExternal)
+	err = a.hub.Client.Create(ctx, request)
+	if client.IgnoreAlreadyExists(err) != nil {
+		return requestFailure(template, err)
+	}
+	a.recordRequest(ctx, v1alpha1.ActionExternal)
 	return nil
 }
 
-func (w *world) HasRequest(ctx context.Context, template v1alpha1.TemplateReference) (bool, error) {
-	request, err := w.request(template).Find(ctx, w.Live)
+func (a *actuator) HasRequest(ctx context.Context, template v1alpha1.TemplateReference) (bool, error) {
+	request, err := a.externalRequest(template).Find(ctx, a.hub.Live)
 	return request != nil, err
 }
 
-func (w *world) FollowRequest(ctx context.Context, template v1alpha1.TemplateReference) (bool, error) {
-	exists, err := w.HasRequest(ctx, template)
+func (a *actuator) FollowRequest(ctx context.Context, template v1alpha1.TemplateReference) (bool, error) {
+	exists, err := a.HasRequest(ctx, template)
 	if err != nil || !exists {
 		return false, err
 	}
-	// Health takes every mark off a Machine that passes the check that it was repaired for.
-	if w.incident.Spec.Plan.IsForHealthCheck() && w.finding.Verdict.Outcome == mhc.Healthy {
+
+	// The health controller clears the conditions of a Machine that passes the health check that it was repaired for.
+	isForHealthCheck := a.incident.Spec.Plan.IsForHealthCheck()
+	if isForHealthCheck && a.finding.Verdict.Outcome == mhc.Healthy {
 		return true, nil
 	}
-	marks := []capi.MachineChange{capi.MarkExternalRemediation(clusterv1.MachineExternallyRemediatedWaitingForRemediationReason, "")}
-	// A health check's verdict is health's to write.
-	if !w.incident.Spec.Plan.IsForHealthCheck() && !w.finding.Has(v1alpha1.HealthCheckCause) {
-		marks = append(marks, w.verdict())
+
+	changes := []capi.MachineChange{capi.MarkExternalRemediation(clusterv1.MachineExternallyRemediatedWaitingForRemediationReason, "")}
+	// The health controller writes a health check's verdict. Only a signal's verdict is written here.
+	if !isForHealthCheck && !a.finding.Has(v1alpha1.HealthCheckCause) {
+		changes = append(changes, a.unhealthyVerdict())
 	}
-	return true, w.mark(ctx, marks...)
+	return true, a.patchMachine(ctx, changes...)
 }
 
-func (w *world) DeleteRequest(ctx context.Context, template v1alpha1.TemplateReference) error {
-	if err := w.request(template).Delete(ctx, w.Client, w.Live); err != nil {
+func (a *actuator) DeleteRequest(ctx context.Context, template v1alpha1.TemplateReference) error {
+	if err := a.externalRequest(template).Delete(ctx, a.hub.Client, a.hub.Live); err != nil {
 		return err
 	}
-	return w.mark(ctx, capi.ClearExternalRemediation, capi.ClearSignalled)
+	return a.patchMachine(ctx, capi.ClearExternalRemediation, capi.ClearSignalled)
+}
+
+// externalRequest names the request after the Machine, or after the Node if there is no Machine.
+func (a *actuator) externalRequest(template v1alpha1.TemplateReference) capi.ExternalRequest {
+	name := cmp.Or(a.incident.Spec.MachineName, a.incident.Spec.NodeName)
+	return capi.ExternalRequest{
+		Key:      client.ObjectKey{Namespace: a.cluster.Namespace, Name: name},
+		Template: template,
+	}
+}
+
+func (a *actuator) buildRequest(ctx context.Context, template v1alpha1.TemplateReference) (*unstructured.Unstructured, error) {
+	return a.externalRequest(template).Build(ctx, a.hub.Live, a.cluster.Name, requestOwner(a.finding))
+}
+
+// requestOwner returns the node's Machine, or its pool if it has no Machine.
+func requestOwner(finding *diagnosis.Finding) metav1.OwnerReference {
+	apiVersion := clusterv1.GroupVersion.String()
+	if finding.Machine != nil {
+		return metav1.OwnerReference{APIVersion: apiVersion, Kind: "Machine", Name: finding.Machine.Name, UID: finding.Machine.UID}
+	}
+	return metav1.OwnerReference{APIVersion: apiVersion, Kind: "MachinePool", Name: finding.MachinePool.Name, UID: finding.MachinePool.UID}
+}
+
+func requestFailure(template v1alpha1.TemplateReference, err error) error {
+	return steps.Failure{
+		Reason:  v1alpha1.ExternalRequestFailedReason,
+		Message: fmt.Sprintf("Check %s %s, and that Fleetwright's role covers its kinds: %s", template.Kind, template.Name, err),
+	}
+}
+
+// unhealthyVerdict returns the verdict that an owner or a remediator needs to see beside the request.
+func (a *actuator) unhealthyVerdict() capi.MachineChange {
+	if a.finding.Has(v1alpha1.HealthCheckCause) {
+		return capi.MarkUnhealthy(a.finding.Verdict)
+	}
+	return capi.MarkSignalled("The node needs repair: see Remediation " + a.incident.Name)
+}
+
+// patchMachine changes the Machine's conditions. It does nothing if the node is gone, or has no Machine.
+func (a *actuator) patchMachine(ctx context.Context, changes ...capi.MachineChange) error {
+	if a.finding == nil || a.finding.Machine == nil {
+		return nil
+	}
+	machine, err := capi.PatchMachine(ctx, a.hub.Client, a.finding.Machine, changes...)
+	a.finding.Machine = machine
+	return err
+}
+
+// recordRequest sends events about the incident and about the Machine.
+func (a *actuator) recordRequest(ctx context.Context, action v1alpha1.Action) {
+	a.recordAction(ctx, "Asked", "Asked for the step "+string(action))
+	if a.finding.Machine == nil {
+		return
+	}
+	a.events.Eventf(a.finding.Machine, a.saved, corev1.EventTypeNormal, "MachineMarkedUnhealthy", string(action),
+		"Fleetwright marked the Machine as unhealthy, for %s: see Remediation %s", a.incident.Spec.Causes[0].Reason, a.incident.Name)
 }

@@ -7,35 +7,38 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// ClaimState says whose a MachineHealthCheck is.
+// ClaimState says who runs a MachineHealthCheck.
 type ClaimState int
 
-// The states of a claim.
 const (
+	// Unclaimed means that Cluster API's controller runs the health check.
 	Unclaimed ClaimState = iota
-	// ClaimPending has our pause, but stock may still be in its last pass.
+	// ClaimPending means that Fleetwright has paused it, and Cluster API's controller may still be in its last reconcile.
 	ClaimPending
+	// Claimed means that Fleetwright runs it.
 	Claimed
-	// PausedByOthers is nobody's: neither stock nor Fleetwright evaluates it.
+	// PausedByOthers means that somebody else has paused it, so nobody runs it.
 	PausedByOthers
 )
 
-// ClaimStateOf returns a health check's.
+// ClaimStateOf reports whether Fleetwright, Cluster API or nobody runs this MachineHealthCheck.
 func ClaimStateOf(check *clusterv1.MachineHealthCheck) ClaimState {
-	switch value, paused := check.Annotations[clusterv1.PausedAnnotation]; {
-	case !paused:
+	pausedBy, isPaused := check.Annotations[clusterv1.PausedAnnotation]
+	if !isPaused {
 		return Unclaimed
-	case value != v1alpha1.ClaimPauseValue:
+	}
+	if pausedBy != v1alpha1.ClaimPauseValue {
 		return PausedByOthers
-	// Stock handles a health check serially, and stores Paused=False before it
-	// evaluates again. So while Paused is True, none of its passes is running.
-	case !conditions.IsTrue(check, clusterv1.PausedCondition):
+	}
+	// Cluster API's controller reconciles a health check serially, and stores Paused=False before
+	// it evaluates again. So while Paused is True, none of its reconciles is running.
+	if !conditions.IsTrue(check, clusterv1.PausedCondition) {
 		return ClaimPending
 	}
 	return Claimed
 }
 
-// ClaimantOf names the policy that holds a health check, or is empty.
+// ClaimantOf names the policy that has claimed a health check, or is empty.
 func ClaimantOf(check *clusterv1.MachineHealthCheck) string {
 	if check.Annotations[clusterv1.PausedAnnotation] != v1alpha1.ClaimPauseValue {
 		return ""

@@ -1,5 +1,5 @@
-// Package handback returns health checks to Cluster API's own controller. The manager
-// does that when a policy lets go, and the command line when no manager need run.
+// Package handback returns health checks to Cluster API's controller. The manager does that
+// when a policy stops governing a Cluster. The command line does it without a manager.
 package handback
 
 import (
@@ -24,39 +24,51 @@ func IsHeld(incident *v1alpha1.Remediation, machine *clusterv1.Machine) bool {
 	if spec.Mode != v1alpha1.ModeEnforce || machine.DeletionTimestamp != nil || mhc.IsExempt(machine) {
 		return false
 	}
+
 	step := spec.RunningStep()
-	if step != nil && (step.Action == v1alpha1.ActionQuarantine || step.Action == v1alpha1.ActionPowerCycle) {
+	isQuarantinedOrPowerCycling := step != nil && (step.Action == v1alpha1.ActionQuarantine || step.Action == v1alpha1.ActionPowerCycle)
+	if isQuarantinedOrPowerCycling {
 		return true
 	}
-	hasFailed := spec.HasFailedHealthCheck() && spec.ClearSince == nil || conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
-	return hasFailed && !spec.IsAsking()
+
+	incidentShowsFailure := spec.HasFailedHealthCheck() && spec.ClearSince == nil
+	machineShowsFailure := conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
+	return (incidentShowsFailure || machineShowsFailure) && !spec.IsAsking()
 }
 
-// HasOurSkip reports whether a hand-back has kept a Machine from Cluster API's controller.
+// HasOurSkip reports whether a hand-back has given a Machine the skip-remediation annotation.
 func HasOurSkip(machine *clusterv1.Machine) bool {
 	return machine.Annotations[clusterv1.MachineSkipRemediationAnnotation] == v1alpha1.ClaimPauseValue
 }
 
-// SetSkip gives a Machine our own skip-remediation annotation, or takes it off.
+// SetSkip gives a Machine Fleetwright's skip-remediation annotation, or removes the annotation.
 func SetSkip(ctx context.Context, hub client.Client, machine *clusterv1.Machine, skip bool) error {
 	patch := reconcile.OptimisticPatch(machine)
-	if delete(machine.Annotations, clusterv1.MachineSkipRemediationAnnotation); skip {
+	if skip {
 		metav1.SetMetaDataAnnotation(&machine.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation, v1alpha1.ClaimPauseValue)
+	} else {
+		delete(machine.Annotations, clusterv1.MachineSkipRemediationAnnotation)
 	}
-	return errors.Wrapf(hub.Patch(ctx, machine, patch), "annotating Machine %s", machine.Name)
+	err := hub.Patch(ctx, machine, patch)
+	return errors.Wrapf(err, "annotating Machine %s", machine.Name)
 }
 
-// Release removes our annotations from a health check, and never somebody else's pause.
-func Release(ctx context.Context, hub client.Client, check *clusterv1.MachineHealthCheck) (released bool, _ error) {
-	count, patch := len(check.Annotations), reconcile.OptimisticPatch(check)
+// Release removes Fleetwright's annotations from a health check, and reports whether there were any.
+// It never removes somebody else's pause.
+func Release(ctx context.Context, hub client.Client, check *clusterv1.MachineHealthCheck) (bool, error) {
+	patch := reconcile.OptimisticPatch(check)
+	annotationsBefore := len(check.Annotations)
 	delete(check.Annotations, v1alpha1.ClaimedInAnnotation)
 	delete(check.Annotations, v1alpha1.ClaimedByAnnotation)
 	if capi.ClaimStateOf(check) != capi.PausedByOthers {
 		delete(check.Annotations, clusterv1.PausedAnnotation)
 	}
-	if len(check.Annotations) == count {
+	if len(check.Annotations) == annotationsBefore {
 		return false, nil
 	}
-	err := hub.Patch(ctx, check, patch)
-	return err == nil, errors.WithStack(err)
+
+	if err := hub.Patch(ctx, check, patch); err != nil {
+		return false, errors.WithStack(err)
+	}
+	return true, nil
 }

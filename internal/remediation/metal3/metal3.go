@@ -1,5 +1,5 @@
 // Package metal3 finds and marks the BareMetalHost of a Machine. It looks only in the
-// Machine's namespace, as Metal3's provider does, so no tenant reaches another's host.
+// Machine's namespace, as Metal3's provider does, so no tenant reaches another tenant's host.
 package metal3
 
 import (
@@ -19,37 +19,44 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
 )
 
-// unhealthyAnnotation, with any value, keeps Metal3's provider from choosing a host.
-const unhealthyAnnotation = "capm3.metal3.io/unhealthy"
-
 const (
-	providerIDPrefix = "metal3://"
-	machineKind      = "Metal3Machine"
+	// unhealthyAnnotation, with any value, keeps Metal3's provider from choosing a host.
+	unhealthyAnnotation = "capm3.metal3.io/unhealthy"
+	providerIDPrefix    = "metal3://"
+	machineKind         = "Metal3Machine"
 )
 
-var version = schema.GroupVersion{Group: "metal3.io", Version: "v1alpha1"}
+var groupVersion = schema.GroupVersion{Group: "metal3.io", Version: "v1alpha1"}
 
-// Find returns a Machine's host, or nil if it has none of Metal3's.
+// Find returns a Machine's BareMetalHost, or nil if the Machine has no such host.
 func Find(ctx context.Context, live client.Reader, machine *clusterv1.Machine) (*hostrecord.BareMetalHost, error) {
-	if !strings.HasPrefix(machine.Spec.ProviderID, providerIDPrefix) && machine.Spec.InfrastructureRef.Kind != machineKind {
+	isMetal3Machine := strings.HasPrefix(machine.Spec.ProviderID, providerIDPrefix) || machine.Spec.InfrastructureRef.Kind == machineKind
+	if !isMetal3Machine {
 		return nil, nil
 	}
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(version.WithKind("BareMetalHostList"))
-	if err := live.List(ctx, list, client.InNamespace(machine.Namespace)); err != nil {
-		return nil, errors.Wrap(ignoreAbsence(err), "listing BareMetalHosts")
+
+	hosts := &unstructured.UnstructuredList{}
+	hosts.SetGroupVersionKind(groupVersion.WithKind("BareMetalHostList"))
+	if err := live.List(ctx, hosts, client.InNamespace(machine.Namespace)); err != nil {
+		return nil, errors.Wrap(ignoreMissing(err), "listing BareMetalHosts")
 	}
-	for i := range list.Items {
-		if host := &list.Items[i]; isHostOf(host, machine) {
-			online, isSet, _ := unstructured.NestedBool(host.Object, "spec", "online")
-			disablePowerOff, _, _ := unstructured.NestedBool(host.Object, "spec", "disablePowerOff")
-			return &hostrecord.BareMetalHost{Name: host.GetName(), Offline: isSet && !online, DisablePowerOff: disablePowerOff}, nil
+	for i := range hosts.Items {
+		host := &hosts.Items[i]
+		if !isHostOf(host, machine) {
+			continue
 		}
+		online, hasOnline, _ := unstructured.NestedBool(host.Object, "spec", "online")
+		disablePowerOff, _, _ := unstructured.NestedBool(host.Object, "spec", "disablePowerOff")
+		return &hostrecord.BareMetalHost{
+			Name:            host.GetName(),
+			Offline:         hasOnline && !online,
+			DisablePowerOff: disablePowerOff,
+		}, nil
 	}
 	return nil, nil
 }
 
-// isHostOf goes by the host's consumer, or by either form of Metal3's provider ID.
+// isHostOf matches by the host's consumer, or by either form of Metal3's provider ID.
 func isHostOf(host *unstructured.Unstructured, machine *clusterv1.Machine) bool {
 	consumerKind, _, _ := unstructured.NestedString(host.Object, "spec", "consumerRef", "kind")
 	consumerName, _, _ := unstructured.NestedString(host.Object, "spec", "consumerRef", "name")
@@ -57,34 +64,42 @@ func isHostOf(host *unstructured.Unstructured, machine *clusterv1.Machine) bool 
 	if consumerKind == infrastructure.Kind && consumerName == infrastructure.Name {
 		return true
 	}
-	id := hostrecord.FromProviderID(machine.Spec.ProviderID)
-	return id == providerIDPrefix+host.GetNamespace()+"/"+host.GetName() || id == providerIDPrefix+string(host.GetUID())
+
+	hostID := hostrecord.FromProviderID(machine.Spec.ProviderID)
+	matchesName := hostID == providerIDPrefix+host.GetNamespace()+"/"+host.GetName()
+	matchesUID := hostID == providerIDPrefix+string(host.GetUID())
+	return matchesName || matchesUID
 }
 
-// SetUnhealthy marks a host, or takes our mark off. Somebody else's mark stays as it is.
+// SetUnhealthy marks a host as unhealthy, or removes Fleetwright's mark. Somebody else's mark stays as it is.
 func SetUnhealthy(ctx context.Context, hub client.Client, live client.Reader, key client.ObjectKey, unhealthy bool) error {
 	host := &unstructured.Unstructured{}
-	host.SetGroupVersionKind(version.WithKind("BareMetalHost"))
+	host.SetGroupVersionKind(groupVersion.WithKind("BareMetalHost"))
 	if err := live.Get(ctx, key, host); err != nil {
-		return errors.Wrapf(ignoreAbsence(err), "reading BareMetalHost %s", key.Name)
+		return errors.Wrapf(ignoreMissing(err), "reading BareMetalHost %s", key.Name)
 	}
-	patch, annotations := reconcile.OptimisticPatch(host), host.GetAnnotations()
-	switch value, marked := annotations[unhealthyAnnotation]; {
-	case unhealthy && !marked:
+
+	patch := reconcile.OptimisticPatch(host)
+	annotations := host.GetAnnotations()
+	markedBy, isMarked := annotations[unhealthyAnnotation]
+	switch {
+	case unhealthy && !isMarked:
 		if annotations == nil {
 			annotations = map[string]string{}
 		}
 		annotations[unhealthyAnnotation] = v1alpha1.ClaimPauseValue
-	case !unhealthy && value == v1alpha1.ClaimPauseValue:
+	case !unhealthy && markedBy == v1alpha1.ClaimPauseValue:
 		delete(annotations, unhealthyAnnotation)
 	default:
 		return nil
 	}
 	host.SetAnnotations(annotations)
-	return errors.Wrapf(hub.Patch(ctx, host, patch), "annotating BareMetalHost %s", key.Name)
+	err := hub.Patch(ctx, host, patch)
+	return errors.Wrapf(err, "annotating BareMetalHost %s", key.Name)
 }
 
-func ignoreAbsence(err error) error {
+// ignoreMissing drops the error for a host that does not exist, and for a hub without Metal3.
+func ignoreMissing(err error) error {
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
 		return nil
 	}

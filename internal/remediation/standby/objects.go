@@ -1,6 +1,6 @@
 package standby
 
-// This file has the marks by which standbys and their Machines are known.
+// This file has the labels and annotations of standbys, and of the Machines that they leave out.
 
 import (
 	"context"
@@ -31,12 +31,14 @@ func New(check *clusterv1.MachineHealthCheck, cluster *clusterv1.Cluster) *clust
 // copy of a standby is the user's, and a standby whose annotations were stripped is still ours.
 func Is(check *clusterv1.MachineHealthCheck) bool { return names.IsStandby(check.Name) }
 
-// SetPaused pauses a standby in memory, or lifts our pause, and reports whether that changed it. Somebody else's pause stays.
-func SetPaused(standby *clusterv1.MachineHealthCheck, paused bool) (changed bool) {
-	switch value, isPaused := standby.Annotations[clusterv1.PausedAnnotation]; {
+// SetPaused pauses a standby in memory, or lifts Fleetwright's pause, and reports whether
+// that changed the standby. Somebody else's pause stays.
+func SetPaused(standby *clusterv1.MachineHealthCheck, paused bool) bool {
+	pausedBy, isPaused := standby.Annotations[clusterv1.PausedAnnotation]
+	switch {
 	case paused && !isPaused:
 		metav1.SetMetaDataAnnotation(&standby.ObjectMeta, clusterv1.PausedAnnotation, v1alpha1.ClaimPauseValue)
-	case !paused && value == v1alpha1.ClaimPauseValue:
+	case !paused && pausedBy == v1alpha1.ClaimPauseValue:
 		delete(standby.Annotations, clusterv1.PausedAnnotation)
 	default:
 		return false
@@ -44,7 +46,7 @@ func SetPaused(standby *clusterv1.MachineHealthCheck, paused bool) (changed bool
 	return true
 }
 
-// WritePaused is SetPaused on the hub. It does not change its argument.
+// WritePaused pauses or unpauses a standby as SetPaused does, and stores the change. It does not change its argument.
 func WritePaused(ctx context.Context, hub client.Client, standby *clusterv1.MachineHealthCheck, paused bool) error {
 	changed := standby.DeepCopy()
 	if !SetPaused(changed, paused) {
@@ -59,7 +61,7 @@ func HasIncidentLabel(machine *clusterv1.Machine) bool {
 	return metav1.HasLabel(machine.ObjectMeta, v1alpha1.IncidentLabel)
 }
 
-// WriteIncidentLabel gives a Machine the label, or takes it off, and returns the Machine as it then is.
+// WriteIncidentLabel gives a Machine the incident label, or removes the label, and returns the Machine as it then is.
 func WriteIncidentLabel(ctx context.Context, hub client.Client, machine *clusterv1.Machine, labelled bool) (*clusterv1.Machine, error) {
 	if HasIncidentLabel(machine) == labelled {
 		return machine, nil

@@ -1,13 +1,12 @@
-// Package standby builds the MachineHealthCheck that stands beside each claimed one.
+// Package standby builds the MachineHealthCheck that stands beside each claimed health check.
 // Cluster API's controller runs it, with longer timeouts, on the Machines that have no
-// incident. A living manager labels a failed Machine long before those timeouts end, so
+// incident. A running manager labels a failed Machine long before those timeouts end, so
 // the standby repairs only what no manager has seen.
 package standby
 
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,11 +33,12 @@ func After(policy *v1alpha1.RemediationPolicySpec) time.Duration {
 
 // Input is what a standby is built from.
 type Input struct {
-	// Check is the user's. It must be valid, and Forbidden must have nothing against it.
+	// Check is the user's health check. It must be valid, and Forbidden must return nothing for it.
 	Check  *clusterv1.MachineHealthCheck
 	Policy *v1alpha1.RemediationPolicySpec
-	// Machines are all the cluster's, and Verdicts are the health check's on them, if there are any.
+	// Machines are all the Machines of the cluster.
 	Machines []*clusterv1.Machine
+	// Verdicts are the health check's verdicts by Machine name. There are none while the Node data is stale.
 	Verdicts map[string]mhc.Verdict
 	// Delay is added to every timeout.
 	Delay time.Duration
@@ -46,11 +46,12 @@ type Input struct {
 	MostAtOnce int
 }
 
-// Spec returns the standby's.
+// Spec returns the spec of a standby.
 func Spec(in Input) clusterv1.MachineHealthCheckSpec {
 	spec := *in.Check.Spec.DeepCopy()
 	spec.Selector.MatchExpressions = append(spec.Selector.MatchExpressions, metav1.LabelSelectorRequirement{
-		Key: v1alpha1.IncidentLabel, Operator: metav1.LabelSelectorOpDoesNotExist,
+		Key:      v1alpha1.IncidentLabel,
+		Operator: metav1.LabelSelectorOpDoesNotExist,
 	})
 	spec.Selector.MatchExpressions = append(spec.Selector.MatchExpressions, exclusions(in)...)
 	lengthenTimeouts(&spec.Checks, in.Delay)
@@ -62,8 +63,10 @@ func lengthenTimeouts(checks *clusterv1.MachineHealthCheckChecks, delay time.Dur
 	longer := func(seconds int32) *int32 {
 		return new(int32(min(float64(seconds)+math.Ceil(delay.Seconds()), math.MaxInt32)))
 	}
-	// Zero turns the check of a Node's start off.
-	if startup := ptr.Deref(checks.NodeStartupTimeoutSeconds, clusterv1.DefaultNodeStartupTimeoutSeconds); startup > 0 {
+
+	// Zero turns the check of a Node's startup off.
+	startup := ptr.Deref(checks.NodeStartupTimeoutSeconds, clusterv1.DefaultNodeStartupTimeoutSeconds)
+	if startup > 0 {
 		checks.NodeStartupTimeoutSeconds = longer(startup)
 	}
 	for i := range checks.UnhealthyNodeConditions {
@@ -76,24 +79,16 @@ func lengthenTimeouts(checks *clusterv1.MachineHealthCheckChecks, delay time.Dur
 	}
 }
 
-// triggerIf allows no more than the policy would repair at once, nor than the user's
-// triggerIf does. The user's also counts the Machines that have an incident, which the standby cannot see.
+// triggerIf allows no more repairs than the policy would make at once, and no more than the user's triggerIf allows.
 func triggerIf(in Input) clusterv1.MachineHealthCheckRemediationTriggerIf {
-	least, most := int32(0), int32(min(in.MostAtOnce, math.MaxInt32)) //nolint:gosec // It is bounded.
+	least := int32(0)
+	most := int32(min(in.MostAtOnce, math.MaxInt32)) //nolint:gosec // It is bounded.
 	if hasOwnLimit(in.Check) {
-		targets := slices.DeleteFunc(slices.Clone(in.Machines), func(machine *clusterv1.Machine) bool {
-			return !mhc.Selects(in.Check, machine) || mhc.IsExempt(machine)
-		})
-		usersLeast, usersMost := mhc.TriggerRange(in.Check, int32(len(targets))) //nolint:gosec // It counts Machines.
-		for _, machine := range targets {
-			verdict, judged := in.Verdicts[machine.Name]
-			isSick := !judged || verdict.Outcome != mhc.Healthy
-			if HasIncidentLabel(machine) && isSick && !isWithOwner(machine) {
-				usersMost--
-			}
-		}
-		least, most = usersLeast, max(0, min(most, usersMost))
+		usersLeast, usersMost := remainingRange(in)
+		least = usersLeast
+		most = min(most, usersMost)
 	}
+
 	switch {
 	case least > most:
 		most = 0
@@ -103,12 +98,35 @@ func triggerIf(in Input) clusterv1.MachineHealthCheckRemediationTriggerIf {
 	return clusterv1.MachineHealthCheckRemediationTriggerIf{UnhealthyLessThanOrEqualTo: new(intstr.FromInt32(most))}
 }
 
-// isWithOwner reports whether a Machine will soon be gone. To count it would leave the standby without room if the manager died now.
-func isWithOwner(machine *clusterv1.Machine) bool {
+// remainingRange returns the range of the user's triggerIf, less the unhealthy Machines that have
+// an incident. The user's health check counts those Machines, and the standby cannot see them.
+func remainingRange(in Input) (least, most int32) {
+	var targets, unhealthyWithIncident int32
+	for _, machine := range in.Machines {
+		if !mhc.Selects(in.Check, machine) || mhc.IsExempt(machine) {
+			continue
+		}
+		targets++
+
+		verdict, hasVerdict := in.Verdicts[machine.Name]
+		isHealthy := hasVerdict && verdict.Outcome == mhc.Healthy
+		if HasIncidentLabel(machine) && !isHealthy && !isAboutToGo(machine) {
+			unhealthyWithIncident++
+		}
+	}
+	usersLeast, usersMost := mhc.TriggerRange(in.Check, targets)
+	return usersLeast, max(0, usersMost-unhealthyWithIncident)
+}
+
+// isAboutToGo reports whether a Machine is being deleted, or its owner has been asked to replace it.
+// To count such a Machine would leave the standby without room if the manager died now.
+func isAboutToGo(machine *clusterv1.Machine) bool {
 	return machine.DeletionTimestamp != nil || conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition)
 }
 
+// hasOwnLimit reports whether the user's triggerIf can ever hold a repair back.
 func hasOwnLimit(check *clusterv1.MachineHealthCheck) bool {
-	triggerIf, everyMachine := check.Spec.Remediation.TriggerIf, intstr.FromString("100%")
+	triggerIf := check.Spec.Remediation.TriggerIf
+	everyMachine := intstr.FromString("100%")
 	return triggerIf.UnhealthyInRange != "" || ptr.Deref(triggerIf.UnhealthyLessThanOrEqualTo, everyMachine) != everyMachine
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
 
-// inputOf takes the fields of a policy's spec and of a health check's. The cluster has
+// inputOf takes the YAML fields of a policy's spec and of a health check's spec. The cluster has
 // ten Machines in the zone a, of which the first two have a GPU.
 func inputOf(g Gomega, policy, check string) Input {
 	in := Input{Policy: &v1alpha1.RemediationPolicySpec{}, Check: &clusterv1.MachineHealthCheck{}, Delay: time.Minute}
@@ -44,7 +44,7 @@ func TestEveryTimeoutIsLongerAndAStartupCheckThatIsOffStaysOff(t *testing.T) {
 
 func TestTriggerIfIsNoHigherThanTheUsersOrThePolicys(t *testing.T) {
 	const generous = "budget: {maxConcurrent: {cluster: 9}, maxPerHour: {cluster: 9}}"
-	for _, c := range []struct {
+	for _, test := range []struct {
 		policy, triggerIf string
 		labelled          int
 		least, most       int32
@@ -61,14 +61,14 @@ func TestTriggerIfIsNoHigherThanTheUsersOrThePolicys(t *testing.T) {
 		{triggerIf: "unhealthyInRange: '[2-5]'", least: 2, most: 2},
 		{triggerIf: "unhealthyInRange: '[3-5]'", most: 0},
 	} {
-		t.Run(c.policy+c.triggerIf, func(t *testing.T) {
+		t.Run(test.policy+test.triggerIf, func(t *testing.T) {
 			g := NewWithT(t)
-			in := inputOf(g, c.policy, "remediation: {triggerIf: {"+c.triggerIf+"}}")
-			for _, machine := range in.Machines[:c.labelled] {
+			in := inputOf(g, test.policy, "remediation: {triggerIf: {"+test.triggerIf+"}}")
+			for _, machine := range in.Machines[:test.labelled] {
 				machine.Labels[v1alpha1.IncidentLabel] = "true"
 			}
 			least, most := mhc.TriggerRange(&clusterv1.MachineHealthCheck{Spec: Spec(in)}, 10)
-			g.Expect([]int32{least, most}).To(Equal([]int32{c.least, c.most}))
+			g.Expect([]int32{least, most}).To(Equal([]int32{test.least, test.most}))
 		})
 	}
 }
@@ -99,7 +99,8 @@ func TestOnlyTheMachinesOfARuleThatWantsApprovalLoseTheirStandby(t *testing.T) {
 	in := inputOf(g, "rules: [{when: {machineSelector: {matchLabels: {zone: a, gpu: 'true'}}}, steps: [{action: Replace, requireApproval: true}]}]", "")
 	in.Machines[9].Labels[v1alpha1.IncidentLabel] = "true"
 	g.Expect(Forbidden(in.Policy, in.Check)).To(BeEmpty())
-	standby, selected := &clusterv1.MachineHealthCheck{Spec: Spec(in)}, ""
+	standby := &clusterv1.MachineHealthCheck{Spec: Spec(in)}
+	selected := ""
 	for _, machine := range in.Machines {
 		if mhc.Selects(standby, machine) {
 			selected += machine.Name

@@ -2,7 +2,6 @@ package state
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,57 +14,70 @@ import (
 )
 
 const (
-	// leaseLasts is a collector's own minute, and half as much again for clocks that differ.
-	leaseLasts    = 90 * time.Second
-	recheckLeases = 15 * time.Second
+	// leaseDuration is a collector's own minute, and half as much again for clocks that differ.
+	leaseDuration = 90 * time.Second
+	// leasePollInterval is how often the Leases are read while they matter. Nothing watches them.
+	leasePollInterval = 15 * time.Second
 )
 
-// collectors reads their Leases at most once in a pass, and only if a signal of theirs matters.
-type collectors struct {
+// collectorLeases tells whether the collectors in a workload cluster are alive. It reads their
+// Leases at most once, and only if one of their Node conditions matters.
+type collectorLeases struct {
 	workload Workload
 	now      time.Time
-	read     bool
-	leases   []coordinationv1.Lease
-	err      error
+
+	wasRead bool
+	leases  []coordinationv1.Lease
+	readErr error
 }
 
-// doubt says why a condition that a collector keeps is not to be believed: a collector
-// that has died leaves its last word on every Node. Other people's are believed.
-func (c *collectors) doubt(ctx context.Context, node *corev1.Node, kind corev1.NodeConditionType) string {
-	if kind != v1alpha1.GPUFaultCondition && kind != v1alpha1.InletOverheatCondition {
+// whyUntrusted says why a Node condition is not to be believed, or is empty. A collector that
+// has died leaves its last value on every Node. Conditions that no collector writes are believed.
+func (c *collectorLeases) whyUntrusted(ctx context.Context, node *corev1.Node, conditionType corev1.NodeConditionType) string {
+	if conditionType != v1alpha1.GPUFaultCondition && conditionType != v1alpha1.InletOverheatCondition {
 		return ""
 	}
-	for key := range node.Annotations {
-		slot, ours := strings.CutPrefix(key, v1alpha1.ConditionMemoryPrefix)
-		if !ours {
+	for annotation := range node.Annotations {
+		slot, isCollector := strings.CutPrefix(annotation, v1alpha1.ConditionMemoryPrefix)
+		if !isCollector {
 			continue
 		}
-		if c.readLeases(ctx); c.err != nil {
-			return "the collectors' Leases cannot be read: " + remote.Explain(c.err)
+		if !c.wasRead {
+			c.wasRead = true
+			c.leases, c.readErr = listCollectorLeases(ctx, c.workload)
 		}
-		// One that has no Lease is gone, and may have kept either condition.
-		if !slices.ContainsFunc(c.leases, func(lease coordinationv1.Lease) bool {
-			return lease.Labels[v1alpha1.SlotLabel] == slot && (lease.Labels[v1alpha1.ConditionLabel] != string(kind) || c.isFresh(lease))
-		}) {
+		if c.readErr != nil {
+			return "the collectors' Leases cannot be read: " + remote.Explain(c.readErr)
+		}
+		if c.mayBeStale(slot, conditionType) {
 			return "its collector has not renewed its Lease. Check the collector's pod, and its node's clock"
 		}
 	}
 	return ""
 }
 
-func (c *collectors) isFresh(lease coordinationv1.Lease) bool {
-	return lease.Spec.RenewTime != nil && c.now.Sub(lease.Spec.RenewTime.Time).Abs() < leaseLasts
+// mayBeStale reports whether the collector in a slot may have left an old value of a condition.
+// A collector that has no Lease is gone, and may have written either condition.
+func (c *collectorLeases) mayBeStale(slot string, conditionType corev1.NodeConditionType) bool {
+	for _, lease := range c.leases {
+		if lease.Labels[v1alpha1.SlotLabel] != slot {
+			continue
+		}
+		writesAnotherCondition := lease.Labels[v1alpha1.ConditionLabel] != string(conditionType)
+		isRenewed := lease.Spec.RenewTime != nil && c.now.Sub(lease.Spec.RenewTime.Time).Abs() < leaseDuration
+		if writesAnotherCondition || isRenewed {
+			return false
+		}
+	}
+	return true
 }
 
-func (c *collectors) readLeases(ctx context.Context) {
-	if c.read {
-		return
+func listCollectorLeases(ctx context.Context, workload Workload) ([]coordinationv1.Lease, error) {
+	workloadClient, err := workload.Client()
+	if err != nil {
+		return nil, err
 	}
-	c.read = true
-	workload, err := c.workload.Client()
 	var list coordinationv1.LeaseList
-	if err == nil {
-		err = workload.List(ctx, &list, client.HasLabels{v1alpha1.ConditionLabel})
-	}
-	c.leases, c.err = list.Items, err
+	err = workloadClient.List(ctx, &list, client.HasLabels{v1alpha1.ConditionLabel})
+	return list.Items, err
 }

@@ -1,7 +1,5 @@
 package state
 
-// This file finds the health checks that only Cluster API's controller can act on.
-
 import (
 	"context"
 	"fmt"
@@ -21,10 +19,13 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
 
+// This file finds the health checks whose external remediation requests the manager may not make.
+
 const (
-	// A right that is missing is asked for again soon, and one that is there only at a later pass.
-	recheckMissingRight, recheckRight = 15 * time.Second, 2 * time.Minute
-	rememberedRights                  = 4096
+	// deniedRightTTL is short, so that a right that is granted later is soon noticed.
+	deniedRightTTL  = 15 * time.Second
+	grantedRightTTL = 2 * time.Minute
+	rightsCacheSize = 4096
 )
 
 type rightsKey struct {
@@ -34,11 +35,15 @@ type rightsKey struct {
 
 // rightsAnswer says whether the manager may make requests from a kind of template.
 type rightsAnswer struct {
-	// missing is the right that it lacks, or is empty.
+	// missing is the right that the manager lacks, or is empty.
 	missing string
 	// unserved is true if the hub has no such kind, which Cluster API could not use either.
 	unserved  bool
 	expiresAt time.Time
+}
+
+func (a rightsAnswer) isGranted() bool {
+	return a.missing == "" && !a.unserved
 }
 
 // rightsCache remembers the API server's answers. The zero value is ready to use.
@@ -47,70 +52,93 @@ type rightsCache struct {
 	answers *lru.Cache
 }
 
-// CheckRights fills in a Charge's Barred, and RightsRecheckAt.
+// CheckRights fills in MissingRights and RightsRecheckAt.
 func (h *Hub) CheckRights(ctx context.Context, c *ClusterPolicy) error {
+	if !c.Enforcing() {
+		return nil
+	}
 	for _, check := range c.Checks {
 		template := check.Spec.Remediation.TemplateRef
-		if !c.Enforcing() || !template.IsDefined() {
+		if !template.IsDefined() {
 			continue
 		}
-		answer, err := h.rightsTo(ctx, rightsKey{check.Namespace, schema.FromAPIVersionAndKind(template.APIVersion, template.Kind)})
+		key := rightsKey{namespace: check.Namespace, template: schema.FromAPIVersionAndKind(template.APIVersion, template.Kind)}
+		answer, err := h.cachedRights(ctx, key)
 		if err != nil {
 			return errors.Wrapf(err, "checking the manager's rights to the templateRef of MachineHealthCheck %s", check.Name)
 		}
-		if answer.missing != "" || answer.unserved {
+
+		if !answer.isGranted() {
 			c.RightsRecheckAt = mhc.Earliest(c.RightsRecheckAt, answer.expiresAt)
 		}
 		if answer.missing != "" {
-			if c.Barred == nil {
-				c.Barred = map[string]string{}
+			if c.MissingRights == nil {
+				c.MissingRights = map[string]string{}
 			}
-			c.Barred[check.Name] = answer.missing
+			c.MissingRights[check.Name] = answer.missing
 		}
 	}
 	return nil
 }
 
-func (h *Hub) rightsTo(ctx context.Context, key rightsKey) (rightsAnswer, error) {
-	h.rights.once.Do(func() { h.rights.answers = lru.New(rememberedRights) })
-	remembered, isKnown := h.rights.answers.Get(key)
-	last, _ := remembered.(rightsAnswer)
+func (h *Hub) cachedRights(ctx context.Context, key rightsKey) (rightsAnswer, error) {
+	h.rights.once.Do(func() { h.rights.answers = lru.New(rightsCacheSize) })
+	cached, isCached := h.rights.answers.Get(key)
+	previous, _ := cached.(rightsAnswer)
 	now := h.Clock.Now()
-	if now.Before(last.expiresAt) {
-		return last, nil
+	if now.Before(previous.expiresAt) {
+		return previous, nil
 	}
-	answer, err := h.askForRights(ctx, key)
-	if err != nil && !isKnown {
-		return answer, err
-	}
+
+	answer, err := h.reviewRights(ctx, key)
 	if err != nil {
-		answer = last // A review that fails must neither claim nor release a health check.
+		if !isCached {
+			return rightsAnswer{}, err
+		}
+		// A review that fails must neither claim nor release a health check.
+		answer = previous
 	}
-	answer.expiresAt = now.Add(recheckRight)
-	if answer.missing != "" || answer.unserved {
-		answer.expiresAt = now.Add(recheckMissingRight)
+
+	answer.expiresAt = now.Add(deniedRightTTL)
+	if answer.isGranted() {
+		answer.expiresAt = now.Add(grantedRightTTL)
 	}
 	h.rights.answers.Add(key, answer)
 	return answer, nil
 }
 
-func (h *Hub) askForRights(ctx context.Context, key rightsKey) (rightsAnswer, error) {
+// reviewRights asks the API server about each right that a request needs.
+func (h *Hub) reviewRights(ctx context.Context, key rightsKey) (rightsAnswer, error) {
 	template := key.template
-	if !diagnosis.IsRemediationTemplate(v1alpha1.TemplateReference{APIVersion: template.GroupVersion().String(), Kind: template.Kind}) {
+	reference := v1alpha1.TemplateReference{APIVersion: template.GroupVersion().String(), Kind: template.Kind}
+	if !diagnosis.IsRemediationTemplate(reference) {
 		return rightsAnswer{missing: fmt.Sprintf("use %s, which is no kind of remediation template", template.Kind)}, nil
 	}
-	request := strings.TrimSuffix(template.Kind, clusterv1.TemplateSuffix)
-	for _, needed := range []struct{ verb, kind string }{{"create", request}, {"get", request}, {"delete", request}, {"get", template.Kind}} {
-		mapping, err := h.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: template.Group, Kind: needed.kind}, template.Version)
+
+	requestKind := strings.TrimSuffix(template.Kind, clusterv1.TemplateSuffix)
+	neededRights := []struct{ verb, kind string }{
+		{"create", requestKind},
+		{"get", requestKind},
+		{"delete", requestKind},
+		{"get", template.Kind},
+	}
+	for _, needed := range neededRights {
+		groupKind := schema.GroupKind{Group: template.Group, Kind: needed.kind}
+		mapping, err := h.Client.RESTMapper().RESTMapping(groupKind, template.Version)
 		if meta.IsNoMatchError(err) {
 			return rightsAnswer{unserved: true}, nil
 		}
 		if err != nil {
 			return rightsAnswer{}, errors.WithStack(err)
 		}
-		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: key.namespace, Verb: needed.verb, Group: template.Group, Resource: mapping.Resource.Resource},
-		}}
+
+		review := &authorizationv1.SelfSubjectAccessReview{}
+		review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+			Namespace: key.namespace,
+			Verb:      needed.verb,
+			Group:     template.Group,
+			Resource:  mapping.Resource.Resource,
+		}
 		if err := h.Client.Create(ctx, review); err != nil {
 			return rightsAnswer{}, errors.WithStack(err)
 		}

@@ -20,7 +20,8 @@ import (
 	"github.com/fleetwright/fleetwright/remote"
 )
 
-// Workloads is the way to the workload clusters. Its methods are those of remote.Pool.
+// Workloads connects to the workload clusters. It has the methods of remote.Pool, so that the
+// simulation can stand in for the pool.
 type Workloads interface {
 	Connect(cluster *clusterv1.Cluster, user string) Link
 	Status(cluster client.ObjectKey) Link
@@ -32,23 +33,26 @@ type Workloads interface {
 type Link struct {
 	// Workload is nil unless the cluster is connected.
 	Workload Workload
-	// Reason and Message say why it is not.
+	// Reason and Message say why the cluster is not connected.
 	Reason, Message string
 }
 
 // Workload is a connected workload cluster.
 type Workload interface {
+	// Identity is the UID of the cluster's kube-system Namespace.
 	Identity() types.UID
+	// RegainedAt is when the last outage ended, or zero.
 	RegainedAt() time.Time
+	// SeenSince is since when the cluster has been watched without a break.
 	SeenSince() time.Time
 	Nodes() Nodes
-	// Client reads and writes live. It knows the kinds in workloadKinds.
+	// Client reads and writes without a cache. It knows the kinds in workloadKinds.
 	Client() (client.Client, error)
-	// Evict asks once for a pod to go.
+	// Evict makes one eviction request for a pod.
 	Evict(ctx context.Context, pod *corev1.Pod) error
 }
 
-// Nodes is a cluster's Node informer. Its methods are those of remote.Nodes.
+// Nodes is a cluster's Node informer. It has the methods of remote.Nodes.
 type Nodes interface {
 	Get(name string) *corev1.Node
 	GetLive(ctx context.Context, name string) (*corev1.Node, error)
@@ -56,7 +60,7 @@ type Nodes interface {
 	Problem() string
 }
 
-// workloadKinds spares every client the cluster's discovery.
+// workloadKinds is a fixed mapper, so that no client has to run discovery.
 var workloadKinds = func() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
@@ -69,14 +73,22 @@ var workloadKinds = func() meta.RESTMapper {
 }()
 
 // pooledWorkloads are the Workloads of a remote.Pool.
-type pooledWorkloads struct{ *remote.Pool }
+type pooledWorkloads struct{ pool *remote.Pool }
 
 func (p pooledWorkloads) Connect(cluster *clusterv1.Cluster, user string) Link {
-	return linkOf(p.Pool.Connect(cluster, user))
+	return linkOf(p.pool.Connect(cluster, user))
 }
 
 func (p pooledWorkloads) Status(cluster client.ObjectKey) Link {
-	return linkOf(p.Pool.Status(cluster))
+	return linkOf(p.pool.Status(cluster))
+}
+
+func (p pooledWorkloads) Release(user string) {
+	p.pool.Release(user)
+}
+
+func (p pooledWorkloads) Subscribe(notify func(client.ObjectKey, remote.Change)) {
+	p.pool.Subscribe(notify)
 }
 
 func linkOf(status remote.Status) Link {
@@ -87,6 +99,7 @@ func linkOf(status remote.Status) Link {
 	return link
 }
 
+// connectedWorkload is the Workload of a remote.Connection.
 type connectedWorkload struct{ *remote.Connection }
 
 func (w connectedWorkload) Nodes() Nodes { return w.Connection.Nodes }
@@ -107,6 +120,11 @@ func (w connectedWorkload) Evict(ctx context.Context, pod *corev1.Pod) error {
 		// A StatefulSet's pod comes back elsewhere under the same name.
 		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
 	}
-	request := policy.RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction")
+	request := policy.RESTClient().Post().
+		AbsPath("/api/v1").
+		Namespace(pod.Namespace).
+		Resource("pods").
+		Name(pod.Name).
+		SubResource("eviction")
 	return request.MaxRetries(0).Body(eviction).Do(ctx).Error()
 }
