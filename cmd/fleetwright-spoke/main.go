@@ -13,7 +13,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/version"
 )
 
-// terminationLog is where the kubelet takes a container's last words from.
+// terminationLog is the file from which the kubelet reads a container's termination message.
 const terminationLog = "/dev/termination-log"
 
 func main() {
@@ -25,15 +25,24 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.AddCommand(collectorCommand(), probeCommand(), installCNICommand(), readyCommand(), copyCommand())
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
-		// From there it reaches the hub. Outside a pod there is no such file.
-		if log, missing := os.OpenFile(terminationLog, os.O_WRONLY|os.O_TRUNC, 0); missing == nil {
-			_, _ = log.WriteString(err.Error())
-		}
+		writeTerminationMessage(err)
 		os.Exit(1)
 	}
+}
+
+// writeTerminationMessage puts an error in the pod's status, from where it reaches the hub.
+func writeTerminationMessage(failure error) {
+	file, err := os.OpenFile(terminationLog, os.O_WRONLY|os.O_TRUNC, 0)
+	if err != nil {
+		// Outside a pod there is no such file.
+		return
+	}
+	_, _ = file.WriteString(failure.Error())
+	_ = file.Close()
 }

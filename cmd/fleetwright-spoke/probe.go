@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,12 +19,16 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hardware/sensors"
 )
 
-const usernameVariable, passwordVariable = "FLEETWRIGHT_USERNAME", "FLEETWRIGHT_PASSWORD"
+const (
+	usernameVariable = "FLEETWRIGHT_USERNAME"
+	passwordVariable = "FLEETWRIGHT_PASSWORD"
+)
 
 type probeFlags struct {
-	sensors.Options
-	caFile, output string
-	timeout        time.Duration
+	options sensors.Options
+	caFile  string
+	output  string
+	timeout time.Duration
 }
 
 func probeCommand() *cobra.Command {
@@ -35,18 +40,19 @@ func probeCommand() *cobra.Command {
 			"Credentials, if it needs any, come from $" + usernameVariable + " and $" + passwordVariable + ".",
 		Args: cobra.ExactArgs(2),
 		RunE: func(command *cobra.Command, args []string) error {
-			f.Endpoint = args[1]
+			f.options.Endpoint = args[1]
 			return f.run(command.Context(), args[0], command.OutOrStdout())
 		},
 	}
+
 	host, _ := os.Hostname()
 	flags := command.Flags()
 	flags.StringVarP(&f.output, "output", "o", "text", "text or json")
-	flags.StringVar(&f.Sensor, "sensor", "", "redfish: the inlet's sensor, by its name or its path")
-	flags.StringVar(&f.Node, "node", host, "dpapi: the node to ask for, unless the URL has a path under /api/sensor/")
+	flags.StringVar(&f.options.Sensor, "sensor", "", "redfish: the inlet's sensor, by its name or its path")
+	flags.StringVar(&f.options.Node, "node", host, "dpapi: the node to ask for, unless the URL has a path under /api/sensor/")
 	flags.StringVar(&f.caFile, "ca-file", "", "certificates to trust, in PEM")
-	flags.StringVar(&f.TLS.ServerName, "server-name", "", "the name to expect in the certificate")
-	flags.BoolVar(&f.TLS.InsecureSkipVerify, "insecure-skip-verify", false, "accept any certificate")
+	flags.StringVar(&f.options.TLS.ServerName, "server-name", "", "the name to expect in the certificate")
+	flags.BoolVar(&f.options.TLS.InsecureSkipVerify, "insecure-skip-verify", false, "accept any certificate")
 	flags.DurationVar(&f.timeout, "timeout", time.Minute, "how long to wait in all")
 	return command
 }
@@ -55,58 +61,66 @@ func (f probeFlags) run(ctx context.Context, kind string, out io.Writer) error {
 	if f.output != "text" && f.output != "json" {
 		return errors.Errorf("--output is %q: use text or json", f.output)
 	}
-	source, err := f.open(kind)
+	source, err := f.newSource(kind)
 	if err != nil {
 		return err
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, f.timeout)
 	defer cancel()
-	reading, err := source.Read(ctx)
-	// What could be read is shown, even beside a failure.
+	reading, readErr := source.Read(ctx)
 	if reading == (sensors.Reading{}) {
-		return err
+		return readErr
 	}
-	if err != nil && reading.InletCelsius != nil {
-		fmt.Fprintln(os.Stderr, "warning: the power could not be read:", err)
-		err = nil
+	if readErr != nil && reading.InletCelsius != nil {
+		fmt.Fprintln(os.Stderr, "warning: the power could not be read:", readErr)
+		readErr = nil
 	}
+
+	// Whatever could be read is shown, even after a failure.
 	text := describe(reading)
 	if f.output == "json" {
 		encoded, _ := json.MarshalIndent(reading, "", "  ") // Its numbers are finite.
 		text = string(encoded) + "\n"
 	}
-	if _, printed := io.WriteString(out, text); err == nil {
-		return printed
-	}
-	return err
+	_, writeErr := io.WriteString(out, text)
+	return cmp.Or(readErr, writeErr)
 }
 
-func (f probeFlags) open(kind string) (_ sensors.Source, err error) {
-	if username, password := os.Getenv(usernameVariable), os.Getenv(passwordVariable); username != "" || password != "" {
-		if f.Credentials, err = device.NewCredentials([]byte(username), []byte(password)); err != nil {
+func (f probeFlags) newSource(kind string) (sensors.Source, error) {
+	options := f.options
+	username := os.Getenv(usernameVariable)
+	password := os.Getenv(passwordVariable)
+	if username != "" || password != "" {
+		credentials, err := device.NewCredentials([]byte(username), []byte(password))
+		if err != nil {
 			return nil, errors.Errorf("set both $%s and $%s, or neither", usernameVariable, passwordVariable)
 		}
+		options.Credentials = credentials
 		// The user has typed the address, so no node can have chosen it.
-		f.AllowedNetworks = []netip.Prefix{netip.PrefixFrom(netip.IPv4Unspecified(), 0), netip.PrefixFrom(netip.IPv6Unspecified(), 0)}
+		options.AllowedNetworks = []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}
 	}
+
 	if f.caFile != "" {
 		bundle, err := os.ReadFile(f.caFile)
 		if err != nil {
 			return nil, errors.Wrap(err, "--ca-file")
 		}
-		f.TLS.CABundle = string(bundle)
+		options.TLS.CABundle = string(bundle)
 	}
+
 	switch kind {
 	case "redfish":
-		f.Type = v1alpha1.SensorRedfish
-		return sensors.NewInlet(f.Options)
+		options.Type = v1alpha1.SensorRedfish
+		return sensors.NewInlet(options)
 	case "dpapi":
-		f.Type = v1alpha1.SensorDifferentialPressureAPI
-		return sensors.NewDeltaP(f.Options)
+		options.Type = v1alpha1.SensorDifferentialPressureAPI
+		return sensors.NewDeltaP(options)
 	}
 	return nil, errors.Errorf("the kind of device is %q: use redfish or dpapi", kind)
 }
 
+// describe formats a reading as text.
 func describe(reading sensors.Reading) string {
 	var text strings.Builder
 	line := func(name string, value *float64, unit string) {

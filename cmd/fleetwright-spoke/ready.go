@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// readyFile is the readiness of a pod on the host's network, where a port could
-// clash with anything. It may be "".
+// readyFile is the path of a file that shows the installer's readiness, or "" for none. The
+// pod is on the host's network, where the port of an HTTP probe could clash with anything.
 type readyFile string
 
-// readyFor keeps a program that hangs from staying ready.
-const readyFor = 30 * time.Second
+// maxReadyAge keeps an installer that hangs from staying ready.
+const maxReadyAge = 30 * time.Second
 
+// set refreshes the file, or removes it.
 func (f readyFile) set(ready bool) error {
 	if f == "" {
 		return nil
@@ -23,10 +24,12 @@ func (f readyFile) set(ready bool) error {
 	if ready {
 		return os.WriteFile(string(f), []byte("verified\n"), 0o600)
 	}
-	if err := os.Remove(string(f)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+
+	err := os.Remove(string(f))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func readyCommand() *cobra.Command {
@@ -35,8 +38,9 @@ func readyCommand() *cobra.Command {
 		Short: "Succeed if the ready file of install-cni is fresh",
 		Args:  cobra.ExactArgs(1),
 		Run: func(command *cobra.Command, args []string) {
-			// Returning an error would overwrite the installer's termination message.
-			if info, err := os.Stat(args[0]); err != nil || time.Since(info.ModTime()) > readyFor {
+			info, err := os.Stat(args[0])
+			if err != nil || time.Since(info.ModTime()) > maxReadyAge {
+				// Returning an error would overwrite the installer's termination message.
 				command.PrintErrln("The files on the node are not verified")
 				os.Exit(1)
 			}

@@ -8,42 +8,58 @@ import (
 	"net"
 	"net/url"
 	"strings"
+
+	"github.com/fleetwright/fleetwright/internal/common/neterror"
 )
 
-// Explain words a failed request the same way every time: without the local port,
-// the time or the step that it had come to, each of which would rewrite a status.
-func Explain(host string, err error) error {
-	var (
-		timeout     net.Error
-		certificate *tls.CertificateVerificationError
-		expired     x509.CertificateInvalidError
-		lookup      *net.DNSError
-		socket      *net.OpError
-		request     *url.Error
-	)
-	const advice = "Set a CA bundle, or opt out of verification"
-	switch {
-	case errors.As(err, &lookup):
-		return fmt.Errorf("%s cannot be resolved", host)
-	case errors.As(err, &timeout) && timeout.Timeout():
-		return fmt.Errorf("%s did not answer in time", host)
-	case errors.As(err, &expired) && expired.Reason == x509.Expired:
-		return fmt.Errorf("the certificate of %s has expired, or is not yet valid. %s", host, advice)
-	case errors.As(err, new(x509.HostnameError)):
-		return fmt.Errorf("the certificate of %s is for another name: set that as the server name, with a CA bundle unless a public root signed it", host)
-	case errors.As(err, &certificate):
-		return fmt.Errorf("the certificate of %s is not trusted: %s. %s", host, Clip(certificate.Err.Error()), advice)
-	case errors.As(err, &socket):
-		err = socket.Err
-	case errors.As(err, &request):
-		err = request.Err
-	}
-	return fmt.Errorf("%s: %s", host, Clip(err.Error()))
+// ReplyError means that the device answered, but that its reply cannot be used.
+type ReplyError struct {
+	Path    string
+	Problem string
+	// Status is the HTTP status, if that is the problem.
+	Status int
 }
 
-// Clip bounds and cleans a device's own words, which end up in statuses.
+func (e *ReplyError) Error() string {
+	return Clip(e.Path) + " " + e.Problem
+}
+
+// Explain describes a failed request to a host, and says what to do where it can.
+// The same fault always gets the same words, so that it rewrites no status.
+func Explain(host string, err error) error {
+	description, known := neterror.Describe(err)
+	if !known {
+		description = withoutAddresses(err).Error()
+	}
+	return fmt.Errorf("%s: %s%s", host, Clip(description), certificateAdvice(err))
+}
+
+// withoutAddresses unwraps the errors that quote the URL and the local port.
+func withoutAddresses(err error) error {
+	if socket, ok := errors.AsType[*net.OpError](err); ok {
+		return socket.Err
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err
+	}
+	return err
+}
+
+// certificateAdvice returns a sentence to append, or "" if err is not about a certificate.
+func certificateAdvice(err error) string {
+	switch {
+	case errors.As(err, new(x509.HostnameError)):
+		return ". Set the certificate's name as the server name, with a CA bundle unless a public root signed it"
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return ". Set a CA bundle, or opt out of verification"
+	}
+	return ""
+}
+
+// Clip shortens and cleans text that comes from a device, since it ends up in statuses.
 func Clip(text string) string {
-	const longest = 200
+	const maxBytes = 200
 	text = strings.Join(strings.Fields(text), " ")
-	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
+	text = text[:min(len(text), maxBytes)]
+	return strings.ToValidUTF8(text, "")
 }

@@ -1,15 +1,12 @@
 package device
 
 import (
-	"crypto/tls"
-	"crypto/x509"
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
 	"strings"
-
-	"k8s.io/utils/lru"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -21,46 +18,75 @@ type Options struct {
 	// Credentials may be nil. They are sent only to addresses in AllowedNetworks.
 	Credentials     *Credentials
 	AllowedNetworks []netip.Prefix
-	// NetworksSetting names them in errors, if they are not the field allowedNetworks.
+	// NetworksSetting is the setting that errors name as the source of AllowedNetworks.
+	// The default is "allowedNetworks".
 	NetworksSetting string
 }
 
-// Credentials are for basic authentication.
-type Credentials struct{ Username, Password string }
+// checkAddress refuses to dial an address that must not receive the credentials.
+func (o Options) checkAddress(address string) error {
+	if o.Credentials == nil {
+		return nil
+	}
 
-// NewCredentials drops the BOM and the line end that a value from a file has.
+	// An address that does not parse is the zero address, which no network contains.
+	target, _ := netip.ParseAddrPort(address)
+	ip := target.Addr().Unmap().WithZone("")
+	for _, network := range o.AllowedNetworks {
+		if network.Contains(ip) {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s is outside %s, so it gets no credentials", target.Addr(), cmp.Or(o.NetworksSetting, "allowedNetworks"))
+}
+
+// Credentials are for basic authentication.
+type Credentials struct {
+	Username string
+	Password string
+}
+
+// NewCredentials returns the credentials in a Secret's values. It drops the byte order
+// mark and the line ending that a value read from a file may have.
 func NewCredentials(username, password []byte) (*Credentials, error) {
 	clean := func(value []byte) string {
-		return strings.TrimRight(strings.TrimPrefix(string(value), "\uFEFF"), "\r\n")
+		text := strings.TrimPrefix(string(value), byteOrderMark)
+		return strings.TrimRight(text, "\r\n")
 	}
-	if c := (&Credentials{clean(username), clean(password)}); c.Username != "" && c.Password != "" {
-		return c, nil
+	credentials := &Credentials{Username: clean(username), Password: clean(password)}
+	if credentials.Username == "" || credentials.Password == "" {
+		return nil, errors.New("it must hold username and password")
 	}
-	return nil, errors.New("it must hold username and password")
+	return credentials, nil
 }
 
 // ParseEndpoint checks a device's URL. Its errors do not quote it, since it may
 // hold a password by mistake.
 func ParseEndpoint(endpoint string) (*url.URL, error) {
 	parsed, err := url.Parse(strings.TrimSpace(endpoint))
+	isHTTP := err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http")
 	switch {
-	case err != nil, parsed.Scheme != "https" && parsed.Scheme != "http", parsed.Hostname() == "":
+	case !isHTTP, parsed.Hostname() == "":
 		return nil, errors.New("it must be a URL such as https://bmc.example.com")
 	case parsed.User != nil:
 		return nil, errors.New("it must not hold credentials")
 	case parsed.RawQuery != "", parsed.Fragment != "":
 		return nil, errors.New("it must not have a query or a fragment")
 	}
-	parsed.Path, parsed.RawPath = strings.TrimRight(parsed.Path, "/"), ""
+
+	parsed.Path = strings.TrimRight(parsed.Path, "/")
+	parsed.RawPath = ""
 	return parsed, nil
 }
 
 // ParseNetwork parses a CIDR, or one address.
 func ParseNetwork(text string) (netip.Prefix, error) {
 	text = strings.TrimSpace(text)
-	if address, err := netip.ParseAddr(text); err == nil {
+	address, err := netip.ParseAddr(text)
+	if err == nil {
 		return address.Prefix(address.BitLen())
 	}
+
 	network, err := netip.ParsePrefix(text)
 	if err != nil {
 		return network, errors.New("it must be a CIDR such as 10.20.0.0/16")
@@ -68,8 +94,9 @@ func ParseNetwork(text string) (netip.Prefix, error) {
 	return network.Masked(), nil
 }
 
-// ParseNetworks parses several.
-func ParseNetworks(texts []string) (networks []netip.Prefix, _ error) {
+// ParseNetworks parses a list of CIDRs or addresses.
+func ParseNetworks(texts []string) ([]netip.Prefix, error) {
+	var networks []netip.Prefix
 	for _, text := range texts {
 		network, err := ParseNetwork(text)
 		if err != nil {
@@ -78,30 +105,4 @@ func ParseNetworks(texts []string) (networks []netip.Prefix, _ error) {
 		networks = append(networks, network)
 	}
 	return networks, nil
-}
-
-// pools has parsed CA bundles, since thousands of devices have the same one.
-var pools = lru.New(64)
-
-// TLSConfig returns the settings for one server.
-func TLSConfig(settings v1alpha1.ClientTLS) (*tls.Config, error) {
-	config := &tls.Config{
-		ServerName: settings.ServerName, InsecureSkipVerify: settings.InsecureSkipVerify, //nolint:gosec // It is the user's explicit choice.
-		// A BMC's processor is slow at handshakes.
-		ClientSessionCache: tls.NewLRUClientSessionCache(1),
-	}
-	if settings.CABundle == "" {
-		return config, nil
-	} else if settings.InsecureSkipVerify {
-		return nil, errors.New("set caBundle or insecureSkipVerify, and not both")
-	}
-	cached, _ := pools.Get(settings.CABundle)
-	if config.RootCAs, _ = cached.(*x509.CertPool); config.RootCAs != nil {
-		return config, nil
-	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(strings.TrimPrefix(settings.CABundle, "\uFEFF"))) {
-		return nil, errors.New("caBundle holds no certificate in PEM")
-	}
-	pools.Add(settings.CABundle, config.RootCAs)
-	return config, nil
 }

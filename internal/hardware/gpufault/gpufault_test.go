@@ -13,9 +13,11 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// scrape has two GPUs. Each series is further one of GPU 1, as "NAME,labels value".
+const onlyFirstGPU = `DCGM_FI_DEV_GPU_TEMP{gpu="0",UUID="GPU-a",Hostname="node"} 40` + "\n"
+
+// scrape returns the metrics of two GPUs. Each argument adds a series to GPU 1, as "NAME,labels value".
 func scrape(series ...string) string {
-	text := "DCGM_FI_DEV_GPU_TEMP{gpu=\"0\",UUID=\"GPU-a\",Hostname=\"node\"} 40\nDCGM_FI_DEV_GPU_TEMP{gpu=\"1\",UUID=\"GPU-b\",hostname=\"a-pod\"} 40\n"
+	text := onlyFirstGPU + `DCGM_FI_DEV_GPU_TEMP{gpu="1",UUID="GPU-b",hostname="a-pod"} 40` + "\n"
 	for _, line := range series {
 		head, value, _ := strings.Cut(line, " ")
 		name, labels, _ := strings.Cut(head, ",")
@@ -24,37 +26,37 @@ func scrape(series ...string) string {
 	return text
 }
 
-// node is one that booted long ago.
+// node is a node that booted long ago, with its Judge and its clock.
 type node struct {
 	*WithT
-	*Judge
-	now time.Time
+	judge *Judge
+	now   time.Time
 }
 
 func newNode(t *testing.T, rules v1alpha1.GPUFaultRules) *node {
 	DefaultRules(&rules)
-	n := &node{NewWithT(t), NewJudge(rules, Memory{}), time.Unix(10_000, 0)}
-	n.Boot("first", time.Unix(0, 0), n.now)
+	n := &node{WithT: NewWithT(t), judge: NewJudge(rules, Memory{}), now: time.Unix(10_000, 0)}
+	n.judge.SetBoot("first", time.Unix(0, 0), n.now)
 	return n
 }
 
-// after gives the same scrape a number of times, 15s apart.
-func (n *node) after(times int, text string) corev1.NodeCondition {
+// observe gives the Judge the same scrape several times, 15s apart, and returns its verdict.
+func (n *node) observe(times int, text string) corev1.NodeCondition {
 	for range times {
 		sample, _ := Parse(strings.NewReader(text), func(host string) bool { return host == "other" })
 		n.now = n.now.Add(15 * time.Second)
-		n.Observe(sample, n.now)
+		n.judge.Observe(sample, n.now)
 	}
-	return n.Verdict("", n.now)
+	return n.judge.Verdict("", n.now)
 }
 
 func (n *node) restart(rules v1alpha1.GPUFaultRules) {
-	text, err := json.Marshal(n.Memory())
+	text, err := json.Marshal(n.judge.Memory())
 	n.Expect(err).NotTo(HaveOccurred())
 	var memory Memory
 	n.Expect(json.Unmarshal(text, &memory)).To(Succeed())
 	DefaultRules(&rules)
-	n.Judge = NewJudge(rules, memory)
+	n.judge = NewJudge(rules, memory)
 }
 
 func is(status corev1.ConditionStatus, reason string) OmegaMatcher {
@@ -65,22 +67,22 @@ func healthy() OmegaMatcher { return is(corev1.ConditionFalse, v1alpha1.NoFaultR
 
 func TestFaultsNameTheGPUAndTheCause(t *testing.T) {
 	const before = "DCGM_FI_DEV_ECC_DBE_AGG_TOTAL 5"
-	for text, want := range map[string][2]string{
+	for text, want := range map[string]struct{ cause, message string }{
 		scrape("DCGM_FI_DEV_XID_ERRORS 79"):                                        {"FatalXID", "reported XID 79"},
 		scrape("DCGM_FI_DEV_XID_ERROR 45", `DCGM_EXP_XID_ERRORS_COUNT,xid="48" 1`): {"FatalXID", "reported XID 48"},
 		scrape("DCGM_FI_DEV_ECC_DBE_AGG_TOTAL 6"):                                  {"DoubleBitECC", "had a double-bit"},
 		scrape("DCGM_FI_DEV_ROW_REMAP_FAILED 1"):                                   {"RowRemapFailure", "failed to remap"},
 		scrape(`DCGM_EXP_GPU_HEALTH_STATUS,health_watch="PCIE" 20`):                {"HealthWatchFailed", "failed the health watch PCIE"},
-		strings.SplitAfter(scrape(), "\n")[0]:                                      {"GPUMissing", "has vanished"},
+		onlyFirstGPU: {"GPUMissing", "has vanished"},
 	} {
 		n := newNode(t, v1alpha1.GPUFaultRules{})
-		n.Expect(n.after(3, scrape(before))).To(healthy())
+		n.Expect(n.observe(3, scrape(before))).To(healthy())
 		n.restart(v1alpha1.GPUFaultRules{})
-		n.Expect(n.after(2, text)).To(healthy(), "two samples are too few")
-		n.Expect(n.after(1, text)).To(And(is(corev1.ConditionTrue, want[0]), HaveField("Message", HavePrefix("GPU 1 (GPU-b) "+want[1]))))
+		n.Expect(n.observe(2, text)).To(healthy(), "two samples are too few")
+		n.Expect(n.observe(1, text)).To(And(is(corev1.ConditionTrue, want.cause), HaveField("Message", HavePrefix("GPU 1 (GPU-b) "+want.message))))
 
-		n.restart(v1alpha1.GPUFaultRules{IgnoreCauses: []v1alpha1.GPUFaultCause{v1alpha1.GPUFaultCause(want[0])}})
-		n.Expect(n.after(3, text)).To(healthy(), want[0]+" can be ignored")
+		n.restart(v1alpha1.GPUFaultRules{IgnoreCauses: []v1alpha1.GPUFaultCause{v1alpha1.GPUFaultCause(want.cause)}})
+		n.Expect(n.observe(3, text)).To(healthy(), want.cause+" can be ignored")
 	}
 }
 
@@ -94,41 +96,42 @@ func TestWhatIsNoFaultStaysNoneForAnHour(t *testing.T) {
 		`DCGM_FI_DEV_XID_ERRORS,Hostname="other" 79`, `DCGM_FI_DEV_XID_ERRORS,hostname="other" 79`,
 	} {
 		n := newNode(t, v1alpha1.GPUFaultRules{IgnoreHealthWatches: []string{"thermal"}})
-		n.after(1, scrape("DCGM_FI_DEV_ECC_DBE_VOL_TOTAL 0"))
-		n.Expect(n.after(240, scrape(series))).To(healthy(), series)
+		n.observe(1, scrape("DCGM_FI_DEV_ECC_DBE_VOL_TOTAL 0"))
+		n.Expect(n.observe(240, scrape(series))).To(healthy(), series)
 	}
 	n := newNode(t, v1alpha1.GPUFaultRules{FatalXIDs: []int32{31}})
-	n.Expect(n.after(3, scrape("DCGM_FI_DEV_XID_ERRORS 31")).Status).To(Equal(corev1.ConditionTrue), "unless the user says so")
+	n.Expect(n.observe(3, scrape("DCGM_FI_DEV_XID_ERRORS 31")).Status).To(Equal(corev1.ConditionTrue), "unless the user says so")
 }
 
 func TestOnlyARebootWithCleanReadingsClearsAFault(t *testing.T) {
-	n, fatal := newNode(t, v1alpha1.GPUFaultRules{}), scrape("DCGM_FI_DEV_XID_ERRORS 79")
-	fault := n.after(3, fatal)
+	n := newNode(t, v1alpha1.GPUFaultRules{})
+	fatal := scrape("DCGM_FI_DEV_XID_ERRORS 79")
+	fault := n.observe(3, fatal)
 	n.Expect(fault.Status).To(Equal(corev1.ConditionTrue))
 	n.restart(v1alpha1.GPUFaultRules{})
-	n.Boot("first", n.now, n.now)
-	n.Expect(n.after(100, scrape())).To(Equal(fault), "collector and exporter have restarted")
-	n.Expect(n.Verdict("it is down", n.now)).To(Equal(fault))
+	n.judge.SetBoot("first", n.now, n.now)
+	n.Expect(n.observe(100, scrape())).To(Equal(fault), "collector and exporter have restarted")
+	n.Expect(n.judge.Verdict("it is down", n.now)).To(Equal(fault))
 
-	n.Boot("second", time.Unix(0, 0), n.now)
-	n.Expect(n.after(7, fatal)).To(is(corev1.ConditionUnknown, v1alpha1.BootingReason), "faults show for a moment after a boot")
-	n.Expect(n.after(2, scrape())).To(is(corev1.ConditionUnknown, v1alpha1.SamplingReason))
-	n.Expect(n.after(1, scrape())).To(healthy())
-	n.Expect(n.Verdict("it is down", n.now)).To(is(corev1.ConditionUnknown, v1alpha1.NoDataReason))
+	n.judge.SetBoot("second", time.Unix(0, 0), n.now)
+	n.Expect(n.observe(7, fatal)).To(is(corev1.ConditionUnknown, v1alpha1.BootingReason), "faults show for a moment after a boot")
+	n.Expect(n.observe(2, scrape())).To(is(corev1.ConditionUnknown, v1alpha1.SamplingReason))
+	n.Expect(n.observe(1, scrape())).To(healthy())
+	n.Expect(n.judge.Verdict("it is down", n.now)).To(is(corev1.ConditionUnknown, v1alpha1.NoDataReason))
 
-	n.after(2, fatal)
-	n.Expect(n.after(9, "")).To(healthy(), "an empty reply is no data, and not GPUs that have vanished")
-	n.Expect(n.after(2, fatal)).To(healthy(), "samples count only in a row")
+	n.observe(2, fatal)
+	n.Expect(n.observe(9, "")).To(healthy(), "an empty reply is no data, and not GPUs that have vanished")
+	n.Expect(n.observe(2, fatal)).To(healthy(), "samples count only in a row")
 }
 
 func TestWhatARebootDoesNotCureIsStillAFault(t *testing.T) {
-	for text, cause := range map[string]string{strings.SplitAfter(scrape(), "\n")[0]: "GPUMissing", scrape("DCGM_FI_DEV_ECC_DBE_VOL_TOTAL 7"): "DoubleBitECC"} {
+	for text, cause := range map[string]string{onlyFirstGPU: "GPUMissing", scrape("DCGM_FI_DEV_ECC_DBE_VOL_TOTAL 7"): "DoubleBitECC"} {
 		n := newNode(t, v1alpha1.GPUFaultRules{})
-		n.after(3, scrape("DCGM_FI_DEV_XID_ERRORS 79"))
-		n.Boot("second", n.now, n.now)
-		n.Expect(n.after(12, text)).To(is(corev1.ConditionTrue, cause))
-		n.Boot("third", n.now, n.now)
-		n.Expect(n.after(12, scrape("DCGM_FI_DEV_ECC_DBE_AGG_TOTAL 7"))).To(healthy())
+		n.observe(3, scrape("DCGM_FI_DEV_XID_ERRORS 79"))
+		n.judge.SetBoot("second", n.now, n.now)
+		n.Expect(n.observe(12, text)).To(is(corev1.ConditionTrue, cause))
+		n.judge.SetBoot("third", n.now, n.now)
+		n.Expect(n.observe(12, scrape("DCGM_FI_DEV_ECC_DBE_AGG_TOTAL 7"))).To(healthy())
 	}
 }
 
@@ -136,15 +139,16 @@ func TestAnXIDThatIsLeftOutDoesNotComeBackThroughTheHealthWatch(t *testing.T) {
 	text := scrape("DCGM_FI_DEV_XID_ERRORS 119", `DCGM_EXP_GPU_HEALTH_STATUS,health_watch="ALL" 20`)
 	for _, rules := range []v1alpha1.GPUFaultRules{{FatalXIDs: []int32{79}}, {IgnoreCauses: []v1alpha1.GPUFaultCause{v1alpha1.FatalXID}}} {
 		n := newNode(t, rules)
-		n.Expect(n.after(3, text)).To(healthy())
+		n.Expect(n.observe(3, text)).To(healthy())
 	}
 }
 
-// Nodes hold memories in this form. It must open in every release.
-func TestMemoryFormatOneOpensWhole(t *testing.T) {
+// Nodes hold memories in this form. Every release must read it.
+func TestMemoryFormatOneIsReadWithoutLoss(t *testing.T) {
 	const stored = `{"format":1,"bootID":"b","bootedAt":"1970-01-01T00:00:01Z","gpus":{"GPU-b":{"name":"n","doubleBitErrors":{"C":2}}},` +
 		`"faults":[{"cause":"HealthWatchFailed","gpu":"n","detail":"MEM","code":"c"}],"judged":true}`
-	g, rules := NewWithT(t), v1alpha1.GPUFaultRules{}
+	g := NewWithT(t)
+	rules := v1alpha1.GPUFaultRules{}
 	var memory Memory
 	g.Expect(json.Unmarshal([]byte(stored), &memory)).To(Succeed())
 	DefaultRules(&rules)
@@ -156,7 +160,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("# TYPE DCGM_X histogram\nDCGM_X_bucket{gpu=\"0\",le=\"1\"} 1\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		n := newNode(t, v1alpha1.GPUFaultRules{})
-		n.Expect(len(n.after(3, text).Message)).To(BeNumerically("<", 8<<10))
+		n.Expect(len(n.observe(3, text).Message)).To(BeNumerically("<", 8<<10))
 		n.restart(v1alpha1.GPUFaultRules{})
 	})
 }

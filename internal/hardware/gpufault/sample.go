@@ -1,5 +1,5 @@
 // Package gpufault decides, from what a DCGM exporter reports, whether a node's
-// GPUs have a hardware fault. It is pure.
+// GPUs have a hardware fault. It does no I/O of its own.
 package gpufault
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/prometheus/common/model"
 )
 
-// Counters are the lines that an exporter's counters need for faults to be seen.
+// Counters are the lines that an exporter's counters file needs, so that faults can be seen.
 const Counters = `DCGM_FI_DEV_GPU_TEMP,gauge,Temperature of the GPU in degrees Celsius
 DCGM_FI_DEV_XID_ERRORS,gauge,Code of the most recent XID error
 DCGM_EXP_XID_ERRORS_COUNT,gauge,XID errors of each code in the recent window
@@ -26,56 +26,72 @@ DCGM_EXP_GPU_HEALTH_STATUS,gauge,Result of each of DCGM's health watches
 `
 
 const (
-	// firstBlank is the lowest of the values by which DCGM says "none".
-	firstBlank  = 0x7ffffff0
-	watchFailed = 20
-	maxGPUs     = 128
-	// volatileErrors starts from zero at each boot.
-	volatileErrors = "DCGM_FI_DEV_ECC_DBE_VOL_TOTAL"
+	// lowestBlankValue is the lowest of the values by which DCGM says "no value".
+	lowestBlankValue = 0x7ffffff0
+	// watchFailedValue is the value of a health watch that has failed.
+	watchFailedValue = 20
+	// volatileErrorsMetric counts double-bit errors, and starts from zero at each boot.
+	volatileErrorsMetric = "DCGM_FI_DEV_ECC_DBE_VOL_TOTAL"
 )
 
-// Sample is one scrape, by each GPU's UUID.
+// These limits bound what an exporter can make the collector keep, or write to a Node.
+const (
+	maxGPUs          = 128
+	maxXIDs          = 256
+	maxFailedWatches = 32
+	maxLabelBytes    = 64
+)
+
+// Sample is the result of one scrape, by each GPU's UUID.
 type Sample map[string]*GPU
 
-// GPU is what a scrape says of one.
+// GPU is what one scrape says about one GPU.
 type GPU struct {
-	// Name is its index and its UUID.
+	// Name has the GPU's index and its UUID.
 	Name string
 	XIDs []int32
-	// DoubleBitErrors has the value of each such counter.
+	// DoubleBitErrors has the value of each counter of double-bit ECC errors.
 	DoubleBitErrors map[string]float64
 	RemapFailed     bool
 	FailedWatches   []Watch
 }
 
-// Watch is a health watch of DCGM's that has failed.
-type Watch struct{ Name, Code string }
+// Watch is a DCGM health watch that has failed.
+type Watch struct {
+	Name string
+	Code string
+}
 
-// Parse reads an exporter's metrics. It drops the series whose host label
-// isOtherNode accepts: no node's exporter speaks for another.
+// Parse reads an exporter's metrics. It drops every series whose host label satisfies
+// isOtherNode, so that no node's exporter can report a fault for another node.
 func Parse(metrics io.Reader, isOtherNode func(host string) bool) (Sample, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(metrics)
-	var syntax expfmt.ParseError
-	if errors.As(err, &syntax) {
+	if errors.As(err, new(expfmt.ParseError)) {
 		return nil, errors.New("its reply is not in Prometheus's text format")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
+
 	sample := Sample{}
-	for name, family := range families {
+	for metric, family := range families {
+		if !strings.HasPrefix(metric, "DCGM_") {
+			continue
+		}
 		for _, series := range family.GetMetric() {
-			id := cmp.Or(label(series, "UUID"), label(series, "uuid"), label(series, "gpu"))
-			if !strings.HasPrefix(name, "DCGM_") || id == "" || isOtherNode(cmp.Or(label(series, "Hostname"), label(series, "hostname"))) {
+			id := cmp.Or(shortLabel(series, "UUID"), shortLabel(series, "uuid"), shortLabel(series, "gpu"))
+			host := cmp.Or(label(series, "Hostname"), label(series, "hostname"))
+			if id == "" || isOtherNode(host) {
 				continue
 			}
 			if sample[id] == nil {
 				if len(sample) == maxGPUs {
 					return nil, errors.New("it reports more GPUs than a node can have")
 				}
-				sample[id] = &GPU{Name: strings.TrimSpace("GPU "+label(series, "gpu")) + " (" + id + ")", DoubleBitErrors: map[string]float64{}}
+				sample[id] = newGPU(shortLabel(series, "gpu"), id)
 			}
-			sample[id].add(name, series)
+			sample[id].add(metric, series)
 		}
 	}
 	if len(sample) == 0 {
@@ -84,48 +100,72 @@ func Parse(metrics io.Reader, isOtherNode func(host string) bool) (Sample, error
 	return sample, nil
 }
 
-// label bounds the value, which may end up in a Node.
 func label(series *dto.Metric, name string) string {
-	const longest = 64
 	for _, pair := range series.GetLabel() {
-		if value := pair.GetValue(); pair.GetName() == name {
-			if name == "Hostname" || name == "hostname" {
-				return value
-			}
-			return strings.ToValidUTF8(value[:min(len(value), longest)], "")
+		if pair.GetName() == name {
+			return pair.GetValue()
 		}
 	}
 	return ""
 }
 
-func (g *GPU) add(name string, series *dto.Metric) {
-	// A counters file may give a field any type.
+// shortLabel returns a label's value, shortened because it may be written to a Node.
+func shortLabel(series *dto.Metric, name string) string {
+	value := label(series, name)
+	value = value[:min(len(value), maxLabelBytes)]
+	return strings.ToValidUTF8(value, "")
+}
+
+func newGPU(index, id string) *GPU {
+	return &GPU{
+		Name:            strings.TrimSpace("GPU "+index) + " (" + id + ")",
+		DoubleBitErrors: map[string]float64{},
+	}
+}
+
+// add records what one series says about the GPU.
+func (g *GPU) add(metric string, series *dto.Metric) {
+	// A counters file may give a field any type. The getters of the other types return 0.
 	value := series.GetGauge().GetValue() + series.GetCounter().GetValue() + series.GetUntyped().GetValue()
-	if math.IsNaN(value) || value < 0 || value >= firstBlank {
+	if math.IsNaN(value) || value < 0 || value >= lowestBlankValue {
 		return
 	}
-	addXID := func(code int64) {
-		if xid := int32(code); xid > 0 && !slices.Contains(g.XIDs, xid) && len(g.XIDs) < 256 { //nolint:gosec // Both callers bound it.
-			g.XIDs = append(g.XIDs, xid)
+
+	// DCGM 4.6 renamed some fields, and a series has whichever name the counters file uses.
+	switch metric {
+	case "DCGM_FI_DEV_XID_ERRORS", "DCGM_FI_DEV_XID_ERROR":
+		g.addXID(int32(value))
+	case "DCGM_EXP_XID_ERRORS_COUNT", "DCGM_EXP_XID_ERRORS_TOTAL":
+		// The gauge above holds only the last code, which is often a symptom of an earlier error.
+		xid, err := strconv.ParseInt(shortLabel(series, "xid"), 10, 32)
+		if err == nil && value > 0 {
+			g.addXID(int32(xid))
+		}
+	case volatileErrorsMetric, "DCGM_FI_DEV_ECC_DBE_AGG_TOTAL":
+		g.DoubleBitErrors[metric] = max(g.DoubleBitErrors[metric], value)
+	case "DCGM_FI_DEV_ROW_REMAP_FAILURE", "DCGM_FI_DEV_ROW_REMAP_FAILED":
+		if value > 0 {
+			g.RemapFailed = true
+		}
+	case "DCGM_EXP_GPU_HEALTH_STATUS":
+		if value == watchFailedValue {
+			g.addFailedWatch(Watch{Name: shortLabel(series, "health_watch"), Code: shortLabel(series, "health_error_code")})
 		}
 	}
-	// DCGM 4.6 renamed some fields, and a series has the name in the counters file.
-	switch name {
-	case "DCGM_FI_DEV_XID_ERRORS", "DCGM_FI_DEV_XID_ERROR":
-		addXID(int64(value))
-	case "DCGM_EXP_XID_ERRORS_COUNT", "DCGM_EXP_XID_ERRORS_TOTAL":
-		// The gauge holds only the last code, which is often a symptom of the one before.
-		if code, err := strconv.ParseInt(label(series, "xid"), 10, 32); err == nil && value > 0 {
-			addXID(code)
-		}
-	case volatileErrors, "DCGM_FI_DEV_ECC_DBE_AGG_TOTAL":
-		g.DoubleBitErrors[name] = max(g.DoubleBitErrors[name], value)
-	case "DCGM_FI_DEV_ROW_REMAP_FAILURE", "DCGM_FI_DEV_ROW_REMAP_FAILED":
-		g.RemapFailed = g.RemapFailed || value > 0
-	case "DCGM_EXP_GPU_HEALTH_STATUS":
-		// DCGM 4.5 fails a contained error, which harms only the application.
-		if code := label(series, "health_error_code"); value == watchFailed && code != "DCGM_FR_CONTAINED_ERROR" && len(g.FailedWatches) < 32 {
-			g.FailedWatches = append(g.FailedWatches, Watch{label(series, "health_watch"), code})
-		}
+}
+
+func (g *GPU) addXID(xid int32) {
+	if xid > 0 && len(g.XIDs) < maxXIDs && !slices.Contains(g.XIDs, xid) {
+		g.XIDs = append(g.XIDs, xid)
+	}
+}
+
+func (g *GPU) addFailedWatch(watch Watch) {
+	// DCGM 4.5 fails a watch for a contained error, which harms only the application.
+	if watch.Code == "DCGM_FR_CONTAINED_ERROR" {
+		return
+	}
+	if len(g.FailedWatches) < maxFailedWatches && !slices.Contains(g.FailedWatches, watch) {
+		g.FailedWatches = append(g.FailedWatches, watch)
 	}
 }

@@ -1,6 +1,14 @@
 package gpufault
 
-import "github.com/fleetwright/fleetwright/api/v1alpha1"
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+)
 
 // ExporterPort is where a DCGM exporter listens by default.
 const ExporterPort = 9400
@@ -9,4 +17,24 @@ const ExporterPort = 9400
 type Settings struct {
 	Exporters v1alpha1.ExistingExporter `json:"exporters"`
 	Rules     v1alpha1.GPUFaultRules    `json:"rules"`
+}
+
+// dcgmFatalXIDs returns the codes that fail DCGM 4.6's own health watch ALL.
+func dcgmFatalXIDs() []int32 {
+	return []int32{48, 64, 74, 79, 95, 119, 120, 140}
+}
+
+// Watches returns the names of DCGM's health watches.
+func Watches() []string {
+	return strings.Fields("PCIE NVLINK PMU MCU MEM SM INFOROM THERMAL POWER DRIVER NVSWITCH_NONFATAL NVSWITCH_FATAL ALL")
+}
+
+// DefaultRules fills in the rules' defaults.
+func DefaultRules(rules *v1alpha1.GPUFaultRules) {
+	if len(rules.FatalXIDs) == 0 {
+		rules.FatalXIDs = dcgmFatalXIDs()
+	}
+	rules.Interval = cmp.Or(rules.Interval, new(v1alpha1.Interval("15s")))
+	rules.Samples = cmp.Or(rules.Samples, 3)
+	rules.BootGrace = cmp.Or(rules.BootGrace, &metav1.Duration{Duration: 2 * time.Minute})
 }

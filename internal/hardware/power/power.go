@@ -4,7 +4,6 @@ package power
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -12,43 +11,81 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
+	"github.com/fleetwright/fleetwright/internal/hardware/redfish"
 )
 
-// Switch is one host's. It is kept between uses, so that refused credentials are not tried again at once.
+// powerOnRetryInterval spaces out the requests to a host that is slow to turn on, or whose BMC refuses.
+const powerOnRetryInterval = 5 * time.Second
+
+// Switch controls one host's power. Keep it between uses, so that refused credentials
+// are not tried again at once.
 type Switch struct {
 	mu     sync.Mutex
 	client *device.Client
-	// system is the path of the host's ComputerSystem, once it is known.
-	system string
-	// toldOnAt and answer are those of the last On, unless an off has followed it.
-	toldOnAt time.Time
-	answer   error
+	// systemLink is the link to the host's ComputerSystem, once it is known.
+	systemLink string
+	// powerOnAt and powerOnErr are the time and result of the last request to turn the host on.
+	// A request to turn it off clears powerOnAt.
+	powerOnAt  time.Time
+	powerOnErr error
 }
 
-// repeatOn spaces out the requests to a host that is slow to go on, or whose BMC refuses.
-const repeatOn = 5 * time.Second
-
-// New makes no request.
+// New checks the options and returns a Switch. It makes no request.
 func New(options device.Options) (*Switch, error) {
 	client, err := device.NewClient(options)
 	if err != nil {
 		return nil, err
 	}
+
 	s := &Switch{client: client}
 	if strings.Contains(client.Endpoint.Path, "/Systems/") {
-		s.system = client.Endpoint.Path
+		s.systemLink = client.Endpoint.Path
 	}
 	return s, nil
 }
 
-type link struct {
-	ID string `json:"@odata.id"`
+// IsOff reports whether the BMC gives the power state Off. A host that is still
+// powering off is not off.
+func (s *Switch) IsOff(ctx context.Context) (bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.client.Disconnect()
+
+	system, err := s.readSystem(ctx)
+	if err != nil {
+		return false, err
+	}
+	return system.PowerState == "Off", nil
 }
 
-// resource has the fields that are read from the service root, its Systems and a ComputerSystem.
-type resource struct {
-	Systems    link
-	Members    []link
+// Set turns the power on, or cuts it without a shutdown.
+func (s *Switch) Set(ctx context.Context, on bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.client.Disconnect()
+
+	if !on {
+		s.powerOnAt = time.Time{}
+		return s.reset(ctx, "ForceOff")
+	}
+	if time.Since(s.powerOnAt) > powerOnRetryInterval {
+		s.powerOnErr = s.reset(ctx, "On")
+		s.powerOnAt = time.Now()
+	}
+	return s.powerOnErr
+}
+
+func (s *Switch) reset(ctx context.Context, resetType string) error {
+	system, err := s.readSystem(ctx)
+	if err != nil {
+		return err
+	}
+	content := fmt.Appendf(nil, `{"ResetType":%q}`, resetType)
+	return redfish.Post(ctx, s.client, system.Actions.Reset.Target, content)
+}
+
+// computerSystem has the fields that are read from a Redfish ComputerSystem.
+type computerSystem struct {
 	PowerState string
 	Actions    struct {
 		Reset struct {
@@ -57,82 +94,41 @@ type resource struct {
 	}
 }
 
-// resolve follows a link, but never to another host.
-func (s *Switch) resolve(link string) (*url.URL, error) {
-	target, err := url.Parse(link)
-	if err != nil || !strings.HasPrefix(target.Path, "/") || target.Host != "" && !s.client.IsOwn(target) {
-		return nil, errors.Errorf("%q is not a link within this BMC", device.Clip(link))
-	}
-	if prefix, _, _ := strings.Cut(s.client.Endpoint.Path, "/redfish"); !strings.HasPrefix(target.Path, prefix+"/") {
-		target.Path, target.RawPath = prefix+target.Path, ""
-	}
-	return target, nil
-}
-
-func (s *Switch) get(ctx context.Context, link string) (found resource, err error) {
-	target, err := s.resolve(link)
-	if err != nil {
-		return found, err
-	}
-	err = s.client.Get(ctx, target, &found)
-	return found, err
-}
-
-func (s *Switch) read(ctx context.Context) (resource, error) {
-	if s.system == "" {
-		root, err := s.get(ctx, "/redfish/v1/")
+func (s *Switch) readSystem(ctx context.Context) (*computerSystem, error) {
+	if s.systemLink == "" {
+		link, err := s.findOnlySystem(ctx)
 		if err != nil {
-			return root, err
-		} else if root.Systems.ID == "" {
-			return root, errors.New("the BMC lists no systems")
+			return nil, err
 		}
-		systems, err := s.get(ctx, root.Systems.ID)
-		if err != nil {
-			return systems, err
-		} else if len(systems.Members) != 1 {
-			return systems, errors.Errorf("the BMC has %d systems: name one in the endpoint, as in /redfish/v1/Systems/1", len(systems.Members))
-		}
-		s.system = systems.Members[0].ID
+		s.systemLink = link
 	}
-	system, err := s.get(ctx, s.system)
-	if err == nil && (system.PowerState == "" || system.Actions.Reset.Target == "") {
-		err = errors.Errorf("%s has no PowerState, or no action to reset it", device.Clip(s.system))
+
+	var system computerSystem
+	if err := redfish.Get(ctx, s.client, s.systemLink, &system); err != nil {
+		return nil, err
 	}
-	return system, err
+	if system.PowerState == "" || system.Actions.Reset.Target == "" {
+		return nil, errors.Errorf("%s has no PowerState, or no action to reset it", device.Clip(s.systemLink))
+	}
+	return &system, nil
 }
 
-// IsOff is true only for the state Off, and not while the host is on its way there.
-func (s *Switch) IsOff(ctx context.Context) (bool, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.client.HangUp()
-	system, err := s.read(ctx)
-	return err == nil && system.PowerState == "Off", err
-}
+// findOnlySystem returns the link to the BMC's ComputerSystem. It never guesses among several.
+func (s *Switch) findOnlySystem(ctx context.Context) (string, error) {
+	var root struct{ Systems redfish.Link }
+	if err := redfish.Get(ctx, s.client, redfish.ServiceRoot, &root); err != nil {
+		return "", err
+	}
+	if root.Systems.ID == "" {
+		return "", errors.New("the BMC lists no systems")
+	}
 
-// Set cuts the power, with no shutdown, or restores it.
-func (s *Switch) Set(ctx context.Context, on bool) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.client.HangUp()
-	if !on {
-		s.toldOnAt = time.Time{}
-		return s.reset(ctx, "ForceOff")
+	var systems struct{ Members []redfish.Link }
+	if err := redfish.Get(ctx, s.client, root.Systems.ID, &systems); err != nil {
+		return "", err
 	}
-	if time.Since(s.toldOnAt) > repeatOn {
-		s.answer, s.toldOnAt = s.reset(ctx, "On"), time.Now()
+	if len(systems.Members) != 1 {
+		return "", errors.Errorf("the BMC has %d systems: name one in the endpoint, as in /redfish/v1/Systems/1", len(systems.Members))
 	}
-	return s.answer
-}
-
-func (s *Switch) reset(ctx context.Context, kind string) error {
-	system, err := s.read(ctx)
-	if err != nil {
-		return err
-	}
-	target, err := s.resolve(system.Actions.Reset.Target)
-	if err != nil {
-		return err
-	}
-	return s.client.Post(ctx, target, fmt.Appendf(nil, `{"ResetType":%q}`, kind))
+	return systems.Members[0].ID, nil
 }

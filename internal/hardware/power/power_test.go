@@ -13,11 +13,13 @@ import (
 	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 )
 
-func open(t *testing.T, bmc http.Handler, path string) *Switch {
+func newSwitch(t *testing.T, bmc http.Handler, path string) *Switch {
 	server := httptest.NewServer(bmc)
 	t.Cleanup(server.Close)
 	s, err := New(device.Options{
-		Endpoint: server.URL + path, Credentials: &device.Credentials{Username: devices.Login, Password: devices.Login}, AllowedNetworks: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
+		Endpoint:        server.URL + path,
+		Credentials:     &device.Credentials{Username: devices.Login, Password: devices.Login},
+		AllowedNetworks: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
 	})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	return s
@@ -25,8 +27,9 @@ func open(t *testing.T, bmc http.Handler, path string) *Switch {
 
 func TestAHostIsOffOnlyOnceItsBMCSaysSo(t *testing.T) {
 	for _, path := range []string{"", "/", "/redfish/v1", "/redfish/v1/Systems/", "/redfish/v1/Systems/1/"} {
-		g, bmc := NewWithT(t), new(devices.BMC)
-		s := open(t, bmc, path)
+		g := NewWithT(t)
+		bmc := new(devices.BMC)
+		s := newSwitch(t, bmc, path)
 		bmc.Lingers.Store(true)
 		g.Expect(s.Set(t.Context(), false)).To(Succeed(), path)
 		g.Expect(s.IsOff(t.Context())).To(BeFalse())
@@ -38,15 +41,16 @@ func TestAHostIsOffOnlyOnceItsBMCSaysSo(t *testing.T) {
 }
 
 func TestNothingIsResetOnAGuessOrOnAnotherHost(t *testing.T) {
-	for cause, odd := range map[string][2]string{
+	for cause, override := range map[string]struct{ path, reply string }{
 		"has 2 systems":     {"/redfish/v1/Systems", `{"Members":[{"@odata.id":"/redfish/v1/Systems/1"},{"@odata.id":"/redfish/v1/Systems/2"}]}`},
 		"has no PowerState": {"/redfish/v1/Systems/1", `{"PowerState":null}`},
 		"not a link within": {"/redfish/v1/Systems/1", `{"PowerState":"On","Actions":{"#ComputerSystem.Reset":{"target":"http://127.0.0.2:1/reset"}}}`},
 	} {
-		g, bmc := NewWithT(t), new(devices.BMC)
-		s := open(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path == odd[0] {
-				_, _ = io.WriteString(w, odd[1])
+		g := NewWithT(t)
+		bmc := new(devices.BMC)
+		s := newSwitch(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == override.path {
+				_, _ = io.WriteString(w, override.reply)
 			} else {
 				bmc.ServeHTTP(w, r)
 			}

@@ -9,40 +9,51 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
 )
 
-const pressurePath = "/api/sensor/"
+const (
+	pressurePath = "/api/sensor/"
+	// atmospherePascals bounds a plausible difference in pressure.
+	atmospherePascals = 101_325
+)
 
-// pressureAPI is a server of differential pressure sensors.
-type pressureAPI struct {
+// pressureSource reads one sensor from a server of differential pressure sensors.
+type pressureSource struct {
 	client *device.Client
 	path   string
 }
 
-// newPressureAPI asks by the node's name, unless the endpoint names a sensor itself.
-func newPressureAPI(c *device.Client, node string) *pressureAPI {
-	if strings.Contains(c.Endpoint.Path, pressurePath) {
-		return &pressureAPI{c, c.Endpoint.Path}
+// newPressureSource asks by the node's name, unless the endpoint names a sensor itself.
+func newPressureSource(client *device.Client, node string) *pressureSource {
+	path := client.Endpoint.Path
+	if !strings.Contains(path, pressurePath) {
+		prefix := strings.TrimSuffix(path, "/api/sensor")
+		path = prefix + pressurePath + "by_nodename/" + node
 	}
-	return &pressureAPI{c, strings.TrimSuffix(c.Endpoint.Path, strings.TrimRight(pressurePath, "/")) + pressurePath + "by_nodename/" + node}
+	return &pressureSource{client: client, path: path}
 }
 
 type pressureReply struct {
-	Sensor []struct {
+	Sensors []struct {
 		ID       string `json:"sensorid"`
 		Pressure number `json:"pressure"`
 	} `json:"sensor"`
 }
 
-func (p *pressureAPI) Read(ctx context.Context) (Reading, error) {
-	defer p.client.HangUp()
+func (p *pressureSource) Read(ctx context.Context) (Reading, error) {
+	defer p.client.Disconnect()
+
 	var reply pressureReply
 	if err := p.client.Get(ctx, &url.URL{Path: p.path}, &reply); err != nil {
 		return Reading{}, err
 	}
-	if len(reply.Sensor) == 0 {
+	if len(reply.Sensors) == 0 {
 		return Reading{}, &device.ReplyError{Path: p.path, Problem: "lists no sensor"}
 	}
-	const atmosphere = 101_325
-	reading := Reading{Sensor: device.Clip(reply.Sensor[0].ID), DeltaPPascals: reply.Sensor[0].Pressure.within(-atmosphere, atmosphere)}
+
+	sensor := reply.Sensors[0]
+	reading := Reading{
+		Sensor:        device.Clip(sensor.ID),
+		DeltaPPascals: sensor.Pressure.within(-atmospherePascals, atmospherePascals),
+	}
 	if reading.DeltaPPascals == nil {
 		return reading, errors.New("the sensor gives no pressure")
 	}

@@ -5,24 +5,9 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"github.com/fleetwright/fleetwright/internal/hardware/redfish"
 )
-
-type link struct {
-	ID string `json:"@odata.id"`
-}
-
-type status struct{ State string }
-
-func (s status) unfitted() bool { return s.State == "Absent" || s.State == "Disabled" }
-
-// gone is true for a sensor whose reading, often 0, means nothing.
-func (s status) gone() bool { return s.unfitted() || s.State == "UnavailableOffline" }
-
-// excerpt is a reading that is copied from a Sensor.
-type excerpt struct {
-	DataSourceURI string `json:"DataSourceUri"`
-	Reading       number
-}
 
 // resource has the fields that are read from any kind of Redfish resource.
 type resource struct {
@@ -30,99 +15,165 @@ type resource struct {
 	Name   string
 	Status status
 
-	// The service root, and collections.
-	Chassis  link
-	Members  []link
+	// These are fields of the service root, and of collections.
+	Chassis  redfish.Link
+	Members  []redfish.Link
 	NextLink string `json:"Members@odata.nextLink"`
 
-	// A Chassis, and its ThermalSubsystem.
-	ChassisType                                                   string
-	Thermal, ThermalSubsystem, Sensors, Power, EnvironmentMetrics link
-	ThermalMetrics                                                link
-	Links                                                         struct{ ComputerSystems []link }
+	// These are fields of a Chassis, and of its ThermalSubsystem.
+	ChassisType        string
+	Thermal            redfish.Link
+	ThermalSubsystem   redfish.Link
+	ThermalMetrics     redfish.Link
+	Sensors            redfish.Link
+	Power              redfish.Link
+	EnvironmentMetrics redfish.Link
+	Links              struct{ ComputerSystems []redfish.Link }
 
-	// ThermalMetrics and EnvironmentMetrics.
+	// These are fields of ThermalMetrics and EnvironmentMetrics.
 	TemperatureSummaryCelsius struct{ Intake, Ambient *excerpt }
 	PowerWatts                excerpt
 
-	// The older Thermal and Power.
-	Temperatures []struct {
-		link
-		Name, PhysicalContext string
-		ReadingCelsius        number
-		Status                status
-	}
+	// These are fields of the older resources Thermal and Power.
+	Temperatures []temperatureEntry
 	PowerControl []struct{ PowerConsumedWatts number }
 
-	// A Sensor.
-	Reading                                    number
-	ReadingType, ReadingUnits, PhysicalContext string
+	// These are fields of a Sensor.
+	Reading         number
+	ReadingType     string
+	ReadingUnits    string
+	PhysicalContext string
 }
 
-// thermometer is a temperature that a resource holds.
+// excerpt is a reading that the BMC has copied from a Sensor.
+type excerpt struct {
+	DataSourceURI string `json:"DataSourceUri"`
+	Reading       number
+}
+
+// temperatureEntry is one temperature in a Thermal resource.
+type temperatureEntry struct {
+	ID              string `json:"@odata.id"`
+	Name            string
+	PhysicalContext string
+	ReadingCelsius  number
+	Status          status
+}
+
+type status struct {
+	State string
+}
+
+func (s status) isAbsent() bool {
+	return s.State == "Absent" || s.State == "Disabled"
+}
+
+// hasValidReading is false for a sensor whose reading, often 0, means nothing.
+func (s status) hasValidReading() bool {
+	return !s.isAbsent() && s.State != "UnavailableOffline"
+}
+
+// thermometer is one temperature sensor, from any kind of resource.
 type thermometer struct {
-	// at is the link to that resource.
-	at string
-	// id tells it from all others of the BMC, and aliases are what else a user may call it.
-	id            string
-	aliases       []string
-	name, context string
-	// summarised is true if the BMC itself gives it as the chassis's.
-	summarised bool
-	// unfitted ones are never chosen. One that was chosen stays so, whatever its state.
-	unfitted bool
-	celsius  *float64
+	// link leads to the resource that holds the reading.
+	link string
+	// id is unique within the BMC.
+	id   string
+	name string
+	// alias is another name by which a user may choose the sensor.
+	alias           string
+	physicalContext string
+	// inSummary is true if the BMC itself gives this as a temperature of the whole chassis.
+	inSummary bool
+	// An absent sensor is never chosen. A sensor that was chosen stays chosen, whatever its state.
+	absent  bool
+	celsius *float64
 }
 
-func (t thermometer) in(state status) thermometer {
-	if t.unfitted = state.unfitted(); state.gone() {
-		t.celsius = nil
+// celsius returns a plausible temperature, or nil.
+func celsius(reading number, state status) *float64 {
+	if !state.hasValidReading() {
+		return nil
 	}
-	return t
+	return reading.within(-60, 120)
 }
 
-func celsius(reading number) *float64 { return reading.within(-60, 120) }
+func trimSlash(link string) string {
+	return strings.TrimRight(link, "/")
+}
 
-func pathOf(link string) string { return strings.TrimRight(link, "/") }
-
-// thermometers returns the temperatures in a resource of any kind, which is at a link.
-func (r *resource) thermometers(at string) []thermometer {
+// thermometers returns the temperature sensors in the resource, which was read from link.
+func (r *resource) thermometers(link string) []thermometer {
 	all := make([]thermometer, 0, len(r.Temperatures))
-	summary := func(e *excerpt, field, context string) {
-		if e == nil {
-			return
-		}
-		t := thermometer{at: at, id: pathOf(at) + "#" + field, name: field, context: context, summarised: true, celsius: celsius(e.Reading)}
-		if e.DataSourceURI != "" {
-			t.id, t.name = pathOf(e.DataSourceURI), path.Base(e.DataSourceURI)
-		}
-		all = append(all, t)
+	summary := r.TemperatureSummaryCelsius
+	if summary.Intake != nil {
+		all = append(all, summary.Intake.thermometer(link, "Intake", "Intake"))
 	}
-	summary(r.TemperatureSummaryCelsius.Intake, "Intake", "Intake")
-	summary(r.TemperatureSummaryCelsius.Ambient, "Ambient", "Room")
-	named := map[string]int{}
+	if summary.Ambient != nil {
+		all = append(all, summary.Ambient.thermometer(link, "Ambient", "Room"))
+	}
+
+	timesNamed := map[string]int{}
 	for _, entry := range r.Temperatures {
-		// An entry is known by its name, since its place in the list can change.
-		t := thermometer{at: at, id: pathOf(at) + "#" + entry.Name, aliases: []string{entry.ID}, name: entry.Name, context: entry.PhysicalContext, celsius: celsius(entry.ReadingCelsius)}
-		if named[entry.Name]++; named[entry.Name] > 1 {
-			t.id += "~" + strconv.Itoa(named[entry.Name])
+		// An entry is identified by its name, since its place in the list can change.
+		id := trimSlash(link) + "#" + entry.Name
+		timesNamed[entry.Name]++
+		if timesNamed[entry.Name] > 1 {
+			id += "~" + strconv.Itoa(timesNamed[entry.Name])
 		}
-		all = append(all, t.in(entry.Status))
+		all = append(all, thermometer{
+			link:            link,
+			id:              id,
+			name:            entry.Name,
+			alias:           entry.ID,
+			physicalContext: entry.PhysicalContext,
+			absent:          entry.Status.isAbsent(),
+			celsius:         celsius(entry.ReadingCelsius, entry.Status),
+		})
 	}
-	if r.ReadingType == "Temperature" || r.ReadingUnits == "Cel" || r.ReadingUnits == "C" {
-		all = append(all, thermometer{at: at, id: pathOf(at), aliases: []string{r.ID}, name: cmp.Or(r.Name, r.ID), context: r.PhysicalContext, celsius: celsius(r.Reading)}.in(r.Status))
+
+	isTemperatureSensor := r.ReadingType == "Temperature" || r.ReadingUnits == "Cel" || r.ReadingUnits == "C"
+	if isTemperatureSensor {
+		all = append(all, thermometer{
+			link:            link,
+			id:              trimSlash(link),
+			name:            cmp.Or(r.Name, r.ID),
+			alias:           r.ID,
+			physicalContext: r.PhysicalContext,
+			absent:          r.Status.isAbsent(),
+			celsius:         celsius(r.Reading, r.Status),
+		})
 	}
 	return all
 }
 
-// watts returns the power in a resource of any kind, or nil.
+// thermometer returns the sensor behind one field of a TemperatureSummaryCelsius.
+func (e *excerpt) thermometer(link, field, physicalContext string) thermometer {
+	t := thermometer{
+		link:            link,
+		id:              trimSlash(link) + "#" + field,
+		name:            field,
+		physicalContext: physicalContext,
+		inSummary:       true,
+		celsius:         celsius(e.Reading, status{}),
+	}
+	if e.DataSourceURI != "" {
+		t.id = trimSlash(e.DataSourceURI)
+		t.name = path.Base(e.DataSourceURI)
+	}
+	return t
+}
+
+// watts returns the power reading in any kind of resource, or nil.
 func (r *resource) watts() *float64 {
+	isPowerSensor := r.ReadingType == "Power" || r.ReadingUnits == "W"
 	reading := r.PowerWatts.Reading
-	if len(r.PowerControl) > 0 {
+	switch {
+	case len(r.PowerControl) > 0:
 		reading = r.PowerControl[0].PowerConsumedWatts
-	} else if (r.ReadingType == "Power" || r.ReadingUnits == "W") && !r.Status.gone() {
+	case isPowerSensor && r.Status.hasValidReading():
 		reading = r.Reading
 	}
-	// 65535 is IPMI's "no reading", and above any one server's draw.
+	// 65535 is IPMI's "no reading", and more than any one server draws.
 	return reading.within(0, 65534)
 }

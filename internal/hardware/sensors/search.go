@@ -7,252 +7,217 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
+	"github.com/fleetwright/fleetwright/internal/hardware/redfish"
 )
 
-// maxResources bounds a search. A server with eight GPUs has several hundred.
+// maxResources bounds a search. A server with eight GPUs has several hundred resources.
 const maxResources = 3000
 
-// findings say where a BMC keeps its readings.
-type findings struct {
+// searchResult says where a BMC keeps its readings.
+type searchResult struct {
 	inlet thermometer
-	// problem is why there is no inlet, and powerProblem what kept the power from being found.
-	problem, powerProblem error
-	// power is a link, or "" if the BMC has none.
-	power string
+	// inletErr says why no inlet was found.
+	inletErr error
+	// powerLink leads to the power reading, or is "" if none was found.
+	powerLink string
+	// powerErr is the failure that kept the power reading from being found, if any.
+	powerErr error
 }
 
+// reply is the outcome of one request. After a failure, the resource is empty.
 type reply struct {
-	*resource
-	err error
+	resource *resource
+	err      error
 }
 
-// search walks a BMC's standard links. It remembers every reply, so that one cut
-// short by a poll's timeout goes on where it was.
+// search walks a BMC's standard links. It remembers every reply, so that a search
+// that a poll's timeout interrupts can resume where it stopped.
 type search struct {
-	bmc  *redfish
-	seen map[string]reply
-	// err is the first failure that the next run may get past.
-	err error
-	// trouble is the first reply that was passed over, but for those that say "not found".
-	trouble error
+	client *device.Client
+	// wantedSensor is the inlet sensor that the user has named, or "".
+	wantedSensor string
+	// replies are by link.
+	replies map[string]reply
+	// interruptErr is the temporary failure that stopped this run.
+	interruptErr error
+	// skippedErr is the first failed reply that the search skipped, not counting
+	// resources that the BMC does not have.
+	skippedErr error
 }
 
-func (s *search) isCutShort() bool { return s.err != nil }
+func newSearch(client *device.Client, wantedSensor string) *search {
+	return &search{client: client, wantedSensor: wantedSensor, replies: map[string]reply{}}
+}
 
-// look returns an empty resource for one that is missing or useless.
-func (s *search) look(ctx context.Context, link string) *resource {
-	if known, seen := s.seen[link]; seen {
-		return known.resource
+func (s *search) isInterrupted() bool {
+	return s.interruptErr != nil
+}
+
+func (s *search) hasReplies() bool {
+	return len(s.replies) > 0
+}
+
+// run finds the inlet and the power reading. It keeps the inlet of an earlier result, which may be nil.
+func (s *search) run(ctx context.Context, earlier *searchResult) (*searchResult, error) {
+	s.interruptErr = nil
+	allChassis, err := s.listChassis(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if link == "" || s.err != nil || len(s.seen) >= maxResources {
-		return &resource{}
-	}
-	found, err := s.bmc.get(ctx, link)
-	var failed *device.ReplyError
-	if errors.As(err, &failed) && failed.Status == http.StatusInternalServerError {
-		found, err = s.bmc.get(ctx, link)
-	}
+	servers, parts := s.splitChassis(ctx, allChassis)
+
+	found := &searchResult{}
 	switch {
-	case err == nil:
-	// Passing over a BMC that is merely busy could choose the wrong sensor for good.
-	case !errors.As(err, &failed), failed.Status == http.StatusTooManyRequests, failed.Status > http.StatusNotImplemented:
-		s.err = err
-		return &resource{}
+	case earlier != nil && earlier.inletErr == nil:
+		found.inlet = earlier.inlet
+	case s.wantedSensor == "":
+		found.inlet, found.inletErr = s.chooseInlet(ctx, servers, parts)
 	default:
-		if found = (&resource{}); !isGone(err) && failed.Status != http.StatusNotImplemented {
-			s.trouble = cmp.Or(s.trouble, err)
-		}
+		found.inlet, found.inletErr = s.findNamedInlet(ctx, slices.Concat(servers, parts))
 	}
-	s.seen[link] = reply{found, err}
-	return found
-}
+	if s.isInterrupted() {
+		return nil, s.interruptErr
+	}
+	if found.inletErr != nil && s.skippedErr != nil {
+		found.inletErr = fmt.Errorf("%w, and in the rest, %w", s.skippedErr, found.inletErr)
+	}
 
-func (s *search) members(ctx context.Context, collection string) (links []string) {
-	for pages := map[string]bool{"": true}; !pages[collection]; {
-		pages[collection] = true
-		page := s.look(ctx, collection)
-		for _, member := range page.Members {
-			links = append(links, member.ID)
-		}
-		collection = page.NextLink
-	}
-	return links[:min(len(links), maxResources)]
-}
-
-// run keeps an inlet that is known.
-func (s *search) run(ctx context.Context, known *findings) (*findings, error) {
-	const root = "/redfish/v1/"
-	s.err = nil
-	collection := s.look(ctx, root).Chassis.ID
-	if collection == "" {
-		collection = s.look(ctx, pathOf(root)).Chassis.ID
-	}
-	all := s.members(ctx, collection)
-	if len(all) == 0 && s.err == nil {
-		defer clear(s.seen)
-		return nil, fmt.Errorf("no Redfish chassis was found: %w", cmp.Or(s.seen[collection].err, s.seen[root].err, errors.New("the service lists none")))
-	}
-	// A GPU server has dozens of chassis for its parts. They are looked at last, if at all.
-	var whole, parts []string
-	for _, chassis := range all {
-		if isPart(chassis) {
-			parts = append(parts, chassis)
-		} else {
-			whole = append(whole, chassis)
-		}
-	}
-	if len(whole) == 0 {
-		whole, parts = parts, nil
-	}
-	slices.SortStableFunc(whole, func(a, b string) int { return s.look(ctx, b).rank() - s.look(ctx, a).rank() })
-	found := &findings{}
-	switch {
-	case known != nil && known.problem == nil:
-		found.inlet = known.inlet
-	case s.bmc.sensor == "":
-		found.inlet, found.problem = s.choose(ctx, whole, parts)
-	default:
-		found.inlet, found.problem = s.find(ctx, slices.Concat(whole, parts))
-	}
-	if s.err != nil {
-		return nil, s.err
-	}
-	if found.problem != nil && s.trouble != nil {
-		found.problem = fmt.Errorf("%w, and in the rest, %w", s.trouble, found.problem)
-	}
-	s.trouble = nil
-	if found.power = s.findPower(ctx, whole); found.power == "" || s.err != nil {
-		found.power, found.powerProblem = "", cmp.Or(s.err, s.trouble)
+	s.skippedErr = nil
+	found.powerLink = s.findPower(ctx, servers)
+	if found.powerLink == "" || s.isInterrupted() {
+		found.powerLink = ""
+		found.powerErr = cmp.Or(s.interruptErr, s.skippedErr)
 	}
 	return found, nil
 }
 
-// sources returns the ways to a chassis's thermometers, the cheapest first.
-func (s *search) sources(ctx context.Context, at string) []func() []thermometer {
-	chassis := s.look(ctx, at)
-	in := func(links ...string) (all []thermometer) {
-		for _, link := range links {
-			all = append(all, s.look(ctx, link).thermometers(link)...)
+// listChassis returns the links to the BMC's chassis.
+func (s *search) listChassis(ctx context.Context) ([]string, error) {
+	collection := s.get(ctx, redfish.ServiceRoot).Chassis.ID
+	if collection == "" {
+		collection = s.get(ctx, trimSlash(redfish.ServiceRoot)).Chassis.ID
+	}
+	links := s.members(ctx, collection)
+	if len(links) > 0 || s.isInterrupted() {
+		return links, nil
+	}
+
+	cause := cmp.Or(s.replies[collection].err, s.replies[redfish.ServiceRoot].err, errors.New("the service lists none"))
+	clear(s.replies)
+	return nil, fmt.Errorf("no Redfish chassis was found: %w", cause)
+}
+
+// splitChassis separates the chassis that may be the whole server, the likeliest first, from
+// the chassis of its parts. A GPU server has dozens of parts, which are read last if at all.
+func (s *search) splitChassis(ctx context.Context, allChassis []string) (servers, parts []string) {
+	for _, chassis := range allChassis {
+		if isPart(chassis) {
+			parts = append(parts, chassis)
+		} else {
+			servers = append(servers, chassis)
 		}
-		return slices.DeleteFunc(all, func(t thermometer) bool { return t.unfitted })
 	}
-	return []func() []thermometer{
-		func() []thermometer { return in(s.look(ctx, chassis.ThermalSubsystem.ID).ThermalMetrics.ID) },
-		func() []thermometer { return in(chassis.Thermal.ID) },
-		func() []thermometer { return in(s.members(ctx, chassis.Sensors.ID)...) },
+	if len(servers) == 0 {
+		servers = parts
+		parts = nil
 	}
-}
 
-type candidate struct {
-	thermometer
-	points int
-}
-
-// bestFirst puts one with a reading before its twin without.
-func bestFirst(candidates []candidate) []candidate {
-	silent := map[bool]int{true: 1}
-	slices.SortStableFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(b.points-a.points, silent[a.celsius == nil]-silent[b.celsius == nil])
+	slices.SortStableFunc(servers, func(a, b string) int {
+		return s.rank(ctx, b) - s.rank(ctx, a)
 	})
-	listed := map[string]bool{}
-	return slices.DeleteFunc(candidates, func(c candidate) bool {
-		again := listed[c.id]
-		listed[c.id] = true
-		return again
-	})
+	return servers, parts
 }
 
-// candidatesIn returns the thermometers of the first source that has a clear
-// inlet with a reading. Sources repeat each other, so those of two are not mixed
-// unless none is clear.
-func (s *search) candidatesIn(ctx context.Context, chassis string, handicap int) []candidate {
-	var unclear, silent []candidate
-	for _, source := range s.sources(ctx, chassis) {
-		var offered []candidate
-		for _, t := range source() {
-			offered = append(offered, candidate{t, t.score() - handicap})
-		}
-		switch offered = bestFirst(offered); {
-		case len(offered) == 0 || offered[0].points < clearlyInlet:
-			unclear = append(unclear, offered...)
-		// The summary's Ambient is the room's, and another source may have the inlet itself.
-		case offered[0].celsius != nil && (!offered[0].summarised || offered[0].context == "Intake"):
-			return offered
-		case silent == nil:
-			silent = offered
-		}
-	}
-	if silent != nil {
-		return silent
-	}
-	return unclear
+func (s *search) rank(ctx context.Context, chassis string) int {
+	return s.get(ctx, chassis).chassisRank()
 }
 
-func (s *search) choose(ctx context.Context, whole, parts []string) (thermometer, error) {
-	var all []candidate
-	isClear := func() bool { return len(all) > 0 && all[0].points >= clearlyInlet }
-	for i, chassis := range whole {
-		// Only a chassis of the same rank could make the choice unclear again.
-		if isClear() && s.look(ctx, chassis).rank() < s.look(ctx, whole[i-1]).rank() {
+// findPower returns the link to the server's power reading, or "". It prefers a resource
+// that has a reading now to a resource that may have a reading later.
+func (s *search) findPower(ctx context.Context, servers []string) string {
+	for _, chassisLink := range servers {
+		// If one chassis is known to be the server, any other has the power of only a part.
+		chassis := s.get(ctx, chassisLink)
+		if chassis.chassisRank() < serverRank && s.rank(ctx, servers[0]) >= serverRank {
 			break
 		}
-		all = bestFirst(append(all, s.candidatesIn(ctx, chassis, 0)...))
-	}
-	if isClear() && (len(all) == 1 || all[1].points < all[0].points) {
-		return all[0].thermometer, nil
-	}
-	if !isClear() {
-		for _, chassis := range parts {
-			all = append(all, s.candidatesIn(ctx, chassis, 10)...)
-		}
-	}
-	return thermometer{}, noChoice("no sensor is clearly the air inlet", bestFirst(all))
-}
 
-// find returns the thermometer that the user has named.
-func (s *search) find(ctx context.Context, chassis []string) (thermometer, error) {
-	wanted := pathOf(s.bmc.sensor)
-	isWanted := func(name string) bool { return strings.EqualFold(pathOf(name), wanted) }
-	var all []candidate
-	for _, at := range chassis {
-		for _, source := range s.sources(ctx, at) {
-			for _, t := range source() {
-				if isWanted(t.id) || isWanted(t.name) || slices.ContainsFunc(t.aliases, isWanted) {
-					return t, nil
-				}
-				all = append(all, candidate{t, t.score()})
-			}
-		}
-	}
-	return thermometer{}, noChoice(fmt.Sprintf("the BMC has no temperature sensor %q", device.Clip(wanted)), bestFirst(all))
-}
-
-// findPower prefers a resource that has a reading now to one that may have later.
-func (s *search) findPower(ctx context.Context, whole []string) (silent string) {
-	for _, at := range whole {
-		// Beside a chassis that is the server, any other has the power of only a part.
-		chassis := s.look(ctx, at)
-		if chassis.rank() < serverRank && s.look(ctx, whole[0]).rank() >= serverRank {
-			break
-		}
+		var withoutReading string
 		for _, link := range []string{chassis.EnvironmentMetrics.ID, chassis.Power.ID} {
-			if holder := s.look(ctx, link); holder.watts() != nil {
+			holder := s.get(ctx, link)
+			if holder.watts() != nil {
 				return link
-			} else if len(holder.PowerControl) > 0 || holder.PowerWatts.DataSourceURI != "" {
-				silent = cmp.Or(silent, link)
+			}
+			if len(holder.PowerControl) > 0 || holder.PowerWatts.DataSourceURI != "" {
+				withoutReading = cmp.Or(withoutReading, link)
 			}
 		}
 		for _, link := range s.members(ctx, chassis.Sensors.ID) {
-			if s.look(ctx, link).isTotalPower() {
+			if s.get(ctx, link).isTotalPower() {
 				return link
 			}
 		}
-		if silent != "" {
-			break
+		if withoutReading != "" {
+			return withoutReading
 		}
 	}
-	return silent
+	return ""
+}
+
+// members returns the links in all pages of a collection.
+func (s *search) members(ctx context.Context, collection string) []string {
+	var links []string
+	visited := map[string]bool{}
+	pageLink := collection
+	for pageLink != "" && !visited[pageLink] {
+		visited[pageLink] = true
+		page := s.get(ctx, pageLink)
+		for _, member := range page.Members {
+			links = append(links, member.ID)
+		}
+		pageLink = page.NextLink
+	}
+	return links[:min(len(links), maxResources)]
+}
+
+// get returns the resource at a link, or an empty resource if it cannot be read.
+func (s *search) get(ctx context.Context, link string) *resource {
+	if known, ok := s.replies[link]; ok {
+		return known.resource
+	}
+	if link == "" || s.isInterrupted() || len(s.replies) >= maxResources {
+		return &resource{}
+	}
+
+	found, err := getResource(ctx, s.client, link)
+	if statusOf(err) == http.StatusInternalServerError {
+		found, err = getResource(ctx, s.client, link)
+	}
+	if err == nil {
+		s.replies[link] = reply{resource: found}
+		return found
+	}
+
+	// Skipping a resource because the BMC is busy could choose the wrong sensor for good.
+	if isTemporary(err) {
+		s.interruptErr = err
+		return &resource{}
+	}
+	unsupported := isNotFound(err) || statusOf(err) == http.StatusNotImplemented
+	if !unsupported {
+		s.skippedErr = cmp.Or(s.skippedErr, err)
+	}
+	s.replies[link] = reply{resource: &resource{}, err: err}
+	return &resource{}
+}
+
+// isTemporary reports whether the BMC gave no answer, or said that it is busy.
+func isTemporary(err error) bool {
+	failed, answered := errors.AsType[*device.ReplyError](err)
+	if !answered {
+		return true
+	}
+	return failed.Status == http.StatusTooManyRequests || failed.Status > http.StatusNotImplemented
 }

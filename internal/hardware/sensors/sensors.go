@@ -5,25 +5,23 @@ package sensors
 import (
 	"context"
 	"fmt"
-	"math"
 	"net/netip"
-	"strconv"
-	"strings"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
 )
 
-// Reading is one poll's values. One that the device did not give is nil, never 0.
+// Reading holds the values of one poll. A value that the device did not give is nil, never 0.
 type Reading struct {
 	InletCelsius  *float64 `json:"inletCelsius,omitempty"`
 	PowerWatts    *float64 `json:"powerWatts,omitempty"`
 	DeltaPPascals *float64 `json:"deltaPPascals,omitempty"`
-	// Sensor names the one that was chosen.
+	// Sensor names the sensor that was chosen.
 	Sensor string `json:"sensor,omitempty"`
 }
 
-// Source is a device, for one goroutine. A Reading may hold values beside an error.
+// Source reads one device. It is not safe for concurrent use. Read may return some
+// values together with an error.
 type Source interface {
 	Read(context.Context) (Reading, error)
 }
@@ -42,57 +40,52 @@ type Options struct {
 	Node string
 }
 
-func (o Options) client() (*device.Client, error) {
-	return device.NewClient(device.Options{Endpoint: o.Endpoint, TLS: o.TLS, Credentials: o.Credentials, AllowedNetworks: o.AllowedNetworks})
+func (o Options) newClient() (*device.Client, error) {
+	return device.NewClient(device.Options{
+		Endpoint:        o.Endpoint,
+		TLS:             o.TLS,
+		Credentials:     o.Credentials,
+		AllowedNetworks: o.AllowedNetworks,
+	})
 }
 
 // NewInlet returns a source of a node's inlet temperature and power.
-func NewInlet(o Options) (Source, error) {
-	if o.Type == v1alpha1.SensorFake {
-		return fake{Reading{InletCelsius: new(15.5), Sensor: "fake"}}, nil
-	} else if o.Type != v1alpha1.SensorRedfish {
-		return nil, fmt.Errorf("type is %s: use Redfish or Fake", o.Type)
+func NewInlet(options Options) (Source, error) {
+	switch options.Type {
+	case v1alpha1.SensorFake:
+		return fakeSource{Reading{InletCelsius: new(15.5), Sensor: "fake"}}, nil
+	case v1alpha1.SensorRedfish:
+		client, err := options.newClient()
+		if err != nil {
+			return nil, err
+		}
+		return newBMCSource(client, options.Sensor), nil
+	default:
+		return nil, fmt.Errorf("type is %s: use Redfish or Fake", options.Type)
 	}
-	c, err := o.client()
-	if err != nil {
-		return nil, err
-	}
-	return newRedfish(c, o.Sensor), nil
 }
 
 // NewDeltaP returns a source of a node's differential pressure.
-func NewDeltaP(o Options) (Source, error) {
-	if o.Type == v1alpha1.SensorFake {
-		return fake{Reading{DeltaPPascals: new(7.5), Sensor: "fake"}}, nil
-	} else if o.Type != v1alpha1.SensorDifferentialPressureAPI {
-		return nil, fmt.Errorf("type is %s: use DifferentialPressureAPI or Fake", o.Type)
+func NewDeltaP(options Options) (Source, error) {
+	switch options.Type {
+	case v1alpha1.SensorFake:
+		return fakeSource{Reading{DeltaPPascals: new(7.5), Sensor: "fake"}}, nil
+	case v1alpha1.SensorDifferentialPressureAPI:
+		client, err := options.newClient()
+		if err != nil {
+			return nil, err
+		}
+		return newPressureSource(client, options.Node), nil
+	default:
+		return nil, fmt.Errorf("type is %s: use DifferentialPressureAPI or Fake", options.Type)
 	}
-	c, err := o.client()
-	if err != nil {
-		return nil, err
-	}
-	return newPressureAPI(c, o.Node), nil
 }
 
-type fake struct{ Reading }
-
-func (f fake) Read(context.Context) (Reading, error) { return f.Reading, nil }
-
-// number is a field that devices also fill with null, "N/A" or a quoted number.
-type number struct{ value *float64 }
-
-func (n *number) UnmarshalJSON(text []byte) error {
-	n.value = nil
-	if value, err := strconv.ParseFloat(strings.Trim(string(text), `" `), 64); err == nil && !math.IsNaN(value) && !math.IsInf(value, 0) {
-		n.value = &value
-	}
-	return nil
+// fakeSource always gives the same reading.
+type fakeSource struct {
+	reading Reading
 }
 
-// within takes a value beyond reason for a device's way of saying "none".
-func (n number) within(lowest, highest float64) *float64 {
-	if n.value == nil || *n.value < lowest || *n.value > highest {
-		return nil
-	}
-	return n.value
+func (f fakeSource) Read(context.Context) (Reading, error) {
+	return f.reading, nil
 }

@@ -6,15 +6,12 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
-	"log"
 	"maps"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"net/netip"
 	"os"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,115 +22,15 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
 )
 
-const chassisPath = "/redfish/v1/Chassis"
-
-// standIn serves replies by path, and notes what it is asked.
-type standIn struct {
-	*httptest.Server
-	mu       sync.Mutex
-	replies  map[string]string
-	requests []string
-	// intercept may answer in its place.
-	intercept func(http.ResponseWriter, *http.Request) bool
-}
-
-func newDevice(t *testing.T, replies map[string]string) *standIn {
-	d := &standIn{replies: replies}
-	d.Server = httptest.NewUnstartedServer(d)
-	d.Config.ErrorLog = log.New(io.Discard, "", 0)
-	t.Cleanup(d.Close)
-	return d
-}
-
-func serve(t *testing.T, replies map[string]string) *standIn {
-	d := newDevice(t, replies)
-	d.Start()
-	return d
-}
-
-func (d *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	d.mu.Lock()
-	d.requests = append(d.requests, r.Method+" "+r.URL.Path)
-	reply, found := d.replies[strings.TrimRight(r.URL.RequestURI(), "/")]
-	if !found {
-		reply, found = d.replies[strings.TrimRight(r.URL.Path, "/")]
-	}
-	intercept := d.intercept
-	d.mu.Unlock()
-	switch {
-	case intercept != nil && intercept(w, r):
-	case found:
-		_, _ = io.WriteString(w, reply)
-	default:
-		http.NotFound(w, r)
-	}
-}
-
-func (d *standIn) change(edit func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	edit()
-}
-
-// asked returns the requests since the last call.
-func (d *standIn) asked() (requests []string) {
-	d.change(func() { requests, d.requests = d.requests, nil })
-	return requests
-}
-
-func open(g Gomega, d *standIn, edits ...func(*Options)) *redfish {
-	options := Options{Type: v1alpha1.SensorRedfish, Endpoint: d.URL, AllowedNetworks: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}}
-	for _, edit := range edits {
-		edit(&options)
-	}
-	source, err := NewInlet(options)
-	g.Expect(err).NotTo(HaveOccurred())
-	bmc, _ := source.(*redfish)
-	return bmc
-}
-
-func withLogin(o *Options) {
-	o.Credentials = &device.Credentials{Username: "user", Password: "hunter2"}
-}
-
-func reads(celsius, watts float64) OmegaMatcher {
-	return And(HaveField("InletCelsius", HaveValue(Equal(celsius))), HaveField("PowerWatts", HaveValue(Equal(watts))))
-}
-
-// bmc returns a service whose chassis each have a Thermal, with entries given as
-// "name|context|reading", and a Power of 100 W more than the one before.
-func bmc(chassis ...[]string) map[string]string {
-	replies := map[string]string{"/redfish/v1": `{"Chassis":{"@odata.id":"` + chassisPath + `"}}`}
-	var members []string
-	for i, entries := range chassis {
-		id, kind, _ := strings.Cut(entries[0], "|")
-		at := chassisPath + "/" + id
-		members = append(members, fmt.Sprintf(`{"@odata.id":%q}`, at))
-		replies[at] = fmt.Sprintf(`{"ChassisType":%q,"Thermal":{"@odata.id":"%s/Thermal"},"Power":{"@odata.id":"%[2]s/Power"}}`, kind, at)
-		replies[at+"/Power"] = fmt.Sprintf(`{"PowerControl":[{"PowerConsumedWatts":%d}]}`, 100*(i+1))
-		var temperatures []string
-		for _, entry := range entries[1:] {
-			fields := strings.Split(entry, "|")
-			temperatures = append(temperatures, fmt.Sprintf(`{"MemberId":7,"Name":%q,"PhysicalContext":%q,"ReadingCelsius":%s}`, fields[0], fields[1], fields[2]))
-		}
-		replies[at+"/Thermal"] = `{"Temperatures":[` + strings.Join(temperatures, ",") + `]}`
-	}
-	replies[chassisPath] = `{"Members":[` + strings.Join(members, ",") + `]}`
-	return replies
-}
-
-func simple(reading string) map[string]string {
-	return bmc([]string{"1|RackMount", "CPU1|CPU|60", "Inlet Temp|Intake|" + reading})
-}
-
 func TestRepliesOfRealBMCs(t *testing.T) {
 	for vendor, want := range map[string]struct {
 		celsius, watts float64
 		sensor         string
 	}{"dell": {25, 614, "SystemBoardInletTemp"}, "hpe": {20, 531, "01-Inlet Ambient"}, "dmtf": {24.8, 374, "IntakeTemp"}} {
-		text, err := os.ReadFile("../../../../shared/redfish/" + vendor + ".json")
+		capture := "shared/redfish/" + vendor + ".json"
+		text, err := os.ReadFile("../../../../" + capture)
 		if os.IsNotExist(err) {
-			t.Skip("the captures of real BMCs are not beside the checkout")
+			t.Skipf("this test needs ../%s beside the checkout: the captured replies of a real BMC", capture)
 		}
 		g := NewWithT(t)
 		var captured map[string]json.RawMessage
@@ -143,11 +40,11 @@ func TestRepliesOfRealBMCs(t *testing.T) {
 			replies[path] = string(reply)
 		}
 		d := serve(t, replies)
-		source := open(g, d)
+		source := newSource(g, d)
 		g.Expect(source.Read(t.Context())).To(And(reads(want.celsius, want.watts), HaveField("Sensor", HaveSuffix(want.sensor))), vendor)
-		d.asked()
+		d.takeRequests()
 		g.Expect(source.Read(t.Context())).To(reads(want.celsius, want.watts))
-		g.Expect(d.asked()).To(HaveLen(2))
+		g.Expect(d.takeRequests()).To(HaveLen(2))
 
 		// The same machine with only the newer resources, or only the older.
 		for _, without := range [][]string{{"/Thermal"}, {"/Thermal", "/ThermalMetrics"}, {"/ThermalMetrics", "/Sensors"}} {
@@ -158,7 +55,8 @@ func TestRepliesOfRealBMCs(t *testing.T) {
 				}
 			}
 			if vendor != "hpe" {
-				g.Expect(open(g, serve(t, fewer)).Read(t.Context())).To(HaveField("InletCelsius", HaveValue(BeNumerically("~", want.celsius, 0.3))), "%s without %s", vendor, without)
+				source := newSource(g, serve(t, fewer))
+				g.Expect(source.Read(t.Context())).To(HaveField("InletCelsius", HaveValue(BeNumerically("~", want.celsius, 0.3))), "%s without %s", vendor, without)
 			}
 		}
 	}
@@ -179,9 +77,10 @@ func TestTheInletIsChosenByNameAndContextTogether(t *testing.T) {
 		"named after its BMC":   {{"Fans|Component"}, {"BMC_0|RackMount", "Inlet Temp|Intake|21"}},
 		"a card with an inlet":  {{"Card1|Card", "Inlet||35"}, {"Self|RackMount", "Front Panel Intake||21"}},
 	} {
-		g, d := NewWithT(t), serve(t, bmc(chassis...))
-		g.Expect(open(g, d).Read(t.Context())).To(HaveField("InletCelsius", HaveValue(Equal(21.0))), name)
-		g.Expect(len(d.asked())).To(BeNumerically("<", 12), name)
+		g := NewWithT(t)
+		d := serve(t, bmcReplies(chassis...))
+		g.Expect(newSource(g, d).Read(t.Context())).To(HaveField("InletCelsius", HaveValue(Equal(21.0))), name)
+		g.Expect(len(d.takeRequests())).To(BeNumerically("<", 12), name)
 	}
 }
 
@@ -190,26 +89,28 @@ func TestWhereNoneIsClearlyTheInletTheUserChooses(t *testing.T) {
 		{"1|RackMount", "System Temp|SystemBoard|27", "PSU Inlet|PowerSupply|31"},
 		{"1|RackMount", "Inlet A|Intake|22", "System Temp|SystemBoard|27", "Inlet B|Intake|23"},
 	} {
-		g, d := NewWithT(t), serve(t, bmc(entries))
-		source := open(g, d)
+		g := NewWithT(t)
+		d := serve(t, bmcReplies(entries))
+		source := newSource(g, d)
 		reading, err := source.Read(t.Context())
 		g.Expect(err).To(MatchError(And(ContainSubstring("set sensor"), ContainSubstring(`"/redfish/v1/Chassis/1/Thermal#System Temp"`))))
 		g.Expect(reading).To(Equal(Reading{PowerWatts: new(100.0)}))
-		d.asked()
+		d.takeRequests()
 		_, _ = source.Read(t.Context())
-		g.Expect(d.asked()).To(HaveLen(1), "it is not searched again at once")
+		g.Expect(d.takeRequests()).To(HaveLen(1), "it is not searched again at once")
 
 		for _, sensor := range []string{"system temp", "/redfish/v1/Chassis/1/Thermal#System Temp"} {
-			g.Expect(open(g, d, func(o *Options) { o.Sensor = sensor }).Read(t.Context())).To(reads(27, 100))
+			g.Expect(newSource(g, d, func(o *Options) { o.Sensor = sensor }).Read(t.Context())).To(reads(27, 100))
 		}
-		_, err = open(g, d, func(o *Options) { o.Sensor = "Other" }).Read(t.Context())
+		_, err = newSource(g, d, func(o *Options) { o.Sensor = "Other" }).Read(t.Context())
 		g.Expect(err).To(MatchError(ContainSubstring(`no temperature sensor "Other"`)))
 	}
 }
 
 func TestABMCWithOnlySensorsIsReadThroughItsPages(t *testing.T) {
 	const at = chassisPath + "/1"
-	g, replies := NewWithT(t), simple("1")
+	g := NewWithT(t)
+	replies := oneServer("1")
 	replies[at] = `{"ThermalSubsystem":{"@odata.id":"/gone"},"Sensors":{"@odata.id":"` + at + `/Sensors"},"Links":[]}`
 	replies[at+"/Sensors"] = `{"Members":[{"@odata.id":"` + at + `/Sensors/1L0"}],"Members@odata.nextLink":"` + at + `/Sensors?$skip=1"}`
 	replies[at+"/Sensors?$skip=1"] = `{"Members":[{"@odata.id":"` + at + `/Sensors/2L0"}],"Members@odata.nextLink":"` + at + `/Sensors"}`
@@ -217,20 +118,21 @@ func TestABMCWithOnlySensorsIsReadThroughItsPages(t *testing.T) {
 	replies[at+"/Sensors/2L0"] = "\uFEFF" + `{"Id":128,"Name":"Ambient Temp","ReadingType":"Temperature","Reading":19.5,"Status":"OK"}`
 	d := serve(t, replies)
 	for _, endpoint := range []string{d.URL + "/", d.URL + "/redfish/v1/", " " + d.URL + "/redfish/v1/Systems/1\n"} {
-		g.Expect(open(g, d, func(o *Options) { o.Endpoint = endpoint }).Read(t.Context())).To(reads(19.5, 300))
+		g.Expect(newSource(g, d, func(o *Options) { o.Endpoint = endpoint }).Read(t.Context())).To(reads(19.5, 300))
 	}
 }
 
 func TestAnAbsentValueIsNeverZeroAndSpoilsNoOther(t *testing.T) {
 	for _, nothing := range []string{`"N/A"`, "null", "255", `""`, "{}"} {
-		g, d := NewWithT(t), serve(t, simple(nothing))
-		source := open(g, d)
+		g := NewWithT(t)
+		d := serve(t, oneServer(nothing))
+		source := newSource(g, d)
 		reading, err := source.Read(t.Context())
 		g.Expect(err).To(MatchError(ContainSubstring("gives no temperature")), nothing)
 		g.Expect(reading).To(And(HaveField("InletCelsius", BeNil()), HaveField("PowerWatts", HaveValue(Equal(100.0)))))
 
 		d.change(func() {
-			d.replies = simple("0")
+			d.replies = oneServer("0")
 			d.replies[chassisPath+"/1/Power"] = `{"PowerControl":[{"PowerConsumedWatts":"N/A"}]}`
 		})
 		g.Expect(source.Read(t.Context())).To(And(HaveField("InletCelsius", HaveValue(BeZero())), HaveField("PowerWatts", BeNil())))
@@ -238,23 +140,27 @@ func TestAnAbsentValueIsNeverZeroAndSpoilsNoOther(t *testing.T) {
 }
 
 func TestASensorThatMovesIsFoundAgain(t *testing.T) {
-	g, d := NewWithT(t), serve(t, simple("20"))
-	source := open(g, d)
+	g := NewWithT(t)
+	d := serve(t, oneServer("20"))
+	source := newSource(g, d)
 	g.Expect(source.Read(t.Context())).To(reads(20, 100))
-	d.change(func() { d.replies = bmc([]string{"1|RackMount", "Inlet Temp|Intake|21", "CPU1|CPU|60"}) })
+	d.change(func() { d.replies = bmcReplies([]string{"1|RackMount", "Inlet Temp|Intake|21", "CPU1|CPU|60"}) })
 	g.Expect(source.Read(t.Context())).To(reads(21, 100))
-	d.change(func() { d.replies = bmc([]string{"New|RackMount", "Intake||22"}) })
+	d.change(func() { d.replies = bmcReplies([]string{"New|RackMount", "Intake||22"}) })
 	_, err := source.Read(t.Context())
 	g.Expect(err).To(MatchError(ContainSubstring("404")))
 	g.Expect(source.Read(t.Context())).To(reads(22, 100))
 }
 
 func TestACoolerSensorNeverStandsInForTheInlet(t *testing.T) {
-	const thermal, ambient = chassisPath + "/1/Thermal", `{"Name":"Ambient Temp","ReadingCelsius":22}`
+	const thermal = chassisPath + "/1/Thermal"
+	const ambient = `{"Name":"Ambient Temp","ReadingCelsius":22}`
 	for _, outage := range []string{ambient, ambient + `,{"Name":"Inlet Temp","ReadingCelsius":0,"Status":{"State":"UnavailableOffline"}}`} {
-		whole := bmc([]string{"1|RackMount", "Inlet Temp||38", "Ambient Temp||22"})
-		g, d, now := NewWithT(t), serve(t, maps.Clone(whole)), time.Unix(0, 0)
-		source := open(g, d)
+		whole := bmcReplies([]string{"1|RackMount", "Inlet Temp||38", "Ambient Temp||22"})
+		g := NewWithT(t)
+		d := serve(t, maps.Clone(whole))
+		now := time.Unix(0, 0)
+		source := newSource(g, d)
 		source.client.Now = func() time.Time { return now }
 		g.Expect(source.Read(t.Context())).To(reads(38, 100))
 		d.change(func() { d.replies[thermal] = `{"Temperatures":[` + outage + `]}` })
@@ -272,7 +178,9 @@ func TestACoolerSensorNeverStandsInForTheInlet(t *testing.T) {
 func TestWhatFailsInASearchIsNamedAndTriedAgain(t *testing.T) {
 	for _, status := range []int{http.StatusForbidden, http.StatusInternalServerError, http.StatusServiceUnavailable} {
 		for _, broken := range []string{"/Thermal", "/Power"} {
-			g, d, now := NewWithT(t), newDevice(t, bmc([]string{"1|RackMount", "Inlet||20"}, []string{"Card1|Card"})), time.Unix(0, 0)
+			g := NewWithT(t)
+			d := newDevice(t, bmcReplies([]string{"1|RackMount", "Inlet||20"}, []string{"Card1|Card"}))
+			now := time.Unix(0, 0)
 			d.intercept = func(w http.ResponseWriter, r *http.Request) bool {
 				if strings.HasSuffix(r.URL.Path, "/1"+broken) {
 					w.WriteHeader(status)
@@ -280,7 +188,7 @@ func TestWhatFailsInASearchIsNamedAndTriedAgain(t *testing.T) {
 				return strings.HasSuffix(r.URL.Path, "/1"+broken)
 			}
 			d.Start()
-			source := open(g, d)
+			source := newSource(g, d)
 			source.client.Now = func() time.Time { return now }
 			reading, err := source.Read(t.Context())
 			g.Expect(err).To(MatchError(ContainSubstring("%s answered %d", broken, status)))
@@ -295,7 +203,8 @@ func TestWhatFailsInASearchIsNamedAndTriedAgain(t *testing.T) {
 }
 
 func TestASearchThatIsCutShortGoesOnWhereItWas(t *testing.T) {
-	g, d := NewWithT(t), newDevice(t, simple("20"))
+	g := NewWithT(t)
+	d := newDevice(t, oneServer("20"))
 	var busy atomic.Bool
 	d.intercept = func(w http.ResponseWriter, r *http.Request) bool {
 		if strings.HasSuffix(r.URL.Path, "/Thermal") && !busy.Swap(true) {
@@ -305,43 +214,56 @@ func TestASearchThatIsCutShortGoesOnWhereItWas(t *testing.T) {
 		return false
 	}
 	d.Start()
-	source := open(g, d)
+	source := newSource(g, d)
 	g.Expect(source.Read(t.Context())).Error().To(MatchError(ContainSubstring("503")))
-	d.asked()
+	d.takeRequests()
 	g.Expect(source.Read(t.Context())).To(reads(20, 100))
-	g.Expect(d.asked()).NotTo(ContainElement("GET " + chassisPath))
+	g.Expect(d.takeRequests()).NotTo(ContainElement("GET " + chassisPath))
 }
 
 func TestNoSessionIsHeldAndARefusedLoginIsTriedLessAndLess(t *testing.T) {
-	g, d := NewWithT(t), newDevice(t, simple("20"))
+	g := NewWithT(t)
+	d := newDevice(t, oneServer("20"))
 	var connections atomic.Int32
 	d.Config.ConnState = func(_ net.Conn, state http.ConnState) {
-		connections.Add(map[http.ConnState]int32{http.StateNew: 1, http.StateClosed: -1}[state])
+		switch state {
+		case http.StateNew:
+			connections.Add(1)
+		case http.StateClosed:
+			connections.Add(-1)
+		default:
+		}
 	}
 	d.Start()
-	source, now := open(g, d, withLogin), time.Unix(0, 0)
+	source := newSource(g, d, withLogin)
+	now := time.Unix(0, 0)
 	source.client.Now = func() time.Time { return now }
 	g.Expect(source.Read(t.Context())).To(reads(20, 100))
-	g.Expect(d.asked()).To(HaveEach(HavePrefix("GET ")))
+	g.Expect(d.takeRequests()).To(HaveEach(HavePrefix("GET ")))
 	g.Eventually(connections.Load).Should(BeZero())
 
 	d.change(func() {
-		d.intercept = func(w http.ResponseWriter, _ *http.Request) bool { w.WriteHeader(http.StatusUnauthorized); return true }
+		d.intercept = func(w http.ResponseWriter, _ *http.Request) bool {
+			w.WriteHeader(http.StatusUnauthorized)
+			return true
+		}
 	})
 	for range 4 * 60 {
 		_, err := source.Read(t.Context())
 		g.Expect(err).To(MatchError(And(ContainSubstring("401"), Not(ContainSubstring("hunter2")))))
 		now = now.Add(15 * time.Second)
 	}
-	g.Expect(d.asked()).To(HaveLen(4), "in an hour: at 0, 5, 15 and 35 minutes")
+	g.Expect(d.takeRequests()).To(HaveLen(4), "in an hour: at 0, 5, 15 and 35 minutes")
 }
 
 func TestCredentialsGoOnlyToTheEndpointWithinTheAllowedNetworks(t *testing.T) {
-	g, other := NewWithT(t), serve(t, simple("99"))
+	g := NewWithT(t)
+	other := serve(t, oneServer("99"))
 	byName := func(o *Options) {
-		o.Endpoint, o.AllowedNetworks = strings.Replace(o.Endpoint, "127.0.0.1", "localhost", 1), []netip.Prefix{netip.MustParsePrefix("127.9.0.0/16")}
+		o.Endpoint = strings.Replace(o.Endpoint, "127.0.0.1", "localhost", 1)
+		o.AllowedNetworks = []netip.Prefix{netip.MustParsePrefix("127.9.0.0/16")}
 	}
-	g.Expect(open(g, other, withLogin, byName).Read(t.Context())).Error().To(MatchError(ContainSubstring("outside allowedNetworks")))
+	g.Expect(newSource(g, other, withLogin, byName).Read(t.Context())).Error().To(MatchError(ContainSubstring("outside allowedNetworks")))
 
 	redirecting := newDevice(t, nil)
 	redirecting.intercept = func(w http.ResponseWriter, r *http.Request) bool {
@@ -349,31 +271,34 @@ func TestCredentialsGoOnlyToTheEndpointWithinTheAllowedNetworks(t *testing.T) {
 		return true
 	}
 	redirecting.Start()
-	g.Expect(open(g, redirecting, withLogin).Read(t.Context())).Error().To(MatchError(ContainSubstring("it redirects to")))
+	g.Expect(newSource(g, redirecting, withLogin).Read(t.Context())).Error().To(MatchError(ContainSubstring("it redirects to")))
 	for _, link := range []string{other.URL + chassisPath, strings.TrimPrefix(other.URL, "http:") + chassisPath, "@" + other.Listener.Addr().String()} {
 		linking := serve(t, map[string]string{"/redfish/v1": fmt.Sprintf(`{"Chassis":{"@odata.id":%q}}`, link)})
-		g.Expect(open(g, linking, withLogin).Read(t.Context())).Error().To(MatchError(ContainSubstring("not a link within this BMC")))
+		g.Expect(newSource(g, linking, withLogin).Read(t.Context())).Error().To(MatchError(ContainSubstring("not a link within this BMC")))
 	}
-	g.Expect(other.asked()).To(BeEmpty())
+	g.Expect(other.takeRequests()).To(BeEmpty())
 
-	g.Expect(open(g, other, byName).Read(t.Context())).To(reads(99, 100), "without credentials there is nothing to protect")
+	g.Expect(newSource(g, other, byName).Read(t.Context())).To(reads(99, 100), "without credentials there is nothing to protect")
 	g.Expect(device.ParseEndpoint("https://user:hunter2@bmc")).Error().To(MatchError("it must not hold credentials"))
 }
 
 func TestTLSIsVerifiedUnlessTheUserOptsOut(t *testing.T) {
-	g, d := NewWithT(t), newDevice(t, simple("20"))
+	g := NewWithT(t)
+	d := newDevice(t, oneServer("20"))
 	d.StartTLS()
-	g.Expect(open(g, d).Read(t.Context())).Error().To(MatchError(ContainSubstring("is not trusted")))
+	g.Expect(newSource(g, d).Read(t.Context())).Error().To(MatchError(ContainSubstring("is not trusted")))
 	bundle := string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: d.Certificate().Raw}))
 	for _, settings := range []v1alpha1.ClientTLS{{CABundle: "\uFEFF" + strings.ReplaceAll(bundle, "\n", "\r\n")}, {InsecureSkipVerify: true}} {
-		g.Expect(open(g, d, func(o *Options) { o.TLS = settings }).Read(t.Context())).To(reads(20, 100))
+		g.Expect(newSource(g, d, func(o *Options) { o.TLS = settings }).Read(t.Context())).To(reads(20, 100))
 	}
-	g.Expect(open(g, d, func(o *Options) { o.TLS = v1alpha1.ClientTLS{CABundle: bundle, ServerName: "other"} }).Read(t.Context())).Error().To(HaveOccurred())
+	wrongName := func(o *Options) { o.TLS = v1alpha1.ClientTLS{CABundle: bundle, ServerName: "other"} }
+	g.Expect(newSource(g, d, wrongName).Read(t.Context())).Error().To(MatchError(ContainSubstring("as the server name")))
 }
 
 func TestAHugeReplyIsRefused(t *testing.T) {
-	g, d := NewWithT(t), serve(t, map[string]string{"/redfish/v1": `{"a":"` + strings.Repeat("x", device.MaxReplyBytes) + `"}`})
-	g.Expect(open(g, d).Read(t.Context())).Error().To(MatchError(ContainSubstring("more than 4 MiB")))
+	g := NewWithT(t)
+	d := serve(t, map[string]string{"/redfish/v1": `{"a":"` + strings.Repeat("x", device.MaxReplyBytes) + `"}`})
+	g.Expect(newSource(g, d).Read(t.Context())).Error().To(MatchError(ContainSubstring("more than 4 MiB")))
 }
 
 func TestPressure(t *testing.T) {
@@ -400,7 +325,7 @@ func (s sameReply) RoundTrip(request *http.Request) (*http.Response, error) {
 	return &http.Response{Request: request, StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(string(s)))}, nil
 }
 
-func answering(t *testing.T, reply string) *device.Client {
+func clientAnswering(t *testing.T, reply string) *device.Client {
 	c, err := device.NewClient(device.Options{Endpoint: "http://127.0.0.1"})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	c.HTTP.Transport = sameReply(reply)
@@ -409,12 +334,14 @@ func answering(t *testing.T, reply string) *device.Client {
 
 // One reply is the root, the collection, the chassis and all that they link to.
 func FuzzRedfish(f *testing.F) {
-	const links = `"Chassis":{"@odata.id":"/a"},"Members":[{"@odata.id":"/b"}],"Members@odata.nextLink":"/a","Thermal":{"@odata.id":"/c"},"Power":{"@odata.id":"/d"},"Sensors":{"@odata.id":"/e"}`
+	const links = `"Chassis":{"@odata.id":"/a"},"Members":[{"@odata.id":"/b"}],"Members@odata.nextLink":"/a",` +
+		`"Thermal":{"@odata.id":"/c"},"Power":{"@odata.id":"/d"},"Sensors":{"@odata.id":"/e"}`
 	f.Add(`{` + links + `,"Temperatures":[{"Name":"Inlet","ReadingCelsius":"21"}],"PowerControl":[{"PowerConsumedWatts":1e3}]}`)
 	f.Add(`{` + links + `,"Name":"Ambient","ReadingUnits":"Cel","Reading":"NaN","TemperatureSummaryCelsius":{"Intake":null}}`)
 	f.Fuzz(func(t *testing.T, reply string) {
-		reading, err := newRedfish(answering(t, reply), "").Read(context.Background())
-		if g := NewWithT(t); err == nil {
+		reading, err := newBMCSource(clientAnswering(t, reply), "").Read(context.Background())
+		if err == nil {
+			g := NewWithT(t)
 			g.Expect(reading.InletCelsius).To(HaveValue(BeNumerically("~", 30, 90)))
 			g.Expect(json.Marshal(reading)).NotTo(BeEmpty())
 		}
@@ -425,7 +352,8 @@ func FuzzPressure(f *testing.F) {
 	f.Add(`{"sensor":[{"sensorid":"a","pressure":7.5}]}`)
 	f.Add(`{"sensor":[{"pressure":"Inf"}]}`)
 	f.Fuzz(func(t *testing.T, reply string) {
-		if reading, err := newPressureAPI(answering(t, reply), "node").Read(context.Background()); err == nil {
+		reading, err := newPressureSource(clientAnswering(t, reply), "node").Read(context.Background())
+		if err == nil {
 			NewWithT(t).Expect(reading.DeltaPPascals).To(HaveValue(BeNumerically("~", 0, 101_325)))
 		}
 	})

@@ -14,17 +14,17 @@ import (
 	"github.com/pkg/errors"
 )
 
-// Neither starts with a dot, which marks the installer's own files.
 var (
+	// No plugin or config starts with a dot, which marks the installer's own files.
 	pluginName = regexp.MustCompile(`^\w[-.\w]{0,127}$`)
 	fileName   = regexp.MustCompile(`^\w[-.\w]{0,127}\.(conf|conflist|json)$`)
 	// networkName is the CNI specification's rule.
 	networkName = regexp.MustCompile(`^[a-zA-Z0-9][-.\w]*$`)
-	// version is every release of the specification. Plugins refuse any other.
-	version = regexp.MustCompile(`^(0\.[1-4]\.0|0\.3\.1|1\.[01]\.0)$`)
+	// specVersion matches every release of the specification. Plugins refuse any other version.
+	specVersion = regexp.MustCompile(`^(0\.[1-4]\.0|0\.3\.1|1\.[01]\.0)$`)
 )
 
-// CheckPluginName refuses what cannot be a plugin's file name.
+// CheckPluginName refuses a name that cannot be a plugin's file name.
 func CheckPluginName(name string) error {
 	if !pluginName.MatchString(name) {
 		return errors.New("must be a plugin's file name, such as bridge or host-local")
@@ -32,7 +32,7 @@ func CheckPluginName(name string) error {
 	return nil
 }
 
-// CheckFileName refuses a name that no runtime would read.
+// CheckFileName refuses a name that no container runtime would read.
 func CheckFileName(name string) error {
 	if !fileName.MatchString(name) {
 		return errors.New("must be a file name that ends in .conflist, .conf or .json")
@@ -40,82 +40,124 @@ func CheckFileName(name string) error {
 	return nil
 }
 
+// plugin has the fields of one plugin's config that are checked.
 type plugin struct {
 	Type string `json:"type"`
 	MTU  int    `json:"mtu"`
 	IPAM struct {
 		Type string `json:"type"`
 		// These are host-local's. Other plugins use the names for other things.
-		Subnet, Ranges json.RawMessage
+		Subnet json.RawMessage
+		Ranges json.RawMessage
 	} `json:"ipam"`
 }
 
-// subnets returns those that host-local would hand addresses out of.
-func (p plugin) subnets() (subnets []string) {
-	var subnet string
-	var ranges [][]struct{ Subnet string }
+// subnets returns the subnets from which host-local would assign addresses.
+func (p plugin) subnets() []string {
 	if p.IPAM.Type != "host-local" {
 		return nil
 	}
-	if json.Unmarshal(p.IPAM.Subnet, &subnet) == nil {
+
+	var subnets []string
+	var subnet string
+	if err := json.Unmarshal(p.IPAM.Subnet, &subnet); err == nil {
 		subnets = append(subnets, subnet)
 	}
-	_ = json.Unmarshal(p.IPAM.Ranges, &ranges) // Without any, there is nothing to check.
-	for _, r := range slices.Concat(ranges...) {
-		subnets = append(subnets, r.Subnet)
+	var rangeSets [][]struct{ Subnet string }
+	_ = json.Unmarshal(p.IPAM.Ranges, &rangeSets) // Without ranges, there is nothing to check.
+	for _, addressRange := range slices.Concat(rangeSets...) {
+		subnets = append(subnets, addressRange.Subnet)
 	}
-	// Calico replaces these before it calls host-local.
-	return slices.DeleteFunc(subnets, func(subnet string) bool { return strings.HasPrefix(subnet, "usePodCidr") })
+
+	// Calico replaces these placeholders before it calls host-local.
+	return slices.DeleteFunc(subnets, func(subnet string) bool {
+		return strings.HasPrefix(subnet, "usePodCidr")
+	})
 }
 
-type network struct {
+// networkConfig is a .conflist file, which has Plugins, or a .conf file, which is one plugin.
+type networkConfig struct {
 	plugin
 	Name    string   `json:"name"`
 	Version string   `json:"cniVersion"`
 	Plugins []plugin `json:"plugins"`
 }
 
-// Check checks a config, in JSON, and returns the plugins that it calls. It does
-// not judge the values that skip, which may be nil, accepts.
-func Check(file string, content []byte, skip func(value string) bool) (calls []string, err error) {
-	var config network
+// Check validates a config in JSON, and returns the sorted names of the plugins that it
+// calls. It does not validate a value for which skip returns true. Skip may be nil.
+func Check(file string, content []byte, skip func(value string) bool) ([]string, error) {
+	config, err := parse(file, content)
+	if err != nil {
+		return nil, err
+	}
+
+	c := checker{skip: skip}
+	c.checkField("cniVersion", config.Version, specVersion, "1.0.0")
+	c.checkField("name", config.Name, networkName, "pod-network")
+	if len(config.Plugins) == 0 {
+		c.checkPlugin("", config.plugin)
+	}
+	for i, p := range config.Plugins {
+		c.checkPlugin(fmt.Sprintf("plugins[%d].", i), p)
+	}
+
+	slices.Sort(c.called)
+	return slices.Compact(c.called), c.firstErr
+}
+
+// parse decodes a config, whose form must fit the file's extension.
+func parse(file string, content []byte) (*networkConfig, error) {
+	var config networkConfig
 	if err := json.Unmarshal(content, &config); err != nil {
-		var wrong *json.UnmarshalTypeError
-		if errors.As(err, &wrong) && wrong.Field != "" {
-			return nil, errors.Errorf("%s must not be a JSON %s", wrong.Field, wrong.Value)
+		var wrongType *json.UnmarshalTypeError
+		if errors.As(err, &wrongType) && wrongType.Field != "" {
+			return nil, errors.Errorf("%s must not be a JSON %s", wrongType.Field, wrongType.Value)
 		}
 		return nil, errors.New("it must be a JSON object")
 	}
-	check := func(field, value string, pattern *regexp.Regexp, example string) {
-		if err == nil && !pattern.MatchString(value) && (skip == nil || !skip(value)) {
-			err = errors.Errorf("%s is missing or invalid: it must be like %q", field, example)
-		}
-	}
-	check("cniVersion", config.Version, version, "1.0.0")
-	check("name", config.Name, networkName, "pod-network")
-	checkPlugin := func(prefix string, p plugin) {
-		check(prefix+"type", p.Type, pluginName, "bridge")
-		if calls = append(calls, p.Type); p.IPAM.Type != "" {
-			check(prefix+"ipam.type", p.IPAM.Type, pluginName, "host-local")
-			calls = append(calls, p.IPAM.Type)
-		}
-		for _, subnet := range p.subnets() {
-			if _, invalid := netip.ParsePrefix(subnet); invalid != nil && err == nil && (skip == nil || !skip(subnet)) {
-				err = errors.Errorf("%sipam has the subnet %.64q, which is not a CIDR", prefix, subnet)
-			}
-		}
-	}
-	switch isList := path.Ext(file) == ".conflist"; {
-	case isList && len(config.Plugins) == 0:
+
+	isList := path.Ext(file) == ".conflist"
+	if isList && len(config.Plugins) == 0 {
 		return nil, errors.New("plugins is missing or empty: a config of one plugin goes in a .conf file")
-	case !isList && len(config.Plugins) > 0:
+	}
+	if !isList && len(config.Plugins) > 0 {
 		return nil, errors.New("it has plugins, so its name must end in .conflist")
-	case !isList:
-		checkPlugin("", config.plugin)
 	}
-	for i, p := range config.Plugins {
-		checkPlugin(fmt.Sprintf("plugins[%d].", i), p)
+	return &config, nil
+}
+
+// checker collects the plugins that a config calls, and its first error.
+type checker struct {
+	skip     func(value string) bool
+	called   []string
+	firstErr error
+}
+
+// checkPlugin checks one plugin. The prefix is the plugin's path within the config.
+func (c *checker) checkPlugin(prefix string, p plugin) {
+	c.checkField(prefix+"type", p.Type, pluginName, "bridge")
+	c.called = append(c.called, p.Type)
+	if p.IPAM.Type != "" {
+		c.checkField(prefix+"ipam.type", p.IPAM.Type, pluginName, "host-local")
+		c.called = append(c.called, p.IPAM.Type)
 	}
-	slices.Sort(calls)
-	return slices.Compact(calls), err
+
+	for _, subnet := range p.subnets() {
+		if _, err := netip.ParsePrefix(subnet); err != nil {
+			c.reject(subnet, errors.Errorf("%sipam has the subnet %.64q, which is not a CIDR", prefix, subnet))
+		}
+	}
+}
+
+func (c *checker) checkField(field, value string, pattern *regexp.Regexp, example string) {
+	if !pattern.MatchString(value) {
+		c.reject(value, errors.Errorf("%s is missing or invalid: it must be like %q", field, example))
+	}
+}
+
+func (c *checker) reject(value string, err error) {
+	skipped := c.skip != nil && c.skip(value)
+	if c.firstErr == nil && !skipped {
+		c.firstErr = err
+	}
 }

@@ -9,52 +9,59 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stamp changes whenever a file does. Nobody can set the time of change back.
-type stamp struct {
-	device, inode uint64
-	size          int64
-	changed       unix.Timespec
+// fileVersion changes whenever a file does. It uses ctime, which nobody can set back.
+type fileVersion struct {
+	device    uint64
+	inode     uint64
+	size      int64
+	changedAt unix.Timespec
 }
 
-func stampOf(path string) (stamp, error) {
+func versionOf(path string) (fileVersion, error) {
 	var stat unix.Stat_t
 	if err := unix.Stat(path, &stat); err != nil {
-		return stamp{}, &os.PathError{Op: "stat", Path: path, Err: err}
+		return fileVersion{}, &os.PathError{Op: "stat", Path: path, Err: err}
 	}
-	return stamp{stat.Dev, stat.Ino, stat.Size, stat.Ctim}, nil
+	return fileVersion{device: stat.Dev, inode: stat.Ino, size: stat.Size, changedAt: stat.Ctim}, nil
 }
 
-type stampedSum struct {
-	stamp
-	sum string
+type cachedChecksum struct {
+	version  fileVersion
+	checksum string
 }
 
-// checksums remembers files' SHA-256, so that a check every second reads nothing
-// while nothing changes.
-type checksums map[string]stampedSum
+// checksumCache has files' SHA-256 checksums by path, so that a check every second
+// reads no file that is unchanged.
+type checksumCache map[string]cachedChecksum
 
-func (c checksums) of(path string) (string, error) {
-	now, err := stampOf(path)
+// get returns a file's current checksum.
+func (c checksumCache) get(path string) (string, error) {
+	version, err := versionOf(path)
 	if err != nil {
 		return "", err
 	}
-	if known := c[path]; known.stamp == now {
-		return known.sum, nil
+	if cached, ok := c[path]; ok && cached.version == version {
+		return cached.checksum, nil
 	}
-	file, err := os.Open(path) //nolint:gosec // Reading the named files is the job.
+
+	content, err := os.Open(path) //nolint:gosec // Reading the named files is the job.
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = file.Close() }()
-	sum, err := sumOf(file)
-	if err == nil {
-		c[path] = stampedSum{now, sum}
+	defer func() { _ = content.Close() }()
+	checksum, err := checksumOf(content)
+	if err != nil {
+		return "", err
 	}
-	return sum, err
+
+	c[path] = cachedChecksum{version: version, checksum: checksum}
+	return checksum, nil
 }
 
-func sumOf(content io.Reader) (string, error) {
+func checksumOf(content io.Reader) (string, error) {
 	hash := sha256.New()
-	_, err := io.Copy(hash, content)
-	return hex.EncodeToString(hash.Sum(nil)), err
+	if _, err := io.Copy(hash, content); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }

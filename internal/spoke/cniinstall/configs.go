@@ -14,49 +14,69 @@ import (
 	"github.com/fleetwright/fleetwright/internal/spoke/cniconfig"
 )
 
-// tableCache spares unpacking every node's configs at each check.
+// tableCache holds this node's entry, so that the table of all nodes is not unpacked at every check.
 type tableCache struct {
-	stamp stamp
-	entry *cniconfig.Entry
+	version fileVersion
+	entry   *cniconfig.Entry
 }
 
-// wantedConfigs returns the configs, if the node has every plugin that they call.
-func (i *Installer) wantedConfigs() ([]file, error) {
+// wantedConfigs returns the configs to install. It fails unless the node has every plugin that they call.
+func (i *Installer) wantedConfigs() ([]wantedFile, error) {
 	contents, err := i.readConfigs()
 	if err != nil {
 		return nil, err
 	}
-	// No configs would mean removing all.
+	// An empty source would otherwise remove every installed config.
 	if len(contents) == 0 {
 		return nil, fmt.Errorf("%s holds no config", i.options.ConfigSource)
 	}
-	var files []file
+
+	var files []wantedFile
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
-		calls, err := cniconfig.Check(name, []byte(contents[name]), nil)
-		if err := errors.Join(cniconfig.CheckFileName(name), err); err != nil {
-			return nil, fmt.Errorf("the config %s: %w", name, err)
+		content := contents[name]
+		if err := i.checkConfig(name, content); err != nil {
+			return nil, err
 		}
-		for _, plugin := range calls {
-			// A link may lead to a place that only the node sees.
-			if _, err := os.Lstat(filepath.Join(i.plugins.path, plugin)); err != nil {
-				return nil, fmt.Errorf("the config %s calls the plugin %s, which is not in %s: add it to plugins", name, plugin, i.plugins.shown)
-			}
+		checksum, _ := checksumOf(strings.NewReader(content)) // Reading a string never fails.
+		open := func() (io.ReadCloser, error) {
+			return io.NopCloser(strings.NewReader(content)), nil
 		}
-		sum, _ := sumOf(strings.NewReader(contents[name])) // A string can be read.
-		files = append(files, file{name, sum, func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(contents[name])), nil }})
+		files = append(files, wantedFile{name: name, checksum: checksum, open: open})
 	}
 	return files, nil
 }
 
-func (i *Installer) readConfigs() (map[string]string, error) {
-	source := i.options.ConfigSource
-	if contents, err := i.readTable(filepath.Join(source, cniconfig.TableFile)); !errors.Is(err, fs.ErrNotExist) {
-		return contents, err
+func (i *Installer) checkConfig(name, content string) error {
+	nameErr := cniconfig.CheckFileName(name)
+	plugins, contentErr := cniconfig.Check(name, []byte(content), nil)
+	if err := errors.Join(nameErr, contentErr); err != nil {
+		return fmt.Errorf("the config %s: %w", name, err)
 	}
+
+	for _, plugin := range plugins {
+		// A symbolic link is not followed, since it may lead to a place that only the node sees.
+		if _, err := os.Lstat(filepath.Join(i.pluginDir.path, plugin)); err != nil {
+			return fmt.Errorf("the config %s calls the plugin %s, which is not in %s: add it to plugins", name, plugin, i.pluginDir.nodePath)
+		}
+	}
+	return nil
+}
+
+// readConfigs returns the configs by file name: from the table if there is one, or else from plain files.
+func (i *Installer) readConfigs() (map[string]string, error) {
+	contents, err := i.readTable(filepath.Join(i.options.ConfigSource, cniconfig.TableFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return readConfigFiles(i.options.ConfigSource)
+	}
+	return contents, err
+}
+
+func readConfigFiles(source string) (map[string]string, error) {
 	entries, err := os.ReadDir(source)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the configs: %w", err)
 	}
+
 	contents := map[string]string{}
 	for _, entry := range entries {
 		if cniconfig.CheckFileName(entry.Name()) != nil {
@@ -72,11 +92,11 @@ func (i *Installer) readConfigs() (map[string]string, error) {
 }
 
 func (i *Installer) readTable(path string) (map[string]string, error) {
-	now, err := stampOf(path)
+	version, err := versionOf(path)
 	if err != nil {
 		return nil, err
 	}
-	if now != i.table.stamp {
+	if version != i.table.version {
 		data, err := os.ReadFile(path) //nolint:gosec // Reading it is the job.
 		if err != nil {
 			return nil, err
@@ -85,14 +105,15 @@ func (i *Installer) readTable(path string) (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		i.table = tableCache{now, entry}
+		i.table = tableCache{version: version, entry: entry}
 	}
-	switch entry := i.table.entry; {
-	case entry == nil:
+
+	entry := i.table.entry
+	if entry == nil {
 		return nil, ErrNoConfigYet
-	case entry.Error != "":
-		return nil, errors.New(entry.Error)
-	default:
-		return entry.Files, nil
 	}
+	if entry.Error != "" {
+		return nil, errors.New(entry.Error)
+	}
+	return entry.Files, nil
 }

@@ -1,5 +1,5 @@
-// Package cniinstall keeps CNI plugins and their configs right on one node. It
-// replaces files atomically, touches only those that it installed unless told
+// Package cniinstall keeps CNI plugins and their configs correct on one node. It
+// replaces files atomically, touches only the files that it installed unless told
 // otherwise, and never deletes a plugin.
 package cniinstall
 
@@ -11,118 +11,160 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fleetwright/fleetwright/internal/spoke/cniconfig"
 )
 
-// Policy says what becomes of a different file that this installer did not install.
+// Policy says what to do when somebody else's file has a wanted file's name, and differs from it.
 type Policy string
 
-// The policies.
 const (
-	Report    Policy = "Report"
-	Keep      Policy = "Keep"
+	// Report leaves the file, and fails.
+	Report Policy = "Report"
+	// Keep leaves the file, and uses it.
+	Keep Policy = "Keep"
+	// Overwrite replaces the file.
 	Overwrite Policy = "Overwrite"
 )
 
-// Options say what to install, and where.
-type Options struct {
-	// Owner tells this installer's files from those of another on the node.
-	Owner string
-	// Source is the directory with the plugins, and Plugins those to install, or none for all.
-	Source  string
-	Plugins []string
-	// ConfigSource is the directory with the configs, or "". Node names this node in their table.
-	ConfigSource, Node string
-	// BinDirectory and ConfigDirectory are as the node sees them, under HostRoot.
-	HostRoot, BinDirectory, ConfigDirectory string
-	Existing                                Policy
-	Log                                     *slog.Logger
-}
-
-// Installer installs and verifies. It is for one goroutine.
-type Installer struct {
-	options         Options
-	sums            checksums
-	plugins, config *directory
-	table           tableCache
-}
-
-// New checks the options and returns an Installer, which has yet to do anything.
-func New(o Options) (*Installer, error) {
-	if o.Existing != Report && o.Existing != Keep && o.Existing != Overwrite {
-		return nil, fmt.Errorf("the policy for existing files is %q: use Report, Keep or Overwrite", o.Existing)
-	}
-	if cniconfig.CheckPluginName(o.Owner) != nil {
-		return nil, fmt.Errorf("the owner %q must be a plain name, such as cni-plugins", o.Owner)
-	}
-	for _, name := range o.Plugins {
-		if err := cniconfig.CheckPluginName(name); err != nil {
-			return nil, fmt.Errorf("the plugin %q %w", name, err)
-		}
-	}
-	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	i := &Installer{options: o, sums: checksums{}}
-	open := func(path string, mode os.FileMode) *directory {
-		path = filepath.Clean("/" + path)
-		return &directory{options: &i.options, sums: i.sums, shown: path, path: filepath.Join(o.HostRoot, path), mode: mode, repairs: map[string][]time.Time{}}
-	}
-	i.plugins, i.config = open(o.BinDirectory, 0o755), open(o.ConfigDirectory, 0o644)
-	return i, nil
-}
+// fullCheckInterval is how often every file is read again, whatever its timestamps say.
+const fullCheckInterval = 10 * time.Minute
 
 // ErrNoConfigYet means that the hub has not yet made this node's configs.
 var ErrNoConfigYet = errors.New("waiting for the hub to deliver this node's configs")
 
+// Options say what to install, and where.
+type Options struct {
+	// Owner tells this installer's files from the files of another installer on the node.
+	Owner string
+	// Source is the directory with the plugins.
+	Source string
+	// Plugins names the plugins to install. If it is empty, all are installed.
+	Plugins []string
+	// ConfigSource is the directory with the configs, or "".
+	ConfigSource string
+	// Node is this node's name in the table of configs.
+	Node string
+	// HostRoot is where the node's directories are mounted.
+	HostRoot string
+	// BinDirectory and ConfigDirectory are paths on the node.
+	BinDirectory    string
+	ConfigDirectory string
+	Existing        Policy
+	// Log may be nil.
+	Log *slog.Logger
+}
+
+func (o Options) validate() error {
+	if !slices.Contains([]Policy{Report, Keep, Overwrite}, o.Existing) {
+		return fmt.Errorf("the policy for existing files is %q: use Report, Keep or Overwrite", o.Existing)
+	}
+	if cniconfig.CheckPluginName(o.Owner) != nil {
+		return fmt.Errorf("the owner %q must be a plain name, such as cni-plugins", o.Owner)
+	}
+	for _, name := range o.Plugins {
+		if err := cniconfig.CheckPluginName(name); err != nil {
+			return fmt.Errorf("the plugin %q %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Installer installs and verifies one node's files. It is not safe for concurrent use.
+type Installer struct {
+	options   Options
+	checksums checksumCache
+	pluginDir *directory
+	configDir *directory
+	table     tableCache
+}
+
+// New checks the options and returns an Installer. It touches no file.
+func New(options Options) (*Installer, error) {
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+
+	i := &Installer{options: options, checksums: checksumCache{}}
+	i.pluginDir = i.newDirectory(options.BinDirectory, 0o755)
+	i.configDir = i.newDirectory(options.ConfigDirectory, 0o644)
+	return i, nil
+}
+
+func (i *Installer) newDirectory(nodePath string, fileMode os.FileMode) *directory {
+	nodePath = filepath.Clean("/" + nodePath)
+	return &directory{
+		options:   &i.options,
+		checksums: i.checksums,
+		nodePath:  nodePath,
+		path:      filepath.Join(i.options.HostRoot, nodePath),
+		fileMode:  fileMode,
+		repairs:   map[string][]time.Time{},
+	}
+}
+
 // Sync installs what is missing or wrong. If it returns nil, every file is verified.
-// One bad plugin keeps out no other, but a config goes in only after all of them:
-// it is what makes the node take pods.
+// A bad plugin does not keep other plugins out. Configs are installed only after all
+// plugins, because a config is what makes the node accept pods.
 func (i *Installer) Sync() error {
-	plugins, unusable := i.wantedPlugins()
-	if err := errors.Join(unusable, i.plugins.install(plugins)); err != nil || i.options.ConfigSource == "" {
+	plugins, sourceErr := i.wantedPlugins()
+	installErr := i.pluginDir.install(plugins)
+	if err := errors.Join(sourceErr, installErr); err != nil {
 		return err
 	}
+	if i.options.ConfigSource == "" {
+		return nil
+	}
+
 	configs, err := i.wantedConfigs()
 	if err != nil {
 		return err
 	}
-	// An old config goes only once all that replace it are in place.
-	if err := i.config.install(configs); err != nil || !i.config.complete {
+	if err := i.configDir.install(configs); err != nil {
 		return err
 	}
-	// The runtime uses the first config by name, so a renamed one must not linger.
-	return i.config.removeAllBut(configs)
+	// An old config is removed only once every config that replaces it is in place.
+	if i.configDir.keptForeign {
+		return nil
+	}
+	// The container runtime uses the first config by name, so a renamed config must not linger.
+	return i.configDir.prune(configs)
 }
 
-// fullCheck is how often every file is read again, whatever its timestamps say.
-const fullCheck = 10 * time.Minute
-
-// Run syncs at every interval until ctx ends or a Sync fails. It calls report with
-// whether all is verified.
+// Run syncs at every interval, until ctx ends or a Sync fails. After each Sync it calls
+// report with whether every file is verified.
 func (i *Installer) Run(ctx context.Context, interval time.Duration, report func(verified bool) error) error {
-	ticks, checkedAt, waiting := time.NewTicker(interval), time.Now(), false
-	defer ticks.Stop()
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+
+	lastFullCheck := time.Now()
+	loggedWaiting := false
 	for {
-		if time.Since(checkedAt) > fullCheck {
-			clear(i.sums)
-			checkedAt = time.Now()
+		if time.Since(lastFullCheck) > fullCheckInterval {
+			clear(i.checksums)
+			lastFullCheck = time.Now()
 		}
-		err := i.Sync()
-		reported := report(err == nil)
-		if errors.Is(err, ErrNoConfigYet) {
-			if !waiting {
+
+		syncErr := i.Sync()
+		reportErr := report(syncErr == nil)
+		if errors.Is(syncErr, ErrNoConfigYet) {
+			if !loggedWaiting {
 				i.options.Log.Info("Waiting for the hub to deliver this node's configs")
 			}
-			waiting, err = true, nil
+			loggedWaiting = true
+			syncErr = nil
 		}
-		if err := errors.Join(err, reported); err != nil {
+		if err := errors.Join(syncErr, reportErr); err != nil {
 			return err
 		}
+
 		select {
 		case <-ctx.Done():
 			return report(false)
-		case <-ticks.C:
+		case <-ticker.C:
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +20,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/spoke/cniconfig"
 )
 
-// node is a directory with an image's files in it, and a host's.
+// node is a temporary directory that holds an image's files and a host's files.
 type node struct {
 	*WithT
 	Options
@@ -27,11 +28,17 @@ type node struct {
 
 func newNode(t *testing.T, plugins ...string) *node {
 	root := t.TempDir()
-	n := &node{NewWithT(t), Options{
-		Owner: "test", Source: root + "/source", HostRoot: root + "/host", BinDirectory: "/bin/", ConfigDirectory: "/net.d", Existing: Report, Node: "a",
+	n := &node{WithT: NewWithT(t), Options: Options{
+		Owner:           "test",
+		Source:          root + "/source",
+		HostRoot:        root + "/host",
+		BinDirectory:    "/bin/",
+		ConfigDirectory: "/net.d",
+		Existing:        Report,
+		Node:            "a",
 	}}
 	for _, name := range plugins {
-		n.offer(name, "1")
+		n.offerPlugin(name, "1")
 	}
 	n.write(n.Source+"/LICENSE", "terms", 0o644)
 	return n
@@ -45,7 +52,7 @@ func (n *node) write(path, content string, mode os.FileMode) {
 	n.Expect(os.WriteFile(path, []byte(content), mode)).To(Succeed())
 }
 
-func (n *node) offer(name, version string) { n.write(n.Source+"/"+name, script(version), 0o755) }
+func (n *node) offerPlugin(name, version string) { n.write(n.Source+"/"+name, script(version), 0o755) }
 
 func (n *node) offerConfigs(files map[string]string) {
 	n.ConfigSource = n.Source + "-configs"
@@ -55,18 +62,19 @@ func (n *node) offerConfigs(files map[string]string) {
 	}
 }
 
-func (n *node) start() *Installer {
+func (n *node) newInstaller() *Installer {
 	installer, err := New(n.Options)
 	n.Expect(err).NotTo(HaveOccurred())
 	return installer
 }
 
-// has returns a host directory's files, but for the installer's record.
-func (n *node) has(directory string) map[string]string {
+// files returns the contents of a host directory's files, except the installer's record.
+func (n *node) files(directory string) map[string]string {
 	entries, _ := os.ReadDir(n.HostRoot + directory)
 	files := map[string]string{}
 	for _, entry := range entries {
-		if content, _ := os.ReadFile(filepath.Join(n.HostRoot, directory, entry.Name())); entry.Name() != ".fleetwright-test" {
+		if entry.Name() != ".fleetwright-test" {
+			content, _ := os.ReadFile(filepath.Join(n.HostRoot, directory, entry.Name()))
 			files[entry.Name()] = string(content)
 		}
 	}
@@ -75,11 +83,12 @@ func (n *node) has(directory string) map[string]string {
 
 func TestWhatIsInstalledIsRepairedAndOtherwiseNotTouched(t *testing.T) {
 	n := newNode(t, "a", "b", "c", "d", "e")
-	installer, bin := n.start(), n.HostRoot+"/bin/"
+	installer := n.newInstaller()
+	bin := n.HostRoot + "/bin/"
 	n.Expect(installer.Sync()).To(Succeed())
-	want := n.has("/bin")
+	want := n.files("/bin")
 	n.Expect(want).To(And(HaveLen(5), HaveEach(script("1"))))
-	untouched, err := stampOf(bin + "e")
+	untouched, err := versionOf(bin + "e")
 	n.Expect(err).NotTo(HaveOccurred())
 
 	n.Expect(os.Remove(bin + "a")).To(Succeed())
@@ -91,43 +100,43 @@ func TestWhatIsInstalledIsRepairedAndOtherwiseNotTouched(t *testing.T) {
 	n.Expect(os.Remove(bin + ".fleetwright-test")).To(Succeed())
 	n.Expect(installer.Sync()).To(Succeed())
 
-	n.Expect(n.has("/bin")).To(Equal(want))
+	n.Expect(n.files("/bin")).To(Equal(want))
 	n.Expect(os.Stat(bin + "c")).To(HaveField("Mode()", os.FileMode(0o755)))
-	n.Expect(n.has("/")).To(HaveKeyWithValue("elsewhere", "not to be written through a link"))
-	n.Expect(n.start().Sync()).To(Succeed())
-	n.Expect(stampOf(bin + "e")).To(Equal(untouched))
+	n.Expect(n.files("/")).To(HaveKeyWithValue("elsewhere", "not to be written through a link"))
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
+	n.Expect(versionOf(bin + "e")).To(Equal(untouched))
 
-	n.offer("a", "2")
+	n.offerPlugin("a", "2")
 	n.Plugins = []string{"a"}
-	n.Expect(n.start().Sync()).To(Succeed())
-	n.Expect(n.has("/bin")).To(And(HaveLen(5), HaveKeyWithValue("a", script("2"))), "no plugin is ever deleted")
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
+	n.Expect(n.files("/bin")).To(And(HaveLen(5), HaveKeyWithValue("a", script("2"))), "no plugin is ever deleted")
 }
 
 func TestSomebodyElsesFileIsReplacedOnlyOnRequest(t *testing.T) {
 	n := newNode(t, "same", "differs", "new")
 	n.write(n.HostRoot+"/bin/same", script("1"), 0o755)
 	n.write(n.HostRoot+"/bin/differs", "theirs", 0o755)
-	n.Expect(n.start().Sync()).To(MatchError(And(HavePrefix("/bin has files"), HaveSuffix("They are: differs"))))
-	n.Expect(n.has("/bin")).To(Equal(map[string]string{"same": script("1"), "differs": "theirs", "new": script("1")}))
+	n.Expect(n.newInstaller().Sync()).To(MatchError(And(HavePrefix("/bin has files"), HaveSuffix("They are: differs"))))
+	n.Expect(n.files("/bin")).To(Equal(map[string]string{"same": script("1"), "differs": "theirs", "new": script("1")}))
 
-	n.offer("same", "2")
+	n.offerPlugin("same", "2")
 	n.Existing = Keep
-	n.Expect(n.start().Sync()).To(Succeed())
-	n.Expect(n.has("/bin")).To(Equal(map[string]string{"same": script("1"), "differs": "theirs", "new": script("1")}))
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
+	n.Expect(n.files("/bin")).To(Equal(map[string]string{"same": script("1"), "differs": "theirs", "new": script("1")}))
 
 	n.Existing = Overwrite
-	n.Expect(n.start().Sync()).To(Succeed())
-	n.Expect(n.has("/bin")).To(Equal(map[string]string{"same": script("2"), "differs": script("1"), "new": script("1")}))
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
+	n.Expect(n.files("/bin")).To(Equal(map[string]string{"same": script("2"), "differs": script("1"), "new": script("1")}))
 }
 
-func TestOverwriteTakesOverAnIdenticalFileAndGivesWayToARival(t *testing.T) {
+func TestOverwriteTakesOverAnIdenticalFileAndGivesWayToAnotherInstaller(t *testing.T) {
 	n := newNode(t, "a")
 	n.write(n.HostRoot+"/bin/a", script("1"), 0o755)
 	n.Existing = Overwrite
-	n.Expect(n.start().Sync()).To(Succeed())
-	n.offer("a", "2")
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
+	n.offerPlugin("a", "2")
 	n.Existing = Report
-	installer := n.start()
+	installer := n.newInstaller()
 	for range maxRepairs {
 		n.Expect(installer.Sync()).To(Succeed())
 		n.write(n.HostRoot+"/bin/a", "the rival's", 0o755)
@@ -140,35 +149,35 @@ func TestKeepNeitherTrustsAnEmptyPluginNorRemovesTheConfigThatWorks(t *testing.T
 	n.Existing = Keep
 	n.write(n.HostRoot+"/bin/a", "", 0o755)
 	n.offerConfigs(map[string]string{"10.conf": network("a")})
-	n.Expect(n.start().Sync()).To(MatchError(ContainSubstring("/bin/a is somebody else's, and is empty")))
-	n.Expect(n.has("/bin")).To(HaveKey("b"))
+	n.Expect(n.newInstaller().Sync()).To(MatchError(ContainSubstring("/bin/a is somebody else's, and is empty")))
+	n.Expect(n.files("/bin")).To(HaveKey("b"))
 
 	n.Expect(os.Remove(n.HostRoot + "/bin/a")).To(Succeed())
-	n.Expect(n.start().Sync()).To(Succeed())
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
 	n.write(n.HostRoot+"/net.d/20.conf", "garbage", 0o644)
 	n.offerConfigs(map[string]string{"20.conf": network("a")})
-	n.Expect(n.start().Sync()).To(Succeed())
-	n.Expect(n.has("/net.d")).To(HaveKey("10.conf"))
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
+	n.Expect(n.files("/net.d")).To(HaveKey("10.conf"))
 }
 
-// Nodes hold records in this form. It must open in every release.
-func TestRecordFormatOneOpensWhole(t *testing.T) {
+// Nodes hold records in this form. Every release must read it.
+func TestRecordFormatOneIsStillRead(t *testing.T) {
 	n := newNode(t, "a")
 	n.write(n.HostRoot+"/bin/a", "an older build", 0o755)
 	n.write(n.HostRoot+"/bin/.fleetwright-test", `{"format":1,"files":{"a":"00"}}`, 0o644)
-	n.Expect(n.start().Sync()).To(Succeed())
-	n.Expect(n.has("/bin")).To(HaveKeyWithValue("a", script("1")))
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
+	n.Expect(n.files("/bin")).To(HaveKeyWithValue("a", script("1")))
 
 	n.write(n.HostRoot+"/bin/.fleetwright-test", `{"format":2}`, 0o644)
-	n.Expect(n.start().Sync()).To(MatchError(ContainSubstring("newer release")))
+	n.Expect(n.newInstaller().Sync()).To(MatchError(ContainSubstring("newer release")))
 }
 
-func TestAPluginIsNeverSeenTorn(t *testing.T) {
+func TestAPluginIsNeverSeenHalfWritten(t *testing.T) {
 	n := newNode(t)
 	builds := []string{script("1") + strings.Repeat("#", 1<<20), script("2") + strings.Repeat("#", 2<<20)}
 	install := func(i int) {
 		n.write(n.Source+"/a", builds[i%2], 0o755)
-		n.Expect(n.start().Sync()).To(Succeed())
+		n.Expect(n.newInstaller().Sync()).To(Succeed())
 	}
 	install(0)
 	replacing, done := context.WithCancel(t.Context())
@@ -176,7 +185,8 @@ func TestAPluginIsNeverSeenTorn(t *testing.T) {
 	var runtime errgroup.Group
 	runtime.Go(func() error {
 		for replacing.Err() == nil {
-			if content, err := os.ReadFile(n.HostRoot + "/bin/a"); string(content) != builds[0] && string(content) != builds[1] {
+			content, err := os.ReadFile(n.HostRoot + "/bin/a")
+			if !slices.Contains(builds, string(content)) {
 				return fmt.Errorf("read %d bytes: %w", len(content), err)
 			}
 		}
@@ -202,19 +212,20 @@ func TestAnUnusablePluginIsNamedAndKeepsOutNoOther(t *testing.T) {
 	} {
 		n := newNode(t)
 		n.write(n.Source+"/good", string(self), 0o755)
-		if n.Plugins = []string{"bad", "good"}; content != "" {
+		n.Plugins = []string{"bad", "good"}
+		if content != "" {
 			n.write(n.Source+"/bad", content, 0o755)
 		}
 		n.offerConfigs(map[string]string{"a.conf": network("good")})
-		installer := n.start()
+		installer := n.newInstaller()
 		for range 2 {
 			n.Expect(installer.Sync()).To(MatchError(ContainSubstring(cause)))
 		}
-		n.Expect(n.has("/bin")).To(HaveLen(1))
-		n.Expect(n.has("/net.d")).To(BeEmpty())
+		n.Expect(n.files("/bin")).To(HaveLen(1))
+		n.Expect(n.files("/net.d")).To(BeEmpty())
 	}
 	n := newNode(t)
-	n.Expect(n.start().Sync()).To(MatchError(ContainSubstring("no executable")))
+	n.Expect(n.newInstaller().Sync()).To(MatchError(ContainSubstring("no executable")))
 	n.Plugins = []string{"../a"}
 	n.Expect(New(n.Options)).Error().To(MatchError(ContainSubstring("must be a plugin's file name")))
 }
@@ -227,16 +238,16 @@ func TestARenamedConfigGoesUnlessSomebodyHasChangedIt(t *testing.T) {
 	n := newNode(t, "a")
 	n.write(n.HostRoot+"/net.d/00-theirs.conf", "theirs", 0o644)
 	n.offerConfigs(map[string]string{"10.conf": network("a"), "20.conf": network("a")})
-	n.Expect(n.start().Sync()).To(Succeed())
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
 	n.write(n.HostRoot+"/net.d/20.conf", "edited", 0o644)
 
 	n.offerConfigs(map[string]string{"30.conf": network("absent")})
-	n.Expect(n.start().Sync()).To(MatchError(ContainSubstring("30.conf calls the plugin absent, which is not in /bin")))
-	n.Expect(n.has("/net.d")).To(HaveKey("10.conf"))
+	n.Expect(n.newInstaller().Sync()).To(MatchError(ContainSubstring("30.conf calls the plugin absent, which is not in /bin")))
+	n.Expect(n.files("/net.d")).To(HaveKey("10.conf"))
 
 	n.offerConfigs(map[string]string{"30.conf": network("a")})
-	n.Expect(n.start().Sync()).To(Succeed())
-	n.Expect(n.has("/net.d")).To(Equal(map[string]string{"00-theirs.conf": "theirs", "20.conf": "edited", "30.conf": network("a")}))
+	n.Expect(n.newInstaller().Sync()).To(Succeed())
+	n.Expect(n.files("/net.d")).To(Equal(map[string]string{"00-theirs.conf": "theirs", "20.conf": "edited", "30.conf": network("a")}))
 }
 
 func TestItIsReadyOnlyOnceItsOwnNodesConfigHasCome(t *testing.T) {
@@ -251,8 +262,9 @@ func TestItIsReadyOnlyOnceItsOwnNodesConfigHasCome(t *testing.T) {
 	deliver(tables[0])
 	var reports []bool
 
-	err := n.start().Run(t.Context(), 10*time.Millisecond, func(verified bool) error {
-		if reports = append(reports, verified); len(reports) < len(tables) {
+	err := n.newInstaller().Run(t.Context(), 10*time.Millisecond, func(verified bool) error {
+		reports = append(reports, verified)
+		if len(reports) < len(tables) {
 			deliver(tables[len(reports)])
 		}
 		return nil
@@ -260,13 +272,13 @@ func TestItIsReadyOnlyOnceItsOwnNodesConfigHasCome(t *testing.T) {
 
 	n.Expect(err).To(MatchError("the Node has no podCIDR"))
 	n.Expect(reports).To(Equal([]bool{false, true, false}))
-	n.Expect(n.has("/net.d")).To(Equal(files))
+	n.Expect(n.files("/net.d")).To(Equal(files))
 }
 
-// The real-node tests meet these on real file systems.
+// The real-node tests meet these errors on real file systems.
 func TestDiskTroubleSaysWhatToDo(t *testing.T) {
 	for errno, advice := range map[unix.Errno]string{unix.ENOSPC: "the disk is full", unix.EROFS: "read-only", unix.EACCES: "permission denied"} {
-		err := new(directory).explain("install /bin/a", &os.PathError{Op: "write", Path: "/host/bin/.a", Err: errno})
+		err := explain("install /bin/a", &os.PathError{Op: "write", Path: "/host/bin/.a", Err: errno})
 		NewWithT(t).Expect(err).To(MatchError(And(HavePrefix("cannot install /bin/a: "), ContainSubstring(advice), Not(ContainSubstring("/host")))))
 	}
 }

@@ -1,6 +1,7 @@
 package cniinstall
 
 import (
+	"cmp"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -15,101 +16,129 @@ import (
 	"github.com/fleetwright/fleetwright/internal/spoke/cniconfig"
 )
 
-// wantedPlugins returns those that can be installed, and what is wrong with the rest.
-func (i *Installer) wantedPlugins() ([]file, error) {
+// unameMachines has the name that uname gives each architecture.
+var unameMachines = map[elf.Machine]string{
+	elf.EM_X86_64:  "x86_64",
+	elf.EM_AARCH64: "aarch64",
+	elf.EM_PPC64:   "ppc64le",
+	elf.EM_S390:    "s390x",
+	elf.EM_RISCV:   "riscv64",
+}
+
+// wantedPlugins returns the plugins that can be installed, together with an error about any others.
+func (i *Installer) wantedPlugins() ([]wantedFile, error) {
 	source := i.options.Source
-	offered, err := executablesIn(source)
+	available, err := executablesIn(source)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the image's plugins: %w. Check sourceDirectory", err)
-	} else if len(offered) == 0 {
+	}
+	if len(available) == 0 {
 		return nil, fmt.Errorf("the image has no executable in %s: check sourceDirectory", source)
 	}
+
 	names := i.options.Plugins
 	if len(names) == 0 {
-		names = offered
+		names = available
 	}
-	var files []file
+	var files []wantedFile
 	var unknown []string
-	var unusable error
+	var unusableErr error
 	for _, name := range names {
-		path := filepath.Join(source, name)
-		if !slices.Contains(offered, name) {
+		if !slices.Contains(available, name) {
 			unknown = append(unknown, name)
 			continue
 		}
-		sum, err := i.checkPlugin(path)
-		if err == nil {
-			files = append(files, file{name, sum, func() (io.ReadCloser, error) { return os.Open(path) }}) //nolint:gosec // It is in the image.
-		} else if unusable == nil {
-			unusable = fmt.Errorf("the plugin %s %w", name, err)
+		path := filepath.Join(source, name)
+		checksum, err := i.checkPlugin(path)
+		if err != nil {
+			unusableErr = cmp.Or(unusableErr, fmt.Errorf("the plugin %s %w", name, err))
+			continue
 		}
+		open := func() (io.ReadCloser, error) {
+			return os.Open(path) //nolint:gosec // It is in the image.
+		}
+		files = append(files, wantedFile{name: name, checksum: checksum, open: open})
 	}
+
 	if len(unknown) > 0 {
-		unusable = errors.Join(fmt.Errorf("unknown plugin %s: the image has %s", strings.Join(unknown, ", "), strings.Join(offered, " ")), unusable)
+		unknownErr := fmt.Errorf("unknown plugin %s: the image has %s", strings.Join(unknown, ", "), strings.Join(available, " "))
+		return files, errors.Join(unknownErr, unusableErr)
 	}
-	return files, unusable
+	return files, unusableErr
 }
 
-// executablesIn passes over licences and other files that come with plugins.
+// executablesIn returns the names of a directory's plugins. It skips licences and other
+// files that come with them.
 func executablesIn(directory string) ([]string, error) {
 	entries, err := os.ReadDir(directory)
+	if err != nil {
+		return nil, err
+	}
+
 	var names []string
 	for _, entry := range entries {
 		info, err := os.Stat(filepath.Join(directory, entry.Name()))
-		if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && cniconfig.CheckPluginName(entry.Name()) == nil {
+		isExecutable := err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+		if isExecutable && cniconfig.CheckPluginName(entry.Name()) == nil {
 			names = append(names, entry.Name())
 		}
 	}
-	return names, err
+	return names, nil
 }
 
-// checkPlugin returns the checksum of a plugin that this node can run.
+// checkPlugin returns a plugin's checksum, or an error if this node cannot run the plugin.
 func (i *Installer) checkPlugin(path string) (string, error) {
-	known := i.sums[path].sum
-	sum, err := i.sums.of(path)
+	checkedBefore := i.checksums[path].checksum
+	checksum, err := i.checksums.get(path)
 	if err != nil {
 		return "", fmt.Errorf("cannot be read: %w", err)
 	}
-	if sum != known {
-		if err := checkArchitecture(path); err != nil {
-			delete(i.sums, path)
-			return "", err
-		}
+	if checksum == checkedBefore {
+		return checksum, nil
 	}
-	return sum, nil
+
+	if err := checkArchitecture(path); err != nil {
+		// A cached checksum would make the plugin pass the next time.
+		delete(i.checksums, path)
+		return "", err
+	}
+	return checksum, nil
 }
 
-// checkArchitecture asks the kernel, since this program may itself be emulated.
+// checkArchitecture accepts a script, or a program built for the node's architecture.
 func checkArchitecture(path string) error {
 	content, err := os.Open(path) //nolint:gosec // It is in the image.
 	if err != nil {
 		return fmt.Errorf("cannot be read: %w", err)
 	}
 	defer func() { _ = content.Close() }()
+
 	start := make([]byte, 2)
-	if _, _ = content.ReadAt(start, 0); string(start) == "#!" {
+	_, _ = content.ReadAt(start, 0) // A shorter file is refused below.
+	if string(start) == "#!" {
 		return nil
 	}
+
 	program, err := elf.NewFile(content)
 	if err != nil {
 		return errors.New("is neither a Linux program nor a script")
 	}
-	machines := map[elf.Machine]string{elf.EM_X86_64: "x86_64", elf.EM_AARCH64: "aarch64", elf.EM_PPC64: "ppc64le", elf.EM_S390: "s390x", elf.EM_RISCV: "riscv64"}
-	built, known := machines[program.Machine]
-	if !known {
-		built = program.Machine.String()
-	}
-	if node := nodeArchitecture(); built != node {
-		return fmt.Errorf("is built for %s, and this node is %s: use an image for the node's architecture", built, node)
+	builtFor := cmp.Or(unameMachines[program.Machine], program.Machine.String())
+	node := nodeArchitecture()
+	if builtFor != node {
+		return fmt.Errorf("is built for %s, and this node is %s: use an image for the node's architecture", builtFor, node)
 	}
 	return nil
 }
 
+// nodeArchitecture asks the kernel, since this program may itself be emulated.
 func nodeArchitecture() string {
 	// Emulators fake uname, but not this file.
-	if text, err := os.ReadFile("/proc/sys/kernel/arch"); err == nil {
+	text, err := os.ReadFile("/proc/sys/kernel/arch")
+	if err == nil {
 		return strings.TrimSpace(string(text))
 	}
+
 	var system unix.Utsname
 	_ = unix.Uname(&system) // It fails only for a bad pointer.
 	return unix.ByteSliceToString(system.Machine[:])

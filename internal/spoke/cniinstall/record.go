@@ -12,7 +12,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/spoke/cniconfig"
 )
 
-// recordFormat is the version of the stored form. Every release reads all earlier ones.
+// recordFormat is the version of the stored form. Every release reads all earlier versions.
 const recordFormat = 1
 
 // record lists the files that one installer has put in a directory.
@@ -22,44 +22,54 @@ type record struct {
 	Files map[string]string `json:"files"`
 }
 
-// recordName has no extension, or a runtime would take it for a config.
-func (d *directory) recordName() string { return ".fleetwright-" + d.options.Owner }
+// recordName has no extension, or a container runtime would take the record for a config.
+func (d *directory) recordName() string {
+	return ".fleetwright-" + d.options.Owner
+}
 
-// loadRecord reads the record once. After that, memory outlasts its deletion.
+// loadRecord reads the record only once. If the file is deleted later, it is restored from memory.
 func (d *directory) loadRecord() error {
-	if d.ours != nil {
+	if d.installed != nil {
 		return nil
 	}
-	shown := filepath.Join(d.shown, d.recordName())
+
+	nodePath := filepath.Join(d.nodePath, d.recordName())
 	text, err := os.ReadFile(filepath.Join(d.path, d.recordName()))
 	if errors.Is(err, fs.ErrNotExist) {
-		d.ours = map[string]string{}
+		d.installed = map[string]string{}
 		return nil
-	} else if err != nil {
-		return d.explain("read "+shown, err)
 	}
+	if err != nil {
+		return explain("read "+nodePath, err)
+	}
+
 	var stored record
-	if json.Unmarshal(text, &stored) != nil || stored.Format != recordFormat {
-		return fmt.Errorf("%s is damaged or from a newer release: delete it, and set existingFiles to Overwrite to take the files over again", shown)
+	err = json.Unmarshal(text, &stored)
+	if err != nil || stored.Format != recordFormat {
+		return fmt.Errorf("%s is damaged or from a newer release: "+
+			"delete it, and set existingFiles to Overwrite to take the files over again", nodePath)
 	}
-	d.ours = map[string]string{}
-	for name, sum := range stored.Files {
-		// A name is joined to a path, and may be deleted.
-		if filepath.Base(name) == name && (cniconfig.CheckPluginName(name) == nil || cniconfig.CheckFileName(name) == nil) {
-			d.ours[name] = sum
+	d.installed = map[string]string{}
+	for name, checksum := range stored.Files {
+		// A name is joined to the directory's path, and that file may be deleted. Neither check accepts a slash.
+		isValid := cniconfig.CheckPluginName(name) == nil || cniconfig.CheckFileName(name) == nil
+		if isValid {
+			d.installed[name] = checksum
 		}
 	}
 	return nil
 }
 
-// saveRecord writes the record if it differs.
+// saveRecord writes the record if it has changed.
 func (d *directory) saveRecord() error {
-	text, err := json.Marshal(record{recordFormat, d.ours})
+	text, err := json.Marshal(record{Format: recordFormat, Files: d.installed})
 	if err != nil {
 		return err
 	}
+
 	stored, err := os.ReadFile(filepath.Join(d.path, d.recordName()))
-	if bytes.Equal(stored, text) || err != nil && len(d.ours) == 0 {
+	nothingToRecord := err != nil && len(d.installed) == 0
+	if nothingToRecord || bytes.Equal(stored, text) {
 		return nil
 	}
 	return d.replace(d.recordName(), bytes.NewReader(text), 0o644, func(string) error { return nil })

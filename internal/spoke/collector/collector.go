@@ -24,44 +24,75 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/version"
 )
 
-// Options are what every collector is told.
+// Options are the settings that both kinds of collector have.
 type Options struct {
 	Config *rest.Config
-	// Namespace has the Lease, and the configs and Secrets. Slot is the add-on's.
-	Namespace, Slot string
-	// Identity tells this process from another that wants the Lease.
-	Identity                      string
-	MetricsAddress, HealthAddress string
+	// Namespace holds the Lease, the NodeMetricsConfigs and their Secrets.
+	Namespace string
+	// Slot is the add-on's slot, which names the Lease and the annotation on Nodes.
+	Slot string
+	// Identity tells this process from another process that wants the Lease.
+	Identity       string
+	MetricsAddress string
+	HealthAddress  string
 }
 
-// newManager returns one that caches trimmed Nodes, and whatever else is given.
-func newManager(o Options, cached map[client.Object]cache.ByObject) (ctrl.Manager, error) {
+// newManager returns a manager that caches trimmed Nodes, and the other kinds given.
+func newManager(options Options, cached map[client.Object]cache.ByObject) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(corev1.AddToScheme, v1alpha1.AddToScheme)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, errors.WithStack(err)
 	}
-	config := rest.CopyConfig(o.Config)
-	config.UserAgent, config.QPS, config.Burst = "fleetwright-spoke/"+version.String(), 100, 200
-	renewals := rest.CopyConfig(config)
-	renewals.Timeout = 10 * time.Second
-	leases, err := coordinationv1.NewForConfig(renewals)
+
+	config := rest.CopyConfig(options.Config)
+	config.UserAgent = "fleetwright-spoke/" + version.String()
+	config.QPS = 100
+	config.Burst = 200
+	lease, err := newLease(config, options)
 	if err != nil {
-		return nil, errors.WithStack(err)
+		return nil, err
 	}
+
 	cached = maps.Clone(cached)
-	cached[&corev1.Node{}] = cache.ByObject{Transform: trimNode(names.ConditionMemory(o.Slot))}
+	cached[&corev1.Node{}] = cache.ByObject{Transform: trimNode(names.ConditionMemory(options.Slot))}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		Scheme: scheme, Cache: cache.Options{ByObject: cached, DefaultTransform: cache.TransformStripManagedFields(), DefaultUnsafeDisableDeepCopy: new(true)},
-		Metrics: metricsserver.Options{BindAddress: o.MetricsAddress}, HealthProbeBindAddress: o.HealthAddress,
-		// The Lease also tells the hub that the conditions are being kept up.
-		LeaderElection: true, LeaderElectionReleaseOnCancel: true, LeaseDuration: new(time.Minute), RenewDeadline: new(45 * time.Second), RetryPeriod: new(5 * time.Second),
-		LeaderElectionResourceLockInterface: &resourcelock.LeaseLock{
-			LeaseMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: names.Collector(o.Slot)}, Client: leases, LockConfig: resourcelock.ResourceLockConfig{Identity: o.Identity},
+		Scheme: scheme,
+		Cache: cache.Options{
+			ByObject:                     cached,
+			DefaultTransform:             cache.TransformStripManagedFields(),
+			DefaultUnsafeDisableDeepCopy: new(true),
 		},
+		Metrics:                metricsserver.Options{BindAddress: options.MetricsAddress},
+		HealthProbeBindAddress: options.HealthAddress,
+
+		// The Lease also tells the hub that the conditions are being kept up to date.
+		LeaderElection:                      true,
+		LeaderElectionResourceLockInterface: lease,
+		LeaderElectionReleaseOnCancel:       true,
+		LeaseDuration:                       new(time.Minute),
+		RenewDeadline:                       new(45 * time.Second),
+		RetryPeriod:                         new(5 * time.Second),
 	})
 	if err != nil {
 		return nil, errors.Wrap(err, "connecting to the cluster")
 	}
-	return mgr, errors.WithStack(mgr.AddHealthzCheck("ping", healthz.Ping))
+	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
+		return nil, errors.WithStack(err)
+	}
+	return mgr, nil
+}
+
+func newLease(config *rest.Config, options Options) (*resourcelock.LeaseLock, error) {
+	config = rest.CopyConfig(config)
+	config.Timeout = 10 * time.Second
+	leases, err := coordinationv1.NewForConfig(config)
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+	return &resourcelock.LeaseLock{
+		LeaseMeta:  metav1.ObjectMeta{Namespace: options.Namespace, Name: names.Collector(options.Slot)},
+		Client:     leases,
+		LockConfig: resourcelock.ResourceLockConfig{Identity: options.Identity},
+	}, nil
 }

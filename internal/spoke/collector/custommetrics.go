@@ -25,102 +25,142 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-func customMetricNames() map[string]quantity {
-	return map[string]quantity{"inlet_temp": inletTemp, "delta_p": deltaP}
+// These are the names of the metrics in custom.metrics.k8s.io.
+const (
+	inletTempMetric = "inlet_temp"
+	deltaPMetric    = "delta_p"
+)
+
+// customMetricsServer serves custom.metrics.k8s.io. It delegates authentication and
+// authorization to the cluster's API server.
+type customMetricsServer struct {
+	adapter *adapter.AdapterBase
 }
 
-// customMetricsServer asks the cluster's API server who a caller is, and what they may read.
-type customMetricsServer struct{ *adapter.AdapterBase }
+func addCustomMetricsServer(mgr ctrl.Manager, options SensorOptions, pollers *pollerSet) error {
+	address, err := parseBindAddress(options.CustomMetricsAddress)
+	if err != nil {
+		return errors.Wrap(err, "the address for custom metrics")
+	}
 
-func addCustomMetrics(mgr ctrl.Manager, s SensorOptions, p *pollers) error {
-	host, port, err := net.SplitHostPort(s.CustomMetricsAddress)
-	if err != nil {
-		return errors.Wrap(err, "the address for custom metrics")
-	}
-	address, err := netip.ParseAddrPort(net.JoinHostPort(cmp.Or(host, "0.0.0.0"), port))
-	if err != nil {
-		return errors.Wrap(err, "the address for custom metrics")
-	}
 	base := &adapter.AdapterBase{Name: "fleetwright-collector", FlagSet: pflag.NewFlagSet("", pflag.ContinueOnError)}
 	base.InstallFlags()
-	base.SecureServing.BindAddress, base.SecureServing.BindPort = address.Addr().AsSlice(), int(address.Port())
-	// With no directory, it signs a certificate for itself and keeps it in memory.
-	base.SecureServing.ServerCert.CertDirectory, base.Features.EnableProfiling, base.EnableMetrics = "", false, false
-	base.RemoteKubeConfigFile, base.Authentication.RemoteKubeConfigFile, base.Authorization.RemoteKubeConfigFile = s.Kubeconfig, s.Kubeconfig, s.Kubeconfig
-	base.WithCustomMetrics(customMetrics{mgr.GetClient(), p})
-	return mgr.Add(customMetricsServer{base})
+	base.SecureServing.BindAddress = address.Addr().AsSlice()
+	base.SecureServing.BindPort = int(address.Port())
+	// With no directory, the server signs a certificate for itself and keeps it in memory.
+	base.SecureServing.ServerCert.CertDirectory = ""
+	base.Features.EnableProfiling = false
+	base.EnableMetrics = false
+	base.RemoteKubeConfigFile = options.Kubeconfig
+	base.Authentication.RemoteKubeConfigFile = options.Kubeconfig
+	base.Authorization.RemoteKubeConfigFile = options.Kubeconfig
+	base.WithCustomMetrics(customMetricsProvider{nodes: mgr.GetClient(), pollers: pollers})
+	return mgr.Add(customMetricsServer{adapter: base})
 }
 
-func (s customMetricsServer) Start(ctx context.Context) error { return s.Run(ctx) }
+// parseBindAddress parses "ip:port" or ":port".
+func parseBindAddress(address string) (netip.AddrPort, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	return netip.ParseAddrPort(net.JoinHostPort(cmp.Or(host, "0.0.0.0"), port))
+}
 
-// NeedLeaderElection is false: an API that does not answer breaks discovery for the whole cluster.
-func (customMetricsServer) NeedLeaderElection() bool { return false }
+func (s customMetricsServer) Start(ctx context.Context) error {
+	return s.adapter.Run(ctx)
+}
 
-type customMetrics struct {
+// NeedLeaderElection is false, because an API that does not answer breaks discovery for the whole cluster.
+func (customMetricsServer) NeedLeaderElection() bool {
+	return false
+}
+
+// customMetricsProvider answers the server's queries from the pollers' readings.
+type customMetricsProvider struct {
 	nodes   client.Reader
-	pollers *pollers
+	pollers *pollerSet
 }
 
-func (customMetrics) ListAllMetrics() []provider.CustomMetricInfo {
+func (customMetricsProvider) ListAllMetrics() []provider.CustomMetricInfo {
 	nodes := corev1.Resource("nodes")
-	return []provider.CustomMetricInfo{{GroupResource: nodes, Metric: "inlet_temp"}, {GroupResource: nodes, Metric: "delta_p"}}
+	return []provider.CustomMetricInfo{
+		{GroupResource: nodes, Metric: inletTempMetric},
+		{GroupResource: nodes, Metric: deltaPMetric},
+	}
 }
 
-func quantityOf(info provider.CustomMetricInfo) (quantity, error) {
-	q, known := customMetricNames()[info.Metric]
-	if kind := info.GroupResource; !known || info.Namespaced || kind.Group != "" || kind.Resource != "nodes" && kind.Resource != "node" {
-		return "", provider.NewMetricNotFoundError(kind, info.Metric)
-	}
-	return q, nil
-}
-
-// valueOf returns nil unless there is a fresh reading whose type the selector matches.
-func (c customMetrics) valueOf(node, metric string, q quantity, selector labels.Selector) *custom_metrics.MetricValue {
-	known := c.pollers.get(sensorKey{node, q})
-	marks := labels.Set{"type": string(known.kind)}
-	if !known.isFresh(known.main, time.Now()) || !selector.Matches(marks) {
-		return nil
-	}
-	found := &custom_metrics.MetricValue{
-		DescribedObject: custom_metrics.ObjectReference{APIVersion: "v1", Kind: "Node", Name: node},
-		Metric:          custom_metrics.MetricIdentifier{Name: metric},
-		Timestamp:       metav1.NewTime(known.main.at),
-		Value:           *resource.NewMilliQuantity(int64(math.Round(known.main.number*1000)), resource.DecimalSI),
-	}
-	if known.kind == v1alpha1.SensorFake {
-		found.Metric.Selector = &metav1.LabelSelector{MatchLabels: marks}
-	}
-	return found
-}
-
-func (c customMetrics) GetMetricByName(_ context.Context, name types.NamespacedName, info provider.CustomMetricInfo, selector labels.Selector) (*custom_metrics.MetricValue, error) {
+func (p customMetricsProvider) GetMetricByName(
+	_ context.Context, name types.NamespacedName, info provider.CustomMetricInfo, selector labels.Selector,
+) (*custom_metrics.MetricValue, error) {
 	q, err := quantityOf(info)
 	if err != nil {
 		return nil, err
 	}
-	if found := c.valueOf(name.Name, info.Metric, q, selector); found != nil {
-		return found, nil
+	value := p.valueOf(sensorKey{node: name.Name, quantity: q}, info.Metric, selector)
+	if value == nil {
+		return nil, provider.NewMetricNotFoundForError(info.GroupResource, info.Metric, name.Name)
 	}
-	return nil, provider.NewMetricNotFoundForError(info.GroupResource, info.Metric, name.Name)
+	return value, nil
 }
 
-func (c customMetrics) GetMetricBySelector(ctx context.Context, _ string, nodeSelector labels.Selector, info provider.CustomMetricInfo, selector labels.Selector) (*custom_metrics.MetricValueList, error) {
+func (p customMetricsProvider) GetMetricBySelector(
+	ctx context.Context, _ string, nodeSelector labels.Selector, info provider.CustomMetricInfo, selector labels.Selector,
+) (*custom_metrics.MetricValueList, error) {
 	q, err := quantityOf(info)
 	if err != nil {
 		return nil, err
 	}
 	var nodes corev1.NodeList
-	if err := c.nodes.List(ctx, &nodes, client.MatchingLabelsSelector{Selector: nodeSelector}); err != nil {
+	if err := p.nodes.List(ctx, &nodes, client.MatchingLabelsSelector{Selector: nodeSelector}); err != nil {
 		return nil, errors.Wrap(err, "listing Nodes")
 	}
+
 	list := &custom_metrics.MetricValueList{Items: []custom_metrics.MetricValue{}}
 	for i := range nodes.Items {
-		if found := c.valueOf(nodes.Items[i].Name, info.Metric, q, selector); found != nil {
-			list.Items = append(list.Items, *found)
+		value := p.valueOf(sensorKey{node: nodes.Items[i].Name, quantity: q}, info.Metric, selector)
+		if value != nil {
+			list.Items = append(list.Items, *value)
 		}
 	}
 	slices.SortFunc(list.Items, func(a, b custom_metrics.MetricValue) int {
 		return cmp.Compare(a.DescribedObject.Name, b.DescribedObject.Name)
 	})
 	return list, nil
+}
+
+// quantityOf returns the quantity that a query asks for, or NotFound.
+func quantityOf(info provider.CustomMetricInfo) (quantity, error) {
+	kind := info.GroupResource
+	isNodes := kind == corev1.Resource("nodes") || kind == corev1.Resource("node")
+	if isNodes && !info.Namespaced {
+		switch info.Metric {
+		case inletTempMetric:
+			return inletTemp, nil
+		case deltaPMetric:
+			return deltaP, nil
+		}
+	}
+	return "", provider.NewMetricNotFoundError(kind, info.Metric)
+}
+
+// valueOf returns nil unless the sensor has a fresh reading, and the selector matches the sensor's type.
+func (p customMetricsProvider) valueOf(key sensorKey, metric string, selector labels.Selector) *custom_metrics.MetricValue {
+	state := p.pollers.get(key)
+	metricLabels := labels.Set{"type": string(state.sensorType)}
+	if !state.isFresh(state.reading, time.Now()) || !selector.Matches(metricLabels) {
+		return nil
+	}
+
+	thousandths := int64(math.Round(state.reading.value * 1000))
+	value := &custom_metrics.MetricValue{
+		DescribedObject: custom_metrics.ObjectReference{APIVersion: "v1", Kind: "Node", Name: key.node},
+		Metric:          custom_metrics.MetricIdentifier{Name: metric},
+		Timestamp:       metav1.NewTime(state.reading.at),
+		Value:           *resource.NewMilliQuantity(thousandths, resource.DecimalSI),
+	}
+	if state.sensorType == v1alpha1.SensorFake {
+		value.Metric.Selector = &metav1.LabelSelector{MatchLabels: metricLabels}
+	}
+	return value
 }

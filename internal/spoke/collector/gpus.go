@@ -1,9 +1,7 @@
 package collector
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"sync"
 	"time"
@@ -11,183 +9,189 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/hardware/gpufault"
 )
 
 // forgetAfter is how long a node without a fault keeps its condition once it has no exporter.
 const forgetAfter = 10 * time.Minute
 
-// RunGPUs scrapes the DCGM exporters and writes GPUFault, until ctx ends.
-func RunGPUs(ctx context.Context, o Options, settings gpufault.Settings) error {
+// RunGPUs scrapes the DCGM exporters and sets GPUFault on Nodes, until ctx ends.
+func RunGPUs(ctx context.Context, options Options, settings gpufault.Settings) error {
 	gpufault.DefaultRules(&settings.Rules)
 	selector, err := metav1.LabelSelectorAsSelector(&settings.Exporters.PodSelector)
 	if err != nil {
 		return errors.Wrap(err, "exporters.podSelector")
 	}
-	mgr, err := newManager(o, map[client.Object]cache.ByObject{
-		&corev1.Pod{}: {Namespaces: map[string]cache.Config{settings.Exporters.Namespace: {}}, Label: selector, Transform: trimPod},
+	mgr, err := newManager(options, map[client.Object]cache.ByObject{
+		&corev1.Pod{}: {
+			Namespaces: map[string]cache.Config{settings.Exporters.Namespace: {}},
+			Label:      selector,
+			Transform:  trimPod,
+		},
 	})
 	if err != nil {
 		return err
 	}
+	scraper, err := newScraper(settings.Exporters)
+	if err != nil {
+		return err
+	}
+
 	r := &gpuReconciler{
-		byNode: byNode{client: mgr.GetClient(), kind: v1alpha1.GPUFaultCondition, memoryKey: names.ConditionMemory(o.Slot)},
-		rules:  settings.Rules, interval: max(settings.Rules.Interval.Duration(), time.Second),
+		client:    mgr.GetClient(),
+		marker:    newNodeMarker(mgr.GetClient(), v1alpha1.GPUFaultCondition, options.Slot),
+		scraper:   scraper,
+		rules:     settings.Rules,
+		interval:  max(settings.Rules.Interval.Duration(), minPollInterval),
+		monitored: map[string]*gpuNode{},
 	}
-	if r.scraper, err = newScraper(settings.Exporters); err != nil {
-		return err
-	}
-	err = mgr.GetCache().IndexField(ctx, &corev1.Pod{}, nodeIndex, func(object client.Object) []string {
-		pod, _ := object.(*corev1.Pod)
-		return []string{pod.Spec.NodeName}
-	})
-	if err == nil {
-		err = r.controller(mgr, "gpus").Watches(&corev1.Pod{}, enqueue(func(_ context.Context, pod *corev1.Pod) []string { return []string{pod.Spec.NodeName} })).Complete(r)
-	}
-	if err != nil {
+	if err := r.setupWithManager(ctx, mgr); err != nil {
 		return errors.WithStack(err)
 	}
 	return mgr.Start(ctx)
 }
 
+// gpuReconciler monitors the GPUs of each node that has an exporter.
 type gpuReconciler struct {
-	byNode
+	client   client.Reader
+	marker   *nodeMarker
+	scraper  *scraper
 	rules    v1alpha1.GPUFaultRules
 	interval time.Duration
-	scraper  *scraper
-	// watched has a *gpuNode for each node's name.
-	watched sync.Map
+
+	mu sync.Mutex
+	// monitored is by the node's name.
+	monitored map[string]*gpuNode
 }
 
-// gpuNode is one node whose GPUs are watched.
-type gpuNode struct {
-	uid  types.UID
-	stop context.CancelFunc
-
-	mu    sync.Mutex
-	judge *gpufault.Judge
-	// stored is true once the Node has been seen with the memory.
-	stored bool
-	// heardAt is the time of the last sample, or that at which watching began.
-	heardAt, hadExporterAt time.Time
-	heard                  bool
-	problem                string
+func (r *gpuReconciler) setupWithManager(ctx context.Context, mgr ctrl.Manager) error {
+	if err := addIndex(ctx, mgr, &corev1.Pod{}, nodeIndex, nodeOfPod); err != nil {
+		return err
+	}
+	return r.marker.newController(mgr, "gpus").
+		Watches(&corev1.Pod{}, enqueueNodes(func(_ context.Context, pod *corev1.Pod) []string { return nodeOfPod(pod) })).
+		Complete(r)
 }
 
-// Reconcile runs after every scrape too. It reads only caches, and writes only on a change.
+func nodeOfPod(pod *corev1.Pod) []string {
+	return []string{pod.Spec.NodeName}
+}
+
+// Reconcile also runs after every scrape. It reads only caches, and writes only on a change.
 func (r *gpuReconciler) Reconcile(ctx context.Context, name string) (ctrl.Result, error) {
-	node, now := r.node(ctx, name), time.Now()
-	var ours, stored bool
-	if node != nil {
-		_, ours = node.Annotations[r.memoryKey]
-		stored = node.Annotations[r.memoryKey] != ""
+	now := time.Now()
+	node := r.marker.getNode(ctx, name)
+	if node == nil {
+		r.stopMonitoring(name)
+		return ctrl.Result{}, nil
 	}
-	loaded, _ := r.watched.Load(name)
-	w, _ := loaded.(*gpuNode)
+
+	memory, marked := node.Annotations[r.marker.memoryKey]
+	hasExporter := len(r.exportersOn(ctx, name)) > 0
+	state := r.stateOf(name)
+	wasMonitored := state != nil && state.uid == node.UID
+	if !wasMonitored && !marked && !hasExporter {
+		r.stopMonitoring(name)
+		return ctrl.Result{}, nil
+	}
+
 	// Emptying the annotation is how a person clears a fault without a reboot.
-	if w != nil && (node == nil || node.UID != w.uid || w.stored && !stored) {
-		r.forget(name, w)
-		ours, w = ours || node != nil && node.UID == w.uid, nil
+	memoryCleared := wasMonitored && state.memoryStored && memory == ""
+	if !wasMonitored || memoryCleared {
+		r.stopMonitoring(name)
+		state = r.startMonitoring(node, now)
 	}
-	exporters := r.exportersOn(ctx, name)
-	if node == nil || w == nil && !ours && len(exporters) == 0 {
+	state.memoryStored = memory != ""
+	if hasExporter {
+		state.hadExporterAt = now
+	}
+
+	verdict := state.verdict(node, now)
+	hasFault := verdict.condition.Status == corev1.ConditionTrue
+	if !hasFault && now.Sub(state.hadExporterAt) > forgetAfter {
+		r.stopMonitoring(name)
+		return ctrl.Result{}, r.marker.clear(ctx, node)
+	}
+	if verdict.keepExisting {
 		return ctrl.Result{}, nil
 	}
-	if w == nil {
-		w = r.watch(node, now)
-	}
-	if w.stored = stored; len(exporters) > 0 {
-		w.hadExporterAt = now
-	}
-	condition, memory, decided := r.verdict(w, node, now)
-	if condition.Status != corev1.ConditionTrue && now.Sub(w.hadExporterAt) > forgetAfter {
-		r.forget(name, w)
-		return ctrl.Result{}, r.unmark(ctx, node)
-	} else if !decided {
-		return ctrl.Result{}, nil
-	}
-	return ctrl.Result{}, r.mark(ctx, node, condition, memory)
+	return ctrl.Result{}, r.marker.set(ctx, node, verdict.condition, verdict.memory)
 }
 
-func (r *gpuReconciler) verdict(w *gpuNode, node *corev1.Node, now time.Time) (_ corev1.NodeCondition, memory json.RawMessage, decided bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	noteBoot(w.judge, node, now)
-	var blindness string
-	fresh := isFresh(w.heardAt, r.interval, now)
-	if !fresh || !w.heard {
-		blindness = cmp.Or(w.problem, "it has yet to be scraped")
-	}
-	condition := w.judge.Verdict(blindness, now)
-	memory, _ = json.Marshal(w.judge.Memory()) // Its numbers are finite.
-	// After a restart, what is written stands for as long as a sample would have lasted.
-	return condition, memory, w.heard || !fresh || condition.Reason != v1alpha1.NoDataReason || conditionOf(node, r.kind).Status == "" || !w.judge.Memory().Judged
+// stateOf returns the state of a monitored node, or nil.
+func (r *gpuReconciler) stateOf(name string) *gpuNode {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.monitored[name]
 }
 
-func noteBoot(judge *gpufault.Judge, node *corev1.Node, now time.Time) {
-	estimate := cmp.Or(conditionOf(node, corev1.NodeReady).LastTransitionTime, node.CreationTimestamp).Time
-	// A node's clock can be ahead.
-	if estimate.After(now) {
-		estimate = now
-	}
-	judge.Boot(node.Status.NodeInfo.BootID, estimate, now)
-}
-
-func (r *gpuReconciler) watch(node *corev1.Node, now time.Time) *gpuNode {
+// startMonitoring resumes from the memory on the Node, and starts scraping its exporter.
+func (r *gpuReconciler) startMonitoring(node *corev1.Node, now time.Time) *gpuNode {
 	var memory gpufault.Memory
-	r.recall(node, &memory)
-	ctx, stop := context.WithCancel(r.ctx)
-	w, name := &gpuNode{uid: node.UID, stop: stop, judge: gpufault.NewJudge(r.rules, memory), heardAt: now, hadExporterAt: now}, node.Name
-	r.watched.Store(name, w)
-	go poll(ctx, r.interval, func(attempt context.Context) {
-		defer r.queue.Add(name)
-		sample, err := r.scrape(attempt, name)
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		now := time.Now()
-		if node := r.node(ctx, name); node != nil {
-			noteBoot(w.judge, node, now)
-		}
-		if w.judge.Observe(sample, now); err == nil {
-			w.heard, w.heardAt = true, now
-		} else {
-			w.problem = err.Error()
-		}
+	r.marker.readMemory(node, &memory)
+	ctx, stop := context.WithCancel(r.marker.controllerCtx)
+	state := &gpuNode{
+		uid:           node.UID,
+		stop:          stop,
+		interval:      r.interval,
+		hadExporterAt: now,
+		judge:         gpufault.NewJudge(r.rules, memory),
+		sampledAt:     now,
+	}
+
+	name := node.Name
+	r.mu.Lock()
+	r.monitored[name] = state
+	r.mu.Unlock()
+
+	go poll(ctx, r.interval, func(attemptCtx context.Context) {
+		sample, err := r.scrape(attemptCtx, name)
+		state.recordScrape(func() *corev1.Node { return r.marker.getNode(ctx, name) }, sample, err)
+		r.marker.queue.Add(name)
 	})
-	return w
+	return state
 }
 
-func (r *gpuReconciler) forget(name string, w *gpuNode) {
-	w.stop()
-	r.watched.Delete(name)
+func (r *gpuReconciler) stopMonitoring(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if state, ok := r.monitored[name]; ok {
+		state.stop()
+		delete(r.monitored, name)
+	}
 }
 
-// exportersOn returns a node's exporters, the newest first.
+// exportersOn returns a node's exporter pods, the newest first.
 func (r *gpuReconciler) exportersOn(ctx context.Context, node string) []corev1.Pod {
 	var pods corev1.PodList
-	_ = r.client.List(ctx, &pods, client.MatchingFields{nodeIndex: node}) // The cache has been filled.
-	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+	_ = r.client.List(ctx, &pods, client.MatchingFields{nodeIndex: node}) // Listing from a filled cache does not fail.
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int {
+		return b.CreationTimestamp.Compare(a.CreationTimestamp.Time)
+	})
 	return pods.Items
 }
 
+// scrape reads the newest running exporter on a node.
 func (r *gpuReconciler) scrape(ctx context.Context, node string) (gpufault.Sample, error) {
+	// A series's host label may also be the pod's name, or a host name that differs from the
+	// Node's name. So only the name of another Node rules a series out.
+	isOtherNode := map[string]bool{node: false}
+	checkHost := func(host string) bool {
+		if _, ok := isOtherNode[host]; !ok {
+			isOtherNode[host] = r.marker.getNode(ctx, host) != nil
+		}
+		return isOtherNode[host]
+	}
+
 	for _, pod := range r.exportersOn(ctx, node) {
-		if pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning && pod.Status.PodIP != "" {
-			// The host label may also be the pod's name, or the host's own idea of its name.
-			isOther := map[string]bool{node: false}
-			return r.scraper.scrape(ctx, pod.Status.PodIP, func(host string) bool {
-				if _, known := isOther[host]; !known {
-					isOther[host] = r.node(ctx, host) != nil
-				}
-				return isOther[host]
-			})
+		running := pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning
+		if running && pod.Status.PodIP != "" {
+			return r.scraper.scrape(ctx, pod.Status.PodIP, checkHost)
 		}
 	}
 	return nil, errors.New("none is running on the node")

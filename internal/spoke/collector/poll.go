@@ -3,46 +3,54 @@ package collector
 import (
 	"context"
 	"math/rand/v2"
+	"sync"
 	"time"
 )
 
 const (
 	// pollsUntilStale lets one or two polls fail without a reading going missing.
 	pollsUntilStale = 3
-	longestStart    = 15 * time.Second
-	longestPoll     = time.Minute
+	minPollInterval = time.Second
+	maxStartDelay   = 15 * time.Second
+	maxPollTimeout  = time.Minute
 )
 
-// poll calls work once in each interval until ctx ends, and gives it a deadline
-// inside that interval. Each caller has a goroutine of its own, so a slow device
-// delays no other, and starts at a random time, so they do not all come at once.
+// poll calls work once in each interval until ctx ends, with a deadline inside that interval.
+// Each device is polled by its own goroutine, so a slow device delays no other. The first
+// call comes after a random delay, so that the devices are not all polled at once.
 func poll(ctx context.Context, interval time.Duration, work func(context.Context)) {
+	delay := rand.N(min(interval, maxStartDelay)) //nolint:gosec // It is only jitter.
 	select {
 	case <-ctx.Done():
 		return
-	case <-time.After(rand.N(min(interval, longestStart))): //nolint:gosec // It is only jitter.
+	case <-time.After(delay):
 	}
-	ticks := time.NewTicker(interval)
-	defer ticks.Stop()
+
+	timeout := min(interval*9/10, maxPollTimeout)
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
 	for {
-		// On a goroutine of its own, or thousands of idle ones would each keep the stack of a TLS handshake.
-		attempt, done := context.WithTimeout(ctx, min(interval*9/10, longestPoll))
-		finished := make(chan struct{})
-		go func() {
-			defer close(finished)
-			work(attempt)
-		}()
-		<-finished
-		done()
+		pollOnce(ctx, timeout, work)
 		select {
 		case <-ctx.Done():
 			return
-		case <-ticks.C:
+		case <-ticker.C:
 		}
 	}
 }
 
-// isFresh reports whether something last had at that time still counts.
+// pollOnce runs work on a new goroutine, and waits for it. Otherwise thousands of idle
+// pollers would each keep a stack that has grown for a TLS handshake.
+func pollOnce(ctx context.Context, timeout time.Duration, work func(context.Context)) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	running.Wait()
+}
+
+// isFresh reports whether a value taken at a time still counts, given how often it is polled.
 func isFresh(at time.Time, interval time.Duration, now time.Time) bool {
 	return !at.IsZero() && now.Sub(at) <= pollsUntilStale*interval
 }

@@ -17,29 +17,42 @@ import (
 // maxScrapeBytes is many times what eight GPUs in MIG mode report.
 const maxScrapeBytes = 8 << 20
 
+// scraper reads the metrics of DCGM exporters.
 type scraper struct {
-	scheme, port string
-	client       *http.Client
+	scheme string
+	port   string
+	client *http.Client
 }
 
-func newScraper(exporters v1alpha1.ExistingExporter) (_ *scraper, err error) {
+func newScraper(exporters v1alpha1.ExistingExporter) (*scraper, error) {
+	scheme := "http"
 	transport := &http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10}
-	s := &scraper{scheme: "http", port: strconv.Itoa(int(cmp.Or(exporters.Port, gpufault.ExporterPort))), client: &http.Client{
-		Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
 	if exporters.TLS != nil {
-		s.scheme = "https"
-		transport.TLSClientConfig, err = device.TLSConfig(*exporters.TLS)
+		tlsConfig, err := device.TLSConfig(*exporters.TLS)
+		if err != nil {
+			return nil, errors.Wrap(err, "exporters.tls")
+		}
+		scheme = "https"
+		transport.TLSClientConfig = tlsConfig
 	}
-	return s, errors.Wrap(err, "exporters.tls")
+
+	port := cmp.Or(exporters.Port, gpufault.ExporterPort)
+	refuseRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &scraper{
+		scheme: scheme,
+		port:   strconv.Itoa(int(port)),
+		client: &http.Client{Transport: transport, CheckRedirect: refuseRedirects},
+	}, nil
 }
 
+// scrape reads the exporter at an IP address. See gpufault.Parse for isOtherNode.
 func (s *scraper) scrape(ctx context.Context, address string, isOtherNode func(string) bool) (gpufault.Sample, error) {
 	host := net.JoinHostPort(address, s.port)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.scheme+"://"+host+"/metrics", nil)
 	if err != nil {
 		return nil, errors.WithStack(err)
 	}
+
 	response, err := s.client.Do(request)
 	if err != nil {
 		return nil, device.Explain(host, err)
@@ -48,7 +61,8 @@ func (s *scraper) scrape(ctx context.Context, address string, isOtherNode func(s
 	if response.StatusCode != http.StatusOK {
 		return nil, errors.Errorf("%s answered %d", host, response.StatusCode)
 	}
-	// A reply that is cut short is an error, and never GPUs that have vanished.
+
+	// An oversized reply must be an error. Cut short, it would look as if GPUs had vanished.
 	sample, err := gpufault.Parse(http.MaxBytesReader(nil, response.Body, maxScrapeBytes), isOtherNode)
 	if err != nil {
 		return nil, device.Explain(host, err)
