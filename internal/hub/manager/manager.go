@@ -28,21 +28,23 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
-// New returns a manager with no controllers yet.
+// New checks that the hub meets Fleetwright's requirements, and returns a manager that
+// has no controllers yet. It also sets the process's loggers and garbage collection.
 func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 	log, err := o.logger()
 	if err != nil {
 		return nil, err
 	}
-	// A large fleet's heap hardly changes, and by default would be given as much again.
+	ctrl.SetLogger(log)
+	klog.SetLogger(log)
+	// A large fleet's heap hardly changes, and Go's default would reserve as much memory again.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
-	ctrl.SetLogger(log)
-	klog.SetLogger(log)
-	host, port, err := splitAddress(o.webhookAddress)
+
+	options, err := o.managerOptions()
 	if err != nil {
-		return nil, errors.Wrap(err, "--webhook-bind-address")
+		return nil, err
 	}
 	config, err := o.hubConfig()
 	if err != nil {
@@ -51,58 +53,91 @@ func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 	if err := checkRequirements(ctx, config); err != nil {
 		return nil, err
 	}
-	lock, err := newLease(ctx, config, o.Namespace)
+
+	lock, err := newLease(config, o.Namespace)
 	if err != nil {
 		return nil, err
 	}
-	lease := newRewindLease(lock)
-	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		Scheme: inputs.NewScheme(),
-		Cache:  cache.Options{DefaultTransform: inputs.Trim, DefaultNamespaces: o.namespaces()},
-		NewClient: func(config *rest.Config, options client.Options) (client.Client, error) {
-			hub, err := client.New(config, options)
-			return inputs.SpareConflicts(hub), err
-		},
-
-		LeaderElection: o.leaderElect, LeaderElectionResourceLockInterface: lease, LeaderElectionID: v1alpha1.LeaseName, LeaderElectionReleaseOnCancel: true,
-
-		HealthProbeBindAddress: o.healthAddress,
-		PprofBindAddress:       o.pprofAddress,
-		WebhookServer:          webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: o.webhookCertDir}),
-		Metrics: metricsserver.Options{
-			BindAddress: o.metricsAddress, CertDir: o.metricsCertDir, SecureServing: true, FilterProvider: filters.WithAuthenticationAndAuthorization,
-		},
-	})
+	lease := monitorLease(lock)
+	options.LeaderElectionResourceLockInterface = lease
+	mgr, err := ctrl.NewManager(config, options)
 	if err != nil {
 		return nil, errors.Wrap(err, "connecting to the management cluster")
 	}
 	if _, err := reconcile.GetNamespace(ctx, mgr.GetAPIReader(), o.Namespace); err != nil {
 		return nil, err
 	}
-	err = mgr.Add(restoreDetector{hubVersion: newestVersion(mgr.GetAPIReader(), o.Namespace), leaseWentBack: lease.wentBack})
-	if err != nil {
+
+	detector := restoreDetector{
+		hubVersion:    newestVersion(mgr.GetAPIReader(), o.Namespace),
+		leaseWentBack: lease.wentBack,
+	}
+	if err := mgr.Add(detector); err != nil {
 		return nil, errors.WithStack(err)
 	}
+	if err := addProbes(mgr); err != nil {
+		return nil, err
+	}
+
 	log.Info("Starting Fleetwright", "version", version.String(), "namespace", o.Namespace)
 	if o.watchNamespace != "" {
-		mgr = confined{mgr, o.namespaces()}
+		return namespacedManager{Manager: mgr, namespaces: o.watchedNamespaces()}, nil
 	}
-	return mgr, addProbes(mgr)
+	return mgr, nil
 }
 
-// hubConfig never falls back to the user's own kubeconfig: a manager started by
-// mistake must not take over whichever cluster is current.
-func (o *Options) hubConfig() (config *rest.Config, err error) {
-	if o.kubeconfig == "" {
-		if config, err = rest.InClusterConfig(); err != nil {
-			return nil, errors.Wrap(err, "not running in a pod: name the management cluster with --kubeconfig")
-		}
-	} else if config, err = clientcmd.BuildConfigFromFlags("", o.kubeconfig); err != nil {
-		return nil, errors.Wrap(err, "--kubeconfig")
+// managerOptions returns controller-runtime's options, without the lock for the leader election.
+func (o *Options) managerOptions() (ctrl.Options, error) {
+	host, port, err := splitAddress(o.webhookAddress)
+	if err != nil {
+		return ctrl.Options{}, errors.Wrap(err, "--webhook-bind-address")
 	}
-	// The API server's priority and fairness does the limiting.
-	config.UserAgent, config.QPS = "fleetwright/"+version.String(), -1
+	return ctrl.Options{
+		Scheme:    inputs.NewScheme(),
+		Cache:     cache.Options{DefaultTransform: inputs.Trim, DefaultNamespaces: o.watchedNamespaces()},
+		NewClient: newHubClient,
+
+		LeaderElection:                o.leaderElect,
+		LeaderElectionID:              v1alpha1.LeaseName,
+		LeaderElectionReleaseOnCancel: true,
+
+		HealthProbeBindAddress: o.healthAddress,
+		PprofBindAddress:       o.pprofAddress,
+		WebhookServer:          webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: o.webhookCertDir}),
+		Metrics: metricsserver.Options{
+			BindAddress:    o.metricsAddress,
+			CertDir:        o.metricsCertDir,
+			SecureServing:  true,
+			FilterProvider: filters.WithAuthenticationAndAuthorization,
+		},
+	}, nil
+}
+
+func newHubClient(config *rest.Config, options client.Options) (client.Client, error) {
+	hub, err := client.New(config, options)
+	return inputs.SpareConflicts(hub), err
+}
+
+func (o *Options) hubConfig() (*rest.Config, error) {
+	config, err := loadConfig(o.kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.UserAgent = "fleetwright/" + version.String()
+	// The client has no rate limit, since the API server's priority and fairness does the limiting.
+	config.QPS = -1
 	return config, nil
+}
+
+// loadConfig uses the named kubeconfig or else the pod's ServiceAccount. It never falls back to the
+// user's own kubeconfig: a manager started by mistake must not take over whichever cluster is current.
+func loadConfig(kubeconfig string) (*rest.Config, error) {
+	if kubeconfig == "" {
+		config, err := rest.InClusterConfig()
+		return config, errors.Wrap(err, "not running in a pod: name the management cluster with --kubeconfig")
+	}
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	return config, errors.Wrap(err, "--kubeconfig")
 }
 
 func addProbes(mgr ctrl.Manager) error {

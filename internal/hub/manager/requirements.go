@@ -18,7 +18,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/kubeversion"
 )
 
-// checkRequirements names what the hub lacks, where the controllers would only time out.
+// checkRequirements says what the hub lacks. Without this check, the controllers would only time out.
 func checkRequirements(ctx context.Context, config *rest.Config) error {
 	hub, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
@@ -30,11 +30,15 @@ func checkRequirements(ctx context.Context, config *rest.Config) error {
 	if err := checkClusterAPI(hub); err != nil {
 		return err
 	}
+
 	missing, err := missingKinds(hub, v1alpha1.GroupVersion, "ClusterAddon")
+	if err != nil {
+		return err
+	}
 	if len(missing) > 0 {
 		return errors.Errorf("the management cluster does not serve %s: install Fleetwright's CRDs", v1alpha1.GroupVersion)
 	}
-	return err
+	return nil
 }
 
 func checkKubernetes(ctx context.Context, hub discovery.DiscoveryInterface) error {
@@ -43,18 +47,23 @@ func checkKubernetes(ctx context.Context, hub discovery.DiscoveryInterface) erro
 		return errors.Wrap(err, "reading the management cluster's version")
 	}
 	if found.OlderThan(kubeversion.OldestHub) {
-		return errors.Errorf("the management cluster runs Kubernetes %s, and Fleetwright needs %s or later: upgrade the management cluster", found, kubeversion.OldestHub)
+		return errors.Errorf("the management cluster runs Kubernetes %s, and Fleetwright needs %s or later: upgrade the management cluster",
+			found, kubeversion.OldestHub)
 	}
 	return nil
 }
 
-// checkClusterAPI goes by the API that is served, since only clusterctl records a release's number.
+// checkClusterAPI checks which API versions are served, since only clusterctl records the release's number.
 func checkClusterAPI(hub discovery.DiscoveryInterface) error {
 	api := clusterv1.GroupVersion
 	missing, err := missingKinds(hub, api, "Cluster", "Machine", "MachineHealthCheck")
-	if err != nil || len(missing) == 0 {
+	if err != nil {
 		return err
 	}
+	if len(missing) == 0 {
+		return nil
+	}
+
 	served, err := servedVersions(hub, api.Group)
 	if err != nil {
 		return err
@@ -64,11 +73,14 @@ func checkClusterAPI(hub discovery.DiscoveryInterface) error {
 	case len(served) == 0:
 		return errors.Errorf("the management cluster has no Cluster API, and %s: install it with clusterctl init", needs)
 	case slices.Contains(served, api.Version):
-		return errors.Errorf("the management cluster does not serve %s at %s, and %s: finish installing or upgrading Cluster API", strings.Join(missing, ", "), api.Version, needs)
+		return errors.Errorf("the management cluster does not serve %s at %s, and %s: finish installing or upgrading Cluster API",
+			strings.Join(missing, ", "), api.Version, needs)
 	}
-	return errors.Errorf("the management cluster's Cluster API serves only %s, and %s: upgrade it with clusterctl upgrade", strings.Join(served, ", "), needs)
+	return errors.Errorf("the management cluster's Cluster API serves only %s, and %s: upgrade it with clusterctl upgrade",
+		strings.Join(served, ", "), needs)
 }
 
+// missingKinds returns the given kinds that the hub does not serve in an API version.
 func missingKinds(hub discovery.DiscoveryInterface, api schema.GroupVersion, kinds ...string) ([]string, error) {
 	list, err := hub.ServerResourcesForGroupVersion(api.String())
 	if apierrors.IsNotFound(err) {
@@ -82,11 +94,13 @@ func missingKinds(hub discovery.DiscoveryInterface, api schema.GroupVersion, kin
 	}), nil
 }
 
+// servedVersions returns the versions of an API group that the hub serves.
 func servedVersions(hub discovery.DiscoveryInterface, groupName string) ([]string, error) {
 	list, err := hub.ServerGroups()
 	if err != nil {
 		return nil, errors.Wrap(err, "asking the management cluster for its APIs")
 	}
+
 	var served []string
 	for _, group := range list.Groups {
 		if group.Name != groupName {

@@ -19,7 +19,7 @@ import (
 // fakeHub serves its version, discovery and the manager's Namespace.
 type fakeHub struct {
 	version version.Info
-	// kinds are by group and version.
+	// kinds lists the served kinds by group and version.
 	kinds map[string][]string
 }
 
@@ -42,7 +42,10 @@ func (h fakeHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	for name, kinds := range h.kinds {
 		api, _ := schema.ParseGroupVersion(name)
-		groups.Groups = append(groups.Groups, metav1.APIGroup{Name: api.Group, Versions: []metav1.GroupVersionForDiscovery{{GroupVersion: name, Version: api.Version}}})
+		groups.Groups = append(groups.Groups, metav1.APIGroup{
+			Name:     api.Group,
+			Versions: []metav1.GroupVersionForDiscovery{{GroupVersion: name, Version: api.Version}},
+		})
 		resources := metav1.APIResourceList{GroupVersion: name}
 		for _, kind := range kinds {
 			resources.APIResources = append(resources.APIResources, metav1.APIResource{Name: kind + "s", Kind: kind})
@@ -58,7 +61,7 @@ func (h fakeHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(answer)
 }
 
-// newManagerOn returns the error of setting a manager up, which it does not start.
+// newManagerOn sets a manager up without starting it, and returns the error.
 func newManagerOn(t *testing.T, hub http.Handler) error {
 	g := NewWithT(t)
 	server := httptest.NewServer(hub)
@@ -70,7 +73,13 @@ func newManagerOn(t *testing.T, hub http.Handler) error {
 	var options Options
 	flags := pflag.NewFlagSet("manager", pflag.ContinueOnError)
 	options.AddFlags(flags)
-	g.Expect(flags.Parse([]string{"--kubeconfig=" + path, "--manager-namespace=ops", "--log-level=error", "--health-probe-bind-address=0", "--metrics-bind-address=0"})).To(Succeed())
+	g.Expect(flags.Parse([]string{
+		"--kubeconfig=" + path,
+		"--manager-namespace=ops",
+		"--log-level=error",
+		"--health-probe-bind-address=0",
+		"--metrics-bind-address=0",
+	})).To(Succeed())
 	_, err := New(t.Context(), options)
 	return err
 }

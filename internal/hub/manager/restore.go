@@ -16,8 +16,8 @@ import (
 )
 
 // After a restore of the hub's etcd, a watch waits silently for a resourceVersion
-// that has yet to come, and versions and generations are used a second time.
-// Nothing in memory can be trusted then, so the manager starts afresh.
+// that has yet to come, and resourceVersions and generations are used a second time.
+// Nothing in memory can be trusted then, so the manager restarts.
 
 // restoreProbeInterval is also how often a leader renews its Lease.
 const restoreProbeInterval = 2 * time.Second
@@ -31,6 +31,7 @@ func Run(ctx context.Context, mgr ctrl.Manager) error {
 	if !errors.Is(err, errHubRestored) || ctx.Err() != nil {
 		return err
 	}
+
 	mgr.GetLogger().Info("Starting afresh, with empty caches", "reason", err.Error())
 	program, err := os.Executable()
 	if err == nil {
@@ -39,12 +40,13 @@ func Run(ctx context.Context, mgr ctrl.Manager) error {
 	return errors.Wrap(err, "starting afresh after a restore of the management cluster")
 }
 
-// restoreDetector stops the manager when the hub goes back. It has two signs, because a restore
-// may bump etcd's revision, and a manager may have no Lease.
+// restoreDetector stops the manager when the hub returns to an earlier state. It follows both
+// the hub's resourceVersion and the Lease, because a restore may bump etcd's revision, and a
+// manager may run without a Lease.
 type restoreDetector struct {
 	// hubVersion returns the hub's newest resourceVersion.
 	hubVersion func(context.Context) (string, error)
-	// leaseWentBack is that of a rewindLease.
+	// leaseWentBack receives a value when the Lease is older than it was.
 	leaseWentBack <-chan struct{}
 }
 
@@ -54,15 +56,15 @@ func (restoreDetector) NeedLeaderElection() bool { return false }
 func (d restoreDetector) Start(ctx context.Context) error {
 	var previous string
 	for {
-		// A hub that does not answer is asked again.
+		// If the hub does not answer, it is asked again at the next probe.
 		current, err := d.hubVersion(ctx)
 		if err == nil {
-			order, err := resourceversion.CompareResourceVersion(current, previous)
-			if err == nil && order < 0 {
+			if isOlderVersion(current, previous) {
 				return errors.Wrapf(errHubRestored, "resourceVersion %s follows %s", current, previous)
 			}
 			previous = current
 		}
+
 		select {
 		case <-ctx.Done():
 			return nil
@@ -73,7 +75,13 @@ func (d restoreDetector) Start(ctx context.Context) error {
 	}
 }
 
-// newestVersion lists one object live: a list's resourceVersion is etcd's revision.
+func isOlderVersion(version, other string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, other)
+	return err == nil && order < 0
+}
+
+// newestVersion returns a function that reads the hub's newest resourceVersion. The function
+// lists one object from the API server, since a list's resourceVersion is etcd's revision.
 func newestVersion(live client.Reader, namespace string) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
 		ctx, cancel := context.WithTimeout(ctx, renewDeadline)
@@ -84,9 +92,10 @@ func newestVersion(live client.Reader, namespace string) func(context.Context) (
 	}
 }
 
-// rewindLease notices a Lease that is older than this replica has seen it. A leader
-// cannot miss that: its next renewal conflicts, and it then reads the Lease.
-type rewindLease struct {
+// monitoredLease passes the election's calls through unchanged, and signals when it reads a Lease
+// that is older than the last Lease that this replica saw. A leader cannot miss such a Lease:
+// its next renewal conflicts, and it then reads the Lease.
+type monitoredLease struct {
 	resourcelock.Interface
 	wentBack chan struct{}
 
@@ -94,17 +103,17 @@ type rewindLease struct {
 	last resourcelock.LeaderElectionRecord
 }
 
-func newRewindLease(lock resourcelock.Interface) *rewindLease {
-	return &rewindLease{Interface: lock, wentBack: make(chan struct{}, 1)}
+func monitorLease(lock resourcelock.Interface) *monitoredLease {
+	return &monitoredLease{Interface: lock, wentBack: make(chan struct{}, 1)}
 }
 
-func (l *rewindLease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+func (l *monitoredLease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
 	if err != nil {
 		return record, raw, err
 	}
 	previous := l.remember(*record)
-	if isOlder(*record, previous) {
+	if isOlderLease(*record, previous) {
 		select {
 		case l.wentBack <- struct{}{}:
 		default:
@@ -113,7 +122,7 @@ func (l *rewindLease) Get(ctx context.Context) (*resourcelock.LeaderElectionReco
 	return record, raw, nil
 }
 
-func (l *rewindLease) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+func (l *monitoredLease) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	err := l.Interface.Create(ctx, record)
 	if err == nil {
 		l.remember(record)
@@ -121,7 +130,7 @@ func (l *rewindLease) Create(ctx context.Context, record resourcelock.LeaderElec
 	return err
 }
 
-func (l *rewindLease) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+func (l *monitoredLease) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
 	err := l.Interface.Update(ctx, record)
 	if err == nil {
 		l.remember(record)
@@ -129,8 +138,8 @@ func (l *rewindLease) Update(ctx context.Context, record resourcelock.LeaderElec
 	return err
 }
 
-// remember returns the record that this one replaces.
-func (l *rewindLease) remember(record resourcelock.LeaderElectionRecord) resourcelock.LeaderElectionRecord {
+// remember stores the latest record, and returns the previous record.
+func (l *monitoredLease) remember(record resourcelock.LeaderElectionRecord) resourcelock.LeaderElectionRecord {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	previous := l.last
@@ -138,8 +147,9 @@ func (l *rewindLease) remember(record resourcelock.LeaderElectionRecord) resourc
 	return previous
 }
 
-// isOlder compares times only if one holder's clock gave both, and only as finely as a Lease stores them.
-func isOlder(record, other resourcelock.LeaderElectionRecord) bool {
+// isOlderLease compares renewal times only if one holder's clock gave both, and only to the
+// microsecond, which is all that a Lease stores.
+func isOlderLease(record, other resourcelock.LeaderElectionRecord) bool {
 	if record.LeaderTransitions != other.LeaderTransitions {
 		return record.LeaderTransitions < other.LeaderTransitions
 	}

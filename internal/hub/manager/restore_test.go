@@ -14,7 +14,7 @@ import (
 
 func TestOnlyAResourceVersionThatFallsIsARestore(t *testing.T) {
 	const unanswered = ""
-	for name, c := range map[string]struct {
+	for name, test := range map[string]struct {
 		versions []string
 		restored bool
 	}{
@@ -28,7 +28,7 @@ func TestOnlyAResourceVersionThatFallsIsARestore(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
-				versions := c.versions
+				versions := test.versions
 				detector := restoreDetector{hubVersion: func(context.Context) (string, error) {
 					version := versions[0]
 					versions = versions[1:]
@@ -41,13 +41,13 @@ func TestOnlyAResourceVersionThatFallsIsARestore(t *testing.T) {
 					return version, nil
 				}}
 				err := detector.Start(ctx)
-				NewWithT(t).Expect(errors.Is(err, errHubRestored)).To(Equal(c.restored))
+				NewWithT(t).Expect(errors.Is(err, errHubRestored)).To(Equal(test.restored))
 			})
 		})
 	}
 }
 
-// storedLease is read as one record, whatever is written.
+// storedLease always returns the same record, whatever is written to it.
 type storedLease struct {
 	resourcelock.Interface
 	record resourcelock.LeaderElectionRecord
@@ -64,7 +64,7 @@ func TestOnlyALeaseThatIsOlderThanOurLastRenewalIsARestore(t *testing.T) {
 	record := func(holder string, transitions int, shift time.Duration) resourcelock.LeaderElectionRecord {
 		return resourcelock.LeaderElectionRecord{HolderIdentity: holder, LeaderTransitions: transitions, RenewTime: metav1.NewTime(renewed.Add(shift))}
 	}
-	for name, c := range map[string]struct {
+	for name, test := range map[string]struct {
 		read     resourcelock.LeaderElectionRecord
 		restored bool
 	}{
@@ -75,10 +75,10 @@ func TestOnlyALeaseThatIsOlderThanOurLastRenewalIsARestore(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			lease := newRewindLease(storedLease{record: c.read})
+			lease := monitorLease(storedLease{record: test.read})
 			g.Expect(lease.Update(t.Context(), record("us", 3, 0))).To(Succeed())
 			g.Expect(lease.Get(t.Context())).Error().NotTo(HaveOccurred())
-			g.Expect(len(lease.wentBack) > 0).To(Equal(c.restored))
+			g.Expect(len(lease.wentBack) > 0).To(Equal(test.restored))
 		})
 	}
 }
