@@ -16,16 +16,17 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Connection is one unbroken spell of contact with a workload cluster. After an
-// outage or a change of endpoint there is a new one.
+// Connection is one period of unbroken contact with a workload cluster. After an outage
+// or a change of endpoint, the cluster gets a new Connection.
 type Connection struct {
 	// Config and HTTPClient build clients; use them together. Their requests
 	// wait for the cluster, until the timeout or the end of the connection.
 	Config     *rest.Config
 	HTTPClient *http.Client
-	// MaxObjectSilence is how long a watch of anything but Nodes may say nothing. No verdict hangs on one, so it gets longer.
+	// MaxObjectSilence is how long a watch of anything but Nodes may send nothing. It is
+	// longer than the limit for Nodes, because no health verdict depends on such a watch.
 	MaxObjectSilence time.Duration
-	// Nodes follows the cluster's Nodes.
+	// Nodes is the cache of the cluster's Nodes.
 	Nodes *Nodes
 
 	transport *transport
@@ -33,64 +34,85 @@ type Connection struct {
 	cancel    context.CancelFunc
 	running   sync.WaitGroup
 	// identity tells a rebuilt cluster from its predecessor at the same address.
-	identity             types.UID
-	openedAt, regainedAt time.Time
-	// tooOld is whether its Kubernetes is older than Fleetwright supports.
+	identity types.UID
+	openedAt time.Time
+	// regainedAt is when the cluster last came back after an outage, or zero.
+	regainedAt time.Time
+	// tooOld is true while the cluster's Kubernetes is older than Fleetwright supports.
 	tooOld atomic.Bool
-	// versionSettled belongs to the supervisor, which then asks for the version no more.
-	versionSettled bool
+	// versionChecked is true once the version need not be read again. Only the supervisor uses it.
+	versionChecked bool
 }
 
-// Identity is the UID of the cluster's namespace kube-system.
-func (c *Connection) Identity() types.UID { return c.identity }
+// Identity returns the UID of the cluster's namespace kube-system.
+func (c *Connection) Identity() types.UID {
+	return c.identity
+}
 
-// RegainedAt is when the cluster or its Node watch last came back, or zero if
+// RegainedAt returns when the cluster or its Node watch last came back, or zero if
 // this process has never lost either.
 func (c *Connection) RegainedAt() time.Time {
-	return latest(c.regainedAt, c.Nodes.cache.State().HealedAt)
+	return latest(c.regainedAt, c.Nodes.cache.State().RecoveredAt)
 }
 
-// SeenSince is since when its Nodes have been watched without a break.
-func (c *Connection) SeenSince() time.Time { return latest(c.openedAt, c.RegainedAt()) }
+// SeenSince returns the time since which the cluster's Nodes have been watched without a break.
+func (c *Connection) SeenSince() time.Time {
+	return latest(c.openedAt, c.RegainedAt())
+}
 
-func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+func latest(times ...time.Time) time.Time {
+	return slices.MaxFunc(times, time.Time.Compare)
+}
 
 // Context ends with the connection. Tie watches to it.
-func (c *Connection) Context() context.Context { return c.transport.ctx }
+func (c *Connection) Context() context.Context {
+	return c.transport.ctx
+}
 
-// dial returns a connection that has answered one probe.
-func (s *supervisor) dial(ctx context.Context, config *rest.Config) (_ *Connection, err error) {
+// dial returns a connection that has answered one probe. Its Nodes are not yet watched.
+// A request that gets no answer sends on requestFailed.
+func dial(ctx context.Context, config *rest.Config, options Options, requestFailed chan<- struct{}) (*Connection, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	defer func() {
-		if err != nil {
-			cancel()
-		}
-	}()
-	c := &Connection{cancel: cancel, MaxObjectSilence: 2 * s.pool.options.MaxSilence}
-	if c.transport, err = newTransport(ctx, config, s.pool.options.Timeout, s.suspect); err != nil {
+	c := &Connection{cancel: cancel, MaxObjectSilence: 2 * options.MaxSilence}
+	if err := c.open(ctx, config, options.Timeout, requestFailed); err != nil {
+		cancel()
 		return nil, err
 	}
-	direct := c.transport.direct()
-	c.Config, c.HTTPClient = direct.Config, direct.HTTPClient
-	protobuf := rest.CopyConfig(c.Config)
-	protobuf.ContentType = runtime.ContentTypeProtobuf
-	if c.core, err = corev1client.NewForConfigAndClient(protobuf, c.HTTPClient); err != nil {
-		return nil, err
-	}
-	if c.identity, err = c.probe(ctx); err != nil {
-		return nil, err
-	}
-	if c.openedAt = time.Now(); s.lost {
-		s.lost, s.regainedAt = false, c.openedAt
-	}
-	c.regainedAt = s.regainedAt
-	c.Nodes = newNodes(c.core, s.pool.options, func(change Change) { s.pool.publish(s.key, change) })
-	c.running.Go(func() { c.Nodes.cache.Run(ctx) })
 	return c, nil
 }
 
-// probe reads an object, since a health endpoint would show neither that the
-// credentials work nor that storage does.
+func (c *Connection) open(ctx context.Context, config *rest.Config, timeout time.Duration, requestFailed chan<- struct{}) error {
+	var err error
+	c.transport, err = newTransport(ctx, config, timeout, requestFailed)
+	if err != nil {
+		return err
+	}
+	c.Config = clientConfig()
+	c.HTTPClient = c.transport.httpClient()
+
+	protobufConfig := clientConfig()
+	protobufConfig.ContentType = runtime.ContentTypeProtobuf
+	c.core, err = corev1client.NewForConfigAndClient(protobufConfig, c.HTTPClient)
+	if err != nil {
+		return err
+	}
+
+	c.identity, err = c.probe(ctx)
+	if err != nil {
+		return err
+	}
+	c.openedAt = time.Now()
+	return nil
+}
+
+// watchNodes fills c.Nodes, and keeps it up to date until the connection ends.
+func (c *Connection) watchNodes(options Options, publish func(Change)) {
+	c.Nodes = newNodes(c.core, options, publish)
+	c.running.Go(func() { c.Nodes.cache.Run(c.Context()) })
+}
+
+// probe returns the cluster's identity. It reads an object, since a health endpoint
+// would show neither that the credentials work nor that the cluster's storage does.
 func (c *Connection) probe(ctx context.Context) (types.UID, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.transport.timeout)
 	defer cancel()

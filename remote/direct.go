@@ -13,32 +13,35 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Direct is a way to a workload cluster for a program that asks once. Nothing supervises it.
+// Direct gives a short-lived program, such as the command line, access to a workload
+// cluster. Unlike a Connection, it is not probed and never reconnects.
 type Direct struct {
-	// Config and HTTPClient are as a Connection's.
+	// Config and HTTPClient build clients; use them together.
 	Config     *rest.Config
 	HTTPClient *http.Client
 }
 
-// NewDirect accepts the same kubeconfigs as a Pool. Its requests end with ctx.
+// NewDirect reads a Cluster's kubeconfig from the hub, and accepts the same kubeconfigs
+// as a Pool. Its requests end with ctx.
 func NewDirect(ctx context.Context, hub client.Reader, cluster client.ObjectKey, timeout time.Duration) (*Direct, error) {
 	var secret corev1.Secret
-	if err := hub.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Name + kubeconfigSuffix}, &secret); err != nil {
+	if err := hub.Get(ctx, kubeconfigSecret(cluster), &secret); err != nil {
 		return nil, errors.WithStack(err)
 	}
-	config, err := parseKubeconfig(secret.Data["value"])
+	config, err := parseKubeconfig(secret.Data[kubeconfigKey])
 	if err != nil {
 		return nil, errors.Wrapf(err, "the kubeconfig in Secret %s is refused", secret.Name)
 	}
+
 	transport, err := newTransport(ctx, config, timeout, nil)
 	if err != nil {
 		return nil, errors.WithStack(err)
 	}
-	return new(transport.direct()), nil
+	return &Direct{Config: clientConfig(), HTTPClient: transport.httpClient()}, nil
 }
 
-// Nodes lists them, trimmed.
-func (d *Direct) Nodes(ctx context.Context) (nodes []*corev1.Node, _ error) {
+// Nodes lists the cluster's Nodes, trimmed in the same way as a Connection's cached Nodes.
+func (d *Direct) Nodes(ctx context.Context) ([]*corev1.Node, error) {
 	core, err := corev1client.NewForConfigAndClient(d.Config, d.HTTPClient)
 	if err != nil {
 		return nil, errors.WithStack(err)
@@ -47,16 +50,10 @@ func (d *Direct) Nodes(ctx context.Context) (nodes []*corev1.Node, _ error) {
 	if err != nil {
 		return nil, errors.New(Explain(err))
 	}
+
+	var nodes []*corev1.Node
 	for i := range list.Items {
 		nodes = append(nodes, trimNode(&list.Items[i]))
 	}
 	return nodes, nil
-}
-
-func (t *transport) direct() Direct {
-	return Direct{
-		// Server warnings may quote a Secret, and would end up in the log.
-		Config:     &rest.Config{Host: placeholderHost, QPS: -1, WarningHandler: rest.NoWarnings{}},
-		HTTPClient: &http.Client{Transport: t, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-	}
 }

@@ -8,19 +8,32 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// Cluster API keeps each Cluster's kubeconfig in a Secret with this suffix, under this key.
+const (
+	kubeconfigSuffix = "-kubeconfig"
+	kubeconfigKey    = "value"
+)
+
+func kubeconfigSecret(cluster client.ObjectKey) client.ObjectKey {
+	return client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Name + kubeconfigSuffix}
+}
+
 // parseKubeconfig accepts inline credentials only. Whoever can write the Secret
-// could otherwise run a program in the manager's pod, or have its files sent to
-// their server. Errors never quote the content.
+// could otherwise run a program in the manager's pod, or have the pod's files sent to
+// their own server. Errors never quote the content.
 func parseKubeconfig(text []byte) (*rest.Config, error) {
 	file, err := clientcmd.Load(text)
 	if err != nil {
 		return nil, errors.New("it is not a kubeconfig in YAML or JSON")
 	}
-	if field := outsideReference(file); field != "" {
+	field := externalReference(file)
+	if field != "" {
 		return nil, errors.Errorf("it has %s, and only inline credentials are accepted", field)
 	}
+
 	current := file.Contexts[file.CurrentContext]
 	if current == nil {
 		return nil, errors.New("its current-context names no context")
@@ -32,6 +45,7 @@ func parseKubeconfig(text []byte) (*rest.Config, error) {
 	if cluster.ProxyURL != "" && !isProxyURL(cluster.ProxyURL) {
 		return nil, errors.New("its proxy-url must be an http, https or socks5 URL, with any password percent-encoded")
 	}
+
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, file.CurrentContext, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
 		return nil, errors.New("its current context is incomplete or contradicts itself")
@@ -45,10 +59,11 @@ func parseKubeconfig(text []byte) (*rest.Config, error) {
 	return config, nil
 }
 
-// outsideReference names the first field that points outside the kubeconfig.
-func outsideReference(file *clientcmdapi.Config) string {
+// externalReference names the first field that points outside the kubeconfig, or returns "".
+func externalReference(file *clientcmdapi.Config) string {
 	for _, name := range slices.Sorted(maps.Keys(file.AuthInfos)) {
-		switch user := file.AuthInfos[name]; {
+		user := file.AuthInfos[name]
+		switch {
 		case user.Exec != nil:
 			return "users[].user.exec"
 		case user.AuthProvider != nil:

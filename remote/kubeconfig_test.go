@@ -25,10 +25,12 @@ func TestAKubeconfigThatPointsOutsideItselfIsRefusedUntouched(t *testing.T) {
 	g := NewWithT(t)
 	// Opening a pipe that nobody writes to would block this test for good.
 	dir := t.TempDir()
-	pipe, ran := filepath.Join(dir, "pipe"), filepath.Join(dir, "ran")
+	pipe := filepath.Join(dir, "pipe")
+	ran := filepath.Join(dir, "ran")
 	g.Expect(syscall.Mkfifo(pipe, 0o600)).To(Succeed())
+	plugin := "exec: {apiVersion: client.authentication.k8s.io/v1, command: touch, args: [" + ran + "], interactiveMode: Never}"
 	for field, text := range map[string]string{
-		"exec":                  kubeconfig("", "exec: {apiVersion: client.authentication.k8s.io/v1, command: touch, args: ["+ran+"], interactiveMode: Never}"),
+		"exec":                  kubeconfig("", plugin),
 		"auth-provider":         kubeconfig("", "auth-provider: {name: oidc}"),
 		"tokenFile":             kubeconfig("", "tokenFile: "+pipe),
 		"client-certificate":    kubeconfig("", "client-certificate: "+pipe),

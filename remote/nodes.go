@@ -25,8 +25,8 @@ import (
 	"github.com/fleetwright/fleetwright/remote/informer"
 )
 
-// Nodes is the one Node informer of a cluster. Its Nodes are trimmed and
-// shared: do not change them.
+// Nodes is a cluster's only Node informer. The Nodes that it returns are trimmed and
+// shared, so do not change them.
 type Nodes struct {
 	client corev1client.NodeInterface
 	cache  *informer.Cache[*corev1.Node, corev1.Node]
@@ -34,29 +34,34 @@ type Nodes struct {
 
 func newNodes(core corev1client.CoreV1Interface, options Options, publish func(Change)) *Nodes {
 	client := core.Nodes()
-	return &Nodes{client: client, cache: informer.New(informer.Options[*corev1.Node, corev1.Node]{
+	cache := informer.New(informer.Options[*corev1.Node, corev1.Node]{
 		List: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			return client.List(ctx, options)
 		},
 		Watch: func(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
 			return core.RESTClient().Get().Resource("nodes").VersionedParams(&options, scheme.ParameterCodec).Stream(ctx)
 		},
-		Decode:      decodeNode,
-		Skim:        skimNode,
-		Project:     trimNode,
-		OnChange:    func(before, after *corev1.Node) { publish(changeOf(before, after)) },
-		OnState:     func() { publish(FreshnessChanged) },
-		ListTimeout: 4 * options.Timeout,
-		MaxSilence:  options.MaxSilence,
-	})}
+		SkimProtobuf: skimNode,
+		Project:      trimNode,
+		OnChange:     func(before, after *corev1.Node) { publish(changeOf(before, after)) },
+		OnState:      func() { publish(FreshnessChanged) },
+		ListTimeout:  4 * options.Timeout,
+		MaxSilence:   options.MaxSilence,
+	})
+	return &Nodes{client: client, cache: cache}
 }
 
 func changeOf(before, after *corev1.Node) Change {
-	if before == nil || after == nil || !maps.Equal(before.Labels, after.Labels) || !reflect.DeepEqual(before.Spec, after.Spec) ||
-		!slices.Equal(before.Status.Addresses, after.Status.Addresses) {
+	if before == nil || after == nil {
 		return PlacementChanged
 	}
-	return NodeChanged
+	samePlacement := maps.Equal(before.Labels, after.Labels) &&
+		reflect.DeepEqual(before.Spec, after.Spec) &&
+		slices.Equal(before.Status.Addresses, after.Status.Addresses)
+	if samePlacement {
+		return NodeChanged
+	}
+	return PlacementChanged
 }
 
 // List returns the cached Nodes, in no order.
@@ -65,7 +70,7 @@ func (n *Nodes) List() []*corev1.Node { return n.cache.List() }
 // Get returns a cached Node, or nil.
 func (n *Nodes) Get(name string) *corev1.Node { return n.cache.Get(types.NamespacedName{Name: name}) }
 
-// GetLive asks the cluster for a Node and waits. It returns nil if there is none.
+// GetLive reads a Node from the cluster, and waits for the answer. It returns nil if the Node does not exist.
 func (n *Nodes) GetLive(ctx context.Context, name string) (*corev1.Node, error) {
 	node, err := n.client.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
@@ -82,42 +87,70 @@ func (n *Nodes) Fresh() bool { return n.cache.State().Live() }
 
 // Problem says why the Nodes cannot be listed or watched, or is empty.
 func (n *Nodes) Problem() string {
-	if err := n.cache.State().Err; err != nil {
+	err := n.cache.State().Err
+	if err != nil {
 		return Explain(err)
 	}
 	return ""
 }
 
-// HeardAt is when the cluster last sent a Node or a bookmark.
+// HeardAt returns when the cluster last sent a Node or a bookmark.
 func (n *Nodes) HeardAt() time.Time { return n.cache.State().HeardAt }
 
 // trimNode drops what is bulky (images, managed fields, annotations) and what
 // changes with every heartbeat.
 func trimNode(node *corev1.Node) *corev1.Node {
 	trimmed := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: node.UID, Labels: make(map[string]string, len(node.Labels)), CreationTimestamp: node.CreationTimestamp},
-		Spec:       corev1.NodeSpec{ProviderID: node.Spec.ProviderID, PodCIDRs: node.Spec.PodCIDRs, Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
-		Status:     corev1.NodeStatus{Addresses: node.Status.Addresses, NodeInfo: node.Status.NodeInfo},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:              node.Name,
+			UID:               node.UID,
+			CreationTimestamp: node.CreationTimestamp,
+			Labels:            make(map[string]string, len(node.Labels)),
+		},
+		Spec: corev1.NodeSpec{
+			ProviderID:    node.Spec.ProviderID,
+			PodCIDRs:      node.Spec.PodCIDRs,
+			Unschedulable: node.Spec.Unschedulable,
+			Taints:        node.Spec.Taints,
+		},
+		Status: corev1.NodeStatus{
+			Addresses:  node.Status.Addresses,
+			NodeInfo:   node.Status.NodeInfo,
+			Conditions: make([]corev1.NodeCondition, len(node.Status.Conditions)),
+		},
 	}
-	// Most labels are the same on all nodes.
+
+	// Most labels are the same on all nodes, so the Nodes share their strings.
 	for key, value := range node.Labels {
 		trimmed.Labels[unique.Make(key).Value()] = unique.Make(value).Value()
 	}
-	trimmed.Status.Conditions = make([]corev1.NodeCondition, len(node.Status.Conditions))
-	for i, c := range node.Status.Conditions {
-		trimmed.Status.Conditions[i] = corev1.NodeCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, LastTransitionTime: c.LastTransitionTime}
-		// That of a problem says which GPU it is, for instance.
-		if c.Status == corev1.ConditionTrue && c.Type != corev1.NodeReady {
-			trimmed.Status.Conditions[i].Message = fmt.Sprintf("%.512s", c.Message)
-		} else if strings.Contains(c.Message, waves.NoNetworkPlugin) {
-			trimmed.Status.Conditions[i].Message = waves.NoNetworkPlugin
-		}
+	for i, condition := range node.Status.Conditions {
+		trimmed.Status.Conditions[i] = trimCondition(condition)
 	}
-	// These say whose collector keeps a condition.
+	// The keys of these annotations say which collector owns a condition.
 	for key := range node.Annotations {
 		if strings.HasPrefix(key, v1alpha1.ConditionMemoryPrefix) {
 			metav1.SetMetaDataAnnotation(&trimmed.ObjectMeta, key, "")
 		}
+	}
+	return trimmed
+}
+
+// trimCondition drops the heartbeat time, and any message that nothing reads.
+func trimCondition(condition corev1.NodeCondition) corev1.NodeCondition {
+	trimmed := corev1.NodeCondition{
+		Type:               condition.Type,
+		Status:             condition.Status,
+		Reason:             condition.Reason,
+		LastTransitionTime: condition.LastTransitionTime,
+	}
+	isProblem := condition.Status == corev1.ConditionTrue && condition.Type != corev1.NodeReady
+	switch {
+	case isProblem:
+		// A problem's message has details, such as which GPU has failed.
+		trimmed.Message = fmt.Sprintf("%.512s", condition.Message)
+	case strings.Contains(condition.Message, waves.NoNetworkPlugin):
+		trimmed.Message = waves.NoNetworkPlugin
 	}
 	return trimmed
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
@@ -21,8 +22,6 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch
 
-const kubeconfigSuffix = "-kubeconfig"
-
 // Options tune a Pool. Every duration must be set.
 type Options struct {
 	// Timeout bounds a probe and every other request but watches.
@@ -31,22 +30,27 @@ type Options struct {
 	ProbeInterval time.Duration
 	// MaxBackoff is the longest wait between attempts to connect.
 	MaxBackoff time.Duration
-	// MaxSilence is how long the Node watch may say nothing, not even a
+	// MaxSilence is how long the Node watch may send nothing, not even a
 	// bookmark, before the Nodes are listed again.
 	MaxSilence time.Duration
 }
 
 // DefaultOptions returns the options that the manager starts from.
 func DefaultOptions() Options {
-	// API servers send a bookmark every minute.
-	return Options{Timeout: 15 * time.Second, ProbeInterval: 10 * time.Second, MaxBackoff: 30 * time.Second, MaxSilence: 90 * time.Second}
+	return Options{
+		Timeout:       15 * time.Second,
+		ProbeInterval: 10 * time.Second,
+		MaxBackoff:    30 * time.Second,
+		// API servers send a bookmark every minute.
+		MaxSilence: 90 * time.Second,
+	}
 }
 
-// Change is a kind of news about a cluster.
+// Change tells a subscriber what has changed about a cluster.
 type Change int
 
 const (
-	// ConnectionChanged means that Status has a new answer.
+	// ConnectionChanged means that the cluster's Status has changed.
 	ConnectionChanged Change = iota
 	// FreshnessChanged means that the Nodes were listed, or became fresh or stale.
 	FreshnessChanged
@@ -58,35 +62,47 @@ const (
 	PlacementChanged
 )
 
-// Status is the state of the link to a cluster.
+// Status is the state of the connection to a cluster.
 type Status struct {
 	// Connection is nil unless the cluster is connected.
 	Connection *Connection
-	// Reason and Message say why it is not.
-	Reason, Message string
-	// LastSeen is when it last answered, or zero.
+	// Reason and Message say why the cluster is not connected.
+	Reason  string
+	Message string
+	// LastSeen is when the cluster last answered, or zero.
 	LastSeen time.Time
 }
 
-// Pool has one supervisor for each Cluster that has a user.
+// Pool has one supervisor for each Cluster that has a user. A user is a string that
+// names something in the manager that needs the cluster.
 type Pool struct {
 	hub     client.Reader
 	options Options
 	log     logr.Logger
 	running sync.WaitGroup
-	// Clusters that keep failing queue apart, so that they hold no other up.
-	turns, retryTurns turns
+	// Clusters that keep failing wait for redialSlots, so that they delay no other cluster.
+	dialSlots   *semaphore.Weighted
+	redialSlots *semaphore.Weighted
 
 	mu          sync.RWMutex
 	stopped     bool
 	supervisors map[client.ObjectKey]*supervisor
+	// users has the cluster of each user.
 	users       map[string]client.ObjectKey
 	subscribers []func(client.ObjectKey, Change)
 }
 
 // NewPool returns an empty pool. The hub reader must read live Secrets.
 func NewPool(hub client.Reader, options Options, log logr.Logger) *Pool {
-	return &Pool{hub: hub, options: options, log: log, turns: newTurns(), retryTurns: newTurns(), supervisors: map[client.ObjectKey]*supervisor{}, users: map[string]client.ObjectKey{}}
+	return &Pool{
+		hub:         hub,
+		options:     options,
+		log:         log,
+		dialSlots:   semaphore.NewWeighted(maxConcurrentDials),
+		redialSlots: semaphore.NewWeighted(maxConcurrentDials),
+		supervisors: map[client.ObjectKey]*supervisor{},
+		users:       map[string]client.ObjectKey{},
+	}
 }
 
 // Start waits for ctx to end, and then closes every connection.
@@ -103,36 +119,38 @@ func (p *Pool) Start(ctx context.Context) error {
 }
 
 // Connect keeps the cluster connected until the user calls Release, and returns
-// the state of the link. A user has one cluster at a time.
+// the state of the connection. A user has one cluster at a time.
 func (p *Pool) Connect(cluster *clusterv1.Cluster, user string) Status {
 	if !conditions.IsTrue(cluster, clusterv1.ClusterControlPlaneInitializedCondition) {
 		p.Release(user)
 		return Status{Reason: v1alpha1.WaitingForControlPlaneReason, Message: "Waiting for Cluster API to initialise the control plane"}
 	}
+
 	key := client.ObjectKeyFromObject(cluster)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.stopped {
 		return connecting()
 	}
-	if previous, known := p.users[user]; known && previous != key {
+	if previous, ok := p.users[user]; ok && previous != key {
 		p.release(user)
 	}
+
 	s := p.supervisors[key]
 	if s == nil || s.uid != cluster.UID {
-		s = p.supervise(key, cluster.UID)
+		s = p.startSupervisor(key, cluster.UID)
 	}
 	s.users.Insert(user)
 	p.users[user] = key
 	return s.status()
 }
 
-// supervise starts a supervisor, in place of that of an earlier Cluster of the
-// same name.
-func (p *Pool) supervise(key client.ObjectKey, uid types.UID) *supervisor {
+// startSupervisor starts a cluster's supervisor. It replaces the supervisor of an earlier
+// Cluster of the same name, and takes over its users.
+func (p *Pool) startSupervisor(key client.ObjectKey, uid types.UID) *supervisor {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := newSupervisor(p, key, uid, cancel)
-	if previous := p.supervisors[key]; previous != nil {
+	if previous, ok := p.supervisors[key]; ok {
 		s.users = previous.users
 		p.stop(key)
 	}
@@ -141,7 +159,7 @@ func (p *Pool) supervise(key client.ObjectKey, uid types.UID) *supervisor {
 	return s
 }
 
-// Release ends a user's interest. A cluster's last user disconnects it.
+// Release says that a user no longer needs its cluster. A cluster without users is disconnected.
 func (p *Pool) Release(user string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -151,7 +169,13 @@ func (p *Pool) Release(user string) {
 func (p *Pool) release(user string) {
 	key := p.users[user]
 	delete(p.users, user)
-	if s := p.supervisors[key]; s != nil && s.users.Delete(user).Len() == 0 {
+
+	s, ok := p.supervisors[key]
+	if !ok {
+		return
+	}
+	s.users.Delete(user)
+	if s.users.Len() == 0 {
 		p.stop(key)
 	}
 }
@@ -161,17 +185,17 @@ func (p *Pool) stop(key client.ObjectKey) {
 	delete(p.supervisors, key)
 }
 
-// Status returns the state of a link without asking for one.
+// Status returns the state of a cluster's connection. Unlike Connect, it starts no connection.
 func (p *Pool) Status(cluster client.ObjectKey) Status {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	if s := p.supervisors[cluster]; s != nil {
+	if s, ok := p.supervisors[cluster]; ok {
 		return s.status()
 	}
 	return connecting()
 }
 
-// SecretChanged has the supervisor that uses this Secret, if any, read it again.
+// SecretChanged makes the supervisor that uses this Secret, if any, read it again.
 func (p *Pool) SecretChanged(secret client.ObjectKey) {
 	cluster, isKubeconfig := strings.CutSuffix(secret.Name, kubeconfigSuffix)
 	if !isKubeconfig {
@@ -179,12 +203,13 @@ func (p *Pool) SecretChanged(secret client.ObjectKey) {
 	}
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	if s := p.supervisors[client.ObjectKey{Namespace: secret.Namespace, Name: cluster}]; s != nil {
-		nudge(s.secretChanged)
+	key := client.ObjectKey{Namespace: secret.Namespace, Name: cluster}
+	if s, ok := p.supervisors[key]; ok {
+		notify(s.secretChanged)
 	}
 }
 
-// Subscribe registers a callback for news about any cluster. It must not block.
+// Subscribe registers a callback for changes in any cluster. The callback must not block.
 func (p *Pool) Subscribe(callback func(cluster client.ObjectKey, change Change)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -204,7 +229,8 @@ func connecting() Status {
 	return Status{Reason: v1alpha1.ConnectingReason, Message: "Connecting to the cluster"}
 }
 
-func nudge(signal chan<- struct{}) {
+// notify sends on a channel, unless a notification is already waiting there.
+func notify(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:

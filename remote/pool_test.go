@@ -1,18 +1,11 @@
 package remote
 
 import (
-	"context"
-	"fmt"
 	"net/http"
-	"os"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/go-logr/logr"
-	"github.com/go-logr/logr/funcr"
 	. "github.com/onsi/gomega"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/goleak"
@@ -23,163 +16,50 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
-// One real API server is both the hub and, behind links, every workload cluster.
-var (
-	box    *testenv.Env
-	server *testenv.APIServer
-)
-
-func TestMain(m *testing.M) {
-	klog.SetLogger(logr.Discard())
-	ctrl.SetLogger(logr.Discard())
-	SetDefaultEventuallyTimeout(time.Minute)
-	SetDefaultEventuallyPollingInterval(20 * time.Millisecond)
-	os.Exit(run(m))
-}
-
-func run(m *testing.M) int {
-	dir, err := os.MkdirTemp("", "fleetwright-remote-")
-	if err == nil {
-		defer func() { _ = os.RemoveAll(dir) }()
-		box, err = testenv.New(context.Background(), dir)
-	}
-	if err == nil {
-		defer box.Stop()
-		server, err = box.StartAPIServer(context.Background(), "server")
-	}
-	if err != nil {
-		fmt.Println("The sandbox did not start:", err)
-		return 1
-	}
-	return m.Run()
-}
-
-type fixture struct {
-	*WithT
-	t    *testing.T
-	pool *Pool
-
-	mu  sync.Mutex
-	log []string
-}
-
-func (f *fixture) record(_, line string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.log = append(f.log, line)
-}
-
-// logged returns the pool's log so far, at every level.
-func (f *fixture) logged() []string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.Clone(f.log)
-}
-
-func newFixture(t *testing.T, tune ...func(*Options)) *fixture {
-	options := DefaultOptions()
-	options.ProbeInterval, options.MaxBackoff = 100*time.Millisecond, 300*time.Millisecond
-	for _, change := range tune {
-		change(&options)
-	}
-	f := &fixture{WithT: NewWithT(t), t: t}
-	f.pool = NewPool(server, options, funcr.New(f.record, funcr.Options{Verbosity: 10}))
-	stopped := make(chan error)
-	go func() { stopped <- f.pool.Start(t.Context()) }()
-	t.Cleanup(func() { f.Expect(<-stopped).To(Succeed()) })
-	return f
-}
-
-func (f *fixture) link() *testenv.Link {
-	link, err := server.NewLink()
-	f.Expect(err).NotTo(HaveOccurred())
-	f.t.Cleanup(link.Close)
-	return link
-}
-
-func (f *fixture) cluster(config *rest.Config) *clusterv1.Cluster {
-	id := uuid.NewUUID()
-	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: string(id), UID: id}}
-	cluster.Status.Conditions = []metav1.Condition{{Type: clusterv1.ClusterControlPlaneInitializedCondition, Status: metav1.ConditionTrue}}
-	if config != nil {
-		f.setKubeconfig(cluster, config)
-	}
-	return cluster
-}
-
-func (f *fixture) setKubeconfig(cluster *clusterv1.Cluster, config *rest.Config) {
-	f.setKubeconfigText(cluster, testenv.Kubeconfig(config))
-}
-
-func (f *fixture) setKubeconfigText(cluster *clusterv1.Cluster, text []byte) {
-	secret := &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name + "-kubeconfig"},
-		Data:       map[string][]byte{"value": text},
-	}
-	if server.Create(f.t.Context(), secret) != nil {
-		f.Expect(server.Update(f.t.Context(), secret)).To(Succeed())
-	}
-	f.pool.SecretChanged(client.ObjectKeyFromObject(secret))
-}
-
-func (f *fixture) status(cluster *clusterv1.Cluster) func() Status {
-	return func() Status { return f.pool.Connect(cluster, cluster.Name) }
-}
-
-func (f *fixture) connect(cluster *clusterv1.Cluster) (connection *Connection) {
-	f.t.Helper()
-	f.Eventually(func() bool {
-		connection = f.status(cluster)().Connection
-		return connection != nil && connection.Nodes.Fresh()
-	}).Should(BeTrue())
-	return connection
-}
-
-// expectNewNode shows that a connection's Node watch works.
-func (f *fixture) expectNewNode(connection *Connection) *corev1.Node {
-	f.t.Helper()
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: string(uuid.NewUUID()), Annotations: map[string]string{"bulky": "yes"}}}
-	f.Expect(server.Create(f.t.Context(), node)).To(Succeed())
-	f.Eventually(func() *corev1.Node { return connection.Nodes.Get(node.Name) }).ShouldNot(BeNil())
-	return node
-}
-
-func nodeLists(link *testenv.Link) int {
-	return len(slices.DeleteFunc(link.Requests(), func(r testenv.Request) bool { return r.Path != "/api/v1/nodes" || r.Watch }))
-}
-
+// This test is not parallel, because every Node that another test creates would go to eighty watches.
 func TestTwentyHungServersDelayNoneOfEightyOthers(t *testing.T) {
 	// With this timeout, whoever waited for a hung server would wait for good.
-	f := newFixture(t, func(o *Options) { o.Timeout, o.ProbeInterval = time.Hour, time.Hour })
-	var clusters []*clusterv1.Cluster
-	for i := range 100 {
+	f := newFixture(t, func(o *Options) {
+		o.Timeout = time.Hour
+		o.ProbeInterval = time.Hour
+	})
+	startConnecting := func(link *testenv.Link) *clusterv1.Cluster {
+		cluster := f.cluster(link.Config)
+		f.pool.Connect(cluster, cluster.Name)
+		return cluster
+	}
+
+	var hung []*clusterv1.Cluster
+	for range 20 {
 		link := f.link()
-		if i < 20 {
-			link.SetFault(testenv.Hang)
-		}
-		clusters = append(clusters, f.cluster(link.Config))
-		f.status(clusters[i])()
+		link.SetFault(testenv.Hang)
+		hung = append(hung, startConnecting(link))
 		f.Eventually(link.Requests).ShouldNot(BeEmpty())
 	}
-	for _, cluster := range clusters[20:] {
+	var healthy []*clusterv1.Cluster
+	for range 80 {
+		healthy = append(healthy, startConnecting(f.link()))
+	}
+
+	for _, cluster := range healthy {
 		f.connect(cluster)
 	}
-	for _, cluster := range clusters[:20] {
+	for _, cluster := range hung {
 		f.Expect(f.status(cluster)().Reason).To(Equal(v1alpha1.ConnectingReason))
 	}
 }
 
 func TestARotatedTokenIsSwappedInWithoutARelist(t *testing.T) {
-	f, ctx := newFixture(t), t.Context()
+	t.Parallel()
+	f := newFixture(t)
+	ctx := t.Context()
 	f.Expect(server.ApplyManifest(ctx, []byte(`
 {apiVersion: v1, kind: ServiceAccount, metadata: {namespace: default, name: rotating}}
 ---
@@ -202,12 +82,14 @@ func TestARotatedTokenIsSwappedInWithoutARelist(t *testing.T) {
 }
 
 func TestARotatedCertificateIsSwappedInWithoutARelist(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	as := func(user string) *rest.Config {
-		pair, err := box.AdminCertificate(user)
+		pair, err := env.AdminCertificate(user)
 		f.Expect(err).NotTo(HaveOccurred())
 		config := rest.AnonymousClientConfig(server.Config)
-		config.CertData, config.KeyData = pair.Cert, pair.Key
+		config.CertData = pair.Cert
+		config.KeyData = pair.Key
 		return config
 	}
 	cluster := f.cluster(as("before"))
@@ -234,15 +116,17 @@ func TestARotatedCertificateIsSwappedInWithoutARelist(t *testing.T) {
 }
 
 func TestANewEndpointReconnectsAndATrailingSlashDoesNot(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
-	first, second := f.link(), f.link()
+	first := f.link()
+	second := f.link()
 	cluster := f.cluster(first.Config)
 	connection := f.connect(cluster)
 
 	slashed := rest.CopyConfig(first.Config)
 	slashed.Host += "/"
 	f.setKubeconfig(cluster, slashed)
-	f.Consistently(f.status(cluster), 500*time.Millisecond).Should(HaveField("Connection", BeIdenticalTo(connection)))
+	f.expectConnectionKept(cluster, connection)
 
 	f.setKubeconfig(cluster, second.Config)
 	f.Eventually(connection.Context().Done()).Should(BeClosed())
@@ -251,43 +135,50 @@ func TestANewEndpointReconnectsAndATrailingSlashDoesNot(t *testing.T) {
 }
 
 func TestEveryWayOfNotBeingConnectedHasItsReason(t *testing.T) {
-	f := newFixture(t, func(o *Options) { o.Timeout = time.Second })
+	t.Parallel()
+	f := newFixture(t, func(o *Options) { o.Timeout = shortTimeout })
 	link := f.link()
 	cluster := f.cluster(nil)
-	down := func(reason, message string) {
+	expectDown := func(reason, message string) {
 		t.Helper()
-		f.Eventually(f.status(cluster)).Should(And(HaveField("Connection", BeNil()), HaveField("Reason", reason), HaveField("Message", ContainSubstring(message))))
+		f.Eventually(f.status(cluster)).Should(And(
+			HaveField("Connection", BeNil()),
+			HaveField("Reason", reason),
+			HaveField("Message", ContainSubstring(message)),
+		))
 	}
-	down(v1alpha1.KubeconfigMissingReason, cluster.Name+"-kubeconfig")
+	expectDown(v1alpha1.KubeconfigMissingReason, cluster.Name+"-kubeconfig")
 
 	broken := rest.CopyConfig(link.Config)
 	broken.BearerToken = "expired"
 	f.setKubeconfig(cluster, broken)
-	down(v1alpha1.CredentialsRejectedReason, "renew")
+	expectDown(v1alpha1.CredentialsRejectedReason, "renew")
 
 	broken.CAData = nil
 	f.setKubeconfig(cluster, broken)
-	down(v1alpha1.ClusterUnreachableReason, "certificate is not trusted")
+	expectDown(v1alpha1.ClusterUnreachableReason, "certificate is not trusted")
 
 	f.setKubeconfig(cluster, link.Config)
 	connection := f.connect(cluster)
 	link.SetFault(testenv.Hang)
-	down(v1alpha1.ClusterUnreachableReason, "did not answer in time")
+	expectDown(v1alpha1.ClusterUnreachableReason, "did not answer in time")
 	f.Expect(f.status(cluster)().LastSeen).NotTo(BeZero())
 	f.Eventually(connection.Context().Done()).Should(BeClosed())
 
 	link.SetFault(nil)
 	f.expectNewNode(f.connect(cluster))
 	link.Close()
-	down(v1alpha1.ClusterUnreachableReason, "refused")
+	expectDown(v1alpha1.ClusterUnreachableReason, "refused")
 
 	cluster.Status.Conditions = nil
-	down(v1alpha1.WaitingForControlPlaneReason, "control plane")
+	expectDown(v1alpha1.WaitingForControlPlaneReason, "control plane")
 }
 
 func TestARedirectIsNotFollowed(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
-	link, elsewhere := f.link(), f.link()
+	link := f.link()
+	elsewhere := f.link()
 	link.SetFault(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		http.Redirect(w, r, elsewhere.Config.Host+"/followed", http.StatusTemporaryRedirect)
 	})
@@ -295,7 +186,8 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 	f.Expect(append(link.Requests(), elsewhere.Requests()...)).NotTo(ContainElement(HaveField("Path", "/followed")))
 }
 
-func TestNodesAreTrimmedAndAHeartbeatIsNoNews(t *testing.T) {
+// This test is not parallel, because it counts changes of the Nodes that all tests share.
+func TestNodesAreTrimmedAndAHeartbeatIsNoChange(t *testing.T) {
 	f := newFixture(t)
 	connection := f.connect(f.cluster(server.Config))
 	var changes atomic.Int32
@@ -307,16 +199,23 @@ func TestNodesAreTrimmedAndAHeartbeatIsNoNews(t *testing.T) {
 	node := f.expectNewNode(connection)
 	f.Expect(connection.Nodes.Get(node.Name).Annotations).To(BeEmpty())
 
-	for _, status := range []string{`"status":"True"`, `"lastHeartbeatTime":"2030-01-01T00:00:00Z"`, `"lastHeartbeatTime":"2031-01-01T00:00:00Z"`, `"status":"False"`} {
+	for _, status := range []string{
+		`"status":"True"`,
+		`"lastHeartbeatTime":"2030-01-01T00:00:00Z"`,
+		`"lastHeartbeatTime":"2031-01-01T00:00:00Z"`,
+		`"status":"False"`,
+	} {
 		patch := client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready",`+status+`}]}}`))
 		f.Expect(server.Status().Patch(t.Context(), node, patch)).To(Succeed())
 	}
-	f.Eventually(func() *corev1.Node { return connection.Nodes.Get(node.Name) }).Should(HaveField("Status.Conditions", ConsistOf(HaveField("Status", corev1.ConditionFalse))))
+	cachedNode := func() *corev1.Node { return connection.Nodes.Get(node.Name) }
+	f.Eventually(cachedNode).Should(HaveField("Status.Conditions", ConsistOf(HaveField("Status", corev1.ConditionFalse))))
 	f.Eventually(changes.Load).Should(BeEquivalentTo(3), "its creation and two changes of status")
 }
 
 func TestAWatchThatGoesSilentIsReplaced(t *testing.T) {
-	f := newFixture(t, func(o *Options) { o.MaxSilence = 300 * time.Millisecond })
+	t.Parallel()
+	f := newFixture(t, func(o *Options) { o.MaxSilence = 100 * time.Millisecond })
 	link := f.link()
 	link.SetFault(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		if !testenv.IsWatch(r) {
@@ -332,6 +231,7 @@ func TestAWatchThatGoesSilentIsReplaced(t *testing.T) {
 }
 
 func TestNodesAreStaleWhileTheirWatchIsRefused(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	link := f.link()
 	link.SetFault(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
@@ -345,13 +245,20 @@ func TestNodesAreStaleWhileTheirWatchIsRefused(t *testing.T) {
 	f.Eventually(f.status(cluster)).Should(HaveField("Connection", Not(BeNil())))
 	nodes := f.status(cluster)().Connection.Nodes
 	f.Eventually(nodes.Problem).ShouldNot(BeEmpty())
-	f.Consistently(nodes.Fresh, time.Second).Should(BeFalse())
+	// A list that works does not make the Nodes fresh.
+	listedAt := nodes.HeardAt()
+	f.Eventually(func(g Gomega) {
+		relisted := nodes.HeardAt().After(listedAt)
+		f.Expect(nodes.Fresh()).To(BeFalse())
+		g.Expect(relisted).To(BeTrue())
+	}).Should(Succeed())
 
 	link.SetFault(nil)
 	f.Eventually(nodes.Fresh).Should(BeTrue())
 }
 
 func TestAClusterOfTheSameNameGetsANewConnection(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	cluster := f.cluster(server.Config)
 	old := f.connect(cluster)
@@ -360,6 +267,7 @@ func TestAClusterOfTheSameNameGetsANewConnection(t *testing.T) {
 	f.Eventually(old.Context().Done()).Should(BeClosed())
 }
 
+// This test is not parallel, because it looks at every goroutine.
 func TestTheLastUserLeavesNoGoroutineWatchOrMetric(t *testing.T) {
 	f := newFixture(t)
 	link := f.link()

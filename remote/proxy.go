@@ -19,7 +19,9 @@ const loginRejected = "it does not accept the user name and password"
 // proxyError is a request that failed before the proxy had opened a tunnel. It
 // keeps neither the proxy's credentials nor the proxy's own words, which may quote them.
 type proxyError struct {
-	proxy, fault string
+	// proxy is the scheme and the host.
+	proxy string
+	fault string
 }
 
 func (e *proxyError) Error() string { return fmt.Sprintf("the proxy %s fails: %s", e.proxy, e.fault) }
@@ -33,6 +35,7 @@ func explainProxyFault(err error) string {
 	if errors.As(err, &refused) {
 		return refused.Error()
 	}
+
 	// The SOCKS client of net/http has no error types.
 	var socks *net.OpError
 	if errors.As(err, &socks) && socks.Op == "socks connect" {
@@ -65,9 +68,9 @@ func checkConnectResponse(_ context.Context, _ *url.URL, _ *http.Request, respon
 }
 
 // roundTripThrough sends a request that goes through a proxy. A timeout or a
-// broken connection does not say who is at fault, so it follows how far the request got.
+// broken connection does not say who is at fault, so it traces how far the request got.
 func roundTripThrough(proxy *url.URL, next http.RoundTripper, request *http.Request) (*http.Response, error) {
-	// The handshake with the API server starts once the tunnel is open. An HTTPS proxy has its own before that.
+	// The handshake with the API server starts once the tunnel is open. An HTTPS proxy has its own handshake before that.
 	handshakesToServer := int32(1)
 	if proxy.Scheme == "https" {
 		handshakesToServer = 2
@@ -78,17 +81,19 @@ func roundTripThrough(proxy *url.URL, next http.RoundTripper, request *http.Requ
 		TLSHandshakeStart: func() { handshakesLeft.Add(-1) },
 		GotConn:           func(httptrace.GotConnInfo) { handshakesLeft.Store(0) },
 	})
+
 	response, err := next.RoundTrip(request.WithContext(ctx))
 	noTunnel := handshakesLeft.Load() > 0
-	calledOff := errors.Is(ctx.Err(), context.Canceled)
-	if err != nil && noTunnel && !calledOff {
+	canceled := errors.Is(ctx.Err(), context.Canceled)
+	if err != nil && noTunnel && !canceled {
 		return nil, newProxyError(proxy, err)
 	}
 	return response, err
 }
 
-// isProxyURL also refuses a URL whose password has an unescaped "/", "?" or "#",
-// since a part of that password would be dialled and shown as the proxy's address.
+// isProxyURL reports whether a proxy-url can be used. It refuses a URL whose password has an
+// unescaped "/", "?" or "#", since a part of that password would be dialled and shown
+// as the proxy's address.
 func isProxyURL(text string) bool {
 	proxy, err := url.Parse(text)
 	if err != nil {

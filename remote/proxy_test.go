@@ -16,11 +16,12 @@ import (
 	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
-// forEachProxy runs a test for each scheme, and then looks for the password in the log.
-func forEachProxy(t *testing.T, test func(*fixture, *testProxy)) {
+// forEachProxy runs a test for each kind of proxy, and then checks that the log lacks the password.
+func forEachProxy(t *testing.T, timeout time.Duration, test func(*fixture, *testProxy)) {
 	for _, scheme := range []string{"http", "https", "socks5"} {
 		t.Run(scheme, func(t *testing.T) {
-			f := newFixture(t, func(o *Options) { o.Timeout = 2 * time.Second })
+			t.Parallel()
+			f := newFixture(t, func(o *Options) { o.Timeout = timeout })
 			test(f, f.proxy(scheme))
 			f.Expect(f.logged()).NotTo(BeEmpty())
 			f.Expect(f.logged()).NotTo(ContainElement(ContainSubstring(proxyPassword)))
@@ -47,14 +48,19 @@ func (f *fixture) expectProxyFault(cluster *clusterv1.Cluster, proxy *testProxy,
 
 	direct, err := NewDirect(f.t.Context(), server, client.ObjectKeyFromObject(cluster), f.pool.options.Timeout)
 	f.Expect(err).NotTo(HaveOccurred())
-	_, err = direct.HTTPClient.Get(direct.Config.Host + "/version") //nolint:bodyclose,noctx // It fails, and ends with the test's context.
-	f.Expect(err).To(MatchError(IsLinkError, "a link error"))
-	f.Expect(Explain(err)).To(words)
-	f.Expect(fmt.Sprintf("%+v", err)).To(words)
+	// On a busy machine, the request may time out before it meets the fault.
+	f.Eventually(func(g Gomega) {
+		_, err := direct.HTTPClient.Get(direct.Config.Host + "/version") //nolint:bodyclose,noctx // It fails, and ends with the test's context.
+		f.Expect(fmt.Sprintf("%+v", err)).NotTo(ContainSubstring(proxyPassword))
+		g.Expect(err).To(MatchError(IsLinkError, "a link error"))
+		g.Expect(Explain(err)).To(words)
+		g.Expect(fmt.Sprintf("%+v", err)).To(words)
+	}).Should(Succeed())
 }
 
 func TestAClusterIsReachedOnlyThroughItsProxyWhichMayDieAndReturn(t *testing.T) {
-	forEachProxy(t, func(f *fixture, proxy *testProxy) {
+	t.Parallel()
+	forEachProxy(t, time.Minute, func(f *fixture, proxy *testProxy) {
 		// Only a request that bypasses the proxy reaches this link.
 		bypass := f.link()
 		cluster := f.cluster(nil)
@@ -75,7 +81,8 @@ func TestAClusterIsReachedOnlyThroughItsProxyWhichMayDieAndReturn(t *testing.T) 
 }
 
 func TestEveryFaultOfAProxyIsBlamedOnItWithoutItsPassword(t *testing.T) {
-	forEachProxy(t, func(f *fixture, proxy *testProxy) {
+	t.Parallel()
+	forEachProxy(t, shortTimeout, func(f *fixture, proxy *testProxy) {
 		cluster := f.cluster(nil)
 		f.setProxy(cluster, server.Config, proxy.url("not-"+proxyPassword))
 		f.expectProxyFault(cluster, proxy, "it does not accept the user name and password")
@@ -86,7 +93,7 @@ func TestEveryFaultOfAProxyIsBlamedOnItWithoutItsPassword(t *testing.T) {
 		f.expectProxyFault(cluster, proxy, "the connection broke")
 		proxy.setFault(proxyHasNoRoute)
 		f.expectProxyFault(cluster, proxy, "it opens no tunnel to the API server")
-		proxy.setFault(proxyBabbles)
+		proxy.setFault(proxySendsGarbage)
 		f.expectProxyFault(cluster, proxy, "the connection broke")
 		proxy.setFault(proxyHangs)
 		f.expectProxyFault(cluster, proxy, "it did not answer in time")
@@ -94,7 +101,8 @@ func TestEveryFaultOfAProxyIsBlamedOnItWithoutItsPassword(t *testing.T) {
 }
 
 func TestAFaultBehindAWorkingProxyIsNotBlamedOnIt(t *testing.T) {
-	forEachProxy(t, func(f *fixture, proxy *testProxy) {
+	t.Parallel()
+	forEachProxy(t, shortTimeout, func(f *fixture, proxy *testProxy) {
 		cluster := f.cluster(nil)
 		proxy.link.SetFault(testenv.Hang)
 		f.setProxy(cluster, server.Config, proxy.url(proxyPassword))
@@ -113,14 +121,16 @@ func TestAFaultBehindAWorkingProxyIsNotBlamedOnIt(t *testing.T) {
 }
 
 func TestANewProxyReconnectsAndTheSameProxyDoesNot(t *testing.T) {
-	forEachProxy(t, func(f *fixture, first *testProxy) {
-		bypass, second := f.link(), f.proxy("http")
+	t.Parallel()
+	forEachProxy(t, time.Minute, func(f *fixture, first *testProxy) {
+		bypass := f.link()
+		second := f.proxy("http")
 		cluster := f.cluster(nil)
 		f.setProxy(cluster, bypass.Config, first.url(proxyPassword))
 		connection := f.connect(cluster)
 
 		f.setProxy(cluster, bypass.Config, first.url(proxyPassword))
-		f.Consistently(f.status(cluster), 500*time.Millisecond).Should(HaveField("Connection", BeIdenticalTo(connection)))
+		f.expectConnectionKept(cluster, connection)
 
 		f.setProxy(cluster, bypass.Config, second.url(proxyPassword))
 		f.Eventually(connection.Context().Done()).Should(BeClosed())

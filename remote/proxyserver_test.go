@@ -34,16 +34,17 @@ const (
 	proxyHangs
 	proxyHangsUp
 	proxyHasNoRoute
-	// proxyBabbles answers in no protocol, and quotes the password.
-	proxyBabbles
+	// proxySendsGarbage answers in no protocol, and quotes the password.
+	proxySendsGarbage
 )
 
 // testProxy is a CONNECT or SOCKS5 proxy on loopback. Every tunnel leads to its
 // link, whichever address the client asks for.
 type testProxy struct {
-	scheme, address string
-	fixture         *fixture
-	link            *testenv.Link
+	scheme  string
+	address string
+	fixture *fixture
+	link    *testenv.Link
 
 	mu          sync.Mutex
 	listener    net.Listener
@@ -53,7 +54,7 @@ type testProxy struct {
 }
 
 func (f *fixture) proxy(scheme string) *testProxy {
-	port, err := box.ReservePort(f.t.Context())
+	port, err := env.ReservePort(f.t.Context())
 	f.Expect(err).NotTo(HaveOccurred())
 	p := &testProxy{scheme: scheme, address: net.JoinHostPort("127.0.0.1", port), fixture: f, link: f.link()}
 	p.start()
@@ -73,7 +74,7 @@ func (p *testProxy) start() {
 	listener, err := new(net.ListenConfig).Listen(f.t.Context(), "tcp", p.address)
 	f.Expect(err).NotTo(HaveOccurred())
 	if p.scheme == "https" {
-		serving, err := tls.LoadX509KeyPair(filepath.Join(box.Dir, "state", "tls.crt"), filepath.Join(box.Dir, "state", "tls.key"))
+		serving, err := tls.LoadX509KeyPair(filepath.Join(env.Dir, "state", "tls.crt"), filepath.Join(env.Dir, "state", "tls.key"))
 		f.Expect(err).NotTo(HaveOccurred())
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{serving}, MinVersion: tls.VersionTLS12})
 	}
@@ -127,7 +128,7 @@ func (p *testProxy) serve(client net.Conn) {
 	switch fault {
 	case proxyHangsUp:
 		return
-	case proxyBabbles:
+	case proxySendsGarbage:
 		_, _ = io.WriteString(client, proxyPassword+"\r\n\r\n")
 		fallthrough
 	case proxyHangs:
@@ -177,9 +178,17 @@ func acceptConnect(client net.Conn, hasRoute bool) string {
 	return request.Host
 }
 
-// acceptSOCKS5 does the same by RFC 1928 and RFC 1929, for IPv4 addresses.
+// acceptSOCKS5 is like acceptConnect, by RFC 1928 and RFC 1929, for IPv4 addresses.
 func acceptSOCKS5(client net.Conn, hasRoute bool) string {
-	const socksVersion, loginVersion, byPassword, succeeded, rejected, hostUnreachable, ipv4 = 5, 1, 2, 0, 1, 4, 1
+	const (
+		socksVersion    = 5
+		loginVersion    = 1
+		byPassword      = 2
+		succeeded       = 0
+		rejected        = 1
+		hostUnreachable = 4
+		ipv4            = 1
+	)
 	// After a failed read the bytes are zero, which is no valid login.
 	read := func(count byte) []byte {
 		bytes := make([]byte, count)

@@ -21,17 +21,22 @@ func SetupWithManager(ctx context.Context, mgr ctrl.Manager, options Options) (*
 	if err != nil {
 		return nil, errors.Wrap(err, "watching Secrets")
 	}
+
 	changed := func(object any) {
-		if name, err := toolscache.DeletionHandlingObjectToName(object); err == nil {
+		name, err := toolscache.DeletionHandlingObjectToName(object)
+		if err == nil {
 			pool.SecretChanged(client.ObjectKey(name))
 		}
 	}
 	_, err = secrets.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-		AddFunc: changed, DeleteFunc: changed, UpdateFunc: func(_, object any) { changed(object) },
+		AddFunc:    changed,
+		DeleteFunc: changed,
+		UpdateFunc: func(_, object any) { changed(object) },
 	})
 	if err != nil {
 		return nil, errors.Wrap(err, "watching Secrets")
 	}
+
 	if err := metrics.Registry.Register(pool.Collector()); err != nil {
 		return nil, errors.Wrap(err, "registering metrics")
 	}

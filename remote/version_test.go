@@ -13,6 +13,7 @@ import (
 )
 
 func TestAClusterThatIsTooOldIsReportedAndStaysConnected(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t)
 	link := f.link()
 	var minor, reads atomic.Int32
@@ -48,6 +49,8 @@ func TestAClusterThatIsTooOldIsReportedAndStaysConnected(t *testing.T) {
 
 	minor.Store(30)
 	f.Eventually(metrics).ShouldNot(ContainElement("fleetwright_cluster_kubernetes_too_old"))
-	f.Consistently(reads.Load, "500ms").Should(Equal(reads.Load()))
+	readsSoFar := reads.Load()
+	f.waitForProbes(cluster, 3)
+	f.Expect(reads.Load()).To(Equal(readsSoFar))
 	f.Expect(f.status(cluster)().Connection).To(BeIdenticalTo(connection))
 }

@@ -2,83 +2,97 @@ package informer
 
 import (
 	"bufio"
-	"encoding/binary"
-	"encoding/json"
+	"cmp"
 	"io"
-	"slices"
-	"sync"
+	"mime"
 
 	"github.com/pkg/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/runtime/serializer/streaming"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// maxEvent is far above the 3 MiB that an API server takes, and keeps a hostile one from filling our memory.
-const maxEvent = 16 << 20
+const (
+	// maxEventBytes is the limit of client-go's stream decoder. It is far above the 3 MiB
+	// that an API server accepts, and keeps a hostile server from filling the manager's memory.
+	maxEventBytes = 16 << 20
+	// lineBufferBytes has room for a bookmark, which is all that most watches ever receive.
+	lineBufferBytes = 512
+)
 
-var errTooLarge = errors.New("a watch event is too large")
-
-// events splits a watch: JSON has one on each line, and protobuf has each after its length.
-type events struct {
-	*bufio.Reader
-	// frame holds the last protobuf event.
-	frame *[]byte
+// ResponseBody is the body of a response that knows its Content-Type. The body of every
+// response from a connection of package remote is a ResponseBody.
+type ResponseBody interface {
+	io.ReadCloser
+	ContentType() string
 }
 
-// frames are borrowed for one event at a time, since nearly all watches are waiting at any moment.
-var frames = sync.Pool{New: func() any { return new([]byte) }}
+// eventStream decodes a watch with client-go's decoders for the response's Content-Type.
+type eventStream struct {
+	events streaming.Decoder
+	// objects decodes the object in an event, if its kind is built into Kubernetes.
+	objects    runtime.Decoder
+	isProtobuf bool
+}
 
-// newEvents has room for a bookmark, which is all that most watches ever bring.
-func newEvents(body io.Reader) *events { return &events{Reader: bufio.NewReaderSize(body, 512)} }
-
-// next returns io.EOF only between events. The object is valid until the next call.
-func (e *events) next() (watch.EventType, []byte, error) {
-	if e.frame != nil {
-		frames.Put(e.frame)
-		e.frame = nil
+// newEventStream reads a body as JSON, unless it is a ResponseBody with another Content-Type.
+func newEventStream(body io.ReadCloser) (*eventStream, error) {
+	mediaType := runtime.ContentTypeJSON
+	if response, ok := body.(ResponseBody); ok {
+		// Like client-go, this takes a missing or malformed Content-Type for JSON.
+		parsed, _, _ := mime.ParseMediaType(response.ContentType())
+		mediaType = cmp.Or(parsed, mediaType)
 	}
-	first, err := e.Peek(1)
+	negotiator := runtime.NewClientNegotiator(scheme.Codecs.WithoutConversion(), schema.GroupVersion{})
+	objects, events, framer, err := negotiator.StreamDecoder(mediaType, nil)
 	if err != nil {
-		return "", nil, errors.WithStack(err)
+		return nil, errors.WithStack(err)
 	}
-	var event metav1.WatchEvent
-	if first[0] == '{' {
-		err = e.readLine(&event)
+
+	stream := &eventStream{objects: objects, isProtobuf: mediaType == runtime.ContentTypeProtobuf}
+	if mediaType == runtime.ContentTypeJSON {
+		stream.events = &lineDecoder{Closer: body, lines: bufio.NewReaderSize(body, lineBufferBytes), decoder: events}
 	} else {
-		err = e.readFrame(&event)
+		stream.events = streaming.NewDecoder(framer.NewFrameReader(body), events)
 	}
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	return watch.EventType(event.Type), event.Object.Raw, errors.WithStack(err)
+	return stream, nil
 }
 
-func (e *events) readLine(into *metav1.WatchEvent) error {
-	for line := []byte(nil); len(line) <= maxEvent; {
-		part, err := e.ReadSlice('\n')
-		if line = append(line, part...); err == nil {
-			return json.Unmarshal(line, into)
-		} else if !errors.Is(err, bufio.ErrBufferFull) {
-			return err
+// next waits for an event.
+func (s *eventStream) next() (*metav1.WatchEvent, error) {
+	var event metav1.WatchEvent
+	decoded, _, err := s.events.Decode(nil, &event)
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+	if decoded != runtime.Object(&event) {
+		return nil, errors.Errorf("a watch has sent a %T instead of an event", decoded)
+	}
+	return &event, nil
+}
+
+// lineDecoder is a streaming.Decoder for JSON, of which an API server sends one event on
+// each line. client-go's JSON framer has no size limit, and keeps buffers as large as its
+// largest event. That is too much for the many watches of add-ons, which are nearly always idle.
+type lineDecoder struct {
+	io.Closer
+	lines   *bufio.Reader
+	decoder runtime.Decoder
+}
+
+func (d *lineDecoder) Decode(defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	var line []byte
+	for len(line) <= maxEventBytes {
+		part, err := d.lines.ReadSlice('\n')
+		line = append(line, part...)
+		if err == nil {
+			return d.decoder.Decode(line, defaults, into)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return nil, nil, err
 		}
 	}
-	return errTooLarge
-}
-
-func (e *events) readFrame(into *metav1.WatchEvent) error {
-	var length uint32
-	if err := binary.Read(e, binary.BigEndian, &length); err != nil {
-		return err
-	} else if length > maxEvent {
-		return errTooLarge
-	}
-	e.frame, _ = frames.Get().(*[]byte)
-	*e.frame = slices.Grow((*e.frame)[:0], 2*int(length))
-	// Unmarshal appends the object to what it is given, so one buffer serves for both.
-	frame := (*e.frame)[:length]
-	into.Object.Raw = frame[length:length]
-	if _, err := io.ReadFull(e, frame); err != nil {
-		return err
-	}
-	return into.Unmarshal(frame)
+	return nil, nil, streaming.ErrObjectTooLarge
 }

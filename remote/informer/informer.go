@@ -1,7 +1,7 @@
-// Package informer mirrors one kind from a workload cluster. Unlike a shared
-// informer it stores only a projection of each object, and it knows whether its
-// watch still works. A hub has some fifteen for each cluster, so each takes one
-// goroutine and keeps no buffer, where a reflector would take four and two.
+// Package informer mirrors one kind of object from a workload cluster. Unlike client-go's
+// shared informer, it stores only a projection of each object, and it knows whether its
+// watch still works. A hub runs about fifteen informers for each cluster, so each uses one
+// goroutine where client-go's reflector uses four, and an idle JSON watch keeps no large buffer.
 package informer
 
 import (
@@ -18,33 +18,39 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Options configure a Cache of objects O, stored as T. The callbacks must not block.
+// Options configure a Cache of objects of type O, which are stored as type T.
+// OnChange and OnState must not block.
 type Options[O metav1.Object, T any] struct {
+	// List returns one page of objects.
 	List func(context.Context, metav1.ListOptions) (runtime.Object, error)
-	// Watch returns the body of the answer, and Decode takes one object in it, as JSON or protobuf.
-	Watch  func(context.Context, metav1.ListOptions) (io.ReadCloser, error)
+	// Watch starts a watch, and returns the body of the response. See ResponseBody.
+	Watch func(context.Context, metav1.ListOptions) (io.ReadCloser, error)
+	// Decode decodes the object in an event. If O is a type of k8s.io/api, leave it nil
+	// to use client-go's decoder for the response's Content-Type.
 	Decode func([]byte) (O, error)
-	// Skim, if set, lets an event that changes nothing of interest go undecoded. It returns the zero Gist if it cannot tell.
-	Skim func([]byte) Gist
+	// SkimProtobuf, if set, summarises an object that arrives as protobuf. An object whose
+	// digest is unchanged is not decoded. It returns the zero Summary if it cannot read the object.
+	SkimProtobuf func([]byte) Summary
 	// Project returns what is kept of an object.
 	Project func(O) *T
 	// OnChange is called when a projection changes. One side is nil for a
 	// creation or a deletion.
 	OnChange func(before, after *T)
-	// OnState is called after every list, and when the watch breaks or heals.
+	// OnState is called after every list, and when the watch breaks or recovers.
 	OnState func()
 	// ListTimeout bounds one page of a list.
 	ListTimeout time.Duration
-	// MaxSilence is how long a watch may say nothing before it is distrusted and
+	// MaxSilence is how long a watch may send nothing before it counts as broken, and
 	// the objects are listed again.
 	MaxSilence time.Duration
 }
 
-// Gist is what can be told of an object without decoding it.
-type Gist struct {
-	// Name is unique among the objects.
-	Name, Version string
-	// Digest covers all that a projection is made from.
+// Summary is what can be read from an encoded object without decoding it.
+type Summary struct {
+	// Name must be unique among the objects.
+	Name            string
+	ResourceVersion string
+	// Digest must cover everything that a projection is made from.
 	Digest uint64
 }
 
@@ -56,8 +62,8 @@ type State struct {
 	Err error
 	// HeardAt is when the API server last sent an object or a bookmark.
 	HeardAt time.Time
-	// HealedAt is when a watch last started after a list or a watch had failed, or zero.
-	HealedAt time.Time
+	// RecoveredAt is when a watch last started after a list or a watch had failed, or zero.
+	RecoveredAt time.Time
 }
 
 // Live reports whether the cache is following the API server.
@@ -65,8 +71,8 @@ func (s State) Live() bool { return s.Listed && s.Err == nil }
 
 // Cache holds a projection of each object. Projections are shared: do not change them.
 type Cache[O metav1.Object, T any] struct {
-	options Options[O, T]
-	tried   chan struct{}
+	options       Options[O, T]
+	firstListDone chan struct{}
 
 	mu    sync.RWMutex
 	items map[types.NamespacedName]*T
@@ -75,11 +81,11 @@ type Cache[O metav1.Object, T any] struct {
 
 // New returns an empty cache. Run fills it.
 func New[O metav1.Object, T any](options Options[O, T]) *Cache[O, T] {
-	return &Cache[O, T]{options: options, tried: make(chan struct{})}
+	return &Cache[O, T]{options: options, firstListDone: make(chan struct{})}
 }
 
-// Tried is closed once the first list has worked or failed, and OnState has been told.
-func (c *Cache[O, T]) Tried() <-chan struct{} { return c.tried }
+// Tried is closed once the first list has succeeded or failed, and OnState has been called.
+func (c *Cache[O, T]) Tried() <-chan struct{} { return c.firstListDone }
 
 // Get returns the projection of one object, or nil.
 func (c *Cache[O, T]) Get(key types.NamespacedName) *T {
@@ -102,47 +108,56 @@ func (c *Cache[O, T]) State() State {
 	return c.state
 }
 
+// setErr records whether the last list or watch could start.
 func (c *Cache[O, T]) setErr(err error) {
 	c.mu.Lock()
-	changed := (c.state.Err == nil) != (err == nil)
-	if c.state.Err = err; changed && err == nil {
-		c.state.HealedAt = time.Now()
+	broke := c.state.Err == nil && err != nil
+	recovered := c.state.Err != nil && err == nil
+	c.state.Err = err
+	if recovered {
+		c.state.RecoveredAt = time.Now()
 	}
 	c.mu.Unlock()
-	if changed {
+
+	if broke || recovered {
 		c.options.OnState()
 	}
 }
 
-func (c *Cache[O, T]) heard() {
+func (c *Cache[O, T]) markHeard() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.state.HeardAt = time.Now()
 }
 
-func (c *Cache[O, T]) put(object O, after *T) {
-	before := c.Get(key(object))
-	if reflect.DeepEqual(before, after) {
+// store sets an object's projection, or deletes it if the projection is nil.
+func (c *Cache[O, T]) store(key types.NamespacedName, projection *T) {
+	previous := c.Get(key)
+	if reflect.DeepEqual(previous, projection) {
 		return
 	}
+
 	c.mu.Lock()
-	if after == nil {
-		delete(c.items, key(object))
+	if projection == nil {
+		delete(c.items, key)
 	} else {
-		c.items[key(object)] = after
+		c.items[key] = projection
 	}
 	c.mu.Unlock()
-	c.options.OnChange(before, after)
+	c.options.OnChange(previous, projection)
 }
 
+// replace stores the result of a list. It leaves State.Err alone, because a watch that is
+// refused stays an error however often the list works.
 func (c *Cache[O, T]) replace(items map[types.NamespacedName]*T) {
 	c.mu.Lock()
-	// A watch that is refused stays an error, however often the list works.
-	c.items, c.state.Listed, c.state.HeardAt = items, true, time.Now()
+	c.items = items
+	c.state.Listed = true
+	c.state.HeardAt = time.Now()
 	c.mu.Unlock()
 	c.options.OnState()
 }
 
-func key(object metav1.Object) types.NamespacedName {
+func keyOf(object metav1.Object) types.NamespacedName {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: object.GetName()}
 }
