@@ -1,5 +1,5 @@
 // Package delivery makes each workload cluster run what its ClusterAddons say.
-// On the hub it writes only their status, and deletes one whose removal is done.
+// On the hub it writes only their status, and deletes a ClusterAddon whose removal is done.
 package delivery
 
 import (
@@ -35,8 +35,8 @@ import (
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=clusteraddons,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=clusteraddons/status,verbs=update
 
-// resync catches what no watch reports, such as a new API server version.
-const resync = 10 * time.Minute
+// resyncPeriod catches what no watch reports, such as a new API server version.
+const resyncPeriod = 10 * time.Minute
 
 // Reconciler reconciles ClusterAddons.
 type Reconciler struct {
@@ -49,33 +49,42 @@ type Reconciler struct {
 	Pool      *remote.Pool
 	Events    events.EventRecorder
 	Counters  metrics.Counters
-	// Workers is how many ClusterAddons are worked on at a time.
+	// Workers is the most ClusterAddons that are worked on at a time. A manager with
+	// few cores uses fewer workers.
 	Workers int
 
 	queue   workqueue.TypedDelayingInterface[ctrl.Request]
 	backoff workqueue.TypedRateLimiter[ctrl.Request]
-	// inputs are the credentials of a revision, and nodeInputs those of its nodes.
-	inputs, nodeInputs inputs.Tracker[ctrl.Request]
+	// revisionSecrets tracks the Secrets that a revision needs, and nodeSecrets the
+	// Secrets that a cluster's nodes name.
+	revisionSecrets inputs.Tracker[ctrl.Request]
+	nodeSecrets     inputs.Tracker[ctrl.Request]
 	// hostLists has a *hostList for each namespace.
-	hostLists sync.Map
-	links     links
-	headStart headStart
-	throttle  throttle
-	runs      runs
-	// renders keeps one namespace's templates from taking every processor.
-	renders *fair.Limiter
+	hostLists  sync.Map
+	engines    *engines
+	slowPasses slowPasses
+	// firstRecheckAt returns the time from which add-ons that were Ready when the
+	// manager started are checked again.
+	firstRecheckAt func() time.Time
+	// clusterLimit keeps one cluster from taking every worker.
+	clusterLimit *fair.Limiter
+	// renderLimit keeps one namespace's templates from taking every core.
+	renderLimit *fair.Limiter
 }
 
 // pass is one reconcile of one ClusterAddon.
 type pass struct {
-	*Reconciler
-	run          *run
-	request      ctrl.Request
+	reconciler *Reconciler
+	request    ctrl.Request
+	// releaseWorker lets the pass go on in the background.
+	releaseWorker func()
+
 	clusterAddon *v1alpha1.ClusterAddon
 	cluster      *clusterv1.Cluster
 	namespace    *corev1.Namespace
 	contest      *slots.Contest
 	link         remote.Status
+
 	// agent is what the render said of a NodeAgent.
 	agent *v1alpha1.AgentReport
 	// nodes and sickness are set if the cluster was looked at during a change.
@@ -83,115 +92,146 @@ type pass struct {
 	sickness *v1alpha1.SicknessLog
 }
 
-// outcome is how a pass went. Without a phase, it leaves the status as it is.
+// outcome is how a pass went. An outcome without a phase leaves the status as it is.
 type outcome = apply.Result
 
 func waiting(state condition.State) outcome { return outcome{State: state} }
 
 // reconcile delivers or removes one slot in one cluster, and reports on it.
 func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
-	if live, err := p.read(ctx); err != nil || !live {
+	isActive, err := p.load(ctx)
+	if err != nil || !isActive {
 		p.forget()
 		return ctrl.Result{}, err
 	}
-	// A status that equals an outdated one would not be written, and would be lost.
-	if err := p.Client.CheckCurrent(ctx, p.clusterAddon); err != nil {
+	// A status that equals an outdated status in the cache would not be written, and would be lost.
+	if err := p.reconciler.Client.CheckCurrent(ctx, p.clusterAddon); err != nil {
 		return reconcile.Finish(ctrl.Result{}, err)
 	}
-	result, err := p.act(ctx)
-	p.announce(ctx, result.Notices)
+
+	result, err := p.deliverOrRemove(ctx)
+	p.recordEvents(ctx, result.Notices)
 	if err != nil {
 		touched := result.Touched
-		result = p.explain(ctx, err)
+		result = outcomeOfError(ctx, err)
 		result.Touched = touched
 	}
-	return reconcile.Finish(p.next(result), p.writeStatus(ctx, result))
+
+	next := ctrl.Result{RequeueAfter: p.requeueAfter(result)}
+	return reconcile.Finish(next, p.writeStatus(ctx, result))
 }
 
-// read reports whether the ClusterAddon and its Cluster are both there to stay.
-func (p *pass) read(ctx context.Context) (bool, error) {
-	err := p.Client.Get(ctx, p.request.NamespacedName, p.clusterAddon)
-	if err == nil {
-		err = p.Client.Get(ctx, client.ObjectKey{Namespace: p.request.Namespace, Name: p.clusterAddon.Spec.ClusterName}, p.cluster)
-	}
-	if err != nil {
+// load reads the ClusterAddon and its Cluster, and reports whether both are there to stay.
+func (p *pass) load(ctx context.Context) (bool, error) {
+	hub := p.reconciler.Client
+	if err := hub.Get(ctx, p.request.NamespacedName, p.clusterAddon); err != nil {
 		return false, errors.WithStack(client.IgnoreNotFound(err))
 	}
+	clusterKey := client.ObjectKey{Namespace: p.request.Namespace, Name: p.clusterAddon.Spec.ClusterName}
+	if err := hub.Get(ctx, clusterKey, p.cluster); err != nil {
+		return false, errors.WithStack(client.IgnoreNotFound(err))
+	}
+
 	// A second ClusterAddon for the slot, under another name, would fight the first.
-	return p.request.Name == names.ClusterAddon(p.cluster.Name, p.clusterAddon.Spec.Slot) &&
-		p.clusterAddon.DeletionTimestamp == nil && p.cluster.DeletionTimestamp == nil && !reconcile.IsLeftOver(p.clusterAddon, p.cluster), nil
+	hasExpectedName := p.request.Name == names.ClusterAddon(p.cluster.Name, p.clusterAddon.Spec.Slot)
+	isBeingDeleted := p.clusterAddon.DeletionTimestamp != nil || p.cluster.DeletionTimestamp != nil
+	return hasExpectedName && !isBeingDeleted && !reconcile.IsLeftOver(p.clusterAddon, p.cluster), nil
 }
 
-func (p *pass) act(ctx context.Context) (_ outcome, err error) {
-	if err := p.proceed(ctx); err != nil {
+func (p *pass) deliverOrRemove(ctx context.Context) (outcome, error) {
+	if err := p.checkNotPaused(ctx); err != nil {
 		return outcome{}, err
 	}
-	if p.namespace, err = reconcile.GetNamespace(ctx, p.Client, p.cluster.Namespace); err != nil {
+
+	var err error
+	p.namespace, err = reconcile.GetNamespace(ctx, p.reconciler.Client, p.cluster.Namespace)
+	if err != nil {
 		return outcome{}, err
 	}
-	if p.contest, err = p.Directory.Contest(ctx, p.clusterAddon.Spec.Slot); err != nil {
+	p.contest, err = p.reconciler.Directory.Contest(ctx, p.clusterAddon.Spec.Slot)
+	if err != nil {
 		return outcome{}, err
 	}
-	p.link = p.Pool.Connect(p.cluster, p.poolUser())
+	p.link = p.reconciler.Pool.Connect(p.cluster, p.poolUser())
+
 	if p.clusterAddon.Spec.Removal != nil {
 		return p.remove(ctx)
 	}
 	return p.deliver(ctx)
 }
 
-// proceed is asked before every write, so that a freeze stops a pass under way.
-func (p *pass) proceed(ctx context.Context) error {
-	return reconcile.CheckNotPaused(ctx, p.Client, pause.Delivery, p.cluster, p.Directory.ManagerNamespace)
+// checkNotPaused is called before every write, so that a freeze stops a pass that is under way.
+func (p *pass) checkNotPaused(ctx context.Context) error {
+	r := p.reconciler
+	return reconcile.CheckNotPaused(ctx, r.Client, pause.Delivery, p.cluster, r.Directory.ManagerNamespace)
 }
 
-// slot describes the slot to the apply engine.
-func (p *pass) slot(ctx context.Context, cluster *apply.Cluster, proceed func(context.Context) error) (apply.Slot, error) {
+// describeSlot describes the slot to the apply engine, which calls proceed before every write.
+func (p *pass) describeSlot(ctx context.Context, engine *apply.Cluster, proceed func(context.Context) error) (apply.Slot, error) {
+	owner, err := p.describeOwner(ctx)
+	if err != nil {
+		return apply.Slot{}, err
+	}
 	spec := p.clusterAddon.Spec
-	owner, err := p.owner(ctx)
 	return apply.Slot{
-		Name: spec.Slot, DeletionScope: spec.DeletionScope, Confirmations: spec.Confirmations,
-		Origin: apply.Origin{Addon: spec.Addon, Revision: spec.Revision}, Owner: owner,
-		Installed: !spec.FirstInstall || p.clusterAddon.Status.AppliedRevision != "",
-		Upcoming:  func(ctx context.Context) (map[apply.Key]string, error) { return p.upcomingObjects(ctx, cluster) },
-		Proceed:   proceed,
-	}, err
+		Name:          spec.Slot,
+		DeletionScope: spec.DeletionScope,
+		Confirmations: spec.Confirmations,
+		Origin:        apply.Origin{Addon: spec.Addon, Revision: spec.Revision},
+		Owner:         owner,
+		Installed:     !spec.FirstInstall || p.clusterAddon.Status.AppliedRevision != "",
+		Proceed:       proceed,
+		Upcoming: func(ctx context.Context) (map[apply.Key]string, error) {
+			return p.upcomingObjects(ctx, engine)
+		},
+	}, nil
 }
 
 func (p *pass) poolUser() string { return "delivery/" + p.request.String() }
 
+// forget drops all that is kept in memory for the ClusterAddon.
 func (p *pass) forget() {
-	p.links.forget(p.request)
-	p.Pool.Release(p.poolUser())
-	p.inputs.Track(p.request)
-	p.nodeInputs.Track(p.request)
-	p.backoff.Forget(p.request)
+	r := p.reconciler
+	r.engines.forget(p.request)
+	r.Pool.Release(p.poolUser())
+	r.revisionSecrets.Track(p.request)
+	r.nodeSecrets.Track(p.request)
+	r.backoff.Forget(p.request)
 }
 
-// explain turns the error that ended a pass into its outcome.
-func (p *pass) explain(ctx context.Context, err error) outcome {
-	var held *pause.Hold
-	switch {
-	case errors.As(err, &held):
-		return waiting(condition.Unknown.Because(held.Reason, "%s", held.Message))
-	case ctx.Err() != nil, errors.Is(err, errOvertaken), !reconcile.IsFailure(err):
-		return outcome{Retry: true}
-	case remote.IsLinkError(err), apierrors.IsUnauthorized(err):
-		// The connection's probe decides whether the cluster is unreachable. One request may just be slow.
-		return outcome{Retry: true, State: condition.Unknown.Because(v1alpha1.RequestFailedReason, "A request failed and will be tried again: %s", remote.Explain(err))}
+// outcomeOfError turns the error that ended a pass into its outcome.
+func outcomeOfError(ctx context.Context, err error) outcome {
+	var paused *pause.Hold
+	if errors.As(err, &paused) {
+		return waiting(condition.Unknown.Because(paused.Reason, "%s", paused.Message))
 	}
+
+	isOutdated := ctx.Err() != nil || errors.Is(err, errClusterAddonChanged) || !reconcile.IsFailure(err)
+	if isOutdated {
+		return outcome{Retry: true}
+	}
+
+	// The connection's probe decides whether the cluster is unreachable. One request may just be slow.
+	if remote.IsLinkError(err) || apierrors.IsUnauthorized(err) {
+		state := condition.Unknown.Because(v1alpha1.RequestFailedReason, "A request failed and will be tried again: %s", remote.Explain(err))
+		return outcome{State: state, Retry: true}
+	}
+
 	ctrl.LoggerFrom(ctx).Error(err, "Delivery failed")
-	return outcome{Retry: true, State: condition.Progressing.Because(v1alpha1.ApplyFailedReason, "Will try again: %s", err)}
+	state := condition.Progressing.Because(v1alpha1.ApplyFailedReason, "Will try again: %s", err)
+	return outcome{State: state, Retry: true}
 }
 
-func (p *pass) next(result outcome) ctrl.Result {
-	after := wait.Jitter(resync, 0.5)
+// requeueAfter returns the time until the next pass, unless an event comes first.
+func (p *pass) requeueAfter(result outcome) time.Duration {
+	after := wait.Jitter(resyncPeriod, 0.5)
 	if result.Retry {
-		after = p.backoff.When(p.request)
+		after = p.reconciler.backoff.When(p.request)
 	} else {
-		p.backoff.Forget(p.request)
+		p.reconciler.backoff.Forget(p.request)
 	}
 	if result.RetryAfter > 0 {
 		after = min(after, result.RetryAfter)
 	}
-	return ctrl.Result{RequeueAfter: after}
+	return after
 }

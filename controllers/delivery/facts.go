@@ -2,20 +2,15 @@ package delivery
 
 import (
 	"context"
-	"maps"
 	"sync"
 	"time"
 
 	"github.com/pkg/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
 	"github.com/fleetwright/fleetwright/internal/addon/facts"
-	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
 
@@ -30,34 +25,24 @@ const (
 )
 
 // gatherer reads the cluster's facts from the manager's caches.
-func (p *pass) gatherer(cluster *apply.Cluster) facts.Gatherer {
+func (p *pass) gatherer(engine *apply.Cluster) facts.Gatherer {
 	return facts.Gatherer{
 		Cluster:        p.cluster,
-		Workload:       cluster,
+		Workload:       engine,
 		Nodes:          p.link.Connection.Nodes.List,
 		Machines:       p.listMachines,
 		BareMetalHosts: p.listBareMetalHosts,
-		Secrets:        p.Data,
+		Secrets:        p.reconciler.Data,
 		TrackNodeSecrets: func(secrets []inputs.Source) {
-			p.nodeInputs.Track(p.request, secrets...)
+			p.reconciler.nodeSecrets.Track(p.request, secrets...)
 		},
 	}
-}
-
-// machineChanged passes the updates that change a template's view of a Machine.
-func machineChanged() predicate.Predicate {
-	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, _ := e.ObjectOld.(*clusterv1.Machine)
-		after, _ := e.ObjectNew.(*clusterv1.Machine)
-		sameMetadata := maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations)
-		return !sameMetadata || before.Generation != after.Generation || before.Status.NodeRef != after.Status.NodeRef
-	}}
 }
 
 func (p *pass) listMachines(ctx context.Context) ([]clusterv1.Machine, error) {
 	var list clusterv1.MachineList
 	ofCluster := client.MatchingFields{machineIndex: p.cluster.Name}
-	err := p.Client.List(ctx, &list, client.InNamespace(p.cluster.Namespace), ofCluster, client.UnsafeDisableDeepCopy)
+	err := p.reconciler.Client.List(ctx, &list, client.InNamespace(p.cluster.Namespace), ofCluster, client.UnsafeDisableDeepCopy)
 	return list.Items, errors.Wrap(err, "listing Machines")
 }
 
@@ -68,34 +53,21 @@ type hostList struct {
 	hosts    facts.BareMetalHosts
 }
 
-// listBareMetalHosts returns a recent list, and asks for a pass when that has run out.
+// listBareMetalHosts returns a recent list, and asks for another pass when the list has expired.
 func (p *pass) listBareMetalHosts(ctx context.Context) (facts.BareMetalHosts, error) {
-	stored, _ := p.hostLists.LoadOrStore(p.cluster.Namespace, &hostList{})
+	stored, _ := p.reconciler.hostLists.LoadOrStore(p.cluster.Namespace, &hostList{})
 	list, _ := stored.(*hostList)
 	list.mu.Lock()
 	defer list.mu.Unlock()
 
-	if p.Clock.Since(list.listedAt) > hostListLifetime {
-		hosts, err := facts.ListBareMetalHosts(ctx, p.Live, p.cluster.Namespace)
+	if p.reconciler.Clock.Since(list.listedAt) > hostListLifetime {
+		hosts, err := facts.ListBareMetalHosts(ctx, p.reconciler.Live, p.cluster.Namespace)
 		if err != nil {
 			return nil, err
 		}
 		list.hosts = hosts
-		list.listedAt = p.Clock.Now()
+		list.listedAt = p.reconciler.Clock.Now()
 	}
-	p.queue.AddAfter(p.request, hostListLifetime+time.Second)
+	p.reconciler.queue.AddAfter(p.request, hostListLifetime+time.Second)
 	return list.hosts, nil
-}
-
-// awaitNodes holds a render back while the Nodes are not known: without them,
-// every profile would seem to have lost its nodes.
-func (p *pass) awaitNodes() (_ outcome, waits bool) {
-	nodes := p.link.Connection.Nodes
-	if nodes.Fresh() {
-		return outcome{}, false
-	}
-	if problem := nodes.Problem(); problem != "" {
-		return waiting(condition.Unknown.Because(v1alpha1.NodesStaleReason, "Nothing is changed while the Nodes cannot be watched: %s", problem)), true
-	}
-	return p.connecting("Listing the Nodes"), true
 }

@@ -7,7 +7,6 @@ package delivery
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/pkg/errors"
@@ -25,22 +24,21 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
-// handoverWait lets the other half of such a change reach the hub.
+// handoverWait gives the other half of such a change time to reach the hub.
 const handoverWait = 10 * time.Second
 
-// upcomingObjects returns the objects of the revisions that the Cluster's slots have yet to apply.
-func (p *pass) upcomingObjects(ctx context.Context, cluster *apply.Cluster) (map[apply.Key]string, error) {
-	others := sets.New[string]()
-	for namespace := range sets.New(p.cluster.Namespace, p.Directory.ManagerNamespace) {
-		err := p.Directory.Each(ctx, func(kind addon.Kind, addon v1alpha1.Addon) { others.Insert(kind.SlotOf(addon)) }, client.InNamespace(namespace))
-		if err != nil {
-			return nil, err
-		}
+// upcomingObjects returns the objects of the revisions that the Cluster's slots have yet
+// to apply, each with its slot.
+func (p *pass) upcomingObjects(ctx context.Context, engine *apply.Cluster) (map[apply.Key]string, error) {
+	otherSlots, err := p.otherSlots(ctx)
+	if err != nil {
+		return nil, err
 	}
+	// This slot comes first, so that another slot that wants the same object overrides it.
+	allSlots := append([]string{p.clusterAddon.Spec.Slot}, otherSlots...)
+
 	upcoming := map[apply.Key]string{}
-	own := p.clusterAddon.Spec.Slot
-	// Another slot's want overrides this slot's.
-	for _, slot := range slices.Insert(sets.List(others.Delete(own)), 0, own) {
+	for _, slot := range allSlots {
 		plan, err := p.upcomingPlan(ctx, slot)
 		if err != nil {
 			return nil, err
@@ -48,7 +46,7 @@ func (p *pass) upcomingObjects(ctx context.Context, cluster *apply.Cluster) (map
 		if plan == nil {
 			continue
 		}
-		objects, err := p.renderForNames(ctx, cluster, slot, plan)
+		objects, err := p.renderForNames(ctx, engine, slot, plan)
 		if err != nil {
 			return nil, err
 		}
@@ -64,47 +62,68 @@ func (p *pass) upcomingObjects(ctx context.Context, cluster *apply.Cluster) (map
 	return upcoming, nil
 }
 
+// otherSlots returns the slots of all add-ons that could select the Cluster, except this slot.
+func (p *pass) otherSlots(ctx context.Context) ([]string, error) {
+	directory := p.reconciler.Directory
+	found := sets.New[string]()
+	addSlot := func(kind addon.Kind, candidate v1alpha1.Addon) { found.Insert(kind.SlotOf(candidate)) }
+	for namespace := range sets.New(p.cluster.Namespace, directory.ManagerNamespace) {
+		if err := directory.Each(ctx, addSlot, client.InNamespace(namespace)); err != nil {
+			return nil, err
+		}
+	}
+	found.Delete(p.clusterAddon.Spec.Slot)
+	return sets.List(found), nil
+}
+
 // upcomingPlan returns nil unless the slot is to get a revision of users' manifests that it has not applied.
 func (p *pass) upcomingPlan(ctx context.Context, slot string) (*render.Plan, error) {
-	contest, err := p.Directory.Contest(ctx, slot)
+	r := p.reconciler
+	contest, err := r.Directory.Contest(ctx, slot)
 	if err != nil {
 		return nil, err
 	}
 	current := &v1alpha1.ClusterAddon{}
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: names.ClusterAddon(p.cluster.Name, slot)}, current); err != nil {
+	currentKey := client.ObjectKey{Namespace: p.cluster.Namespace, Name: names.ClusterAddon(p.cluster.Name, slot)}
+	if err := r.Client.Get(ctx, currentKey, current); err != nil {
 		current = nil
 	}
-	winner, wanted := contest.Winner(current, p.cluster, p.namespace)
-	if !wanted {
+	winner, hasWinner := contest.Winner(current, p.cluster, p.namespace)
+	if !hasWinner {
 		return nil, nil
 	}
-	var record v1alpha1.AddonRollout
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: winner.Namespace, Name: names.AddonRollout(winner)}, &record); err != nil {
+
+	var rollout v1alpha1.AddonRollout
+	rolloutKey := client.ObjectKey{Namespace: winner.Namespace, Name: names.AddonRollout(winner)}
+	if err := r.Client.Get(ctx, rolloutKey, &rollout); err != nil {
 		return nil, errors.WithStack(client.IgnoreNotFound(err))
 	}
-	id := record.Spec.CurrentRevision
-	isApplied := current != nil && current.Spec.Addon == winner && current.Status.AppliedRevision == id
-	isBeingApplied := slot == p.clusterAddon.Spec.Slot && p.clusterAddon.Spec.Addon == winner && p.clusterAddon.Spec.Revision == id
+	revision := rollout.Spec.CurrentRevision
+	own := p.clusterAddon.Spec
+	isApplied := current != nil && current.Spec.Addon == winner && current.Status.AppliedRevision == revision
+	isBeingApplied := slot == own.Slot && own.Addon == winner && own.Revision == revision
 	if isApplied || isBeingApplied {
 		return nil, nil
 	}
-	snapshot, err := p.Revisions.Load(ctx, winner, id)
+
+	snapshot, err := r.Revisions.Load(ctx, winner, revision)
 	if errors.As(err, &store.UnusableError{}) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	kind, _ := p.Directory.Kind(winner.Kind)
-	plan, err := render.NewPlan(kind, snapshot, p.cluster, winner.Namespace, p.Directory.ManagerNamespace)
+	kind, _ := r.Directory.Kind(winner.Kind)
+	plan, err := render.NewPlan(kind, snapshot, p.cluster, winner.Namespace, r.Directory.ManagerNamespace)
 	if err != nil || len(plan.Needs.Sources) == 0 {
-		return nil, nil //nolint:nilerr // That slot reports it, and takes nothing meanwhile.
+		return nil, nil //nolint:nilerr // That slot reports the error, and takes nothing meanwhile.
 	}
 	return plan, nil
 }
 
 // renderForNames renders another slot's plan without its credentials.
-func (p *pass) renderForNames(ctx context.Context, cluster *apply.Cluster, slot string, plan *render.Plan) ([]*unstructured.Unstructured, error) {
-	version, err := cluster.Version()
+func (p *pass) renderForNames(ctx context.Context, engine *apply.Cluster, slot string, plan *render.Plan) ([]*unstructured.Unstructured, error) {
+	version, err := engine.Version()
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +131,8 @@ func (p *pass) renderForNames(ctx context.Context, cluster *apply.Cluster, slot 
 	for _, name := range plan.Needs.PullSecrets {
 		facts.Secrets[name] = addon.SecretData{corev1.DockerConfigJsonKey: []byte("{}")}
 	}
-	release, err := p.renders.Acquire(ctx, p.clusterAddon.Spec.Addon.Namespace, 1)
+
+	release, err := p.reconciler.renderLimit.Acquire(ctx, p.clusterAddon.Spec.Addon.Namespace, 1)
 	if err != nil {
 		return nil, err
 	}

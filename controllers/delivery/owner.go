@@ -19,37 +19,50 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
-func (p *pass) owner(ctx context.Context) (apply.Owner, error) {
-	hubID, err := p.hubID(ctx)
+func (p *pass) describeOwner(ctx context.Context) (apply.Owner, error) {
+	hubID, err := p.reconciler.hubID(ctx)
 	if err != nil {
 		return apply.Owner{}, err
 	}
 	owner := apply.Owner{
-		Cluster: client.ObjectKeyFromObject(p.cluster), UID: p.cluster.UID, HadUID: p.hadUID,
-		HubID: hubID, ServerID: p.link.Connection.Identity(),
+		Cluster:  client.ObjectKeyFromObject(p.cluster),
+		UID:      p.cluster.UID,
+		HadUID:   p.hadUID,
+		HubID:    hubID,
+		ServerID: p.link.Connection.Identity(),
 	}
-	for _, at := range p.clusterAddon.Spec.AssignedAt {
-		owner.AssignedAt = append(owner.AssignedAt, at.Time)
+
+	spec := p.clusterAddon.Spec
+	for _, assignedAt := range spec.AssignedAt {
+		owner.AssignedAt = append(owner.AssignedAt, assignedAt.Time)
 	}
-	if at := p.clusterAddon.Spec.RemovalCalledOffAt; at != nil {
-		owner.RemovalCalledOffAt = at.UTC()
+	if spec.RemovalCalledOffAt != nil {
+		owner.RemovalCalledOffAt = spec.RemovalCalledOffAt.UTC()
 	}
-	if removal := p.clusterAddon.Spec.Removal; removal != nil {
-		owner.RemovalDecidedAt = removal.DecidedAt.Add(-time.Second) // It was rounded up.
+	if spec.Removal != nil {
+		owner.RemovalDecidedAt = spec.Removal.DecidedAt.Add(-time.Second) // It was rounded up.
 	}
-	// A claim that is no time claims nothing, and the status goes on asking for one.
-	owner.ClaimedAt, _ = time.Parse(time.RFC3339Nano, strings.TrimSpace(p.cluster.Annotations[v1alpha1.ClaimAnnotation]))
-	if owner.ServerID != hubID {
-		return owner, nil
-	}
-	misdirected, err := p.isAnotherCluster(ctx, hubID)
-	if misdirected {
-		owner.MisdirectedAt = p.Clock.Now().Truncate(time.Microsecond)
-		if since := p.clusterAddon.Status.ContestedAt; since != nil {
-			owner.MisdirectedAt = since.Time
-		}
+	// An annotation that is not a time claims nothing, and the status goes on asking for a claim.
+	claim := strings.TrimSpace(p.cluster.Annotations[v1alpha1.ClaimAnnotation])
+	owner.ClaimedAt, _ = time.Parse(time.RFC3339Nano, claim)
+
+	if owner.ServerID == hubID {
+		owner.MisdirectedAt, err = p.misdirectedAt(ctx, hubID)
 	}
 	return owner, err
+}
+
+// misdirectedAt returns since when the kubeconfig has led to the hub by mistake, or the zero time.
+func (p *pass) misdirectedAt(ctx context.Context, hubID types.UID) (time.Time, error) {
+	isMisdirected, err := p.isNotTheHub(ctx, hubID)
+	if err != nil || !isMisdirected {
+		return time.Time{}, err
+	}
+	since := p.clusterAddon.Status.ContestedAt
+	if since != nil {
+		return since.Time, nil
+	}
+	return p.reconciler.Clock.Now().Truncate(time.Microsecond), nil
 }
 
 // hubID is the UID of the hub's namespace kube-system.
@@ -67,36 +80,51 @@ func (r *Reconciler) isOnHub(ctx context.Context, cluster client.ObjectKey) bool
 
 // siblings returns all ClusterAddons of this Cluster.
 func (p *pass) siblings(ctx context.Context) ([]v1alpha1.ClusterAddon, error) {
-	found, err := p.Directory.ClusterAddons(ctx, client.InNamespace(p.cluster.Namespace), client.MatchingFields{clusterIndex: p.cluster.Name})
-	return slices.DeleteFunc(found, func(sibling v1alpha1.ClusterAddon) bool { return reconcile.IsLeftOver(&sibling, p.cluster) }), err
+	found, err := p.reconciler.Directory.ClusterAddons(ctx, ofCluster(client.ObjectKeyFromObject(p.cluster))...)
+	isLeftOver := func(sibling v1alpha1.ClusterAddon) bool { return reconcile.IsLeftOver(&sibling, p.cluster) }
+	return slices.DeleteFunc(found, isLeftOver), err
 }
 
-// hadUID asks the other slots too: one that was added after a move does not know the UIDs from before.
+// hadUID reports whether the Cluster had a UID before a move. It asks the other slots too,
+// because a slot that was added after the move does not know the earlier UIDs.
 func (p *pass) hadUID(ctx context.Context, uid types.UID) (bool, error) {
 	if slices.Contains(p.clusterAddon.Spec.ClusterUIDs, uid) {
 		return true, nil
 	}
 	siblings, err := p.siblings(ctx)
-	return slices.ContainsFunc(siblings, func(sibling v1alpha1.ClusterAddon) bool { return slices.Contains(sibling.Spec.ClusterUIDs, uid) }), err
+	if err != nil {
+		return false, err
+	}
+	for _, sibling := range siblings {
+		if slices.Contains(sibling.Spec.ClusterUIDs, uid) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
-// isAnotherCluster tells a kubeconfig that leads to the hub by mistake from that of a
-// hub which is its own Cluster. The Cluster has had another API server, or its Machines are not the hub's.
-func (p *pass) isAnotherCluster(ctx context.Context, hubID types.UID) (bool, error) {
+// isNotTheHub tells a Cluster whose kubeconfig leads to the hub by mistake from a hub that
+// manages itself. Such a Cluster has had another API server, or its Machines are not the hub's Nodes.
+func (p *pass) isNotTheHub(ctx context.Context, hubID types.UID) (bool, error) {
 	siblings, err := p.siblings(ctx)
 	if err != nil {
 		return false, err
 	}
 	for _, sibling := range siblings {
-		if id := sibling.Status.ServerID; id != "" && id != hubID {
+		serverID := sibling.Status.ServerID
+		if serverID != "" && serverID != hubID {
 			return true, nil
 		}
 	}
+
 	machines, err := p.listMachines(ctx)
-	for name := range facts.MachinesByNode(machines) {
-		if p.link.Connection.Nodes.Get(name) != nil {
-			return false, err
+	if err != nil {
+		return false, err
+	}
+	for nodeName := range facts.MachinesByNode(machines) {
+		if p.link.Connection.Nodes.Get(nodeName) != nil {
+			return false, nil
 		}
 	}
-	return len(machines) > 0, err
+	return len(machines) > 0, nil
 }

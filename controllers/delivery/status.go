@@ -13,35 +13,36 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
-// maxEventsPerPass keeps a large prune from flooding the hub.
-const maxEventsPerPass = 10
+const (
+	eventAction = "Deliver"
+	// maxEventsPerPass keeps a large prune from flooding the hub.
+	maxEventsPerPass = 10
+)
+
+// reportedState returns what the status says of the current generation, if it says anything.
+func (p *pass) reportedState() (condition.State, bool) {
+	return condition.Get(p.clusterAddon.Status.Conditions, p.clusterAddon.Generation)
+}
 
 func (p *pass) writeStatus(ctx context.Context, result outcome) error {
-	reported, _ := condition.Get(p.clusterAddon.Status.Conditions, p.clusterAddon.Generation)
-	if result.Phase == 0 || result.Provisional && reported.Reason == v1alpha1.PodsFailingReason {
+	// A report of failing pods stands until the pods have been listed again.
+	reported, _ := p.reportedState()
+	wouldHideFailingPods := result.Provisional && reported.Reason == v1alpha1.PodsFailingReason
+	if result.Phase == 0 || wouldHideFailingPods {
 		return nil
 	}
+
 	before := p.clusterAddon.DeepCopy()
 	status := &p.clusterAddon.Status
-	status.WaitingFor = waitingFor(result)
-	status.ObservedGeneration, status.Nodes = p.clusterAddon.Generation, p.nodes
-	if p.nodes != nil || p.clusterAddon.Spec.Change == nil {
-		status.Sickness = p.sickness
-	}
-	p.noteInventory(result)
-	if result.Objects > 0 {
-		status.Workloads, status.Agent = result.Workloads, p.agent
-	} else if result.Phase != condition.Progressing {
-		// The cluster was not looked at, and may not be for long.
-		status.Workloads, status.Agent = nil, nil
-	}
-	p.noteRevision(result)
-	if p.link.Connection != nil {
-		status.LastSeen = nil
-	} else if !p.link.LastSeen.IsZero() {
-		status.LastSeen = new(metav1.NewTime(p.link.LastSeen).Rfc3339Copy())
-	}
-	writer := reconcile.StatusWriter{Client: p.Client, Events: p.Events, Action: "Deliver"}
+	status.ObservedGeneration = p.clusterAddon.Generation
+	status.WaitingFor = result.WaitingFor
+	p.setNodeStatus()
+	p.setInventoryStatus(result)
+	p.setWorkloadStatus(result)
+	p.setRevisionStatus(result)
+	p.setLastSeen()
+
+	writer := reconcile.StatusWriter{Client: p.reconciler.Client, Events: p.reconciler.Events, Action: eventAction}
 	return writer.Write(ctx, reconcile.StatusUpdate{
 		Before:     before,
 		Object:     p.clusterAddon,
@@ -50,28 +51,18 @@ func (p *pass) writeStatus(ctx context.Context, result outcome) error {
 	})
 }
 
-// waitingFor tells rollout, in a typed field, what a pass waits for.
-func waitingFor(result outcome) v1alpha1.DeliveryWait {
-	switch result.Reason {
-	case v1alpha1.ConnectingReason:
-		return v1alpha1.WaitingForFirstConnection
-	case v1alpha1.WaitingForControlPlaneReason:
-		return v1alpha1.WaitingForControlPlane
-	case v1alpha1.ClusterUnreachableReason, v1alpha1.CredentialsRejectedReason, v1alpha1.NodesStaleReason,
-		v1alpha1.KubeconfigMissingReason, v1alpha1.KubeconfigRefusedReason:
-		return v1alpha1.WaitingForCluster
-	case v1alpha1.OwnedElsewhereReason:
-		return v1alpha1.WaitingForOwnership
-	case v1alpha1.ClusterAheadReason:
-		return v1alpha1.WaitingForCatchUp
-	case v1alpha1.WaitingForConfirmationReason:
-		return v1alpha1.WaitingForPruneConfirmation
+// setNodeStatus keeps the log of unhealthy nodes during a change, even if this pass did not see the Nodes.
+func (p *pass) setNodeStatus() {
+	status := &p.clusterAddon.Status
+	status.Nodes = p.nodes
+	if p.nodes != nil || p.clusterAddon.Spec.Change == nil {
+		status.Sickness = p.sickness
 	}
-	return ""
 }
 
-// noteInventory copies what a pass found in the cluster. A pass that did not get that far leaves it as it is.
-func (p *pass) noteInventory(result outcome) {
+// setInventoryStatus copies what a pass found in the cluster. A pass that did not read the
+// inventory leaves these fields as they are.
+func (p *pass) setInventoryStatus(result outcome) {
 	status := &p.clusterAddon.Status
 	if !result.ContestedAt.IsZero() {
 		status.ContestedAt = new(metav1.NewMicroTime(result.ContestedAt))
@@ -79,32 +70,62 @@ func (p *pass) noteInventory(result outcome) {
 	if !result.Loaded {
 		return
 	}
-	status.ContestedAt, status.ServerID = nil, p.link.Connection.Identity()
+
+	status.ContestedAt = nil
+	status.ServerID = p.link.Connection.Identity()
 	status.AwaitedConfirmation = result.AwaitedConfirmation
 	status.Retained = result.Retained[:min(len(result.Retained), v1alpha1.MaxRetainedObjects)]
 	status.RetainedCount = int32(len(result.Retained)) //nolint:gosec // They fit in one Secret.
 	status.ExcusedNodes = result.ExcusedNodes[:min(len(result.ExcusedNodes), v1alpha1.MaxExcusedNodes)]
 }
 
-// noteRevision says which revision the cluster holds, and whether it holds parts of another.
-func (p *pass) noteRevision(result outcome) {
-	spec, status := &p.clusterAddon.Spec, &p.clusterAddon.Status
-	if result.Applied {
-		status.AppliedRevision, status.Objects = spec.Revision, result.Objects
-	}
-	isUnfinished := result.Touched || result.Applied && result.Phase != condition.Ready
+func (p *pass) setWorkloadStatus(result outcome) {
+	status := &p.clusterAddon.Status
 	switch {
-	case result.Complete || result.Phase == condition.Ready:
+	case result.Objects > 0:
+		status.Workloads = result.Workloads
+		status.Agent = p.agent
+	case result.Phase != condition.Progressing:
+		// The cluster was not looked at, and may not be for a long time.
+		status.Workloads = nil
+		status.Agent = nil
+	}
+}
+
+// setRevisionStatus says which revision the cluster holds, and whether it holds parts of another.
+func (p *pass) setRevisionStatus(result outcome) {
+	spec := &p.clusterAddon.Spec
+	status := &p.clusterAddon.Status
+	if result.Applied {
+		status.AppliedRevision = spec.Revision
+		status.Objects = result.Objects
+	}
+
+	isReady := result.Phase == condition.Ready
+	switch {
+	case result.Complete || isReady:
 		status.PendingRevision = ""
-	case isUnfinished && spec.Removal == nil:
+	case (result.Touched || result.Applied) && spec.Removal == nil:
 		status.PendingRevision = spec.Revision
 	}
+
 	switch {
 	case spec.Removal == nil:
 		status.CompletedRemoval = nil
-	case result.Reason == v1alpha1.RetainedReason:
+	case result.OnlyRetainedRemain:
 		status.CompletedRemoval = &spec.Removal.DecidedAt
-		status.AppliedRevision, status.Objects = "", 0
+		status.AppliedRevision = ""
+		status.Objects = 0
+	}
+}
+
+func (p *pass) setLastSeen() {
+	status := &p.clusterAddon.Status
+	switch {
+	case p.link.Connection != nil:
+		status.LastSeen = nil
+	case !p.link.LastSeen.IsZero():
+		status.LastSeen = new(metav1.NewTime(p.link.LastSeen).Rfc3339Copy())
 	}
 }
 
@@ -116,11 +137,12 @@ func withRetained(state condition.State, status *v1alpha1.ClusterAddonStatus) co
 	return state.Phase.Because(state.Reason, "%s. %s", state.Message, status.DescribeRetained())
 }
 
-func (p *pass) announce(ctx context.Context, notices []apply.Notice) {
+// recordEvents logs and counts all notices, and sends the first few as events.
+func (p *pass) recordEvents(ctx context.Context, notices []apply.Notice) {
 	for i, notice := range notices {
 		ctrl.LoggerFrom(ctx).Info(notice.Message, "reason", notice.Reason)
-		if notice.Reason == apply.DriftRepaired {
-			p.Counters.DriftRepairs.WithLabelValues(p.clusterAddon.Spec.Addon.Kind).Inc()
+		if notice.IsDriftRepair {
+			p.reconciler.Counters.DriftRepairs.WithLabelValues(p.clusterAddon.Spec.Addon.Kind).Inc()
 		}
 		if i >= maxEventsPerPass {
 			continue
@@ -129,6 +151,6 @@ func (p *pass) announce(ctx context.Context, notices []apply.Notice) {
 		if notice.Warning {
 			severity = corev1.EventTypeWarning
 		}
-		p.Events.Eventf(p.clusterAddon, &notice.Object, severity, notice.Reason, "Deliver", "%s", condition.Clip(notice.Message))
+		p.reconciler.Events.Eventf(p.clusterAddon, &notice.Object, severity, notice.Reason, eventAction, "%s", condition.Clip(notice.Message))
 	}
 }

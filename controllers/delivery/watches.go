@@ -2,8 +2,10 @@ package delivery
 
 import (
 	"context"
+	"maps"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/pkg/errors"
@@ -15,10 +17,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
 	"github.com/fleetwright/fleetwright/internal/hub/fair"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
@@ -28,87 +33,142 @@ import (
 
 const clusterIndex = "cluster"
 
+// ofCluster selects the ClusterAddons of one Cluster.
+func ofCluster(cluster client.ObjectKey) []client.ListOption {
+	return []client.ListOption{client.InNamespace(cluster.Namespace), client.MatchingFields{clusterIndex: cluster.Name}}
+}
+
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
-	r.links = newLinks(r.Clock)
-	r.renders = fair.NewLimiter(int64(runtime.GOMAXPROCS(0)))
+	r.engines = newEngines(r.Clock)
+	r.clusterLimit = fair.NewLimiter(workersPerCluster)
+	r.renderLimit = fair.NewLimiter(int64(runtime.GOMAXPROCS(0)))
 	r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](250*time.Millisecond, time.Minute)
-	err := mgr.GetCache().IndexField(ctx, &v1alpha1.ClusterAddon{}, clusterIndex, func(object client.Object) []string {
+	r.firstRecheckAt = sync.OnceValue(func() time.Time { return r.endOfStartup(ctx) })
+	if err := addIndexes(ctx, mgr.GetCache()); err != nil {
+		return err
+	}
+
+	options := controller.Options{
+		MaxConcurrentReconciles: workerCount(r.Workers),
+		// controller-runtime's priority queue cannot have namespaces take turns.
+		NewQueue: fair.NewQueue(func(request ctrl.Request) string { return request.Namespace }),
+	}
+	b := ctrl.NewControllerManagedBy(mgr).
+		Named("delivery").
+		WithOptions(options).
+		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(reconcile.Changed()))
+	for _, kind := range r.Directory.Kinds {
+		b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.requestsForAddon(kind)), builder.WithPredicates(reconcile.Changed()))
+	}
+	return b.
+		Watches(inputs.Metadata(v1alpha1.SourceSecret), r.revisionSecrets.Handler(v1alpha1.SourceSecret)).
+		Watches(inputs.Metadata(v1alpha1.SourceSecret), r.nodeSecrets.Handler(v1alpha1.SourceSecret)).
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(r.requestsForMachine), builder.WithPredicates(machineChanged())).
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.requestsForCluster), builder.WithPredicates(reconcile.ClusterChanged())).
+		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.requestsForNamespace), builder.WithPredicates(reconcile.Edited())).
+		WatchesRawSource(source.Func(r.watchConnections)).
+		Complete(r)
+}
+
+func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
+	err := indexer.IndexField(ctx, &v1alpha1.ClusterAddon{}, clusterIndex, func(object client.Object) []string {
 		clusterAddon, _ := object.(*v1alpha1.ClusterAddon)
 		return []string{clusterAddon.Spec.ClusterName}
 	})
 	if err != nil {
 		return errors.Wrap(err, "indexing ClusterAddon")
 	}
-	err = mgr.GetCache().IndexField(ctx, &clusterv1.Machine{}, machineIndex, func(object client.Object) []string {
+
+	err = indexer.IndexField(ctx, &clusterv1.Machine{}, machineIndex, func(object client.Object) []string {
 		machine, _ := object.(*clusterv1.Machine)
 		return []string{machine.Spec.ClusterName}
 	})
-	if err != nil {
-		return errors.Wrap(err, "indexing Machine")
-	}
-	b := ctrl.NewControllerManagedBy(mgr).Named("delivery").
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: r.Workers,
-			NewQueue:                fair.NewQueue(func(request ctrl.Request) string { return request.Namespace }),
-		}).
-		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(reconcile.Changed()))
-	for _, kind := range r.Directory.Kinds {
-		b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
-			addon, _ := object.(v1alpha1.Addon)
-			return r.clusterAddons(ctx, slots.InSlot(kind.SlotOf(addon)), reconcile.ClusterScope(addon.GetNamespace(), r.Directory.ManagerNamespace))
-		}), builder.WithPredicates(reconcile.Changed()))
-	}
-	return b.
-		Watches(inputs.Metadata(v1alpha1.SourceSecret), r.inputs.Handler(v1alpha1.SourceSecret)).
-		Watches(inputs.Metadata(v1alpha1.SourceSecret), r.nodeInputs.Handler(v1alpha1.SourceSecret)).
-		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []ctrl.Request {
-			machine, _ := object.(*clusterv1.Machine)
-			requests := r.clusterAddonsOf(ctx, client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.ClusterName})
-			return slices.DeleteFunc(requests, func(request ctrl.Request) bool { return !r.links.needs(request).Machines })
-		}), builder.WithPredicates(machineChanged())).
-		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []ctrl.Request {
-			return r.clusterAddonsOf(ctx, client.ObjectKeyFromObject(cluster))
-		}), builder.WithPredicates(reconcile.ClusterChanged())).
-		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, namespace client.Object) []ctrl.Request {
-			return r.clusterAddons(ctx, reconcile.ClusterScope(namespace.GetName(), r.Directory.ManagerNamespace))
-		}), builder.WithPredicates(reconcile.Edited())).
-		WatchesRawSource(source.Func(r.followConnections)).
-		Complete(r)
+	return errors.Wrap(err, "indexing Machine")
 }
 
-func (r *Reconciler) followConnections(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
-	r.queue, r.headStart.release = queue, queue.Add
+// machineChanged passes the updates that change a template's view of a Machine.
+func machineChanged() predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, _ := e.ObjectOld.(*clusterv1.Machine)
+		after, _ := e.ObjectNew.(*clusterv1.Machine)
+		sameMetadata := maps.Equal(before.Labels, after.Labels) && maps.Equal(before.Annotations, after.Annotations)
+		return !sameMetadata || before.Generation != after.Generation || before.Status.NodeRef != after.Status.NodeRef
+	}}
+}
+
+// watchConnections queues ClusterAddons when the connection to their cluster or its Nodes change.
+func (r *Reconciler) watchConnections(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+	r.queue = queue
 	r.Pool.Subscribe(func(cluster client.ObjectKey, change remote.Change) {
-		if change == remote.ConnectionChanged || change == remote.FreshnessChanged {
-			r.headStart.noteProgress()
-		}
-		found, _ := r.Directory.ClusterAddons(ctx, client.InNamespace(cluster.Namespace), client.MatchingFields{clusterIndex: cluster.Name}) // The cache has been filled.
+		found, _ := r.Directory.ClusterAddons(ctx, ofCluster(cluster)...) // The cache has been filled.
 		for i := range found {
-			request := ctrl.Request{NamespacedName: client.ObjectKeyFromObject(&found[i])}
-			// A node that goes down or comes back changes which pods are waited for.
-			mayExcuseNodes := len(found[i].Status.ExcusedNodes) > 0 || meta.IsStatusConditionTrue(found[i].Status.Conditions, v1alpha1.ReconcilingCondition)
-			awaitsNodes := change == remote.FreshnessChanged && r.isOnHub(ctx, cluster)
-			if change == remote.ConnectionChanged || found[i].Spec.Change != nil || mayExcuseNodes || awaitsNodes || change != remote.NodeChanged && r.links.needs(request).Nodes {
-				queue.Add(request)
+			if r.isAffected(ctx, &found[i], change) {
+				queue.Add(requestFor(&found[i]))
 			}
 		}
 	})
 	return nil
 }
 
-func (r *Reconciler) clusterAddonsOf(ctx context.Context, cluster client.ObjectKey) []ctrl.Request {
-	return r.clusterAddons(ctx, client.InNamespace(cluster.Namespace), client.MatchingFields{clusterIndex: cluster.Name})
+// isAffected reports whether a change in its workload cluster calls for a pass over a ClusterAddon.
+func (r *Reconciler) isAffected(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon, change remote.Change) bool {
+	if change == remote.ConnectionChanged || clusterAddon.Spec.Change != nil {
+		return true
+	}
+
+	// A node that goes down or comes back changes which pods are waited for.
+	isReconciling := meta.IsStatusConditionTrue(clusterAddon.Status.Conditions, v1alpha1.ReconcilingCondition)
+	if isReconciling || len(clusterAddon.Status.ExcusedNodes) > 0 {
+		return true
+	}
+
+	// Every pass on the hub's own API server waits for the Nodes.
+	cluster := client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName}
+	if change == remote.FreshnessChanged && r.isOnHub(ctx, cluster) {
+		return true
+	}
+
+	rendersFromNodes := r.engines.needs(requestFor(clusterAddon)).Nodes
+	return rendersFromNodes && change != remote.NodeChanged
 }
 
-func (r *Reconciler) clusterAddons(ctx context.Context, options ...client.ListOption) []ctrl.Request {
+func (r *Reconciler) requestsForAddon(kind addon.Kind) handler.MapFunc {
+	return func(ctx context.Context, object client.Object) []ctrl.Request {
+		changed, _ := object.(v1alpha1.Addon)
+		scope := reconcile.ClusterScope(changed.GetNamespace(), r.Directory.ManagerNamespace)
+		return r.requests(ctx, slots.InSlot(kind.SlotOf(changed)), scope)
+	}
+}
+
+func (r *Reconciler) requestsForMachine(ctx context.Context, object client.Object) []ctrl.Request {
+	machine, _ := object.(*clusterv1.Machine)
+	cluster := client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.ClusterName}
+	ignoresMachines := func(request ctrl.Request) bool { return !r.engines.needs(request).Machines }
+	return slices.DeleteFunc(r.requests(ctx, ofCluster(cluster)...), ignoresMachines)
+}
+
+func (r *Reconciler) requestsForCluster(ctx context.Context, cluster client.Object) []ctrl.Request {
+	return r.requests(ctx, ofCluster(client.ObjectKeyFromObject(cluster))...)
+}
+
+func (r *Reconciler) requestsForNamespace(ctx context.Context, namespace client.Object) []ctrl.Request {
+	return r.requests(ctx, reconcile.ClusterScope(namespace.GetName(), r.Directory.ManagerNamespace))
+}
+
+// requests returns a request for each ClusterAddon that the options select.
+func (r *Reconciler) requests(ctx context.Context, options ...client.ListOption) []ctrl.Request {
 	found, err := r.Directory.ClusterAddons(ctx, options...)
 	if err != nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the ClusterAddons that an event concerns")
 	}
 	requests := make([]ctrl.Request, len(found))
 	for i := range found {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&found[i])
+		requests[i] = requestFor(&found[i])
 	}
 	return requests
+}
+
+func requestFor(clusterAddon *v1alpha1.ClusterAddon) ctrl.Request {
+	return ctrl.Request{NamespacedName: client.ObjectKeyFromObject(clusterAddon)}
 }

@@ -131,6 +131,10 @@ type Request struct {
 // Result is how a pass went.
 type Result struct {
 	condition.State
+	// WaitingFor is set if the pass waits for something that the hub acts on.
+	WaitingFor v1alpha1.DeliveryWait
+	// OnlyRetainedRemain is true if a removal is done, and has left retained objects.
+	OnlyRetainedRemain bool
 	// Loaded is true if the slot's inventory was read and is this owner's to act on.
 	Loaded bool
 	// Touched is true if an object may have been changed for the request.
@@ -160,11 +164,10 @@ type Result struct {
 	RetryAfter time.Duration
 }
 
-// DriftRepaired is the reason of a Notice that an object was restored.
-const DriftRepaired = "DriftRepaired"
-
 // Notice is the content of an event.
 type Notice struct {
+	// IsDriftRepair is true if an object was restored.
+	IsDriftRepair   bool
 	Warning         bool
 	Reason, Message string
 	Object          corev1.ObjectReference

@@ -65,6 +65,7 @@ func (p *pass) guardPrune(ctx context.Context) error {
 		return nil
 	}
 	if isNewRevision {
+		p.result.WaitingFor = v1alpha1.WaitingForPruneConfirmation
 		return stopped{condition.Stalled.Because(v1alpha1.WaitingForConfirmationReason,
 			"Revision %s would delete %d of the %d objects here, such as %s, so none of it is applied", p.Origin.Revision, len(doomed), all, doomed[0].Key)}
 	}
@@ -73,6 +74,7 @@ func (p *pass) guardPrune(ctx context.Context) error {
 		return nil
 	}
 	p.result.AwaitedConfirmation = word
+	p.result.WaitingFor = v1alpha1.WaitingForPruneConfirmation
 	return stopped{condition.Stalled.Because(v1alpha1.WaitingForConfirmationReason,
 		"A change of the Cluster would delete %d of the %d objects here, such as %s, so none of it is applied: check the Cluster's labels", len(doomed), all, doomed[0].Key)}
 }

@@ -106,6 +106,7 @@ func (p *pass) checkOwner(ctx context.Context) (err error) {
 	}
 	// One claim is to settle the other owner's revision too.
 	p.result.ContestedAt = slices.MaxFunc([]time.Time{since, p.inventory.AssignedAt}, time.Time.Compare)
+	p.result.WaitingFor = v1alpha1.WaitingForOwnership
 	return stopped{condition.Stalled.Because(v1alpha1.OwnedElsewhereReason,
 		"Nothing is changed: the API server belongs to Cluster %.128s (UID %.36s) on %s. Correct the kubeconfig or, to take the cluster over: %s",
 		record.Data[ownerClusterKey], uid, hub, p.Owner.claimCommand())}
@@ -116,6 +117,7 @@ func (p *pass) checkNotMisdirected() error {
 		return nil
 	}
 	p.result.ContestedAt = p.Owner.MisdirectedAt
+	p.result.WaitingFor = v1alpha1.WaitingForOwnership
 	return stopped{condition.Stalled.Because(v1alpha1.OwnedElsewhereReason,
 		"Nothing is changed: the kubeconfig leads to the hub itself, and this Cluster was another. Correct Secret %s-kubeconfig or, if the hub is this Cluster: %s",
 		p.Owner.Cluster.Name, p.Owner.claimCommand())}
@@ -142,6 +144,7 @@ func (p *pass) checkNotAhead() error {
 		return nil
 	}
 	p.result.ContestedAt = p.inventory.AssignedAt
+	p.result.WaitingFor = v1alpha1.WaitingForCatchUp
 	return stopped{condition.Stalled.Because(v1alpha1.ClusterAheadReason,
 		"Nothing is changed: the cluster got revision %s of %s at %s, which this hub has no record of. The hub was restored from a backup, or a copy of it is running. "+
 			"Bring the add-on up to that revision or, to go on with revision %s: %s",
@@ -157,6 +160,7 @@ func (p *pass) checkRemovalStands() error {
 		return nil
 	}
 	p.result.ContestedAt = at
+	p.result.WaitingFor = v1alpha1.WaitingForCatchUp
 	return stopped{condition.Stalled.Because(v1alpha1.ClusterAheadReason,
 		"Nothing is deleted: this removal was called off at %s, which this hub has no record of. The hub was restored from a backup. Select the cluster again or, to go on with the removal: %s",
 		at.Format(time.RFC3339), p.Owner.claimCommand())}

@@ -60,6 +60,7 @@ func (p *pass) deleteAll(ctx context.Context) (err error) {
 		p.result.State = condition.Progressing.Because(v1alpha1.RemovingReason, "All is deleted. Waiting up to %s for a write that got no answer, which could bring an object back", lateWriteWindow)
 		return nil
 	case len(p.inventory.retained) > 0:
+		p.result.OnlyRetainedRemain = true
 		p.result.State = condition.Ready.Because(v1alpha1.RetainedReason, "The add-on has been removed")
 		return nil
 	}

@@ -63,7 +63,7 @@ func (p *pass) write(ctx context.Context, i *item) error {
 	switch {
 	case i.need == needsRepair && changed:
 		p.cluster.rivals.repaired(fight, p.now())
-		p.notice(Notice{Warning: true, Reason: DriftRepaired, Object: referenceTo(applied), Message: fmt.Sprintf("Restored %s, which was %s", i.key, drift)})
+		p.notice(Notice{Warning: true, IsDriftRepair: true, Reason: "DriftRepaired", Object: referenceTo(applied), Message: fmt.Sprintf("Restored %s, which was %s", i.key, drift)})
 	case i.need == needsAdoption:
 		p.notice(Notice{Reason: "Adopted", Object: referenceTo(applied), Message: "Adopted " + i.key.String()})
 	}

@@ -76,3 +76,23 @@ func TestAFullNamespaceDelaysOnlyItself(t *testing.T) {
 		g.Expect(limiter.shares).To(BeEmpty())
 	})
 }
+
+func TestTryAcquireTurnsAwayOnlyTheKeyThatIsFull(t *testing.T) {
+	g := NewWithT(t)
+	limiter := NewLimiter(1)
+	releaseFirst, ok := limiter.TryAcquire("a", 1)
+	g.Expect(ok).To(BeTrue())
+
+	_, ok = limiter.TryAcquire("a", 1)
+	g.Expect(ok).To(BeFalse())
+	releaseOther, ok := limiter.TryAcquire("b", 1)
+	g.Expect(ok).To(BeTrue())
+
+	releaseFirst()
+	releaseSecond, ok := limiter.TryAcquire("a", 1)
+	g.Expect(ok).To(BeTrue())
+
+	releaseSecond()
+	releaseOther()
+	g.Expect(limiter.shares).To(BeEmpty())
+}

@@ -1,5 +1,5 @@
-// Package fair shares a controller's workers between namespaces, so that one
-// tenant's work does not delay another's. It imports nothing of Fleetwright's.
+// Package fair shares a controller's workers between namespaces or clusters, so that
+// the work for one does not delay another. It imports nothing of Fleetwright's.
 package fair
 
 import (
@@ -8,9 +8,13 @@ import (
 
 // NewQueue returns a value for controller.Options.NewQueue. Its queues hand out
 // items round-robin by namespace, and in the order of arrival within a namespace.
-func NewQueue[T comparable](namespaceOf func(T) string) func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
+func NewQueue[T comparable](namespaceOf func(T) string) func(string, workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
 	return func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
-		order := &roundRobin[T]{namespaceOf: namespaceOf, waiting: map[string]workqueue.Queue[T]{}, turns: workqueue.DefaultQueue[string]()}
+		order := &roundRobin[T]{
+			namespaceOf: namespaceOf,
+			waiting:     map[string]workqueue.Queue[T]{},
+			turns:       workqueue.DefaultQueue[string](),
+		}
 		// The names turn on the workqueue metrics.
 		ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: name, Queue: order})
 		delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Name: name, Queue: ready})

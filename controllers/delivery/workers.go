@@ -1,0 +1,166 @@
+package delivery
+
+// This file shares the workers. There are only a few for each core, because the hub's
+// watches, the health checks and the renewal of the Lease would otherwise queue behind
+// thousands of goroutines. A pass that waits long for its cluster goes on in the
+// background, so the workers stay free however many clusters or webhooks hang.
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/pkg/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+)
+
+const (
+	// slowAfter is how long a pass may spend in its cluster before it gives its worker back.
+	slowAfter = 500 * time.Millisecond
+	// workersPerCore goes with slowAfter: if every pass is slow, a core starts 16 passes a
+	// second. That must be no more than a core can finish, or slow passes would pile up.
+	workersPerCore = 8
+	// workersPerCluster is how many workers one cluster can have. Slow passes do not count.
+	workersPerCluster = 8
+)
+
+// workerCount returns how many workers the cores can serve. One cluster gets half
+// of them at most, unless limit is lower.
+func workerCount(limit int) int {
+	forCores := workersPerCore * runtime.GOMAXPROCS(0)
+	return min(limit, max(forCores, 2*workersPerCluster))
+}
+
+// goal is the part of a ClusterAddon whose change makes a running pass pointless.
+type goal struct {
+	addon     v1alpha1.AddonReference
+	revision  string
+	isRemoval bool
+}
+
+// runningPass is the goroutine of a pass.
+type runningPass struct {
+	goal   goal
+	cancel context.CancelFunc
+	// missedEvent is true if the ClusterAddon was queued meanwhile. The lock of slowPasses guards it.
+	missedEvent bool
+
+	// done is closed once result and err are set.
+	done   chan struct{}
+	result ctrl.Result
+	err    error
+}
+
+// Reconcile delivers or removes one slot in one cluster, and reports on it.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	wanted := r.goalOf(ctx, request)
+	if r.slowPasses.notify(request, wanted) {
+		return ctrl.Result{}, nil
+	}
+
+	isSlow := make(chan struct{})
+	p := &pass{
+		reconciler:    r,
+		request:       request,
+		releaseWorker: func() { close(isSlow) },
+		clusterAddon:  &v1alpha1.ClusterAddon{},
+		cluster:       &clusterv1.Cluster{},
+	}
+	running := startPass(ctx, wanted, p.reconcile)
+
+	select {
+	case <-running.done:
+		return running.result, running.err
+	case <-isSlow:
+		r.slowPasses.add(request, running)
+		go r.requeueAfterSlowPass(ctx, request, running)
+		return ctrl.Result{}, nil
+	}
+}
+
+// goalOf returns the zero goal for a ClusterAddon that is gone.
+func (r *Reconciler) goalOf(ctx context.Context, request ctrl.Request) goal {
+	var clusterAddon v1alpha1.ClusterAddon
+	_ = r.Client.Get(ctx, request.NamespacedName, &clusterAddon, client.UnsafeDisableDeepCopy) // The pass reports an error.
+	spec := clusterAddon.Spec
+	return goal{addon: spec.Addon, revision: spec.Revision, isRemoval: spec.Removal != nil}
+}
+
+func startPass(ctx context.Context, wanted goal, work func(context.Context) (ctrl.Result, error)) *runningPass {
+	ctx, cancel := context.WithCancel(ctx)
+	running := &runningPass{goal: wanted, cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(running.done)
+		defer cancel()
+		defer func() {
+			// controller-runtime recovers only its own workers.
+			cause := recover()
+			if cause != nil {
+				running.err = errors.Errorf("panic: %v\n%s", cause, debug.Stack())
+			}
+		}()
+		running.result, running.err = work(ctx)
+	}()
+	return running
+}
+
+// requeueAfterSlowPass does for a slow pass what the worker would have done with its result.
+func (r *Reconciler) requeueAfterSlowPass(ctx context.Context, request ctrl.Request, running *runningPass) {
+	<-running.done
+	missedEvent := r.slowPasses.remove(request)
+	switch {
+	case missedEvent:
+		r.queue.Add(request)
+	case running.err != nil:
+		ctrl.LoggerFrom(ctx).Error(running.err, "Delivery failed")
+		r.queue.AddAfter(request, r.backoff.When(request))
+	case running.result.RequeueAfter > 0:
+		r.queue.AddAfter(request, running.result.RequeueAfter)
+	}
+}
+
+// slowPasses has the passes that run in the background. A ClusterAddon has one pass at a time.
+type slowPasses struct {
+	mu        sync.Mutex
+	byRequest map[ctrl.Request]*runningPass
+}
+
+// notify reports whether the ClusterAddon has a slow pass. If so, another pass will follow
+// that pass, which is cancelled if it has another goal.
+func (s *slowPasses) notify(request ctrl.Request, wanted goal) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	running := s.byRequest[request]
+	if running == nil {
+		return false
+	}
+	running.missedEvent = true
+	if running.goal != wanted {
+		running.cancel()
+	}
+	return true
+}
+
+func (s *slowPasses) add(request ctrl.Request, running *runningPass) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byRequest == nil {
+		s.byRequest = map[ctrl.Request]*runningPass{}
+	}
+	s.byRequest[request] = running
+}
+
+// remove reports whether the ClusterAddon was queued during its slow pass.
+func (s *slowPasses) remove(request ctrl.Request) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	running := s.byRequest[request]
+	delete(s.byRequest, request)
+	return running.missedEvent
+}
