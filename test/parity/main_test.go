@@ -1,4 +1,4 @@
-// Package parity holds Fleetwright to what Cluster API's own controllers do with the
+// Package parity compares Fleetwright with what Cluster API's own controllers do to the
 // same cluster, and runs it beside the real control plane provider. The tests share
 // one hub. Each has a namespace of its own, and they mostly wait, so they run in parallel.
 package parity
@@ -6,8 +6,6 @@ package parity
 import (
 	"context"
 	"flag"
-	"fmt"
-	"io"
 	"os"
 	"testing"
 	"time"
@@ -30,26 +28,11 @@ func TestMain(m *testing.M) {
 	if err := flag.Set("test.parallel", "16"); err != nil {
 		panic(err)
 	}
-	os.Exit(run(m))
+
+	os.Exit(sandbox.RunTests(m, startHub))
 }
 
-func run(m *testing.M) int {
-	dir, err := os.MkdirTemp("", "fleetwright-parity-")
-	if err == nil {
-		shared, err = sandbox.New(context.Background(), dir, io.Discard)
-	}
-	if err == nil {
-		defer shared.Stop()
-		err = shared.StartHub(context.Background())
-	}
-	if err == nil && m.Run() == 0 {
-		shared.Stop()
-		_ = os.RemoveAll(dir)
-		return 0
-	}
-	if err != nil {
-		fmt.Println("The sandbox did not start:", err)
-	}
-	fmt.Println("The sandbox's logs are in", dir)
-	return 1
+func startHub(ctx context.Context, s *sandbox.Sandbox) error {
+	shared = s
+	return s.StartHub(ctx)
 }
