@@ -1,5 +1,8 @@
 package health
 
+// This file writes the status of a claimed health check as Cluster API's controller
+// would, in both generations of its conditions.
+
 import (
 	"context"
 	"maps"
@@ -16,9 +19,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
-
-// This file writes the status of a claimed health check as Cluster API's controller
-// would, in both generations of its conditions.
 
 // writeCheckStatus leaves the Paused condition to Cluster API's controller.
 func (p *pass) writeCheckStatus(ctx context.Context, check *clusterv1.MachineHealthCheck, result mhc.Result) error {

@@ -1,5 +1,7 @@
 package health
 
+// This file takes health checks over from Cluster API's controller, and gives them back.
+
 import (
 	"context"
 	"reflect"
@@ -20,8 +22,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/handback"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
-
-// This file takes health checks over from Cluster API's controller, and gives them back.
 
 // reconcileClaims claims or releases each health check. A freeze keeps the claims, since
 // a release would start Cluster API's repairs.

@@ -1,5 +1,7 @@
 package health
 
+// This file keeps the deletion of a Remediation from leaving a node cordoned or off, and from freeing budget.
+
 import (
 	"context"
 	"time"
@@ -21,8 +23,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
-
-// This file keeps the deletion of a Remediation from leaving a node cordoned or off, and from freeing budget.
 
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=remediations,verbs=patch
 

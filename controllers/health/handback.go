@@ -1,5 +1,7 @@
 package health
 
+// This file keeps Cluster API's controller from replacing, all at once, the Machines that Fleetwright was holding.
+
 import (
 	"context"
 	"fmt"
@@ -17,8 +19,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
-
-// This file keeps Cluster API's controller from replacing, all at once, the Machines that Fleetwright was holding.
 
 // skipHeldMachines gives each held Machine the skip-remediation annotation. It must succeed
 // before the health checks are released.

@@ -1,5 +1,7 @@
 package health
 
+// This file creates and deletes a Cluster's Remediations.
+
 import (
 	"context"
 	"slices"
@@ -18,8 +20,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
-
-// This file creates and deletes a Cluster's Remediations.
 
 const (
 	// retention is how long an ended incident is kept.

@@ -1,5 +1,7 @@
 package health
 
+// This file keeps the standbys off the Machines that have an incident, with the incident label.
+
 import (
 	"context"
 	"slices"
@@ -18,8 +20,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
-
-// This file keeps the standbys off the Machines that have an incident, with the incident label.
 
 // errAwaitsPause is why a Machine is not labelled yet. Like a label that is refused, it gets the standbys paused.
 var errAwaitsPause = errors.New("the standby must be paused first")

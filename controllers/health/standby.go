@@ -1,5 +1,7 @@
 package health
 
+// This file keeps a standby beside each claimed health check.
+
 import (
 	"context"
 	"maps"
@@ -23,8 +25,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
-
-// This file keeps a standby beside each claimed health check.
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinehealthchecks,verbs=create
 

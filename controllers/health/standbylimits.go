@@ -1,5 +1,7 @@
 package health
 
+// This file decides how late, how much and whether a standby repairs.
+
 import (
 	"slices"
 	"time"
@@ -14,8 +16,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
-
-// This file decides how late, how much and whether a standby repairs.
 
 const (
 	// outageMargin covers the time that Cluster API takes to notice an outage, and a late reconcile by Fleetwright.

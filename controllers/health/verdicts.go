@@ -1,5 +1,7 @@
 package health
 
+// This file writes verdicts on Machines, and decides when an incident opens.
+
 import (
 	"context"
 	"slices"
@@ -19,8 +21,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/remote"
 )
-
-// This file writes verdicts on Machines, and decides when an incident opens.
 
 // nodeCacheRetry is how soon a node is looked at again if its live Node disagrees with the cached Node.
 const nodeCacheRetry = 5 * time.Second

@@ -1,5 +1,7 @@
 package policy
 
+// This file words the state of one Cluster for its policy's status.
+
 import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
@@ -9,8 +11,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
-
-// This file words the state of one Cluster for its policy's status.
 
 func awaitedPolicyState(c *state.ClusterPolicy) condition.State {
 	hold := c.AwaitedPolicyHold()

@@ -1,5 +1,8 @@
 package policy
 
+// This file finds what keeps the nodes of a Ready cluster from being repaired. Each function
+// returns the zero State if it finds nothing.
+
 import (
 	"cmp"
 	"time"
@@ -15,9 +18,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
-
-// This file finds what keeps the nodes of a Ready cluster from being repaired. Each function
-// returns the zero State if it finds nothing.
 
 // clusterWarning returns the most important warning about a Cluster that has a policy.
 func clusterWarning(c *state.ClusterPolicy, now time.Time) condition.State {

@@ -1,5 +1,7 @@
 package repair
 
+// This file turns hosts off and on.
+
 import (
 	"context"
 	"net/netip"
@@ -17,8 +19,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
-
-// This file turns hosts off and on.
 
 const (
 	// bmcTimeout is also how long a BMC that hangs delays its cluster's other incidents.

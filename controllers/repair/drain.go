@@ -1,5 +1,8 @@
 package repair
 
+// This file reads what package drain needs, and evicts the pods that it chooses.
+// Whatever cannot be read or understood holds the step.
+
 import (
 	"cmp"
 	"context"
@@ -18,9 +21,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/drain"
 	"github.com/fleetwright/fleetwright/remote"
 )
-
-// This file reads what package drain needs, and evicts the pods that it chooses.
-// Whatever cannot be read or understood holds the step.
 
 // +kubebuilder:rbac:groups=cluster.x-k8s.io,resources=machinedrainrules,verbs=list
 

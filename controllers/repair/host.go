@@ -1,5 +1,7 @@
 package repair
 
+// This file reads and writes what the hub knows of the node's physical host.
+
 import (
 	"context"
 
@@ -14,8 +16,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
 	"github.com/fleetwright/fleetwright/internal/remediation/metal3"
 )
-
-// This file reads and writes what the hub knows of the node's physical host.
 
 func (a *actuator) UpdateHost(ctx context.Context, change func(*v1alpha1.HostRecordSpec)) error {
 	hostID := a.incident.Spec.HostID

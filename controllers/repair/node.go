@@ -1,5 +1,7 @@
 package repair
 
+// This file cordons and taints the incident's Node.
+
 import (
 	"context"
 	"slices"
@@ -13,8 +15,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
-
-// This file cordons and taints the incident's Node.
 
 func (a *actuator) Cordon(ctx context.Context) error {
 	changed, err := a.patchNode(ctx, "cordon the Node", func(node *corev1.Node) {

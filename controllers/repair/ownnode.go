@@ -1,5 +1,7 @@
 package repair
 
+// This file keeps the manager from disrupting the Node on which it runs.
+
 import (
 	"context"
 	"slices"
@@ -12,8 +14,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
-
-// This file keeps the manager from disrupting the Node on which it runs.
 
 // ownManager is the manager that runs this controller.
 type ownManager struct {

@@ -1,5 +1,7 @@
 package repair
 
+// This file finds the pods on the incident's Node.
+
 import (
 	"context"
 	"slices"
@@ -15,8 +17,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
-
-// This file finds the pods on the incident's Node.
 
 // Pods names the pods that a Drain or a WaitForPods waits for.
 func (a *actuator) Pods(ctx context.Context, selector *metav1.LabelSelector) ([]string, error) {

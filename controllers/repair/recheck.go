@@ -1,5 +1,8 @@
 package repair
 
+// This file reads from the API servers, just before an action, everything that could forbid it.
+// Whatever differs from the caches gives steps.ErrStale.
+
 import (
 	"context"
 
@@ -15,9 +18,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
-
-// This file reads from the API servers, just before an action, everything that could forbid it.
-// Whatever differs from the caches gives steps.ErrStale.
 
 func (a *actuator) Recheck(ctx context.Context) (*diagnosis.Finding, error) {
 	checks := []func(context.Context) error{

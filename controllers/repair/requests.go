@@ -1,5 +1,7 @@
 package repair
 
+// This file asks the Machine's owner, or an external remediator, for a repair.
+
 import (
 	"cmp"
 	"context"
@@ -18,8 +20,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/steps"
 )
-
-// This file asks the Machine's owner, or an external remediator, for a repair.
 
 func (a *actuator) AskOwner(ctx context.Context) error {
 	if err := a.patchMachine(ctx, a.unhealthyVerdict(), capi.RequestOwnerRemediation); err != nil {

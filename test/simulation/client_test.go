@@ -35,9 +35,9 @@ type storeClient struct {
 	reads   objects
 	store   *store
 	indexes indexes
-	// beforeRead and around may fail a request. Around carries a write out by calling it.
-	beforeRead func() error
-	around     func(write func() error) error
+	// beforeRead and aroundWrite may fail a request. aroundWrite carries a write out by calling it.
+	beforeRead  func() error
+	aroundWrite func(write func() error) error
 	// admit may refuse an object that is created or updated.
 	admit func(client.Object) error
 }
@@ -62,6 +62,8 @@ func (c *storeClient) List(_ context.Context, list client.ObjectList, options ..
 	asked := (&client.ListOptions{}).ApplyOptions(options)
 	items := reflect.ValueOf(list).Elem().FieldByName("Items")
 	kind := reflect.PointerTo(items.Type().Elem())
+
+	// The buffer spares an allocation in each of millions of calls.
 	var buffer [64]client.Object
 	matching := buffer[:0]
 	for _, object := range c.reads[kind] {
@@ -69,6 +71,7 @@ func (c *storeClient) List(_ context.Context, list client.ObjectList, options ..
 			matching = append(matching, object)
 		}
 	}
+
 	items.Set(reflect.MakeSlice(items.Type(), len(matching), len(matching)))
 	for i, object := range matching {
 		if asked.UnsafeDisableDeepCopy == nil {
@@ -90,7 +93,8 @@ func (c *storeClient) matches(object client.Object, asked *client.ListOptions) b
 		return true
 	}
 	wanted := asked.FieldSelector.Requirements()[0]
-	return c.indexes[indexKey{reflect.TypeOf(object), wanted.Field}](object)[0] == wanted.Value
+	indexValues := c.indexes[indexKey{reflect.TypeOf(object), wanted.Field}]
+	return indexValues(object)[0] == wanted.Value
 }
 
 func (c *storeClient) Create(_ context.Context, object client.Object, options ...client.CreateOption) error {
@@ -98,20 +102,22 @@ func (c *storeClient) Create(_ context.Context, object client.Object, options ..
 		review.Status.Allowed = true
 		return nil
 	}
-	if _, isRequest := object.(*unstructured.Unstructured); isRequest && len(options) > 0 {
-		return c.beforeRead() // It is a dry run.
+	_, isExternalRequest := object.(*unstructured.Unstructured)
+	isDryRun := isExternalRequest && len(options) > 0
+	if isDryRun {
+		return c.beforeRead()
 	}
 	if err := c.admit(object); err != nil {
 		return err
 	}
-	return c.around(func() error { return c.store.create(object) })
+	return c.aroundWrite(func() error { return c.store.create(object) })
 }
 
 func (c *storeClient) Update(_ context.Context, object client.Object, _ ...client.UpdateOption) error {
 	if err := c.admit(object); err != nil {
 		return err
 	}
-	return c.around(func() error { return c.store.update(object) })
+	return c.aroundWrite(func() error { return c.store.update(object) })
 }
 
 // Patch is an update, since the controllers make every patch under optimistic lock.
@@ -120,7 +126,7 @@ func (c *storeClient) Patch(ctx context.Context, object client.Object, _ client.
 }
 
 func (c *storeClient) Delete(_ context.Context, object client.Object, _ ...client.DeleteOption) error {
-	return c.around(func() error { return c.store.delete(object) })
+	return c.aroundWrite(func() error { return c.store.delete(object) })
 }
 
 // RESTMapper knows only the remediator's kinds.
@@ -140,7 +146,7 @@ type statusClient struct {
 }
 
 func (c statusClient) Update(_ context.Context, object client.Object, _ ...client.SubResourceUpdateOption) error {
-	return c.parent.around(func() error { return c.parent.store.updateStatus(object) })
+	return c.parent.aroundWrite(func() error { return c.parent.store.updateStatus(object) })
 }
 
 func (c statusClient) Patch(ctx context.Context, object client.Object, _ client.Patch, _ ...client.SubResourcePatchOption) error {

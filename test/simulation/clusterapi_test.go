@@ -20,13 +20,14 @@ func (f *fleet) setCondition(list *[]metav1.Condition, kind string, status metav
 }
 
 func (f *fleet) runClusterAPI(c *cluster) {
-	if conditions.IsFalse(c.object(), clusterv1.ClusterRemoteConnectionProbeCondition) != c.cutOff {
-		change(f.hub, c.name, func(object *clusterv1.Cluster) {
+	probeFails := conditions.IsFalse(c.object(), clusterv1.ClusterRemoteConnectionProbeCondition)
+	if probeFails != c.cutOff {
+		edit(f.hub, c.name, func(object *clusterv1.Cluster) {
 			f.setCondition(&object.Status.Conditions, clusterv1.ClusterRemoteConnectionProbeCondition, metav1.ConditionStatus(statusOf(!c.cutOff)), "")
 		})
 	}
-	if c.isPaused() || c.object().DeletionTimestamp != nil {
-		return // A deletion hangs.
+	if c.isPaused() || c.isDeleted() {
+		return // The deletion of a Cluster never finishes here.
 	}
 	for _, check := range all[*clusterv1.MachineHealthCheck](f.hub.objects) {
 		if check.Spec.ClusterName == c.name {
@@ -42,7 +43,7 @@ func (f *fleet) runClusterAPI(c *cluster) {
 func (f *fleet) runHealthCheck(c *cluster, check *clusterv1.MachineHealthCheck) {
 	paused := metav1.HasAnnotation(check.ObjectMeta, clusterv1.PausedAnnotation)
 	if paused != conditions.IsTrue(check, clusterv1.PausedCondition) {
-		change(f.hub, check.Name, func(check *clusterv1.MachineHealthCheck) {
+		edit(f.hub, check.Name, func(check *clusterv1.MachineHealthCheck) {
 			f.setCondition(&check.Status.Conditions, clusterv1.PausedCondition, metav1.ConditionStatus(statusOf(paused)), "")
 		})
 	}
@@ -51,7 +52,8 @@ func (f *fleet) runHealthCheck(c *cluster, check *clusterv1.MachineHealthCheck) 
 	}
 	var subjects []mhc.Subject
 	for _, h := range c.hosts {
-		if machine := h.machine(); machine != nil {
+		machine := h.machine()
+		if machine != nil {
 			subjects = append(subjects, mhc.Subject{Machine: machine, Node: h.node(), NodeGone: h.node() == nil})
 		}
 	}
@@ -68,9 +70,10 @@ func (f *fleet) runHealthCheck(c *cluster, check *clusterv1.MachineHealthCheck) 
 			continue
 		}
 		f.checkHandOver(f.hostOf(machine.Name), check)
-		change(f.hub, machine.Name, func(machine *clusterv1.Machine) {
+		edit(f.hub, machine.Name, func(machine *clusterv1.Machine) {
 			f.setCondition(&machine.Status.Conditions, clusterv1.MachineHealthCheckSucceededCondition, metav1.ConditionFalse, verdict.Reason)
-			f.setCondition(&machine.Status.Conditions, clusterv1.MachineOwnerRemediatedCondition, metav1.ConditionFalse, clusterv1.MachineOwnerRemediatedWaitingForRemediationReason)
+			f.setCondition(&machine.Status.Conditions, clusterv1.MachineOwnerRemediatedCondition, metav1.ConditionFalse,
+				clusterv1.MachineOwnerRemediatedWaitingForRemediationReason)
 		})
 	}
 }
@@ -79,13 +82,15 @@ func (f *fleet) makeRequest(machine *clusterv1.Machine, check *clusterv1.Machine
 	request := &unstructured.Unstructured{}
 	request.SetName(machine.Name)
 	request.SetAnnotations(map[string]string{clusterv1.TemplateClonedFromNameAnnotation: rebootTemplate.Name})
-	if err := f.hub.create(request); err == nil {
+	err := f.hub.create(request)
+	if err == nil {
 		f.checkHandOver(f.hostOf(machine.Name), check)
 	}
 }
 
-func isPutToOwner(machine *clusterv1.Machine) bool {
-	return conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) && conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
+func isOwnerAsked(machine *clusterv1.Machine) bool {
+	return conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) &&
+		conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
 }
 
 // runOwner makes, deletes or refuses to delete a host's Machine.
@@ -93,18 +98,18 @@ func (f *fleet) runOwner(h *host) {
 	machine := h.machine()
 	switch {
 	case machine == nil:
-		if !h.retired && !f.mishap(50) {
+		if !h.retired && !f.glitch(50) {
 			f.provision(h)
 		}
 	case machine.DeletionTimestamp != nil:
-		if !h.deletionHangs && !f.mishap(40) {
+		if !h.deletionHangs && !f.glitch(40) {
 			f.finishDeletion(h)
 		}
-	case isPutToOwner(machine) && !f.mishap(30):
+	case isOwnerAsked(machine) && !f.glitch(30):
 		answer := ownersAnswer(h)
 		if answer != conditions.GetReason(machine, clusterv1.MachineOwnerRemediatedCondition) {
-			f.saw(answer)
-			change(f.hub, h.name, func(machine *clusterv1.Machine) {
+			f.audit.noteEvent(answer)
+			edit(f.hub, h.name, func(machine *clusterv1.Machine) {
 				f.setCondition(&machine.Status.Conditions, clusterv1.MachineOwnerRemediatedCondition, metav1.ConditionFalse, answer)
 			})
 		}
@@ -115,39 +120,46 @@ func (f *fleet) runOwner(h *host) {
 	}
 }
 
-// ownersAnswer is the reason that the owner gives on a Machine that is put to it. A
+// ownersAnswer is the reason that the owner gives when it is asked to replace a Machine. A
 // control plane takes one Machine at a time, and keeps a quorum of hosts that work.
 func ownersAnswer(h *host) string {
 	peers := slices.DeleteFunc(slices.Clone(h.cluster.hosts), func(other *host) bool { return !other.controlPlane || other == h })
 	isInTransition := func(other *host) bool { return other.machine() == nil || other.machine().DeletionTimestamp != nil }
-	isDown := func(other *host) bool { return other.dead && other.stubborn || other.off }
+	isDown := func(other *host) bool { return (other.dead && other.survivesReboot) || other.off }
+	isDeferred := h.cluster.deferring
+	if h.controlPlane {
+		isDeferred = slices.ContainsFunc(peers, isInTransition)
+	}
+	wouldLoseQuorum := h.controlPlane && (len(peers) == 0 || slices.ContainsFunc(peers, isDown))
 	switch {
 	case h.outdated:
 		return clusterv1.MachineSetMachineCannotBeRemediatedReason
-	case !h.controlPlane && h.cluster.deferring, h.controlPlane && slices.ContainsFunc(peers, isInTransition):
+	case isDeferred:
 		return clusterv1.MachineSetMachineRemediationDeferredReason
-	case h.controlPlane && (len(peers) == 0 || slices.ContainsFunc(peers, isDown)):
+	case wouldLoseQuorum:
 		return clusterv1.MachineSetMachineCannotBeRemediatedReason
 	}
 	return clusterv1.MachineSetMachineRemediationMachineDeletingReason
 }
 
-// finishDeletion takes all that went with the Machine. Each may have gone already.
+// finishDeletion removes the Machine with its request, its pod and its Node. Each object may have gone already.
 func (f *fleet) finishDeletion(h *host) {
-	if request := get[*unstructured.Unstructured](f.hub.objects, h.name); request != nil {
+	request := get[*unstructured.Unstructured](f.hub.objects, h.name)
+	if request != nil {
 		_ = f.hub.delete(request)
 	}
 	_ = h.cluster.api.delete(&corev1.Pod{ObjectMeta: named(h.name)})
 	_ = h.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: h.name}})
-	change(f.hub, h.name, func(machine *clusterv1.Machine) { machine.Finalizers = nil })
+	edit(f.hub, h.name, func(machine *clusterv1.Machine) { machine.Finalizers = nil })
 	h.name = ""
 }
 
 // scaleDown has the pool give this host up, and make no other Machine for it.
 func (f *fleet) scaleDown(h *host) {
 	h.retired = true
-	change(f.hub, h.cluster.name, func(pool *clusterv1.MachineSet) { *pool.Spec.Replicas-- })
-	if machine := h.machine(); machine != nil {
+	edit(f.hub, h.cluster.name, func(pool *clusterv1.MachineSet) { *pool.Spec.Replicas-- })
+	machine := h.machine()
+	if machine != nil {
 		_ = f.hub.delete(machine) // It exists.
 	}
 }
@@ -156,7 +168,7 @@ func (f *fleet) setUpdating(h *host, updating bool) {
 	if h.machine() == nil || conditions.IsTrue(h.machine(), clusterv1.MachineUpdatingCondition) == updating {
 		return
 	}
-	change(f.hub, h.name, func(machine *clusterv1.Machine) {
+	edit(f.hub, h.name, func(machine *clusterv1.Machine) {
 		f.setCondition(&machine.Status.Conditions, clusterv1.MachineUpdatingCondition, metav1.ConditionStatus(statusOf(updating)), "")
 	})
 }

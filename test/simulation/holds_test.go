@@ -20,7 +20,7 @@ func giveNodesAMinute(check *clusterv1.MachineHealthCheck) {
 }
 
 func (s *story) deletePolicy() {
-	change(s.hub, policyName, func(policy *v1alpha1.RemediationPolicy) { policy.Finalizers = nil })
+	edit(s.hub, policyName, func(policy *v1alpha1.RemediationPolicy) { policy.Finalizers = nil })
 	s.Expect(s.hub.delete(s.policy())).To(Succeed())
 }
 
@@ -36,7 +36,7 @@ func TestNoHoldLeavesAHostOffOrTainted(t *testing.T) {
 		for _, moment := range []string{"off", "tainted"} {
 			t.Run(name+" once it is "+moment, func(t *testing.T) {
 				s := newStory(t, onGPUFault("{action: PowerCycle}"))
-				change(s.hub, s.host.cluster.name, giveNodesAMinute)
+				edit(s.hub, s.host.cluster.name, giveNodesAMinute)
 				s.host.gpuFault = true
 				s.waitUntil(time.Minute, "the host is "+moment, func() bool { return s.host.off && (moment == "off" || len(s.host.node().Spec.Taints) > 0) })
 				stop(s)
@@ -50,7 +50,8 @@ func TestNoHoldLeavesAHostOffOrTainted(t *testing.T) {
 
 func TestAHostIsTurnedOnWhenItsBMCReturnsAfterTheStepHasTimedOut(t *testing.T) {
 	s := newStory(t, onGPUFault("{action: PowerCycle, timeout: 5m}, {action: Replace}"))
-	s.host.gpuFault, s.host.outdated = true, true
+	s.host.gpuFault = true
+	s.host.outdated = true
 	s.waitUntil(time.Minute, "the host is off", func() bool { return s.host.off })
 	s.host.bmcDown = true
 	s.wait(time.Hour)
@@ -100,9 +101,9 @@ func TestAnInPlaceUpdateIsNotDisturbed(t *testing.T) {
 			s := newStory(t, onGPUFault("{action: Cordon}, "+step))
 			s.setUpdating(s.host, true)
 			s.host.gpuFault = true
-			s.Expect(s.after(120)).To(are("Cordon"))
+			s.Expect(s.stepsAfter(120)).To(haveSteps("Cordon"))
 			s.setUpdating(s.host, false)
-			s.Expect(s.after(1)).To(are("Cordon", action))
+			s.Expect(s.stepsAfter(1)).To(haveSteps("Cordon", action))
 		})
 	}
 }
@@ -111,7 +112,7 @@ func TestAMachineThatDiesInAnUpdateIsStillReplaced(t *testing.T) {
 	s := newStory(t, "rules: [{when: {}, steps: [{action: PowerCycle}, {action: Replace}]}]")
 	s.setUpdating(s.host, true)
 	s.host.dead = true
-	s.Expect(s.after(29)).To(BeEmpty())
+	s.Expect(s.stepsAfter(29)).To(BeEmpty())
 	s.awaitReplacement(s.host, 5*time.Minute)
 }
 
@@ -123,7 +124,7 @@ func TestMachinesThatWereHeldAtAHandBackReturnToClusterAPIOnceTheyRecover(t *tes
 	}
 	s.wait(3 * time.Minute)
 	// A move drops the status of Machines.
-	change(s.hub, held[1].name, func(machine *clusterv1.Machine) { machine.Status.Conditions = nil })
+	edit(s.hub, held[1].name, func(machine *clusterv1.Machine) { machine.Status.Conditions = nil })
 	s.deletePolicy()
 	s.wait(10 * time.Minute)
 	for _, h := range held {
@@ -139,8 +140,10 @@ func TestMachinesThatWereHeldAtAHandBackReturnToClusterAPIOnceTheyRecover(t *tes
 
 func TestAHandBackLeavesANodeWithAFaultCordoned(t *testing.T) {
 	s := newStory(t, "healthyFor: 1h, budget: {maxOutOfService: {cluster: 2}}, "+onGPUFault("{action: Cordon}"))
-	faulty, cured := s.workers[0], s.workers[1]
-	faulty.gpuFault, cured.gpuFault = true, true
+	faulty := s.workers[0]
+	cured := s.workers[1]
+	faulty.gpuFault = true
+	cured.gpuFault = true
 	s.wait(time.Minute)
 	cured.gpuFault = false
 	annotate[*clusterv1.Cluster](s.fleet, faulty.cluster.name, v1alpha1.HandedBackAnnotation, "true")
@@ -153,30 +156,34 @@ func TestAHandBackLeavesANodeWithAFaultCordoned(t *testing.T) {
 
 func TestAPersonCanGiveUpAStepForTheNext(t *testing.T) {
 	s := newStory(t, onGPUFault("{action: WaitForPods, timeout: 24h}, {action: Drain}, {action: PowerCycle, requireApproval: true}, {action: Replace}"))
-	s.host.gpuFault, s.host.drainBlocked = true, true
+	s.host.gpuFault = true
+	s.host.drainBlocked = true
 	next := func(action string) {
 		annotate[*v1alpha1.Remediation](s.fleet, s.openIncident(s.host).Name, v1alpha1.NextAnnotation, action)
 	}
-	s.Expect(s.after(5)).To(are("WaitForPods"))
+	s.Expect(s.stepsAfter(5)).To(haveSteps("WaitForPods"))
 	next("WaitForPods")
-	s.Expect(s.after(5)).To(are("WaitForPods", "Drain"))
+	s.Expect(s.stepsAfter(5)).To(haveSteps("WaitForPods", "Drain"))
 	next("WaitForPods")
-	s.Expect(s.after(5)).To(are("WaitForPods", "Drain"), "that step is over, and no other is given up in its place")
+	s.Expect(s.stepsAfter(5)).To(haveSteps("WaitForPods", "Drain"), "that step is over, and no other is given up in its place")
 	next("Drain")
 	s.wait(5 * time.Minute)
 	s.Expect(s.reasons()).To(ConsistOf(v1alpha1.WaitingForApprovalReason))
 	next("PowerCycle")
-	s.Expect(s.after(5)).To(are("WaitForPods", "Drain", "Replace"))
+	s.Expect(s.stepsAfter(5)).To(haveSteps("WaitForPods", "Drain", "Replace"))
 }
 
 func TestAPersonsReleaseLiftsTheCordonUnlessTheFaultOpensANewIncident(t *testing.T) {
 	s := newStory(t, "budget: {maxOutOfService: {cluster: 2}}, "+onGPUFault("{action: Cordon}"))
-	change(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) { check.Spec.Checks.UnhealthyNodeConditions = nil })
-	faulty, silent := s.workers[0], s.workers[1]
-	faulty.gpuFault, silent.gpuFault = true, true
+	edit(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) { check.Spec.Checks.UnhealthyNodeConditions = nil })
+	faulty := s.workers[0]
+	silent := s.workers[1]
+	faulty.gpuFault = true
+	silent.gpuFault = true
 	s.wait(time.Minute)
 	// A dead host's signal is Unknown.
-	silent.gpuFault, silent.dead = false, true
+	silent.gpuFault = false
+	silent.dead = true
 	s.editPolicy("budget: {maxOutOfService: {cluster: 0}}, " + onGPUFault("{action: Cordon}"))
 	s.wait(time.Minute)
 	for _, h := range []*host{faulty, silent} {
@@ -213,7 +220,8 @@ func TestAnIncidentThatIsDeletedDuringAnOutageLeavesNoMarkOnItsNode(t *testing.T
 		s.waitUntil(time.Minute, "the step acts", func() bool {
 			return s.host.node().Spec.Unschedulable && (step == "Cordon" || len(s.host.node().Spec.Taints) > 0)
 		})
-		s.host.gpuFault, s.host.cluster.cutOff = false, true
+		s.host.gpuFault = false
+		s.host.cluster.cutOff = true
 		s.Expect(s.hub.delete(s.openIncident(s.host))).To(Succeed())
 		s.wait(outage)
 		s.host.cluster.cutOff = false
@@ -224,19 +232,21 @@ func TestAnIncidentThatIsDeletedDuringAnOutageLeavesNoMarkOnItsNode(t *testing.T
 
 func TestAFreezeDoesNotUseUpAStepsTimeout(t *testing.T) {
 	s := newStory(t, onGPUFault("{action: PowerCycle}, {action: Replace}"))
-	s.host.gpuFault, s.host.bmcDown = true, true
+	s.host.gpuFault = true
+	s.host.bmcDown = true
 	s.wait(3 * time.Minute)
 	s.setFrozen(s.host.cluster, true)
 	s.wait(time.Hour)
 	s.setFrozen(s.host.cluster, false)
-	s.Expect(s.after(25)).To(HaveEach(v1alpha1.ActionPowerCycle))
+	s.Expect(s.stepsAfter(25)).To(HaveEach(v1alpha1.ActionPowerCycle))
 	s.awaitReplacement(s.host, 10*time.Minute)
 }
 
 func TestDeletingAnIncidentWhoseMachineIsBeingReplacedFreesNoSlot(t *testing.T) {
 	s := newStory(t, oneAtATime)
 	next := s.workers[1]
-	s.host.dead, s.host.deletionHangs = true, true
+	s.host.dead = true
+	s.host.deletionHangs = true
 	s.waitUntil(2*time.Minute, "the owner deletes", func() bool { return s.host.machine().DeletionTimestamp != nil })
 	deleted := s.openIncident(s.host)
 	s.Expect(s.hub.delete(deleted)).To(Succeed())

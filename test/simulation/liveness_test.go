@@ -31,23 +31,24 @@ func (f *fleet) lastProgress(incident *v1alpha1.Remediation) time.Time {
 	if spec.Replacement != nil {
 		times = append(times, spec.Replacement.AwaitedSince.Time)
 	}
-	if h := f.hostOf(spec.MachineName); h != nil && h.machine().DeletionTimestamp != nil {
+	h := f.hostOf(spec.MachineName)
+	if h != nil && h.machine().DeletionTimestamp != nil {
 		times = append(times, h.machine().DeletionTimestamp.Time)
 	}
 	return slices.MaxFunc(times, time.Time.Compare)
 }
 
-// checkEverySlotMoves is for a calm fleet whose manager has just run.
+// checkEverySlotMoves must be called without glitches, just after the manager has run.
 func (f *fleet) checkEverySlotMoves() {
 	for _, incident := range f.incidents() {
 		if incident.Spec.Slot == v1alpha1.SlotRepair && f.Since(f.lastProgress(incident)) > longestHold {
-			f.violate("%s holds its slot without progress, and says %q", incident.Name, reasonOf(incident))
+			f.reportViolation("%s holds its slot without progress, and says %q", incident.Name, reasonOf(incident))
 		}
 	}
 }
 
-// endure lets hours pass, in which some faults and refusals last.
-func (f *fleet) endure() {
+// runForHours lets hours pass, in which some faults and refusals last.
+func (f *fleet) runForHours() {
 	for range 2 {
 		for _, elapsed := range []time.Duration{20 * time.Second, 3 * time.Minute, 20 * time.Second, 75 * time.Minute, 20 * time.Second} {
 			f.tick(elapsed)
@@ -56,22 +57,24 @@ func (f *fleet) endure() {
 	}
 }
 
-// settle runs until nothing more happens in the time of the longest timeout.
-func (f *fleet) settle() {
+// runUntilQuiet runs until nothing more happens in the time of the longest timeout.
+func (f *fleet) runUntilQuiet() {
 	pauses := []time.Duration{20 * time.Second, 3 * time.Minute, 62 * time.Minute, 20 * time.Second}
-	for quiet, ticks := 0, 0; quiet < len(pauses); ticks++ {
-		if ticks == 500 {
-			f.violate("the fleet never comes to rest")
+	const mostTicks = 500
+	quietTicks := 0
+	for range mostTicks {
+		changesBefore := f.audit.changes
+		f.tick(pauses[quietTicks])
+		if f.audit.changes != changesBefore || f.hasRequests() {
+			quietTicks = 0
+			continue
+		}
+		quietTicks++
+		if quietTicks == len(pauses) {
 			return
 		}
-		before := f.changes
-		f.tick(pauses[quiet])
-		if f.changes == before && !f.hasRequests() {
-			quiet++
-		} else {
-			quiet = 0
-		}
 	}
+	f.reportViolation("the fleet never comes to rest")
 }
 
 func (f *fleet) hasRequests() bool {
@@ -79,38 +82,39 @@ func (f *fleet) hasRequests() bool {
 	return len(all[*unstructured.Unstructured](f.hub.objects)) > templates
 }
 
-// checkEveryFaultHasAnIncident is for a calm fleet.
+// checkEveryFaultHasAnIncident must be called without glitches.
 func (f *fleet) checkEveryFaultHasAnIncident() {
 	for _, h := range f.hosts {
 		machine := h.machine()
-		if machine == nil || machine.DeletionTimestamp != nil || isSkipped(machine) || h.cluster.object().DeletionTimestamp != nil {
+		hasLiveMachine := machine != nil && machine.DeletionTimestamp == nil
+		if !hasLiveMachine || isSkipped(machine) || h.cluster.isDeleted() {
 			continue
 		}
 		incident := f.openIncident(h)
-		isLongSick := (h.dead || h.gpuFault || h.hot) && !h.booting && f.Since(machine.CreationTimestamp.Time) > time.Hour
+		isLongSick := h.hasFault() && !h.booting && f.Since(machine.CreationTimestamp.Time) > time.Hour
 		switch {
 		case incident == nil && isLongSick:
-			f.violate("Machine %s is sick, and has no incident", h.name)
+			f.reportViolation("Machine %s is sick, and has no incident", h.name)
 		case incident != nil && reasonOf(incident) == "":
-			f.violate("%s does not say what it waits for", incident.Name)
+			f.reportViolation("%s does not say what it waits for", incident.Name)
 		}
 	}
 }
 
-// checkNothingIsLeft is for a fleet at rest in which every fault has been cured.
+// checkNothingIsLeft must be called when every fault has been cured and the fleet is quiet.
 func (f *fleet) checkNothingIsLeft() {
 	for _, incident := range f.incidents() {
 		h := f.hostOf(incident.Spec.MachineName)
-		mayStayOpen := h != nil && (f.isQuarantined(h) || h.off && f.leftOff[h.id]) && h.cluster.object().DeletionTimestamp == nil
+		mayStayOpen := h != nil && !h.cluster.isDeleted() && f.needsAPerson(h)
 		switch {
 		case incident.Spec.Slot == v1alpha1.SlotRepair:
-			f.violate("%s keeps its slot, and says %q", incident.Name, reasonOf(incident))
+			f.reportViolation("%s keeps its slot, and says %q", incident.Name, reasonOf(incident))
 		case incident.DeletionTimestamp != nil:
-			f.violate("%s is never deleted, and says %q", incident.Name, reasonOf(incident))
+			f.reportViolation("%s is never deleted, and says %q", incident.Name, reasonOf(incident))
 		case incident.Spec.EndedAt == nil && !mayStayOpen:
-			f.violate("%s stays open, and says %q", incident.Name, reasonOf(incident))
+			f.reportViolation("%s stays open, and says %q", incident.Name, reasonOf(incident))
 		case incident.Spec.EndedAt != nil && (incident.Spec.Slot != "" || len(incident.Finalizers) > 0):
-			f.violate("%s has ended, and keeps its slot or its finalizer", incident.Name)
+			f.reportViolation("%s has ended, and keeps its slot or its finalizer", incident.Name)
 		}
 	}
 	for _, h := range f.hosts {
@@ -120,20 +124,25 @@ func (f *fleet) checkNothingIsLeft() {
 	}
 }
 
+// needsAPerson reports whether a host is in quarantine, or a person has chosen to leave it off.
+func (f *fleet) needsAPerson(h *host) bool {
+	return f.isQuarantined(h) || (h.off && f.audit.leftOff[h.id])
+}
+
 func (f *fleet) checkHostIsInService(h *host) {
 	// A person may end an incident whose BMC does not answer. The incident then says that the host may be off.
-	if h.off && !f.leftOff[h.id] {
-		f.violate("the host of Machine %s is left off", h.name)
+	if h.off && !f.audit.leftOff[h.id] {
+		f.reportViolation("the host of Machine %s is left off", h.name)
 	}
 	node := h.node()
-	if node == nil || f.isQuarantined(h) || h.cluster.object().DeletionTimestamp != nil {
+	if node == nil || f.isQuarantined(h) || h.cluster.isDeleted() {
 		return
 	}
 	if len(node.Spec.Taints) > 0 {
-		f.violate("Node %s is left with a taint", h.name)
+		f.reportViolation("Node %s is left with a taint", h.name)
 	}
 	// The deletion of an incident does not wait long for a cluster that is cut off.
-	if node.Spec.Unschedulable && !f.released[h.id] {
-		f.violate("Node %s is left with a cordon", h.name)
+	if node.Spec.Unschedulable && !f.audit.released[h.id] {
+		f.reportViolation("Node %s is left with a cordon", h.name)
 	}
 }

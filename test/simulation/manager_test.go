@@ -1,7 +1,7 @@
 package simulation
 
-// This file runs the real controllers. As in a manager, each gets a pass only when a
-// watch or one of its own timers asks for one, and reads caches that may be behind.
+// This file runs the real controllers. As in a manager, each controller reconciles only when a
+// watch or one of its own timers asks for that, and reads caches that may be behind.
 
 import (
 	"context"
@@ -37,9 +37,13 @@ var (
 	counters     = metrics.NewCounters()
 
 	cachedKinds = []reflect.Type{
-		reflect.TypeFor[*corev1.Namespace](), reflect.TypeFor[*clusterv1.Cluster](), reflect.TypeFor[*clusterv1.Machine](),
-		reflect.TypeFor[*clusterv1.MachineHealthCheck](), reflect.TypeFor[*v1alpha1.RemediationPolicy](),
-		reflect.TypeFor[*v1alpha1.Remediation](), reflect.TypeFor[*v1alpha1.HostRecord](),
+		reflect.TypeFor[*corev1.Namespace](),
+		reflect.TypeFor[*clusterv1.Cluster](),
+		reflect.TypeFor[*clusterv1.Machine](),
+		reflect.TypeFor[*clusterv1.MachineHealthCheck](),
+		reflect.TypeFor[*v1alpha1.RemediationPolicy](),
+		reflect.TypeFor[*v1alpha1.Remediation](),
+		reflect.TypeFor[*v1alpha1.HostRecord](),
 	}
 )
 
@@ -54,6 +58,7 @@ type controller struct {
 	queue      []queued
 }
 
+// queued is a request in a work queue.
 type queued struct {
 	request ctrl.Request
 	dueAt   time.Time
@@ -74,8 +79,8 @@ func (c *controller) add(name string) {
 	c.AddAfter(ctrl.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}, 0)
 }
 
-// work gives a pass to each request that is due, and reports whether there was one.
-func (c *controller) work() (worked bool) {
+// work reconciles each request that is due, and reports whether any was due.
+func (c *controller) work() bool {
 	var due []ctrl.Request
 	c.queue = slices.DeleteFunc(c.queue, func(item queued) bool {
 		isDue := !item.dueAt.After(c.fleet.Now())
@@ -95,45 +100,72 @@ func (c *controller) work() (worked bool) {
 	return len(due) > 0
 }
 
-// manager is one life of the process.
+// manager is one run of the manager process, from its start until it is killed.
 type manager struct {
-	*fleet
+	fleet     *fleet
 	cache     objects
 	startedAt time.Time
 	killed    bool
 
-	health, finalizer, repair, admission *controller
+	health    *controller
+	finalizer *controller
+	repair    *controller
+	admission *controller
 }
 
+// startManager starts a new manager, with fresh caches and empty queues.
 func (f *fleet) startManager() {
-	m := &manager{fleet: f, cache: objects{}, startedAt: f.Now()}
-	fields := indexes{}
-	_ = state.AddIndexes(quietContext, fields) // These indexes take any field.
-	cached := &storeClient{reads: m.cache, store: f.hub, indexes: fields, beforeRead: m.checkAlive, around: m.write, admit: m.admit}
-	live := &storeClient{reads: f.hub.objects, beforeRead: m.checkAlive}
-	hub := &state.Hub{
-		Client:    inputs.NewClient(cached, live, f),
-		Live:      live,
-		Workloads: workloads{m}, Clock: f, ManagerNamespace: v1alpha1.DefaultManagerNamespace,
+	m := &manager{
+		fleet:     f,
+		cache:     objects{},
+		startedAt: f.Now(),
+		health:    &controller{fleet: f},
+		finalizer: &controller{fleet: f},
+		repair:    &controller{fleet: f},
+		admission: &controller{fleet: f},
 	}
-	m.health = &controller{fleet: f}
+	hub := m.newHub()
 	healthReconciler := &health.Reconciler{Hub: hub, Events: noEvents{}, Timers: m.health, Ceiling: f.ceiling}
 	m.health.reconciler = healthReconciler
-	m.finalizer = &controller{fleet: f, reconciler: healthReconciler.IncidentFinalizers()}
-	m.repair = &controller{fleet: f}
+	m.finalizer.reconciler = healthReconciler.IncidentFinalizers()
 	m.repair.reconciler = &repair.Reconciler{Hub: hub, Events: noEvents{}, Counters: counters, Timers: m.repair, BMCs: bmcs{m}}
-	admissionHub, ceiling := &state.Hub{Client: hub.Client, Live: hub.Live, Clock: f, ManagerNamespace: hub.ManagerNamespace}, f.ceiling
+
+	// Admission has a Hub and a ceiling of its own, so that a test can mislead it alone.
+	admissionHub := &state.Hub{Client: hub.Client, Live: hub.Live, Clock: f, ManagerNamespace: hub.ManagerNamespace}
+	ceiling := f.ceiling
 	if f.sabotage != nil {
 		f.sabotage(admissionHub, &ceiling)
 	}
-	m.admission = &controller{fleet: f, reconciler: budget.New(admissionHub, noEvents{}, counters, ceiling)}
+	m.admission.reconciler = budget.New(admissionHub, noEvents{}, counters, ceiling)
+
 	f.manager = m
 	for _, kind := range cachedKinds {
 		m.catchUp(kind)
 	}
 	for _, c := range f.clusters {
-		c.cachedNodes = c.api.objects[nodeKind]
-		c.regainedAt = time.Time{}
+		c.watch.cachedNodes = c.api.objects[nodeKind]
+		c.watch.regainedAt = time.Time{}
+	}
+}
+
+func (m *manager) newHub() *state.Hub {
+	cacheIndexes := indexes{}
+	_ = state.AddIndexes(quietContext, cacheIndexes) // These indexes never fail.
+	cached := &storeClient{
+		reads:       m.cache,
+		store:       m.fleet.hub,
+		indexes:     cacheIndexes,
+		beforeRead:  m.checkAlive,
+		aroundWrite: m.write,
+		admit:       m.admit,
+	}
+	live := &storeClient{reads: m.fleet.hub.objects, beforeRead: m.checkAlive}
+	return &state.Hub{
+		Client:           inputs.NewClient(cached, live, m.fleet),
+		Live:             live,
+		Workloads:        workloads{m},
+		Clock:            m.fleet,
+		ManagerNamespace: v1alpha1.DefaultManagerNamespace,
 	}
 }
 
@@ -145,32 +177,32 @@ func (m *manager) checkAlive() error {
 }
 
 func (m *manager) admit(object client.Object) error {
-	if m.refuse == nil {
+	if m.fleet.refuse == nil {
 		return nil
 	}
-	return m.refuse(object)
+	return m.fleet.refuse(object)
 }
 
 func (m *manager) mayCrash() error {
-	if !m.calm && m.random.IntN(400) == 0 {
+	if !m.fleet.noGlitches && m.fleet.random.IntN(400) == 0 {
 		m.killed = true
-		m.saw("crash")
+		m.fleet.audit.noteEvent("crash")
 	}
 	return m.checkAlive()
 }
 
-// write has an effect, with a chance of a crash on either side of it.
+// write carries out a write. The manager may crash before it or after it, or lose the answer.
 func (m *manager) write(effect func() error) error {
 	if err := m.mayCrash(); err != nil {
 		return err
 	}
-	m.managerWrites = true
+	m.fleet.audit.isManagerWriting = true
 	err := effect()
-	m.managerWrites = false
+	m.fleet.audit.isManagerWriting = false
 	if err != nil {
 		return err
 	}
-	if m.mishap(1) {
+	if m.fleet.glitch(1) {
 		return errAnswerLost
 	}
 	return m.mayCrash()
@@ -181,31 +213,36 @@ func (m *manager) run() {
 	const mostRounds = 200
 	for range mostRounds {
 		for _, kind := range cachedKinds {
-			if !isSameSlice(m.cache[kind], m.hub.objects[kind]) && kind != m.stuckCache && !m.mishap(25) {
+			isBehind := !isSameSlice(m.cache[kind], m.fleet.hub.objects[kind])
+			if isBehind && kind != m.fleet.stuckCache && !m.fleet.glitch(25) {
 				m.catchUp(kind)
 			}
 		}
-		for _, c := range m.clusters {
+		for _, c := range m.fleet.clusters {
 			m.watchNodes(c)
 		}
 		worked := false
 		for _, c := range []*controller{m.health, m.finalizer, m.repair, m.admission} {
-			worked = c.work() || worked
+			if c.work() {
+				worked = true
+			}
 		}
 		if !worked || m.killed {
 			return
 		}
 	}
-	m.violate("the controllers spin")
+	m.fleet.reportViolation("the controllers spin")
 }
 
+// isSameSlice compares by identity, which is enough because a store never changes a slice in place.
 func isSameSlice(a, b []client.Object) bool {
 	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0])
 }
 
 // catchUp brings one kind's cache up to date, and tells the controllers of each object that differs.
 func (m *manager) catchUp(kind reflect.Type) {
-	before, after := m.cache[kind], m.hub.objects[kind]
+	before := m.cache[kind]
+	after := m.fleet.hub.objects[kind]
 	m.cache[kind] = after
 	for _, object := range after {
 		if !slices.Contains(before, object) {
@@ -238,7 +275,7 @@ func (m *manager) notify(object client.Object) {
 			m.wakeCluster(incident.ClusterName)
 		}
 	default:
-		for _, c := range m.clusters {
+		for _, c := range m.fleet.clusters {
 			m.wakeCluster(c.name)
 		}
 		m.admission.add("")

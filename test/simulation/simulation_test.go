@@ -4,10 +4,8 @@
 package simulation
 
 import (
-	"context"
 	"flag"
 	"fmt"
-	"reflect"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -15,12 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/fleetwright/fleetwright/internal/hub/inputs"
-
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
@@ -32,28 +26,28 @@ var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first history")
 )
 
-// play runs one random history, and returns its fleet.
-func play(seed uint64, sabotage func(*state.Hub, *budget.Ceiling)) *fleet {
-	f := newFleet(seed, size{workers: 3, controlPlane: 3}, size{workers: 3})
+// playHistory runs one random history, and returns its fleet.
+func playHistory(seed uint64, sabotage func(*state.Hub, *budget.Ceiling)) *fleet {
+	f := newFleet(seed, clusterSize{workers: 3, controlPlane: 3}, clusterSize{workers: 3})
 	f.sabotage = sabotage
 	f.ceiling = budget.Ceiling{Concurrent: 1 + f.random.IntN(4), PerHour: 5 + f.random.IntN(20)}
 	if f.chance(15) {
 		f.useRemediator(f.clusters[0])
 	}
-	f.calm = true
+	f.noGlitches = true
 	f.enforce(f.randomPolicy())
 	f.tick(time.Second)
 	f.tick(time.Second)
-	f.calm = false
+	f.noGlitches = false
 	for range 24 {
 		f.disturb()
 		f.tick(time.Duration(5+f.random.IntN(200)) * time.Second)
 	}
-	f.calmDown()
-	f.endure()
+	f.endGlitchesAndHolds()
+	f.runForHours()
 	f.checkEveryFaultHasAnIncident()
 	f.cureAll()
-	f.settle()
+	f.runUntilQuiet()
 	f.checkNothingIsLeft()
 	return f
 }
@@ -68,32 +62,43 @@ var commonEvents = []string{
 	v1alpha1.WaitingForWindowReason, v1alpha1.ControlPlaneAtRiskReason, v1alpha1.QuarantinedReason, v1alpha1.OutOfStepsReason,
 }
 
-func TestRandomHistoriesBreakNoPromise(t *testing.T) {
-	// The heap is tiny, and would be collected all the time.
-	defer debug.SetGCPercent(debug.SetGCPercent(1000))
-	var (
-		mu      sync.Mutex
-		workers sync.WaitGroup
-		failed  []string
-		covered = map[string]uint64{}
-		count   = uint64(runtime.GOMAXPROCS(0)) //nolint:gosec // It is positive.
-	)
-	for worker := range count {
+// playHistories plays the histories that the flags ask for, on all processors. It returns the first
+// violation of each history that failed, and in how many histories each event happened.
+func playHistories() ([]string, map[string]uint64) {
+	var mu sync.Mutex
+	var failed []string
+	covered := map[string]uint64{}
+	record := func(seed uint64, result *audit) {
+		mu.Lock()
+		defer mu.Unlock()
+		if len(result.violations) > 0 {
+			failed = append(failed, fmt.Sprintf("seed %d: %s", seed, result.violations[0]))
+		}
+		for event := range result.events {
+			covered[event]++
+		}
+	}
+
+	var workers sync.WaitGroup
+	workerCount := uint64(runtime.GOMAXPROCS(0)) //nolint:gosec // It is positive.
+	for worker := range workerCount {
 		workers.Go(func() {
-			for n := worker; n < *histories; n += count {
-				f := play(*firstSeed+n, nil)
-				mu.Lock()
-				if len(f.violations) > 0 {
-					failed = append(failed, fmt.Sprintf("seed %d: %s", *firstSeed+n, f.violations[0]))
-				}
-				for what := range f.seen {
-					covered[what]++
-				}
-				mu.Unlock()
+			for n := worker; n < *histories; n += workerCount {
+				seed := *firstSeed + n
+				record(seed, playHistory(seed, nil).audit)
 			}
 		})
 	}
 	workers.Wait()
+	return failed, covered
+}
+
+func TestRandomHistoriesBreakNoPromise(t *testing.T) {
+	// The heap is tiny, and would be collected all the time.
+	previousGCPercent := debug.SetGCPercent(1000)
+	defer debug.SetGCPercent(previousGCPercent)
+
+	failed, covered := playHistories()
 	slices.Sort(failed)
 	for _, failure := range failed[:min(len(failed), 30)] {
 		t.Error(failure)
@@ -107,90 +112,6 @@ func TestRandomHistoriesBreakNoPromise(t *testing.T) {
 // Each of these histories once showed a fault that is too rare for the first thousand.
 func TestRareHistoriesBreakNoPromise(t *testing.T) {
 	for _, seed := range []uint64{1200, 3493, 4091, 7882, 18500, 38599, 38678, 57384, 94747} {
-		NewWithT(t).Expect(play(seed, nil).violations).To(BeEmpty(), "seed %d", seed)
+		NewWithT(t).Expect(playHistory(seed, nil).audit.violations).To(BeEmpty(), "seed %d", seed)
 	}
-}
-
-// misleadingClient changes what admission lists.
-type misleadingClient struct {
-	client.Client
-	mislead func(client.ObjectList)
-}
-
-func (c misleadingClient) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	err := c.Client.List(ctx, list, options...)
-	c.mislead(list)
-	return err
-}
-
-// mislead changes every list that is read from the hub's cache.
-func mislead(hub *state.Hub, edit func(client.ObjectList)) {
-	hub.Client = inputs.NewClient(misleadingClient{hub.Client, edit}, hub.Live, hub.Clock)
-}
-
-func oneMore(pick func(*v1alpha1.RepairBudget) *v1alpha1.ScopeLimits) func(*state.Hub, *budget.Ceiling) {
-	return func(hub *state.Hub, _ *budget.Ceiling) {
-		mislead(hub, func(list client.ObjectList) {
-			if policies, is := list.(*v1alpha1.RemediationPolicyList); is && len(policies.Items) > 0 {
-				limits := pick(&policies.Items[0].Spec.Budget)
-				limits.Cluster = new(intstr.FromInt32(limits.Cluster.IntVal + 1))
-			}
-		})
-	}
-}
-
-// believeTheCache has admission take what is cached for newer than its own writes.
-func believeTheCache(hub *state.Hub, _ *budget.Ceiling) {
-	mislead(hub, func(list client.ObjectList) {
-		if incidents, is := list.(*v1alpha1.RemediationList); is {
-			for i := range incidents.Items {
-				incidents.Items[i].Generation += 1000
-			}
-		}
-	})
-}
-
-func TestTheSimulationFailsWhenTheBudgetCheckIsBroken(t *testing.T) {
-	for name, broken := range map[string]struct {
-		sabotage  func(*state.Hub, *budget.Ceiling)
-		violation string
-	}{
-		"maxConcurrent is off by one":   {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxConcurrent }), "maxConcurrent"},
-		"maxPerHour is off by one":      {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxPerHour }), "maxPerHour"},
-		"maxOutOfService is off by one": {oneMore(func(b *v1alpha1.RepairBudget) *v1alpha1.ScopeLimits { return &b.MaxOutOfService }), "maxOutOfService"},
-		"the ceiling is off by one":     {func(_ *state.Hub, ceiling *budget.Ceiling) { ceiling.Concurrent++ }, "maxConcurrent"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var violations []string
-			for seed := uint64(0); seed < 500 && len(violations) == 0; seed++ {
-				violations = play(seed, broken.sabotage).violations
-			}
-			NewWithT(t).Expect(violations).To(ContainElement(ContainSubstring("exceeds " + broken.violation)))
-		})
-	}
-}
-
-func TestAdmissionOverspendsOnAStaleCacheOnlyIfItForgetsItsOwnWrites(t *testing.T) {
-	underRepair := func(sabotage func(*state.Hub, *budget.Ceiling)) int {
-		s := newStory(t, "budget: {maxConcurrent: {total: 0}}")
-		s.sabotage = sabotage
-		s.killManager(0)
-		for _, h := range s.workers {
-			h.dead = true
-		}
-		s.wait(2 * time.Minute)
-		s.clusters[1].hosts[0].dead = true
-		s.wait(2 * time.Minute)
-
-		s.stuckCache = reflect.TypeFor[*v1alpha1.Remediation]()
-		s.editPolicy("budget: {maxConcurrent: {total: 1}}")
-		s.tick(time.Second)
-		// The incidents behind the breaker are older, and so are now first in turn.
-		annotate[*clusterv1.Cluster](s.fleet, s.host.cluster.name, v1alpha1.ResumeAnnotation, s.now.Format(time.RFC3339))
-		s.tick(time.Second)
-		return len(s.holders(v1alpha1.SlotRepair))
-	}
-	g := NewWithT(t)
-	g.Expect(underRepair(nil)).To(Equal(1))
-	g.Expect(underRepair(believeTheCache)).To(Equal(2))
 }

@@ -25,7 +25,8 @@ func (s *story) holdsSlot(h *host) bool {
 func TestRefusedRequestsGiveBackTheirSlotsAndTheirHourlyUnits(t *testing.T) {
 	s := newStory(t, "budget: {maxPerHour: {cluster: 2}}")
 	for _, old := range s.workers[:2] {
-		old.dead, old.outdated = true, true
+		old.dead = true
+		old.outdated = true
 	}
 	s.wait(3 * time.Minute)
 	s.workers[2].dead = true
@@ -37,18 +38,21 @@ func TestRefusedRequestsGiveBackTheirSlotsAndTheirHourlyUnits(t *testing.T) {
 
 func TestARefusedRequestDoesNotCountAgainstItsHost(t *testing.T) {
 	s := newStory(t, "hosts: {quarantineAfter: 1}")
-	s.host.dead, s.host.outdated = true, true
+	s.host.dead = true
+	s.host.outdated = true
 	s.wait(5 * time.Minute)
 	s.host.dead = false
 	s.wait(5 * time.Minute)
-	s.host.dead, s.host.outdated = true, false
+	s.host.dead = true
+	s.host.outdated = false
 	s.awaitReplacement(s.host, 3*time.Minute)
 }
 
 func TestDeferredRequestsMakeWayForTheControlPlaneThatTheyWaitFor(t *testing.T) {
 	s := newStory(t, "")
 	s.host.cluster.deferring = true
-	s.workers[0].dead, s.workers[1].dead = true, true
+	s.workers[0].dead = true
+	s.workers[1].dead = true
 	s.wait(90 * time.Second)
 	s.controlPlane[0].dead = true
 	s.awaitReplacement(s.controlPlane[0], 5*time.Minute)
@@ -58,7 +62,7 @@ func TestDeferredRequestsMakeWayForTheControlPlaneThatTheyWaitFor(t *testing.T) 
 }
 
 func TestASingleControlPlaneMachineHoldsNoWorkerUp(t *testing.T) {
-	s := newStory(t, oneAtATime, size{workers: 8, controlPlane: 1})
+	s := newStory(t, oneAtATime, clusterSize{workers: 8, controlPlane: 1})
 	s.controlPlane[0].dead = true
 	s.wait(3 * time.Minute)
 	s.host.dead = true
@@ -67,7 +71,8 @@ func TestASingleControlPlaneMachineHoldsNoWorkerUp(t *testing.T) {
 
 func TestARefusedReplaceStillTimesOutIntoTheNextStep(t *testing.T) {
 	s := newStory(t, onGPUFault("{action: Replace, timeout: 10m, onTimeout: Next}, {action: Quarantine}"))
-	s.host.gpuFault, s.host.outdated = true, true
+	s.host.gpuFault = true
+	s.host.outdated = true
 	s.wait(9 * time.Minute)
 	s.Expect(s.isQuarantined(s.host)).To(BeFalse())
 	s.waitUntil(4*time.Minute, "the host is in quarantine", func() bool { return s.isQuarantined(s.host) })
@@ -76,17 +81,19 @@ func TestARefusedReplaceStillTimesOutIntoTheNextStep(t *testing.T) {
 func TestEveryFailedMachineOfAControlPlaneIsPutToItsOwner(t *testing.T) {
 	for _, budget := range []string{"", oneAtATime} {
 		s := newStory(t, budget)
-		lostKubelet, lostEtcd := s.controlPlane[0], s.controlPlane[1]
+		lostKubelet := s.controlPlane[0]
+		lostEtcd := s.controlPlane[1]
 		lostKubelet.dead = true
-		lostEtcd.dead, lostEtcd.stubborn = true, true
-		s.waitUntil(2*time.Minute, "both are put to the owner", func() bool { return isPutToOwner(lostKubelet.machine()) && isPutToOwner(lostEtcd.machine()) })
+		lostEtcd.dead = true
+		lostEtcd.survivesReboot = true
+		s.waitUntil(2*time.Minute, "both are put to the owner", func() bool { return isOwnerAsked(lostKubelet.machine()) && isOwnerAsked(lostEtcd.machine()) })
 		s.awaitReplacement(lostEtcd, time.Minute)
 		s.awaitReplacement(lostKubelet, 3*time.Minute)
 	}
 }
 
 func TestOneDeadClusterStopsRepairInNoOther(t *testing.T) {
-	s := newStory(t, "", size{workers: 12}, size{workers: 4})
+	s := newStory(t, "", clusterSize{workers: 12}, clusterSize{workers: 4})
 	for _, h := range s.workers {
 		h.dead = true
 	}
@@ -101,31 +108,45 @@ func TestWhatStandsStillGivesItsSlotBackInTheStatedTime(t *testing.T) {
 	const external = "{action: External, onTimeout: Hold, templateRef: {apiVersion: example.com/v1, kind: RebootTemplate, name: %s}}"
 	for name, stall := range map[string]struct {
 		steps string
-		// before is done as the fault appears, and then once the incident has its slot.
+		// before runs as the fault appears, and then runs once the incident has its slot.
 		before, then func(*story, *host)
 		within       time.Duration
 	}{
 		"a drain that a disruption budget blocks": {
-			steps: "{action: Drain}, {action: Replace}", before: func(_ *story, h *host) { h.drainBlocked = true }, within: 30 * time.Minute,
+			steps:  "{action: Drain}, {action: Replace}",
+			before: func(_ *story, h *host) { h.drainBlocked = true },
+			within: 30 * time.Minute,
 		},
 		"a Machine whose deletion hangs": {
-			steps: "{action: Replace}", before: func(_ *story, h *host) { h.deletionHangs = true }, within: time.Hour,
+			steps:  "{action: Replace}",
+			before: func(_ *story, h *host) { h.deletionHangs = true },
+			within: time.Hour,
 		},
 		"a BMC that does not answer": {
-			steps: "{action: PowerCycle}", before: func(_ *story, h *host) { h.bmcDown = true }, within: 2 * time.Minute,
+			steps:  "{action: PowerCycle}",
+			before: func(_ *story, h *host) { h.bmcDown = true },
+			within: 2 * time.Minute,
 		},
 		"a host that will not go on": {
-			steps: "{action: PowerCycle}", before: func(_ *story, h *host) { h.refusesOn = true }, within: 30 * time.Minute,
+			steps:  "{action: PowerCycle}",
+			before: func(_ *story, h *host) { h.refusesOn = true },
+			within: 30 * time.Minute,
 		},
 		"a template that is missing": {steps: fmt.Sprintf(external, "missing"), within: 2 * time.Minute},
 		"a remediator that does not help": {
-			steps: fmt.Sprintf(external, "reboot"), before: func(_ *story, h *host) { h.stubborn = true }, within: time.Hour,
+			steps:  fmt.Sprintf(external, "reboot"),
+			before: func(_ *story, h *host) { h.survivesReboot = true },
+			within: time.Hour,
 		},
 		"a replacement in a cluster that is cut off": {
-			steps: "{action: Replace}", then: func(_ *story, h *host) { h.cluster.cutOff = true }, within: time.Hour,
+			steps:  "{action: Replace}",
+			then:   func(_ *story, h *host) { h.cluster.cutOff = true },
+			within: time.Hour,
 		},
 		"a remediator in a cluster that is frozen": {
-			steps: fmt.Sprintf(external, "reboot"), then: func(s *story, h *host) { s.setFrozen(h.cluster, true) }, within: time.Hour,
+			steps:  fmt.Sprintf(external, "reboot"),
+			then:   func(s *story, h *host) { s.setFrozen(h.cluster, true) },
+			within: time.Hour,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -153,8 +174,11 @@ func TestWhatStandsStillGivesItsSlotBackInTheStatedTime(t *testing.T) {
 
 func TestADrainThatGaveItsSlotBackIsFinishedLater(t *testing.T) {
 	s := newStory(t, onGPUFault("{action: Drain}, {action: Replace}"))
-	s.host.gpuFault, s.host.drainBlocked = true, true
-	s.Expect(s.after(300)).To(And(HaveEach(v1alpha1.ActionDrain), WithTransform(func(steps []v1alpha1.Action) int { return len(steps) }, BeNumerically("<=", 2))))
+	s.host.gpuFault = true
+	s.host.drainBlocked = true
+	steps := s.stepsAfter(300)
+	s.Expect(steps).To(HaveEach(v1alpha1.ActionDrain))
+	s.Expect(len(steps)).To(BeNumerically("<=", 2), "the tries do not make the record grow")
 	s.host.drainBlocked = false
 	s.awaitReplacement(s.host, 4*time.Minute)
 }
@@ -178,8 +202,10 @@ func TestAPoolThatIsScaledDownFreesTheSlotOnceItHasItsSize(t *testing.T) {
 
 func TestTheIncidentsOfAClusterThatHangsInDeletionEndWithTheirHostsOn(t *testing.T) {
 	s := newStory(t, "budget: {maxConcurrent: {total: 2}}, "+onGPUFault("{action: Drain}, {action: PowerCycle}"))
-	s.workers[1].gpuFault, s.workers[1].drainBlocked = true, true
-	s.host.gpuFault, s.host.refusesOn = true, true
+	s.workers[1].gpuFault = true
+	s.workers[1].drainBlocked = true
+	s.host.gpuFault = true
+	s.host.refusesOn = true
 	s.waitUntil(time.Minute, "the host is off", func() bool { return s.host.off })
 
 	s.host.refusesOn = false
@@ -194,16 +220,18 @@ func TestTheIncidentsOfAClusterThatHangsInDeletionEndWithTheirHostsOn(t *testing
 
 func TestAMachinesDrainTimeoutRunsOnWhileItsDrainRests(t *testing.T) {
 	s := newStory(t, onGPUFault("{action: Drain}, {action: Replace}"))
-	change(s.hub, s.host.name, func(machine *clusterv1.Machine) { machine.Spec.Deletion.NodeDrainTimeoutSeconds = new(int32(3600)) })
-	s.host.gpuFault, s.host.drainBlocked = true, true
-	s.Expect(s.after(59)).To(HaveEach(v1alpha1.ActionDrain))
+	edit(s.hub, s.host.name, func(machine *clusterv1.Machine) { machine.Spec.Deletion.NodeDrainTimeoutSeconds = new(int32(3600)) })
+	s.host.gpuFault = true
+	s.host.drainBlocked = true
+	s.Expect(s.stepsAfter(59)).To(HaveEach(v1alpha1.ActionDrain))
 	s.awaitReplacement(s.host, 5*time.Minute)
 }
 
 func TestTheFailedMachinesOfAControlPlaneShareOneSlot(t *testing.T) {
 	s := newStory(t, "")
 	for _, member := range s.controlPlane[:2] {
-		member.dead, member.deletionHangs = true, true
+		member.dead = true
+		member.deletionHangs = true
 	}
 	s.waitUntil(2*time.Minute, "both are with the owner", func() bool { return s.holdsSlot(s.controlPlane[0]) && s.holdsSlot(s.controlPlane[1]) })
 	s.Expect(s.host.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.host.name}})).To(Succeed())
@@ -220,7 +248,8 @@ func TestARequestThatIsTakenBackForARecoveryCostsNothing(t *testing.T) {
 		s.host.dead = false
 		s.wait(4 * time.Minute)
 	}
-	s.host.cluster.deferring, s.host.dead = false, true
+	s.host.cluster.deferring = false
+	s.host.dead = true
 	s.awaitReplacement(s.host, 3*time.Minute)
 }
 
@@ -237,13 +266,13 @@ func TestAReplacementThatARolloutDeletesHasNotFailed(t *testing.T) {
 
 // awaitSlowReplacement fails the host, and leaves its incident waiting for a new Machine that is not Ready yet.
 func (s *story) awaitSlowReplacement() {
-	change(s.hub, s.host.cluster.name, giveNodesAMinute)
+	edit(s.hub, s.host.cluster.name, giveNodesAMinute)
 	s.host.dead = true
 	s.waitUntil(2*time.Minute, "the owner deletes", func() bool { return s.host.machine().DeletionTimestamp != nil })
 	s.tick(time.Second)
 	s.provision(s.host)
 	s.host.off = true
-	s.report(s.host)
+	s.reportConditions(s.host)
 	s.manager.run()
 	s.Expect(s.incidents()[0].Spec.Replacement.MachineName).To(Equal(s.host.name))
 }

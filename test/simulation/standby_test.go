@@ -1,5 +1,7 @@
 package simulation
 
+// This file has the stories of the standby health checks.
+
 import (
 	"errors"
 	"fmt"
@@ -19,14 +21,14 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
 )
 
-const forGood = 1000 * time.Hour
+const forever = 1000 * time.Hour
 
 func TestTheStandbyActsAfterItsDelayAndNoSooner(t *testing.T) {
 	s := newStory(t, "")
-	s.killManager(forGood)
+	s.killManager(forever)
 	s.host.dead = true
 	s.wait(29 * time.Minute)
-	s.Expect(s.handedOver).To(BeEmpty())
+	s.Expect(s.audit.handedOver).To(BeEmpty())
 	s.awaitReplacement(s.host, 4*time.Minute)
 }
 
@@ -37,9 +39,12 @@ func TestTheStandbyTakesNothingThatWasHeldWhenTheManagerDied(t *testing.T) {
 			s.workers[1].dead = true
 			s.awaitReplacement(s.workers[1], 3*time.Minute)
 		},
-		"by a freeze":     func(s *story) { s.setFrozen(s.host.cluster, true) },
-		"by suspend":      func(s *story) { s.setSuspended(true) },
-		"by a quarantine": func(s *story) { s.editPolicy(onGPUFault("{action: Quarantine}")); s.host.gpuFault = true },
+		"by a freeze": func(s *story) { s.setFrozen(s.host.cluster, true) },
+		"by suspend":  func(s *story) { s.setSuspended(true) },
+		"by a quarantine": func(s *story) {
+			s.editPolicy(onGPUFault("{action: Quarantine}"))
+			s.host.gpuFault = true
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory(t, "")
@@ -47,9 +52,9 @@ func TestTheStandbyTakesNothingThatWasHeldWhenTheManagerDied(t *testing.T) {
 			s.wait(time.Minute)
 			s.host.dead = true
 			s.wait(3 * time.Minute)
-			s.killManager(forGood)
+			s.killManager(forever)
 			s.wait(2 * time.Hour)
-			s.Expect(s.handedOver).To(BeEmpty())
+			s.Expect(s.audit.handedOver).To(BeEmpty())
 		})
 	}
 }
@@ -60,23 +65,23 @@ func TestTheStandbyLeavesAloneTheLastOfAMassFailure(t *testing.T) {
 		h.dead = true
 	}
 	s.wait(3 * time.Minute)
-	s.killManager(forGood)
+	s.killManager(forever)
 	s.host.dead = true
 	s.wait(2 * time.Hour)
-	s.Expect(s.handedOver).To(BeEmpty())
+	s.Expect(s.audit.handedOver).To(BeEmpty())
 }
 
 func TestTheStandbyReplacesNothingWhenAClusterComesBackFromALongOutage(t *testing.T) {
-	s := newStory(t, "", size{workers: 2})
+	s := newStory(t, "", clusterSize{workers: 2})
 	s.host.cluster.cutOff = true
 	s.wait(5 * time.Hour)
 	s.host.cluster.cutOff = false
 	// Cluster API reaches the cluster before its nodes have reported.
 	s.runClusterAPI(s.host.cluster)
 	s.wait(10 * time.Minute)
-	s.Expect(s.handedOver).To(BeEmpty())
+	s.Expect(s.audit.handedOver).To(BeEmpty())
 
-	s.killManager(forGood)
+	s.killManager(forever)
 	s.host.dead = true
 	s.awaitReplacement(s.host, 33*time.Minute)
 }
@@ -85,7 +90,7 @@ func TestAReplacementThatTheStandbyWinsIsCharged(t *testing.T) {
 	s := newStory(t, "budget: {maxPerHour: {cluster: 1}}")
 	s.Expect(s.host.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: s.host.name}})).To(Succeed())
 	s.awaitReplacement(s.host, time.Minute)
-	s.Expect(s.handedOver).To(HaveLen(1))
+	s.Expect(s.audit.handedOver).To(HaveLen(1))
 
 	next := s.workers[1]
 	next.dead = true
@@ -96,18 +101,18 @@ func TestAReplacementThatTheStandbyWinsIsCharged(t *testing.T) {
 
 func TestAConvergedFleetWithStandbysCostsNoWritesAcrossARestart(t *testing.T) {
 	s := newStory(t, "")
-	before := s.changes
+	before := s.audit.changes
 	s.killManager(time.Minute)
 	s.wait(time.Hour)
-	s.Expect(s.changes).To(Equal(before))
+	s.Expect(s.audit.changes).To(Equal(before))
 }
 
 func TestAManagerThatDiesAtAnyWriteOfItsTakeoverLeavesTheClusterRepaired(t *testing.T) {
 	for writes := range 4 {
-		s := &story{WithT: NewWithT(t), fleet: newFleet(1, size{workers: 3})}
-		s.calm = true
+		s := &story{WithT: NewWithT(t), fleet: newFleet(1, clusterSize{workers: 3})}
+		s.noGlitches = true
 		s.enforce(v1alpha1.RemediationPolicySpec{})
-		s.managerReturnsAt = s.now.Add(forGood)
+		s.managerReturnsAt = s.now.Add(forever)
 		made := 0
 		s.refuse = func(client.Object) error {
 			made++
@@ -115,7 +120,7 @@ func TestAManagerThatDiesAtAnyWriteOfItsTakeoverLeavesTheClusterRepaired(t *test
 			return s.manager.checkAlive()
 		}
 		s.wait(time.Minute)
-		s.killManager(forGood)
+		s.killManager(forever)
 		s.hosts[0].dead = true
 		s.awaitReplacement(s.hosts[0], 33*time.Minute)
 	}
@@ -133,11 +138,11 @@ func TestAMachineThatCannotBeLabelledIsStillRepairedAndKeptFromTheStandby(t *tes
 	s.waitUntil(time.Minute, "the host is in quarantine", func() bool { return s.isQuarantined(s.host) })
 	s.host.dead = true
 	s.wait(time.Hour)
-	s.Expect(s.handedOver).To(BeEmpty())
+	s.Expect(s.audit.handedOver).To(BeEmpty())
 }
 
 func TestAManagerThatReturnsToAMassFailureHasNothingReplaced(t *testing.T) {
-	s := newStory(t, "", size{workers: 5})
+	s := newStory(t, "", clusterSize{workers: 5})
 	s.killManager(time.Hour)
 	for _, h := range s.workers[:3] {
 		h.dead = true
@@ -160,7 +165,7 @@ func TestAManagerThatReturnsToAMassFailureHasNothingReplaced(t *testing.T) {
 	s.waitUntil(2*time.Minute, "all have an incident", func() bool { return len(s.incidents()) == 3 })
 	s.refuse = nil
 	s.wait(5 * time.Minute)
-	s.Expect(s.handedOver).To(BeEmpty())
+	s.Expect(s.audit.handedOver).To(BeEmpty())
 	s.Expect(s.reasons()).To(HaveEach(v1alpha1.BreakerOpenReason))
 	s.Expect(s.workers[:3]).To(HaveEach(Satisfy(func(h *host) bool { return standby.HasIncidentLabel(h.machine()) })))
 }
@@ -174,11 +179,11 @@ func TestTheStandbyTakesNothingThatFailedWhileItsClusterWasPaused(t *testing.T) 
 		s.host.dead = true
 		s.wait(3 * time.Hour)
 		if suspended {
-			s.killManager(forGood)
+			s.killManager(forever)
 		}
 		s.setPaused(s.host.cluster, false)
 		s.wait(5 * time.Hour)
-		s.Expect(s.handedOver).To(BeEmpty())
+		s.Expect(s.audit.handedOver).To(BeEmpty())
 	}
 }
 
@@ -189,31 +194,32 @@ func TestTheStandbyDoesNotGoOnWinningRacesAgainstALivingManager(t *testing.T) {
 			s.Expect(h.cluster.api.delete(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: h.name}})).To(Succeed())
 			s.wait(40 * time.Second)
 		}
-		s.Expect(s.handedOver).To(HaveLen(most))
+		s.Expect(s.audit.handedOver).To(HaveLen(most))
 	}
 }
 
 func TestTheStandbysOfOneClusterShareWhatItMayRepairAtOnce(t *testing.T) {
-	s := newStory(t, "", size{workers: 8})
-	change(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) {
+	s := newStory(t, "", clusterSize{workers: 8})
+	edit(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) {
 		check.Spec.Selector.MatchLabels = map[string]string{"pool": "0"}
 	})
 	for i, h := range s.workers {
 		pool := map[string]string{"pool": fmt.Sprint(i / 2)}
-		change(s.hub, h.name, func(machine *clusterv1.Machine) { maps.Copy(machine.Labels, pool) })
+		edit(s.hub, h.name, func(machine *clusterv1.Machine) { maps.Copy(machine.Labels, pool) })
 		if i > 0 && i%2 == 0 {
-			check := &clusterv1.MachineHealthCheck{ObjectMeta: named("pool-" + pool["pool"]), Spec: *get[*clusterv1.MachineHealthCheck](s.hub.objects, h.cluster.name).Spec.DeepCopy()}
+			first := get[*clusterv1.MachineHealthCheck](s.hub.objects, h.cluster.name)
+			check := &clusterv1.MachineHealthCheck{ObjectMeta: named("pool-" + pool["pool"]), Spec: *first.Spec.DeepCopy()}
 			check.Spec.Selector.MatchLabels = pool
 			mustCreate(s.hub, check)
 		}
 	}
 	s.wait(time.Minute)
-	s.killManager(forGood)
+	s.killManager(forever)
 	for _, h := range s.workers[:7] {
 		h.dead = true
 	}
 	s.wait(2 * time.Hour)
-	s.Expect(s.handedOver).To(HaveLen(1), "only the last pool has a lone failure")
+	s.Expect(s.audit.handedOver).To(HaveLen(1), "only the last pool has a lone failure")
 }
 
 func TestTheStandbyStaysUntilItsHealthCheckIsHandedBack(t *testing.T) {
@@ -221,19 +227,19 @@ func TestTheStandbyStaysUntilItsHealthCheckIsHandedBack(t *testing.T) {
 	s.refuse = func(client.Object) error { return errors.New("a webhook refuses it") }
 	s.deletePolicy()
 	s.wait(time.Minute)
-	s.killManager(forGood)
+	s.killManager(forever)
 	s.host.dead = true
 	s.awaitReplacement(s.host, 33*time.Minute)
 }
 
 func TestAManagerThatDiesDuringARepairLeavesTheStandbyAbleToRepair(t *testing.T) {
-	s := newStory(t, "", size{workers: 3})
-	change(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) {
+	s := newStory(t, "", clusterSize{workers: 3})
+	edit(s.hub, s.host.cluster.name, func(check *clusterv1.MachineHealthCheck) {
 		check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo = new(intstr.FromString("40%"))
 	})
 	s.host.dead = true
-	s.waitUntil(2*time.Minute, "the owner is asked", func() bool { return isPutToOwner(s.host.machine()) })
-	s.killManager(forGood)
+	s.waitUntil(2*time.Minute, "the owner is asked", func() bool { return isOwnerAsked(s.host.machine()) })
+	s.killManager(forever)
 	s.awaitReplacement(s.host, time.Minute)
 	s.workers[1].dead = true
 	s.awaitReplacement(s.workers[1], 33*time.Minute)

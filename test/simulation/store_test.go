@@ -30,13 +30,14 @@ func (o objects) find(kind reflect.Type, key client.ObjectKey) (index int, found
 }
 
 // get returns the stored object of this name, or nil.
-func get[T client.Object](o objects, name string) (object T) {
+func get[T client.Object](o objects, name string) T {
 	kind := reflect.TypeFor[T]()
 	index, found := o.find(kind, client.ObjectKey{Name: name})
-	if found {
-		object = o[kind][index].(T)
+	if !found {
+		var none T
+		return none
 	}
-	return object
+	return o[kind][index].(T)
 }
 
 // all returns the stored objects of a kind.
@@ -55,16 +56,17 @@ func assign(to, from client.Object) {
 	reflect.ValueOf(to).Elem().Set(reflect.ValueOf(from).Elem())
 }
 
+// store is one API server.
 type store struct {
-	objects
+	objects objects
 	clock   clock.PassiveClock
 	version int
-	// observe sees every change. Before is nil for a new object, and after for one that is gone.
-	observe func(before, after client.Object)
+	// onChange sees every change. before is nil for a new object, and after is nil for an object that is gone.
+	onChange func(before, after client.Object)
 }
 
 func newStore(clock clock.PassiveClock, observe func(before, after client.Object)) *store {
-	return &store{objects: objects{}, clock: clock, observe: observe}
+	return &store{objects: objects{}, clock: clock, onChange: observe}
 }
 
 func (s *store) nextVersion() string {
@@ -74,7 +76,7 @@ func (s *store) nextVersion() string {
 
 func (s *store) create(object client.Object) error {
 	kind := reflect.TypeOf(object)
-	index, exists := s.find(kind, client.ObjectKeyFromObject(object))
+	index, exists := s.objects.find(kind, client.ObjectKeyFromObject(object))
 	if exists {
 		return apierrors.NewAlreadyExists(schema.GroupResource{}, object.GetName())
 	}
@@ -84,14 +86,14 @@ func (s *store) create(object client.Object) error {
 	object.SetCreationTimestamp(metav1.NewTime(s.clock.Now()))
 	stored := copyOf(object)
 	s.objects[kind] = slices.Insert(slices.Clone(s.objects[kind]), index, stored)
-	s.observe(nil, stored)
+	s.onChange(nil, stored)
 	return nil
 }
 
 // current returns the stored form of an object, unless that has changed since the object was read.
 func (s *store) current(object client.Object) (client.Object, error) {
 	kind := reflect.TypeOf(object)
-	index, exists := s.find(kind, client.ObjectKeyFromObject(object))
+	index, exists := s.objects.find(kind, client.ObjectKeyFromObject(object))
 	if !exists {
 		return nil, apierrors.NewNotFound(schema.GroupResource{}, object.GetName())
 	}
@@ -113,7 +115,8 @@ func (s *store) update(object client.Object) error {
 		return err
 	}
 	after := copyOf(object)
-	if status := field(before, "Status"); status.IsValid() {
+	status := field(before, "Status")
+	if status.IsValid() {
 		field(after, "Status").Set(status)
 	}
 	s.replace(before, after)
@@ -135,13 +138,14 @@ func (s *store) updateStatus(object client.Object) error {
 	return nil
 }
 
+// replace stores a new version of an object, or removes a deleted object that has no finalizer left.
 func (s *store) replace(before, after client.Object) {
 	kind := reflect.TypeOf(before)
-	index, _ := s.find(kind, client.ObjectKeyFromObject(before))
+	index, _ := s.objects.find(kind, client.ObjectKeyFromObject(before))
 	stored := slices.Clone(s.objects[kind])
 	if after.GetDeletionTimestamp() != nil && len(after.GetFinalizers()) == 0 {
 		s.objects[kind] = slices.Delete(stored, index, index+1)
-		s.observe(before, nil)
+		s.onChange(before, nil)
 		return
 	}
 	after.SetResourceVersion(s.nextVersion())
@@ -150,7 +154,7 @@ func (s *store) replace(before, after client.Object) {
 	}
 	stored[index] = after
 	s.objects[kind] = stored
-	s.observe(before, after)
+	s.onChange(before, after)
 }
 
 func hasNewSpec(before, after client.Object) bool {
@@ -165,7 +169,7 @@ func hasNewSpec(before, after client.Object) bool {
 
 func (s *store) delete(object client.Object) error {
 	kind := reflect.TypeOf(object)
-	index, exists := s.find(kind, client.ObjectKeyFromObject(object))
+	index, exists := s.objects.find(kind, client.ObjectKeyFromObject(object))
 	if !exists {
 		return apierrors.NewNotFound(schema.GroupResource{}, object.GetName())
 	}
@@ -178,15 +182,15 @@ func (s *store) delete(object client.Object) error {
 	return nil
 }
 
-// change edits an object, its status included, for a person or a neighbouring controller. It does nothing if there is none.
-func change[T client.Object](s *store, name string, edit func(T)) {
+// edit changes an object, its status included, as a person or another controller would. It does nothing if the object does not exist.
+func edit[T client.Object](s *store, name string, change func(T)) {
 	kind := reflect.TypeFor[T]()
-	index, exists := s.find(kind, client.ObjectKey{Name: name})
+	index, exists := s.objects.find(kind, client.ObjectKey{Name: name})
 	if !exists {
 		return
 	}
 	before := s.objects[kind][index].(T)
 	after := copyOf(before)
-	edit(after)
+	change(after)
 	s.replace(before, after)
 }

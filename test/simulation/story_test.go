@@ -10,7 +10,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// story is a calm fleet in which only what the test says goes wrong.
+// story is a fleet without glitches, in which only what the test says goes wrong.
 type story struct {
 	*WithT
 	*fleet
@@ -19,27 +19,30 @@ type story struct {
 	host                  *host
 }
 
-// newStory takes the fields of the policy's spec. By default there are two clusters, each of eight workers and a control plane of three.
-func newStory(t *testing.T, spec string, sizes ...size) *story {
+// newStory takes the YAML fields of the policy's spec. By default there are two clusters, each of eight workers and a control plane of three.
+func newStory(t *testing.T, spec string, sizes ...clusterSize) *story {
 	if len(sizes) == 0 {
-		sizes = []size{{8, 3}, {8, 3}}
+		sizes = []clusterSize{{8, 3}, {8, 3}}
 	}
 	s := &story{WithT: NewWithT(t), fleet: newFleet(1, sizes...)}
 	first := s.clusters[0]
-	s.workers, s.controlPlane, s.host = first.hosts[:sizes[0].workers], first.hosts[sizes[0].workers:], first.hosts[0]
-	s.calm = true
+	s.workers = first.hosts[:sizes[0].workers]
+	s.controlPlane = first.hosts[sizes[0].workers:]
+	s.host = first.hosts[0]
+	s.noGlitches = true
 	s.enforce(s.parse(spec))
 	s.wait(time.Minute)
 	return s
 }
 
-func (s *story) parse(fields string) (spec v1alpha1.RemediationPolicySpec) {
+func (s *story) parse(fields string) v1alpha1.RemediationPolicySpec {
+	var spec v1alpha1.RemediationPolicySpec
 	s.Expect(yaml.UnmarshalStrict([]byte("{mode: Enforce, "+fields+"}"), &spec)).To(Succeed())
 	return spec
 }
 
 func (s *story) editPolicy(fields string) {
-	change(s.hub, policyName, func(policy *v1alpha1.RemediationPolicy) { policy.Spec = s.parse(fields) })
+	edit(s.hub, policyName, func(policy *v1alpha1.RemediationPolicy) { policy.Spec = s.parse(fields) })
 }
 
 const storyTick = 10 * time.Second
@@ -48,15 +51,16 @@ func (s *story) wait(duration time.Duration) {
 	for range duration / storyTick {
 		s.tick(storyTick)
 	}
-	s.ExpectWithOffset(1, s.violations).To(BeEmpty())
+	s.ExpectWithOffset(1, s.audit.violations).To(BeEmpty())
 }
 
 // waitUntil fails unless something comes true within a time.
 func (s *story) waitUntil(longest time.Duration, what string, isDone func() bool) {
-	for deadline := s.now.Add(longest); !isDone() && s.now.Before(deadline); {
+	deadline := s.now.Add(longest)
+	for !isDone() && s.now.Before(deadline) {
 		s.tick(storyTick)
 	}
-	s.ExpectWithOffset(1, s.violations).To(BeEmpty())
+	s.ExpectWithOffset(1, s.audit.violations).To(BeEmpty())
 	s.ExpectWithOffset(1, isDone()).To(BeTrue(), "not within %s: %s. The incidents say %v", longest, what, s.reasons())
 }
 
@@ -66,26 +70,28 @@ func (s *story) awaitReplacement(h *host, longest time.Duration) {
 	s.waitUntil(longest, "Machine "+old+" is replaced", func() bool { return h.name != old && h.name != "" })
 }
 
-func (s *story) reasons() (reasons []string) {
+func (s *story) reasons() []string {
+	var reasons []string
 	for _, incident := range s.incidents() {
 		reasons = append(reasons, reasonOf(incident))
 	}
 	return reasons
 }
 
-// after lets some minutes pass, and returns the steps of the one incident.
-func (s *story) after(minutes int) (steps []v1alpha1.Action) {
+// stepsAfter lets some minutes pass, and returns the steps of the one incident.
+func (s *story) stepsAfter(minutes int) []v1alpha1.Action {
 	s.wait(time.Duration(minutes) * time.Minute)
 	s.ExpectWithOffset(1, s.incidents()).To(HaveLen(1))
+	var steps []v1alpha1.Action
 	for _, step := range s.incidents()[0].Spec.Steps {
 		steps = append(steps, step.Action)
 	}
 	return steps
 }
 
-func are(actions ...v1alpha1.Action) OmegaMatcher { return Equal(actions) }
+func haveSteps(actions ...v1alpha1.Action) OmegaMatcher { return Equal(actions) }
 
-// onGPUFault returns a policy's rules.
+// onGPUFault returns a policy's rules, as YAML: one rule that takes these steps on a GPU fault.
 func onGPUFault(steps string) string {
 	return "rules: [{when: {conditions: [GPUFault]}, steps: [" + steps + "]}]"
 }

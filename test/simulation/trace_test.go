@@ -15,20 +15,22 @@ import (
 
 var trace = flag.Bool("trace", false, "print every change; use it with one story, or with -histories 1")
 
-// printChange prints one line, with a star for a write of the manager's.
+// printChange prints one line, with a star for a write by the manager.
 func (f *fleet) printChange(before, after client.Object) {
 	author := " "
-	if f.managerWrites {
+	if f.audit.isManagerWriting {
 		author = "*"
 	}
 	if after == nil {
 		fmt.Printf("%s %s %T %s is gone\n", f.now.Format(time.TimeOnly), author, before, before.GetName())
 		return
 	}
-	fmt.Printf("%s %s %T %s deleting=%t %v %s\n", f.now.Format(time.TimeOnly), author, after, after.GetName(), after.GetDeletionTimestamp() != nil, after.GetAnnotations(), summary(after))
+	fmt.Printf("%s %s %T %s deleting=%t %v %s\n", f.now.Format(time.TimeOnly), author, after, after.GetName(),
+		after.GetDeletionTimestamp() != nil, after.GetAnnotations(), summary(after))
 }
 
-func summary(object client.Object) (text string) {
+func summary(object client.Object) string {
+	var text string
 	switch object := object.(type) {
 	case *v1alpha1.Remediation:
 		text = fmt.Sprintf("slot=%s due=%t ended=%s says=%s", object.Spec.Slot, object.Spec.AwaitsAdmission, object.Spec.Outcome, reasonOf(object))
@@ -37,7 +39,8 @@ func summary(object client.Object) (text string) {
 		}
 	case *clusterv1.Machine:
 		text = fmt.Sprintf("%v verdict=%s owner=%s", object.Labels,
-			conditions.GetReason(object, clusterv1.MachineHealthCheckSucceededCondition), conditions.GetReason(object, clusterv1.MachineOwnerRemediatedCondition))
+			conditions.GetReason(object, clusterv1.MachineHealthCheckSucceededCondition),
+			conditions.GetReason(object, clusterv1.MachineOwnerRemediatedCondition))
 	case *corev1.Node:
 		text = fmt.Sprintf("cordoned=%t taints=%d", object.Spec.Unschedulable, len(object.Spec.Taints))
 		for _, condition := range object.Status.Conditions {

@@ -1,6 +1,6 @@
 package simulation
 
-// This file is the manager's way to the workload clusters and the BMCs.
+// This file stands in for the manager's connections to the workload clusters.
 
 import (
 	"context"
@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/controllers/repair"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
 )
@@ -30,11 +29,12 @@ var (
 	}}
 )
 
-// sight is what the manager knows of a workload cluster.
-type sight struct {
+// nodeWatch is what the manager knows of a workload cluster.
+type nodeWatch struct {
 	cachedNodes []client.Object
-	// lost is set once the manager has noticed that the cluster is cut off.
-	lost, wasCutOff bool
+	// isOutageNoticed is set once the manager has noticed that the cluster is cut off.
+	isOutageNoticed bool
+	wasCutOff       bool
 	regainedAt      time.Time
 }
 
@@ -42,29 +42,30 @@ type sight struct {
 func (m *manager) watchNodes(c *cluster) {
 	switch {
 	case c.cutOff:
-		c.wasCutOff = true
-		if !c.lost && m.chance(40) {
-			c.lost = true
+		c.watch.wasCutOff = true
+		if !c.watch.isOutageNoticed && m.fleet.chance(40) {
+			c.watch.isOutageNoticed = true
 			m.wakeCluster(c.name)
 		}
-	case c.wasCutOff:
-		c.sight = sight{cachedNodes: c.api.objects[nodeKind], regainedAt: m.Now()}
+	case c.watch.wasCutOff:
+		c.watch = nodeWatch{cachedNodes: c.api.objects[nodeKind], regainedAt: m.fleet.Now()}
 		m.wakeCluster(c.name)
-	case !isSameSlice(c.cachedNodes, c.api.objects[nodeKind]) && !m.mishap(25):
-		c.cachedNodes = c.api.objects[nodeKind]
+	case !isSameSlice(c.watch.cachedNodes, c.api.objects[nodeKind]) && !m.fleet.glitch(25):
+		c.watch.cachedNodes = c.api.objects[nodeKind]
 		m.wakeCluster(c.name)
 	}
 }
 
-type workloads struct{ *manager }
+// workloads implements state.Workloads.
+type workloads struct{ manager *manager }
 
 func (w workloads) Connect(cluster *clusterv1.Cluster, _ string) state.Link {
 	return w.Status(client.ObjectKeyFromObject(cluster))
 }
 
 func (w workloads) Status(key client.ObjectKey) state.Link {
-	c := w.cluster(key.Name)
-	if c.lost {
+	c := w.manager.fleet.cluster(key.Name)
+	if c.watch.isOutageNoticed {
 		return state.Link{Reason: v1alpha1.ClusterUnreachableReason, Message: "It does not answer"}
 	}
 	return state.Link{Workload: workload{w.manager, c}}
@@ -74,22 +75,23 @@ func (workloads) Release(string) {}
 
 func (workloads) Subscribe(func(client.ObjectKey, remote.Change)) {}
 
+// workload implements state.Workload and state.Nodes.
 type workload struct {
 	manager *manager
 	cluster *cluster
 }
 
 func (w workload) Identity() types.UID   { return types.UID(w.cluster.name) }
-func (w workload) RegainedAt() time.Time { return w.cluster.regainedAt }
+func (w workload) RegainedAt() time.Time { return w.cluster.watch.regainedAt }
 func (w workload) Nodes() state.Nodes    { return w }
 func (w workload) Fresh() bool           { return true }
 func (w workload) Problem() string       { return "" }
 
 func (w workload) SeenSince() time.Time {
-	if w.cluster.regainedAt.IsZero() {
+	if w.cluster.watch.regainedAt.IsZero() {
 		return w.manager.startedAt
 	}
-	return w.cluster.regainedAt
+	return w.cluster.watch.regainedAt
 }
 
 func (w workload) checkLink() error {
@@ -107,7 +109,7 @@ func (w workload) write(effect func() error) error {
 }
 
 func (w workload) Get(name string) *corev1.Node {
-	return get[*corev1.Node](objects{nodeKind: w.cluster.cachedNodes}, name)
+	return get[*corev1.Node](objects{nodeKind: w.cluster.watch.cachedNodes}, name)
 }
 
 func (w workload) GetLive(_ context.Context, name string) (*corev1.Node, error) {
@@ -119,13 +121,20 @@ func (w workload) GetLive(_ context.Context, name string) (*corev1.Node, error) 
 
 func (w workload) Client() (client.Client, error) {
 	api := w.cluster.api
-	return &storeClient{reads: api.objects, store: api, indexes: podsByNode, beforeRead: w.checkLink, around: w.write, admit: admitAll}, nil
+	return &storeClient{
+		reads:       api.objects,
+		store:       api,
+		indexes:     podsByNode,
+		beforeRead:  w.checkLink,
+		aroundWrite: w.write,
+		admit:       admitAll,
+	}, nil
 }
 
 func (w workload) Evict(_ context.Context, pod *corev1.Pod) error {
 	return w.write(func() error {
-		h := w.manager.hostOf(pod.Spec.NodeName)
-		w.manager.checkAction(h, "evict", v1alpha1.ActionDrain)
+		h := w.manager.fleet.hostOf(pod.Spec.NodeName)
+		w.manager.fleet.checkAction(h, "evict", v1alpha1.ActionDrain)
 		if h.drainBlocked {
 			return apierrors.NewTooManyRequests("a disruption budget forbids it", 10)
 		}
@@ -134,48 +143,3 @@ func (w workload) Evict(_ context.Context, pod *corev1.Pod) error {
 }
 
 func admitAll(client.Object) error { return nil }
-
-type bmcs struct{ *manager }
-
-func (b bmcs) Switch(_ context.Context, _, providerID string) (repair.PowerSwitch, error) {
-	for _, h := range b.hosts {
-		if h.id == providerID && !h.noBMC {
-			return powerSwitch{b.manager, h}, nil
-		}
-	}
-	return nil, errors.New("no BMCSet has the host")
-}
-
-type powerSwitch struct {
-	manager *manager
-	host    *host
-}
-
-func (s powerSwitch) IsOff(context.Context) (bool, error) {
-	if s.host.bmcDown || s.manager.mishap(10) {
-		return false, errNoAnswer
-	}
-	return s.host.off, s.manager.checkAlive()
-}
-
-func (s powerSwitch) Set(_ context.Context, on bool) error {
-	h := s.host
-	if h.bmcDown || on && h.refusesOn {
-		return errNoAnswer
-	}
-	err := s.manager.write(func() error {
-		if !on {
-			s.manager.checkAction(h, "power off", v1alpha1.ActionPowerCycle)
-		}
-		h.booting = on && (h.off || h.booting)
-		h.off = !on
-		s.manager.changes++
-		return nil
-	})
-	// The BMC has obeyed, and may still fail to say so, for a long time too.
-	if err == nil && s.manager.mishap(10) {
-		h.bmcDown = s.manager.chance(50)
-		return errNoAnswer
-	}
-	return err
-}

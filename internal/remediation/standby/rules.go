@@ -1,5 +1,7 @@
 package standby
 
+// This file keeps the standby from doing what the policy would not do unasked.
+
 import (
 	"fmt"
 	"maps"
@@ -11,8 +13,6 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/selection"
 )
-
-// This file keeps the standby from doing what the policy would not do unasked.
 
 // Forbidden says why a policy leaves a health check without a standby, or is empty.
 func Forbidden(policy *v1alpha1.RemediationPolicySpec, check *clusterv1.MachineHealthCheck) string {

@@ -1,5 +1,8 @@
 package state
 
+// This file lists a Cluster's objects through indexes of the cache. The objects are shared
+// with the cache: copy an object before changing it.
+
 import (
 	"context"
 
@@ -13,9 +16,6 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 )
-
-// This file lists a Cluster's objects through indexes of the cache. The objects are shared
-// with the cache: copy an object before changing it.
 
 const (
 	clusterIndex    = "cluster"

@@ -1,5 +1,7 @@
 package state
 
+// This file reads ClusterPolicies from the manager's cache.
+
 import (
 	"context"
 
@@ -11,8 +13,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/selection"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
-
-// This file reads ClusterPolicies from the manager's cache.
 
 // Load returns a Cluster's ClusterPolicy. It returns nil if the Cluster is gone, or is moving to another hub.
 func (h *Hub) Load(ctx context.Context, key client.ObjectKey) (*ClusterPolicy, error) {

@@ -1,5 +1,7 @@
 package state
 
+// This file finds the health checks whose external remediation requests the manager may not make.
+
 import (
 	"context"
 	"fmt"
@@ -18,8 +20,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
-
-// This file finds the health checks whose external remediation requests the manager may not make.
 
 const (
 	// deniedRightTTL is short, so that a right that is granted later is soon noticed.

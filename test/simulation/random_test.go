@@ -1,6 +1,6 @@
 package simulation
 
-// This file makes up policies, faults and what people do.
+// This file makes up random policies, faults and actions of people.
 
 import (
 	"time"
@@ -8,8 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -21,19 +19,22 @@ func (f *fleet) randomLimits(most int) v1alpha1.ScopeLimits {
 	return v1alpha1.ScopeLimits{Total: upTo(2 * most), Cluster: upTo(most), FailureDomain: upTo(2 * most)}
 }
 
-func (f *fleet) randomSteps() (chosen []v1alpha1.RepairStep) {
+func (f *fleet) randomSteps() []v1alpha1.RepairStep {
+	var chosen []v1alpha1.RepairStep
 	for _, action := range []v1alpha1.Action{"Cordon", "WaitForPods", "Drain", "PowerCycle", "External", "Replace", "Quarantine"} {
 		step := v1alpha1.RepairStep{Action: action, RequireApproval: f.chance(5)}
 		if action == v1alpha1.ActionExternal {
 			step.TemplateRef = new(rebootTemplate)
 		}
 		if action != v1alpha1.ActionQuarantine && f.chance(70) {
-			step.Timeout, step.OnTimeout = "8m", v1alpha1.TimeoutNext
+			step.Timeout = "8m"
+			step.OnTimeout = v1alpha1.TimeoutNext
 			if f.chance(15) {
 				step.OnTimeout = v1alpha1.TimeoutHold
 			}
 		}
-		if f.chance(50) || action == v1alpha1.ActionQuarantine && len(chosen) == 0 {
+		isLastChance := action == v1alpha1.ActionQuarantine && len(chosen) == 0
+		if f.chance(50) || isLastChance {
 			chosen = append(chosen, step)
 		}
 	}
@@ -42,12 +43,22 @@ func (f *fleet) randomSteps() (chosen []v1alpha1.RepairStep) {
 
 func (f *fleet) randomPolicy() v1alpha1.RemediationPolicySpec {
 	spec := v1alpha1.RemediationPolicySpec{
-		Budget:       v1alpha1.RepairBudget{MaxConcurrent: f.randomLimits(2), MaxPerHour: f.randomLimits(6), MaxOutOfService: f.randomLimits(3)},
+		Budget: v1alpha1.RepairBudget{
+			MaxConcurrent:   f.randomLimits(2),
+			MaxPerHour:      f.randomLimits(6),
+			MaxOutOfService: f.randomLimits(3),
+		},
 		Replacements: v1alpha1.ReplacementLimits{Backoff: "1m", MaxFailures: 2},
 		Hosts:        v1alpha1.HostLimits{EscalateAfter: 1, QuarantineAfter: 3},
 		Rules: []v1alpha1.RepairRule{
-			{When: v1alpha1.RuleTrigger{Conditions: []corev1.NodeConditionType{v1alpha1.InletOverheatCondition}, For: "1m"}, Steps: []v1alpha1.RepairStep{{Action: v1alpha1.ActionCordon}}},
-			{When: v1alpha1.RuleTrigger{Conditions: []corev1.NodeConditionType{v1alpha1.GPUFaultCondition}}, Steps: f.randomSteps()},
+			{
+				When:  v1alpha1.RuleTrigger{Conditions: []corev1.NodeConditionType{v1alpha1.InletOverheatCondition}, For: "1m"},
+				Steps: []v1alpha1.RepairStep{{Action: v1alpha1.ActionCordon}},
+			},
+			{
+				When:  v1alpha1.RuleTrigger{Conditions: []corev1.NodeConditionType{v1alpha1.GPUFaultCondition}},
+				Steps: f.randomSteps(),
+			},
 		},
 	}
 	if f.chance(40) {
@@ -63,75 +74,14 @@ func (f *fleet) randomPolicy() v1alpha1.RemediationPolicySpec {
 	return spec
 }
 
-// useRemediator gives a cluster's health check a templateRef.
-func (f *fleet) useRemediator(c *cluster) {
-	change(f.hub, c.name, func(check *clusterv1.MachineHealthCheck) {
-		check.Spec.Remediation.TemplateRef = clusterv1.MachineHealthCheckRemediationTemplateReference{APIVersion: rebootTemplate.APIVersion, Kind: rebootTemplate.Kind, Name: rebootTemplate.Name}
-	})
-}
-
-// annotate sets an annotation of a hub object, or removes it for "".
-func annotate[T client.Object](f *fleet, name, key, value string) {
-	change(f.hub, name, func(object T) {
-		annotations := object.GetAnnotations()
-		if annotations == nil {
-			annotations = map[string]string{}
-		}
-		annotations[key] = value
-		if value == "" {
-			delete(annotations, key)
-		}
-		object.SetAnnotations(annotations)
-	})
-}
-
-func (f *fleet) setFrozen(c *cluster, frozen bool) {
-	if frozen {
-		annotate[*clusterv1.Cluster](f, c.name, v1alpha1.FreezeAnnotation, "repair")
-	} else if metav1.HasAnnotation(c.object().ObjectMeta, v1alpha1.FreezeAnnotation) {
-		annotate[*clusterv1.Cluster](f, c.name, v1alpha1.FreezeAnnotation, "")
-	}
-}
-
-func (f *fleet) setPaused(c *cluster, paused bool) {
-	if c.isPaused() == paused {
-		return
-	}
-	change(f.hub, c.name, func(object *clusterv1.Cluster) {
-		object.Spec.Paused = &paused
-		f.setCondition(&object.Status.Conditions, clusterv1.PausedCondition, metav1.ConditionStatus(statusOf(paused)), "")
-	})
-}
-
-func (f *fleet) setSuspended(suspended bool) {
-	if f.policy().Spec.Suspend != suspended {
-		change(f.hub, policyName, func(policy *v1alpha1.RemediationPolicy) { policy.Spec.Suspend = suspended })
-	}
-}
-
-func (f *fleet) setSkipped(h *host, skipped bool) {
-	if skipped {
-		annotate[*clusterv1.Machine](f, h.name, clusterv1.MachineSkipRemediationAnnotation, "maintenance")
-	} else if h.machine() != nil && isSkipped(h.machine()) {
-		annotate[*clusterv1.Machine](f, h.name, clusterv1.MachineSkipRemediationAnnotation, "")
-	}
-}
-
-func (f *fleet) approveAll() {
-	for _, incident := range f.incidents() {
-		if incident.Spec.EndedAt == nil {
-			annotate[*v1alpha1.Remediation](f, incident.Name, v1alpha1.ApproveAnnotation, everyAction)
-		}
-	}
-}
-
-// disturb brings one fault, cure or deed of a person's.
+// disturb brings one random fault, cure or action of a person.
 func (f *fleet) disturb() {
 	h := f.hosts[f.random.IntN(len(f.hosts))]
 	if h.machine() == nil {
 		return
 	}
-	switch roll := f.random.IntN(100); {
+	roll := f.random.IntN(100)
+	switch {
 	case roll < 50:
 		f.disturbHost(h)
 	case roll < 65:
@@ -147,16 +97,23 @@ func (f *fleet) disturb() {
 }
 
 func (f *fleet) disturbHost(h *host) {
-	switch roll := f.random.IntN(100); {
+	roll := f.random.IntN(100)
+	switch {
 	case roll < 30:
-		h.dead, h.stubborn = true, f.chance(50)
-		h.outdated, h.deletionHangs = f.chance(20), f.chance(10)
+		h.dead = true
+		h.survivesReboot = f.chance(50)
+		h.outdated = f.chance(20)
+		h.deletionHangs = f.chance(10)
 	case roll < 60:
-		h.gpuFault, h.stubborn, h.drainBlocked = true, f.chance(50), f.chance(20)
+		h.gpuFault = true
+		h.survivesReboot = f.chance(50)
+		h.drainBlocked = f.chance(20)
 	case roll < 70:
 		h.hot = true
 	case roll < 87:
-		h.dead, h.gpuFault, h.hot = false, false, false
+		h.dead = false
+		h.gpuFault = false
+		h.hot = false
 	case roll < 91:
 		f.setSkipped(h, true)
 	case roll < 96:
@@ -171,7 +128,8 @@ func (f *fleet) disturbHost(h *host) {
 
 func (f *fleet) disturbCluster(h *host) {
 	c := h.cluster
-	switch roll := f.random.IntN(100); {
+	roll := f.random.IntN(100)
+	switch {
 	case roll < 10:
 		for _, other := range c.hosts {
 			other.dead = true
@@ -189,7 +147,7 @@ func (f *fleet) disturbCluster(h *host) {
 	case roll < 85:
 		c.deferring = true
 	case roll < 89:
-		f.saw("a Cluster hangs in deletion")
+		f.audit.noteEvent("a Cluster hangs in deletion")
 		_ = f.hub.delete(c.object()) // It exists.
 	case roll < 95:
 		f.killManager(45 * time.Minute)
@@ -202,22 +160,23 @@ func (f *fleet) disturbCluster(h *host) {
 
 func (f *fleet) answerIncident(h *host) {
 	incident := f.openIncident(h)
-	switch roll := f.random.IntN(100); {
+	roll := f.random.IntN(100)
+	switch {
 	case incident == nil || roll < 25:
 		f.approveAll()
 	case roll < 50:
 		annotate[*v1alpha1.Remediation](f, incident.Name, v1alpha1.ReleaseAnnotation, "true")
 	case roll < 75:
-		f.saw("an incident is deleted")
+		f.audit.noteEvent("an incident is deleted")
 		_ = f.hub.delete(incident) // It exists.
 	case len(incident.Spec.Plan.Steps) > 0:
 		annotate[*v1alpha1.Remediation](f, incident.Name, v1alpha1.NextAnnotation, string(incident.Spec.Plan.Steps[0].Action))
 	}
 }
 
-// calmDown ends the mishaps, the partitions and the holds. Hosts stay broken, and owners stubborn.
-func (f *fleet) calmDown() {
-	f.calm = true
+// endGlitchesAndHolds ends the glitches, the partitions and the holds. Hosts stay broken, and owners go on refusing.
+func (f *fleet) endGlitchesAndHolds() {
+	f.noGlitches = true
 	f.managerReturnsAt = f.now
 	f.setSuspended(false)
 	for _, c := range f.clusters {
@@ -227,13 +186,14 @@ func (f *fleet) calmDown() {
 	}
 }
 
-// cureAll ends every fault but the deletion of a Cluster, and a Node that was deleted.
+// cureAll ends every fault but the deletion of a Cluster. It deletes each Machine whose Node was deleted.
 func (f *fleet) cureAll() {
 	for _, c := range f.clusters {
-		c.badImage, c.deferring = false, false
+		c.badImage = false
+		c.deferring = false
 	}
 	for _, h := range f.hosts {
-		h.trouble = trouble{}
+		h.faults = faults{}
 		f.setSkipped(h, false)
 		f.setUpdating(h, false)
 		if h.machine() != nil && h.node() == nil {
