@@ -21,28 +21,171 @@ linters:
     - unparam
   settings:
     depguard:
+      # Each folder lists the folders that it may import, so a new package is covered at once.
+      # The folder's package comment says the same in words.
       rules:
-        layers:
-          files: ["**/api/**", "**/internal/**", "**/remote/**"]
+        common:
+          list-mode: lax
+          files:
+            - "**/internal/common/**"
+            - "**/api/v1alpha1/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/common
           deny:
-            - {pkg: github.com/fleetwright/fleetwright/controllers, desc: imports point one way}
-            - {pkg: github.com/fleetwright/fleetwright/webhooks, desc: imports point one way}
-        controllers:
-          files: ["**/controllers/**"]
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "common and api import only each other"}
+        hardware:
+          list-mode: lax
+          files:
+            - "**/internal/hardware/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/common
+            - github.com/fleetwright/fleetwright/internal/hardware
           deny:
-            - {pkg: github.com/fleetwright/fleetwright/controllers, desc: controllers meet in API objects}
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "see internal/hardware/doc.go"}
+            - {pkg: sigs.k8s.io/cluster-api/, desc: "the spoke links no hub code"}
         spoke:
-          files: ["**/cmd/fleetwright-spoke/**", "**/internal/spoke/cniinstall/**", "**/internal/spoke/cniconfig/**", "**/internal/spoke/collector/**", "**/internal/hardware/sensors/**", "**/internal/hardware/device/**", "**/internal/hardware/gpufault/**"]
+          list-mode: lax
+          files:
+            - "**/internal/spoke/**"
+            - "**/cmd/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/common
+            - github.com/fleetwright/fleetwright/internal/hardware
+            - github.com/fleetwright/fleetwright/internal/spoke
           deny:
-            - {pkg: sigs.k8s.io/cluster-api/, desc: the spoke links no hub code}
-            - {pkg: github.com/fleetwright/fleetwright/remote, desc: the spoke links no hub code}
-            - {pkg: github.com/fleetwright/fleetwright/internal/addon, desc: the spoke links no hub code}
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "see internal/spoke/doc.go"}
+            - {pkg: sigs.k8s.io/cluster-api/, desc: "the spoke links no hub code"}
+        hub-base:
+          list-mode: lax
+          files:
+            - "**/internal/hub/inputs/**"
+            - "**/internal/hub/reconcile/**"
+            - "**/internal/hub/fair/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/common
+          deny:
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "see internal/hub/doc.go"}
+        remote:
+          list-mode: lax
+          files:
+            - "**/remote/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/common
+            - github.com/fleetwright/fleetwright/internal/hub/inputs
+            - github.com/fleetwright/fleetwright/remote
+          deny:
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "remote knows nothing of add-ons or repair"}
+        addon:
+          list-mode: lax
+          files:
+            - "**/internal/addon/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/addon
+            - github.com/fleetwright/fleetwright/internal/common
+            - github.com/fleetwright/fleetwright/internal/hardware
+            - github.com/fleetwright/fleetwright/internal/spoke
+            - github.com/fleetwright/fleetwright/internal/hub/inputs
+            - github.com/fleetwright/fleetwright/internal/hub/reconcile
+            - github.com/fleetwright/fleetwright/internal/hub/fair
+            - github.com/fleetwright/fleetwright/remote/informer
+          deny:
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "see internal/addon/doc.go"}
+        remediation:
+          list-mode: lax
+          files:
+            - "**/internal/remediation/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/remediation
+            - github.com/fleetwright/fleetwright/internal/common
+            - github.com/fleetwright/fleetwright/internal/hardware
+            - github.com/fleetwright/fleetwright/internal/hub/inputs
+            - github.com/fleetwright/fleetwright/internal/hub/reconcile
+            - github.com/fleetwright/fleetwright/internal/hub/fair
+            - github.com/fleetwright/fleetwright/remote
+          deny:
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "see internal/remediation/doc.go"}
+        hub:
+          list-mode: lax
+          files:
+            - "**/internal/hub/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/addon
+            - github.com/fleetwright/fleetwright/internal/remediation
+            - github.com/fleetwright/fleetwright/internal/common
+            - github.com/fleetwright/fleetwright/internal/hub
+            - github.com/fleetwright/fleetwright/internal/cli/install
+            - github.com/fleetwright/fleetwright/remote
+          deny:
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "see internal/hub/doc.go"}
+        cli:
+          list-mode: lax
+          files:
+            - "**/internal/cli/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/addon
+            - github.com/fleetwright/fleetwright/internal/remediation
+            - github.com/fleetwright/fleetwright/internal/common
+            - github.com/fleetwright/fleetwright/internal/hardware
+            - github.com/fleetwright/fleetwright/internal/hub
+            - github.com/fleetwright/fleetwright/remote
+            - github.com/fleetwright/fleetwright/internal/cli
+            - github.com/fleetwright/fleetwright/config
+          deny:
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "the command line imports no controller"}
+        controllers:
+          list-mode: lax
+          files:
+            - "**/controllers/*/**"
+            - "**/webhooks/**"
+            - "!$test"
+          allow:
+            - github.com/fleetwright/fleetwright/api
+            - github.com/fleetwright/fleetwright/internal/addon
+            - github.com/fleetwright/fleetwright/internal/remediation
+            - github.com/fleetwright/fleetwright/internal/common
+            - github.com/fleetwright/fleetwright/internal/hardware
+            - github.com/fleetwright/fleetwright/internal/hub
+            - github.com/fleetwright/fleetwright/remote
+          deny:
+            - {pkg: github.com/fleetwright/fleetwright/, desc: "controllers do not import each other: they meet in API objects"}
+        # Code that renders or decides gets its input as values.
         pure:
-          files: ["**/internal/addon/**", "**/internal/addon/render/**", "**/internal/addon/template/**", "**/internal/remediation/mhc/**", "**/internal/common/selection/**",
-            "**/internal/remediation/diagnosis/**", "**/internal/remediation/steps/**", "**/internal/remediation/budget/**", "**/internal/common/window/**", "**/internal/addon/waves/**", "**/internal/addon/waves/**"]
+          list-mode: lax
+          files:
+            - "**/internal/addon/*.go"
+            - "**/internal/addon/kinds/**"
+            - "**/internal/addon/objects/**"
+            - "**/internal/addon/template/**"
+            - "**/internal/addon/render/**"
+            - "**/internal/addon/waves/**"
+            - "**/internal/remediation/mhc/**"
+            - "**/internal/remediation/diagnosis/**"
+            - "**/internal/remediation/budget/**"
+            - "**/internal/remediation/steps/**"
+            - "**/internal/common/selection/**"
+            - "**/internal/common/window/**"
+            - "!$test"
           deny:
-            - {pkg: sigs.k8s.io/controller-runtime, desc: renderers and decisions import no client}
-            - {pkg: k8s.io/client-go, desc: renderers and decisions import no client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: "pure packages import no client"}
+            - {pkg: k8s.io/client-go, desc: "pure packages import no client"}
     exhaustive:
       default-signifies-exhaustive: true
     funlen:
@@ -55,11 +198,14 @@ linters:
       - path: _test\.go
         linters: [revive]
         text: dot-imports
+      # A top-level test holds its named subtests.
+      - path: _test\.go
+        linters: [funlen]
       # Cluster API's controller still writes its v1beta1 conditions, so ours must.
       - linters: [staticcheck]
         text: clusterv1\.ConditionType is deprecated
       # Tools and tests run programs, fetch URLs and read files by name, and have made-up passwords.
-      - path: ^test/|_test\.go
+      - path: ^test/|^internal/testenv/|_test\.go
         linters: [gosec]
         text: G101|G204|G304|G70[2345]
 formatters:
