@@ -22,13 +22,13 @@ type restoredHub struct {
 }
 
 func newRestoredHub(t *testing.T, managerFlags ...string) restoredHub {
-	w, server := newPrivateScenario(t)
+	f, server := newPrivateScenario(t)
 	if len(managerFlags) > 0 {
 		// The dead manager's Lease stays, which is all that Recover can wait for without an election.
-		w.sandbox.Manager.Kill()
-		w.Must(w.sandbox.Manager.Recover(w.Ctx, managerFlags...))
+		f.sandbox.Manager.Kill()
+		f.Must(f.sandbox.Manager.Recover(f.Ctx, managerFlags...))
 	}
-	h := restoredHub{pool: w.poolOn(server, 2)}
+	h := restoredHub{pool: f.poolOn(server, 2)}
 	h.enforce("budget: {maxOutOfService: {cluster: 100%}}, rules: [{when: {conditions: [Sick]}, steps: [{action: Cordon}]}]")
 	h.app = h.Bundle("app", fixture.ConfigMaps("first", "a"), "rollout: {waves: [{name: all, clusterSelector: {}, requireApproval: true}]}")
 	h.approveAndAwait("first")
@@ -46,8 +46,7 @@ func (h restoredHub) approveAndAwait(value string) {
 // editSource waits until the edit is the bundle's revision.
 func (h restoredHub) editSource(value string) {
 	h.T.Helper()
-	before, err := fixture.Live(h.Fixture, h.Hub, h.app.DeepCopy())()
-	h.Must(err)
+	before := fixture.Current(h.Fixture, h.Hub, h.app.DeepCopy())
 	h.Source("app", fixture.ConfigMaps(value, "a"))
 	h.Eventually(fixture.Live(h.Fixture, h.Hub, h.app)).ShouldNot(HaveField("Status.Revision", before.Status.Revision))
 }

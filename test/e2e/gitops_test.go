@@ -40,25 +40,26 @@ var (
 )
 
 // applyTracked applies one object to the hub, with every tool's marks.
-func (w *scenario) applyTracked(manifest string) {
-	w.T.Helper()
+func (f *scenario) applyTracked(manifest string) {
+	f.T.Helper()
 	object := &unstructured.Unstructured{}
-	w.Must(yaml.Unmarshal([]byte(w.Expand(manifest)), &object.Object))
+	f.Must(yaml.Unmarshal([]byte(f.Expand(manifest)), &object.Object))
 	object.SetLabels(trackingLabels)
 	object.SetAnnotations(trackingAnnotations)
 	text, err := object.MarshalJSON()
-	w.Must(err)
-	w.Apply(string(text))
+	f.Must(err)
+	f.Apply(string(text))
 }
 
 // trackedObjects returns the kinds of the objects that kubectl lists, and those objects that have a mark anywhere in them.
-func (w *scenario) trackedObjects(server *testenv.APIServer, resources string) (kinds, tracked []string) {
-	w.T.Helper()
+func (f *scenario) trackedObjects(server *testenv.APIServer, resources string) ([]string, []string) {
+	f.T.Helper()
 	var list unstructured.UnstructuredList
-	w.Must(list.UnmarshalJSON([]byte(w.Kubectl(server, "get", resources, "--all-namespaces", "--output=json"))))
+	f.Must(list.UnmarshalJSON([]byte(f.Kubectl(server, "get", resources, "--all-namespaces", "--output=json"))))
+	var kinds, tracked []string
 	for _, object := range list.Items {
 		text, err := object.MarshalJSON()
-		w.Must(err)
+		f.Must(err)
 		kinds = append(kinds, object.GetKind())
 		if trackingMark.Match(text) {
 			tracked = append(tracked, object.GetKind()+" "+object.GetName())
@@ -71,15 +72,19 @@ var trackingMark = regexp.MustCompile(`tracked-by-gitops|"Helm"`)
 
 func TestGitOpsTrackingLabelsAndAnnotationsAreCopiedToNothing(t *testing.T) {
 	t.Parallel()
-	w, server := newPrivateScenario(t)
-	p := w.poolOn(server, 1)
+	f, server := newPrivateScenario(t)
+	p := f.poolOn(server, 1)
 	marks, err := json.Marshal(map[string]any{"labels": trackingLabels, "annotations": trackingAnnotations})
-	w.Must(err)
-	w.Patch(w.Hub, p.Cluster, `{"metadata":`+string(marks)+`}`)
-	w.applyTracked(`{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: login}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: "{}"}}`)
-	w.applyTracked("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: keys}, stringData: {api-key: made-up}}")
-	w.applyTracked(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: private}, stringData: {objects.yaml: %q}}", fixture.ConfigMaps("1", "a")))
-	w.applyTracked(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $ID, name: public}, data: {objects.yaml: %q}}", fixture.Deployment(1, "web", "registry.invalid/web")))
+	f.Must(err)
+	f.Patch(f.Hub, p.Cluster, `{"metadata":`+string(marks)+`}`)
+	f.applyTracked(`{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: login}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: "{}"}}`)
+	f.applyTracked("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: keys}, stringData: {api-key: made-up}}")
+	f.applyTracked(fmt.Sprintf(
+		"{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: private}, stringData: {objects.yaml: %q}}",
+		fixture.ConfigMaps("1", "a")))
+	f.applyTracked(fmt.Sprintf(
+		"{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $ID, name: public}, data: {objects.yaml: %q}}",
+		fixture.Deployment(1, "web", "registry.invalid/web")))
 	kinds := map[string]string{
 		"ManifestBundle": "template: true, sources: [{kind: ConfigMap, name: public}, {kind: Secret, name: private}]",
 		"NodeAgent":      "datadog: {apiKey: {name: keys, key: api-key}}",
@@ -89,31 +94,32 @@ func TestGitOpsTrackingLabelsAndAnnotationsAreCopiedToNothing(t *testing.T) {
 	}
 	for kind, settings := range kinds {
 		name := strings.ToLower(kind)
-		w.applyTracked(fixture.AddonManifest(kind, "$ID", name, settings, "slot: "+name, "images: {pullSecrets: [{name: login}]}"))
+		f.applyTracked(fixture.AddonManifest(kind, "$ID", name, settings, "slot: "+name, "images: {pullSecrets: [{name: login}]}"))
 	}
-	w.applyTracked(`{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: fleet},
+	f.applyTracked(`{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: fleet},
 		spec: {clusterSelector: {}, mode: Enforce, reconnectGrace: 1s, rolloutHold: 1s, rules: [{when: {conditions: [Sick]}, steps: [{action: Quarantine}]}]}}`)
 
 	// No controller runs the workloads, so they are applied and never ready.
 	applied := HaveField("Status.Conditions", ContainElement(fixture.HaveReason(v1alpha1.ObjectsNotReadyReason)))
-	w.Eventually(func() ([]v1alpha1.ClusterAddon, error) {
+	f.Eventually(func() ([]v1alpha1.ClusterAddon, error) {
 		var list v1alpha1.ClusterAddonList
-		err := w.Hub.List(w.Ctx, &list)
+		err := f.Hub.List(f.Ctx, &list)
 		return list.Items, err
 	}).Should(And(HaveLen(len(kinds)), HaveEach(applied)))
 	worker := p.workers()[0]
 	p.signal(worker, "Sick", corev1.ConditionTrue)
 	p.awaitIncident(worker, v1alpha1.QuarantinedReason)
 
-	listed, tracked := w.trackedObjects(w.Hub, "clusteraddons,addonrollouts,remediations,hostrecords,secrets,configmaps,machines,machinehealthchecks,events")
-	w.Expect(listed).To(ContainElements("ClusterAddon", "AddonRollout", "Remediation", "HostRecord"))
-	w.Expect(tracked).To(ConsistOf("Secret login", "Secret keys", "Secret private", "ConfigMap public"), "only the user's own objects have the marks")
+	listed, tracked := f.trackedObjects(f.Hub,
+		"clusteraddons,addonrollouts,remediations,hostrecords,secrets,configmaps,machines,machinehealthchecks,events")
+	f.Expect(listed).To(ContainElements("ClusterAddon", "AddonRollout", "Remediation", "HostRecord"))
+	f.Expect(tracked).To(ConsistOf("Secret login", "Secret keys", "Secret private", "ConfigMap public"), "only the user's own objects have the marks")
 
 	written := sets.New[string]()
-	for _, write := range w.AuditedWrites(server, fixture.ByFleetwright) {
+	for _, write := range f.AuditedWrites(server, fixture.ByFleetwright) {
 		written.Insert(write.Resource)
 	}
-	listed, tracked = w.trackedObjects(server, strings.Join(sets.List(written), ","))
-	w.Expect(listed).To(ContainElements("Namespace", "Secret", "ConfigMap", "Deployment", "DaemonSet", "ClusterRole", "NodeMetricsConfig", "Node"))
-	w.Expect(tracked).To(BeEmpty())
+	listed, tracked = f.trackedObjects(server, strings.Join(sets.List(written), ","))
+	f.Expect(listed).To(ContainElements("Namespace", "Secret", "ConfigMap", "Deployment", "DaemonSet", "ClusterRole", "NodeMetricsConfig", "Node"))
+	f.Expect(tracked).To(BeEmpty())
 }

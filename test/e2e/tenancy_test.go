@@ -2,44 +2,25 @@ package e2e
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
-	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
-
-// as returns the scenario of a user who has a ClusterRole in the test's namespace, and no other right.
-func (s *scenario) as(name, role string) *scenario {
-	config := s.account(name)
-	s.Kubectl(s.Hub, "create", "rolebinding", name, "-n=$ID", "--clusterrole="+role, "--serviceaccount=$ID:"+name)
-
-	hub, err := s.Env.Connect(s.Hub.Name, config)
-	s.Must(err)
-	hub.Kubeconfig = filepath.Join(s.T.TempDir(), "kubeconfig")
-	s.WriteFile(hub.Kubeconfig, string(testenv.Kubeconfig(config)))
-	s.Eventually(func() error { return hub.List(s.Ctx, &v1alpha1.NodeAgentList{}, client.InNamespace(s.ID)) }).Should(Succeed())
-
-	user := *s.Fixture
-	user.Hub = hub
-	return &scenario{Fixture: &user, sandbox: s.sandbox}
-}
 
 func TestATenantReachesNothingOfAnothers(t *testing.T) {
 	victim := newPool(t, 1)
 	victim.enforce("rolloutHold: 1s, budget: {maxPerHour: {total: 1}}, rules: [{when: {conditions: [Sick]}, steps: [{action: Drain}]}]")
 	victim.Apply("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: keys, labels: {fleetwright.dev/sensor-credentials: 'true'}}, stringData: {k: secret}}")
 	own := newScenario(t).poolOn(nodeServer, 1)
-	tenant := own.as("tenant", "cluster-admin")
+	tenant := &scenario{Fixture: own.As("tenant", "cluster-admin"), sandbox: shared}
 	refused := func(manifest string) Assertion {
 		return tenant.Expect(tenant.TryApply(manifest))
 	}
@@ -54,12 +35,16 @@ func TestATenantReachesNothingOfAnothers(t *testing.T) {
 	} {
 		name := strings.ToLower(kind)
 		all := []string{settings, "clusterSelector: {}", "slot: $ID-" + name, "priority: 1000"}
-		refused(fixture.AddonManifest(kind, "$ID", name, append(all, "namespaceSelector: {}")...)).To(MatchError(ContainSubstring("only objects in namespace fleetwright-system")))
-		refused(fixture.AddonManifest(kind, "$ID", name, append(all, "overrides: [{clusterSelector: {}, patch: {namespaceSelector: {}}}]")...)).To(MatchError(ContainSubstring("is not a setting")))
+		refused(fixture.AddonManifest(kind, "$ID", name, append(all, "namespaceSelector: {}")...)).
+			To(MatchError(ContainSubstring("only objects in namespace fleetwright-system")))
+		refused(fixture.AddonManifest(kind, "$ID", name, append(all, "overrides: [{clusterSelector: {}, patch: {namespaceSelector: {}}}]")...)).
+			To(MatchError(ContainSubstring("is not a setting")))
 		refused(fixture.AddonManifest(kind, victim.ID, name, all...)).To(MatchError(ContainSubstring("forbidden")))
-		refused(strings.Replace(fixture.AddonManifest(kind, "$ID", name, all...), "ame: keys", "ame: "+victim.ID+"/keys", 1)).To(MatchError(ContainSubstring("Invalid value")), kind)
+		refused(strings.Replace(fixture.AddonManifest(kind, "$ID", name, all...), "ame: keys", "ame: "+victim.ID+"/keys", 1)).
+			To(MatchError(ContainSubstring("Invalid value")), kind)
 		tenant.Apply(fixture.AddonManifest(kind, "$ID", name, all...))
-		tenant.Eventually(func() string { return tenant.Kubectl(tenant.Hub, "get", kind, name, "-n=$ID", "-o=wide") }).Should(MatchRegexp(`Secret keys does not exist: create it in namespace ` + tenant.ID))
+		tenant.Eventually(func() string { return tenant.Kubectl(tenant.Hub, "get", kind, name, "-n=$ID", "-o=wide") }).
+			Should(MatchRegexp(`Secret keys does not exist: create it in namespace ` + tenant.ID))
 	}
 	const policy = "{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: fleet}, spec: {clusterSelector: {}, namespaceSelector: {}}}"
 	refused(policy).To(MatchError(ContainSubstring("only objects in namespace fleetwright-system")))
@@ -68,7 +53,7 @@ func TestATenantReachesNothingOfAnothers(t *testing.T) {
 	victim.Agent("theirs", "registry.invalid/agent")
 	tenant.AwaitReason(tenant.Profile("intruder", "theirs", "a: b"), v1alpha1.AgentMissingReason)
 
-	// Its policy has the other's name, and its health check says that the other's holds it.
+	// The tenant's policy has the name of the other tenant's policy, and its health check names that policy as its holder.
 	tenant.Annotate(own.check, v1alpha1.ClaimedByAnnotation, victim.ID+"/fleet")
 	greedy := tenant.enforce("rolloutHold: 1s, priority: 1000, rules: [{when: {conditions: [Sick]}, steps: [{action: Drain}]}]")
 	tenant.Expect(fixture.Live(tenant.Fixture, tenant.Hub, greedy)()).To(HaveField("Status.Clusters", BeEquivalentTo(1)))
@@ -87,10 +72,14 @@ func TestATenantReachesNothingOfAnothers(t *testing.T) {
 // forgeRecords tries each kind that Fleetwright writes.
 func forgeRecords(tenant *scenario, incident *v1alpha1.Remediation, victim string) {
 	patch := func(text string) client.Patch { return client.RawPatch(types.MergePatchType, []byte(text)) }
-	denied, theirs := MatchError(ContainSubstring("takes that right in namespace fleetwright-system")), v1alpha1.AddonReference{Kind: "NodeAgent", Namespace: victim, Name: "theirs"}
+	denied := MatchError(ContainSubstring("takes that right in namespace fleetwright-system"))
+	theirs := v1alpha1.AddonReference{Kind: "NodeAgent", Namespace: victim, Name: "theirs"}
 	forged := tenant.Meta("forged")
 	for _, record := range []client.Object{
-		&v1alpha1.ClusterAddon{ObjectMeta: forged, Spec: v1alpha1.ClusterAddonSpec{ClusterName: tenant.ID, Slot: victim, Addon: theirs, Revision: "x"}},
+		&v1alpha1.ClusterAddon{
+			ObjectMeta: forged,
+			Spec:       v1alpha1.ClusterAddonSpec{ClusterName: tenant.ID, Slot: victim, Addon: theirs, Revision: "x"},
+		},
 		&v1alpha1.AddonRollout{ObjectMeta: forged, Spec: v1alpha1.AddonRolloutSpec{Addon: theirs}},
 		&v1alpha1.Remediation{ObjectMeta: forged, Spec: incident.Spec},
 		&v1alpha1.HostRecord{ObjectMeta: forged},
@@ -105,19 +94,4 @@ func forgeRecords(tenant *scenario, incident *v1alpha1.Remediation, victim strin
 	tenant.Expect(tenant.Hub.DeleteAllOf(tenant.Ctx, &v1alpha1.AddonRollout{}, client.InNamespace(tenant.ID))).To(denied)
 	tenant.Expect(tenant.Hub.Patch(tenant.Ctx, incident, patch(fmt.Sprintf(`{"spec":{"policy":{"namespace":%q}}}`, victim)))).To(denied)
 	tenant.Expect(tenant.Hub.Delete(tenant.Ctx, incident)).To(denied)
-}
-
-func TestAViewerLooksAnEditorSteersAndRightsInFleetwrightsNamespaceOpenItsRecords(t *testing.T) {
-	w, c := newAddonScenario(t)
-	viewer, editor, admin := w.as("viewer", "fleetwright-viewer"), w.as("editor", "fleetwright-editor"), w.as("admin", "cluster-admin")
-	w.AwaitReason(editor.Agent("agent", "registry.invalid/agent"), v1alpha1.ReadyReason)
-	w.Expect(viewer.CLI("explain cluster one")).To(And(ContainSubstring("Slot "+w.ID+": Ready"), ContainSubstring("may not read the manager's Lease")))
-	w.Expect(viewer.TryCLI("rollout pause agent -n $ID", "").Err).To(ContainSubstring("forbidden"))
-	editor.CLI("rollout pause agent")
-	w.Expect(editor.Hub.List(w.Ctx, &corev1.SecretList{}, client.InNamespace(w.ID))).To(MatchError(ContainSubstring("forbidden")))
-
-	w.Kubectl(w.Hub, "create", "rolebinding", "$ID", "-n", v1alpha1.DefaultManagerNamespace, "--clusterrole=cluster-admin", "--serviceaccount=$ID:admin")
-	w.Eventually(func() error {
-		return admin.Hub.Delete(w.Ctx, w.ClusterAddon(c), client.PropagationPolicy(metav1.DeletePropagationBackground))
-	}).Should(Succeed())
 }

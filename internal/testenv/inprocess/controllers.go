@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
@@ -209,4 +210,11 @@ type confinedReader struct {
 func (r confinedReader) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
 	withDefault := append([]client.ListOption{client.InNamespace(r.namespace)}, options...)
 	return r.Reader.List(ctx, list, withDefault...)
+}
+
+// ProbeOften is a value for Options.Configure. The pool of workload clusters runs on real time, and
+// with this it notices within a second that a link has been cut or mended.
+func ProbeOften(options *controllers.Options) {
+	options.Remote.ProbeInterval = 500 * time.Millisecond
+	options.Remote.MaxBackoff = 500 * time.Millisecond
 }

@@ -1,8 +1,10 @@
 package inprocess
 
 import (
+	"context"
 	"testing"
 
+	"github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -45,6 +47,16 @@ func (s *Suite) NewTest(t *testing.T, options Options) *Test {
 	return test
 }
 
+// Neighbour returns a fixture for another namespace under the same controllers, which must be on a
+// private hub. It cannot start or stop them.
+func (t *Test) Neighbour() *Test {
+	t.T.Helper()
+	t.Expect(t.options.Hub).NotTo(gomega.BeNil(), "controllers on the shared hub watch only one test's namespace")
+	neighbour := &Test{Fixture: fixture.New(t.T, t.Env, t.Hub), Clock: t.Clock}
+	neighbour.Workload = t.Workload
+	return neighbour
+}
+
 // NewCluster creates a Cluster and its kubeconfig Secret. Its control plane is not initialized yet.
 func (t *Test) NewCluster(name string, server *testenv.APIServer) fixture.WorkloadCluster {
 	t.T.Helper()
@@ -61,6 +73,8 @@ func (t *Test) NewCluster(name string, server *testenv.APIServer) fixture.Worklo
 		Services: clusterv1.NetworkRanges{CIDRBlocks: []string{testenv.ServiceRange}},
 	}
 	t.Must(t.Hub.Create(t.Ctx, c.Cluster))
+	// A later test on a private hub would otherwise find this Cluster, with its link closed.
+	t.T.Cleanup(func() { _ = t.Hub.Delete(context.Background(), c.Cluster) })
 	return c
 }
 

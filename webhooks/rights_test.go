@@ -1,4 +1,4 @@
-package e2e
+package webhooks_test
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ import (
 // powerfulVerbs destroy an object, change it, or gain further rights.
 var powerfulVerbs = []string{"delete", "deletecollection", "create", "update", "patch", "escalate", "bind", "impersonate", "approve", "sign"}
 
-// managerRights are the manager's powerful verbs in every namespace, apart from those on remediationKinds.
+// managerRights are the manager's powerful verbs in every namespace, except for its rights to remediationKinds.
 var managerRights = map[string]string{
 	"configmaps":           "patch",
 	"secrets":              "create delete patch",
@@ -127,10 +127,8 @@ rules: [{apiGroups: [user.example.com], resources: [reboots], verbs: [get, creat
 
 func TestTheManagerMayDeleteAndChangeOnlyWhatIsListed(t *testing.T) {
 	t.Parallel()
-	s := newSandbox(t)
-	NewWithT(t).Expect(s.StartHub(t.Context())).To(Succeed())
-	w := newScenarioIn(t, s)
-	manager := w.reviewerOfTheManager()
+	f := fixture.New(t, suite.Env(t), suite.PrivateHub(t).Server)
+	manager := reviewerOfTheManager(f)
 	machines := schema.GroupResource{Group: "cluster.x-k8s.io", Resource: "machines"}
 	reboots := schema.GroupResource{Group: "user.example.com", Resource: "reboots"}
 
@@ -146,64 +144,66 @@ func TestTheManagerMayDeleteAndChangeOnlyWhatIsListed(t *testing.T) {
 		}
 	}
 	for kind, group := range remediationKinds {
-		w.Apply(fixture.CRD(kind, group, "") + fixture.CRD(kind+"Template", group, ""))
+		f.Apply(fixture.CRD(kind, group, "") + fixture.CRD(kind+"Template", group, ""))
 		grant(strings.ToLower(kind)+"s."+group, "create delete")
 		grant(strings.ToLower(kind)+"templates."+group, "patch")
 	}
 	for kind, group := range providerKinds {
-		w.Apply(fixture.CRD(kind, group, ""))
+		f.Apply(fixture.CRD(kind, group, ""))
 	}
-	w.Apply(fixture.CRD("Reboot", reboots.Group, ""))
+	f.Apply(fixture.CRD("Reboot", reboots.Group, ""))
 	grant(reboots.String(), "create delete")
 
-	w.Apply(providerRoles + earlierRoles)
-	w.Eventually(manager.may).WithArguments(w.ID, "delete", machines).Should(BeTrue())
-	w.applyShippedClusterRoles()
+	f.Apply(providerRoles + earlierRoles)
+	f.Eventually(manager.may).WithArguments(f.ID, "delete", machines).Should(BeTrue())
+	applyShippedClusterRoles(f)
 	// Roles are aggregated in the order of their writes, so this last role shows that all the others have been.
-	w.Apply(usersRole)
-	w.Eventually(manager.may).WithArguments(w.ID, "delete", reboots).Should(BeTrue())
+	f.Apply(usersRole)
+	f.Eventually(manager.may).WithArguments(f.ID, "delete", reboots).Should(BeTrue())
 
-	manager.expectExactly(w.ID, expected)
+	manager.expectExactly(f.ID, expected)
 	grant("leases.coordination.k8s.io", "create update")
 	manager.expectExactly(v1alpha1.DefaultManagerNamespace, expected)
 
 	for kind, group := range remediationKinds {
 		for _, suffix := range []string{"s", "templates"} {
 			resource := schema.GroupResource{Group: group, Resource: strings.ToLower(kind) + suffix}
-			w.Expect(manager.may(w.ID, "get", resource)).To(BeTrue(), "get %s", resource)
+			f.Expect(manager.may(f.ID, "get", resource)).To(BeTrue(), "get %s", resource)
 		}
 	}
 }
 
-func (w *scenario) applyShippedClusterRoles() {
+func applyShippedClusterRoles(f *fixture.Fixture) {
 	objects, err := install.Objects(install.Options{})
-	w.Must(err)
+	f.Must(err)
 	for _, object := range objects {
 		if object.GetKind() == "ClusterRole" {
-			text, err := object.MarshalJSON()
-			w.Must(err)
-			w.Apply(string(text))
+			f.Must(f.Hub.ApplyObject(f.Ctx, object))
 		}
 	}
 }
 
 // reviewer asks the hub about a ServiceAccount's rights, with that account's token.
 type reviewer struct {
-	*scenario
+	*fixture.Fixture
 	account client.Client
 }
 
-func (w *scenario) reviewerOfTheManager() reviewer {
-	config, err := w.Hub.ConfigAs(w.Ctx, v1alpha1.DefaultManagerNamespace, install.ManagerName)
-	w.Must(err)
+func reviewerOfTheManager(f *fixture.Fixture) reviewer {
+	config, err := f.Hub.ConfigAs(f.Ctx, v1alpha1.DefaultManagerNamespace, install.ManagerName)
+	f.Must(err)
 	account, err := client.New(config, client.Options{})
-	w.Must(err)
-	return reviewer{w, account}
+	f.Must(err)
+	return reviewer{Fixture: f, account: account}
 }
 
 func (r reviewer) expectExactly(namespace string, expected sets.Set[string]) {
 	r.T.Helper()
-	for review, granted := range map[string]sets.Set[string]{"access": r.byAccessReviews(namespace), "rules": r.byRulesReview(namespace)} {
+	grantedByReview := map[string]sets.Set[string]{
+		"access": r.byAccessReviews(namespace),
+		"rules":  r.byRulesReview(namespace),
+	}
+	for review, granted := range grantedByReview {
 		r.Expect(sets.List(granted.Difference(expected))).To(BeEmpty(), "by %s review, it has these further rights in %s", review, namespace)
 		r.Expect(sets.List(expected.Difference(granted))).To(BeEmpty(), "by %s review, it lacks these rights in %s", review, namespace)
 	}
@@ -212,7 +212,13 @@ func (r reviewer) expectExactly(namespace string, expected sets.Set[string]) {
 func (r reviewer) may(namespace, verb string, resource schema.GroupResource) bool {
 	name, subresource, _ := strings.Cut(resource.Resource, "/")
 	review := &authorizationv1.SelfSubjectAccessReview{}
-	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: resource.Group, Resource: name, Subresource: subresource}
+	review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{
+		Namespace:   namespace,
+		Verb:        verb,
+		Group:       resource.Group,
+		Resource:    name,
+		Subresource: subresource,
+	}
 	r.Must(r.account.Create(r.Ctx, review))
 	return review.Status.Allowed
 }
