@@ -61,7 +61,7 @@ func (e *Env) StartAPIServer(ctx context.Context, name string) (*APIServer, erro
 		return nil, err
 	}
 
-	server.process, err = e.Run(name+"-apiserver", e.Tool("kube-apiserver"), nil, server.flags(port)...)
+	server.process, err = e.Run(name+"-apiserver", e.Tool("kube-apiserver"), serverVariables, server.flags(port)...)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (a *APIServer) StartKubelets(flags ...string) error {
 
 func (a *APIServer) startComponent(name, tool string, flags []string) error {
 	flags = append(flags, "--kubeconfig="+a.Kubeconfig)
-	process, err := a.env.Run(a.Name+"-"+name, a.env.Tool(tool), nil, flags...)
+	process, err := a.env.Run(a.Name+"-"+name, a.env.Tool(tool), serverVariables, flags...)
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,10 @@ const NodeAddress = "10.250.0.1"
 
 const loopbackAddress = "127.0.0.1"
 
+// serverVariables are the environment of etcd and of Kubernetes' programs. They trade memory for
+// processor time, which is what tests are short of.
+var serverVariables = []string{"GOGC=200"}
+
 // Env is a set of running servers that share one etcd and one certificate authority.
 type Env struct {
 	// Root is the checkout.

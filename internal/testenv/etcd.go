@@ -53,7 +53,7 @@ func (e *Env) startEtcd(ctx context.Context) error {
 		"--initial-cluster=default="+peerURL,
 		"--watch-progress-notify-interval=5s", // kubeadm sets this too.
 	)
-	e.Etcd, err = e.Run("etcd", e.Tool("etcd"), nil, flags...)
+	e.Etcd, err = e.Run("etcd", e.Tool("etcd"), serverVariables, flags...)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ import (
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
-// script asks what the contenders ask, and keeps a transcript of the answers.
+// script asks what Fleetwright and Cluster API's controllers ask, and keeps a transcript of the answers.
 type script struct {
 	*WithT
 	ctx        context.Context
@@ -47,8 +47,8 @@ func (s *script) note(what string, answer any, err error) {
 	s.transcript = append(s.transcript, fmt.Sprint(what, ": ", answer))
 }
 
-// gist leaves out times and versions, and a spec, in which the real server fills in defaults.
-func gist(object *unstructured.Unstructured) string {
+// summarize leaves out times and versions, and a spec, in which the real server fills in defaults.
+func summarize(object *unstructured.Unstructured) string {
 	if object == nil {
 		return ""
 	}
@@ -60,7 +60,11 @@ func gist(object *unstructured.Unstructured) string {
 	}
 	slices.Sort(owners)
 	data, _ := json.Marshal(object.Object["data"])
-	return fmt.Sprint(object.GetKind(), object.GetNamespace(), object.GetName(), object.GetUID() != "", object.GetGeneration(), object.GetLabels(), string(data), owners)
+	return fmt.Sprint(object.GetKind(), object.GetNamespace(), object.GetName(), object.GetUID() != "",
+		object.GetGeneration(),
+		object.GetLabels(),
+		string(data),
+		owners)
 }
 
 func (s *script) parse(text string) *unstructured.Unstructured {
@@ -85,28 +89,33 @@ func (s *script) discover(typed kubernetes.Interface) {
 
 func (s *script) deliver(objects dynamic.Interface) {
 	configMaps := objects.Resource(corev1.SchemeGroupVersion.WithResource("configmaps"))
-	here, ours := configMaps.Namespace("default"), metav1.ListOptions{LabelSelector: "ours=true"}
-	say := func(what string) func(*unstructured.Unstructured, error) *unstructured.Unstructured {
+	here := configMaps.Namespace("default")
+	ours := metav1.ListOptions{LabelSelector: "ours=true"}
+	record := func(what string) func(*unstructured.Unstructured, error) *unstructured.Unstructured {
 		return func(object *unstructured.Unstructured, err error) *unstructured.Unstructured {
-			s.note(what, gist(object), err)
+			s.note(what, summarize(object), err)
 			return object
 		}
 	}
 	list, err := configMaps.List(s.ctx, ours)
 	s.Expect(err).NotTo(HaveOccurred())
-	wanted, apply := s.parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {ours: 'true'}}, data: {a: '1', b: '2'}}"), metav1.ApplyOptions{FieldManager: "us", Force: true}
-	say("get none")(here.Get(s.ctx, "a", metav1.GetOptions{}))
-	say("apply in no namespace")(configMaps.Namespace("absent").Apply(s.ctx, "a", wanted, apply))
-	first := say("apply")(here.Apply(s.ctx, "a", wanted, apply))
-	s.note("a second apply changes nothing", say("apply again")(here.Apply(s.ctx, "a", wanted, apply)).GetResourceVersion() == first.GetResourceVersion(), nil)
-	say("create again")(here.Create(s.ctx, wanted, metav1.CreateOptions{}))
-	say("drift")(here.Patch(s.ctx, "a", types.MergePatchType, []byte(`{"data":{"a":"9","c":"3"}}`), metav1.PatchOptions{FieldManager: "them"}))
-	say("stale update")(here.Update(s.ctx, first, metav1.UpdateOptions{}))
-	say("apply without force")(here.Apply(s.ctx, "a", wanted, metav1.ApplyOptions{FieldManager: "us"}))
-	say("restore")(here.Apply(s.ctx, "a", wanted, apply))
-	say("unlabel")(here.Patch(s.ctx, "a", types.MergePatchType, []byte(`{"metadata":{"labels":null}}`), metav1.PatchOptions{FieldManager: "them"}))
-	say("relabel")(here.Apply(s.ctx, "a", wanted, apply))
-	say("create")(here.Create(s.ctx, s.parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: b}, data: {a: '1'}}"), metav1.CreateOptions{FieldManager: "stock"}))
+	wanted := s.parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, labels: {ours: 'true'}}, data: {a: '1', b: '2'}}")
+	apply := metav1.ApplyOptions{FieldManager: "us", Force: true}
+	record("get none")(here.Get(s.ctx, "a", metav1.GetOptions{}))
+	record("apply in no namespace")(configMaps.Namespace("absent").Apply(s.ctx, "a", wanted, apply))
+	first := record("apply")(here.Apply(s.ctx, "a", wanted, apply))
+	second := record("apply again")(here.Apply(s.ctx, "a", wanted, apply))
+	s.note("a second apply changes nothing", second.GetResourceVersion() == first.GetResourceVersion(), nil)
+	record("create again")(here.Create(s.ctx, wanted, metav1.CreateOptions{}))
+	record("drift")(here.Patch(s.ctx, "a", types.MergePatchType, []byte(`{"data":{"a":"9","c":"3"}}`), metav1.PatchOptions{FieldManager: "them"}))
+	record("stale update")(here.Update(s.ctx, first, metav1.UpdateOptions{}))
+	record("apply without force")(here.Apply(s.ctx, "a", wanted, metav1.ApplyOptions{FieldManager: "us"}))
+	record("restore")(here.Apply(s.ctx, "a", wanted, apply))
+	record("unlabel")(here.Patch(s.ctx, "a", types.MergePatchType, []byte(`{"metadata":{"labels":null}}`), metav1.PatchOptions{FieldManager: "them"}))
+	record("relabel")(here.Apply(s.ctx, "a", wanted, apply))
+	record("create")(here.Create(s.ctx,
+		s.parse("{apiVersion: v1, kind: ConfigMap, metadata: {name: b}, data: {a: '1'}}"),
+		metav1.CreateOptions{FieldManager: "manager"}))
 	named, err := configMaps.List(s.ctx, metav1.ListOptions{FieldSelector: "metadata.name=b"})
 	s.note("list by name", len(named.Items), err)
 	s.note("delete another", "", here.Delete(s.ctx, "a", metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions("other")}))
@@ -118,17 +127,20 @@ func (s *script) deliver(objects dynamic.Interface) {
 	for range 6 {
 		event := <-watch.ResultChan()
 		object, _ := event.Object.(*unstructured.Unstructured)
-		s.note(string(event.Type), gist(object), nil)
+		s.note(string(event.Type), summarize(object), nil)
 	}
+	daemonSets := objects.Resource(schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "daemonsets"}).Namespace("default")
 	for _, image := range []string{"a", "a", "b"} {
-		say("apply a DaemonSet")(objects.Resource(schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "daemonsets"}).Namespace("default").Apply(s.ctx, "a", s.parse(
-			"{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: "+image+"}]}}}}"), apply))
+		daemonSet := s.parse(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: a}, spec: {selector: {matchLabels: {a: b}},
+  template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: ` + image + `}]}}}}`)
+		record("apply a DaemonSet")(daemonSets.Apply(s.ctx, "a", daemonSet, apply))
 	}
 }
 
-// followNodes uses stock's kind of cache, which streams its first list, in protobuf.
+// followNodes uses the kind of cache that Cluster API uses, which streams its first list, in protobuf.
 func (s *script) followNodes(typed kubernetes.Interface) {
-	node, nodes := testenv.TypicalNode("n"), typed.CoreV1().Nodes()
+	node := testenv.TypicalNode("n")
+	nodes := typed.CoreV1().Nodes()
 	node.ManagedFields = nil
 	_, err := nodes.Create(s.ctx, node, metav1.CreateOptions{})
 	s.Expect(err).NotTo(HaveOccurred())
@@ -143,8 +155,13 @@ func (s *script) followNodes(typed kubernetes.Interface) {
 	list, err := nodes.List(s.ctx, metav1.ListOptions{})
 	s.note("list Nodes", len(list.Items), err)
 	s.note("delete a Node", "", nodes.Delete(s.ctx, "n", metav1.DeleteOptions{}))
-	s.Eventually(func() bool { _, err := cached(); return apierrors.IsNotFound(err) }, time.Minute).Should(BeTrue())
-	secret, err := typed.CoreV1().Secrets("kube-system").Create(s.ctx, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}, Data: map[string][]byte{"a": {1}}}, metav1.CreateOptions{})
+	s.Eventually(func() bool {
+		_, err := cached()
+		return apierrors.IsNotFound(err)
+	}, time.Minute).Should(BeTrue())
+	secret, err := typed.CoreV1().Secrets("kube-system").Create(s.ctx,
+		&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "s"}, Data: map[string][]byte{"a": {1}}},
+		metav1.CreateOptions{})
 	s.note("create a Secret", secret.Data, err)
 	secret.Data["a"] = []byte{2}
 	secret, err = typed.CoreV1().Secrets("kube-system").Update(s.ctx, secret, metav1.UpdateOptions{})
@@ -152,7 +169,8 @@ func (s *script) followNodes(typed kubernetes.Interface) {
 }
 
 func transcript(t *testing.T, config *rest.Config) []string {
-	s, stranger := &script{WithT: NewWithT(t), ctx: t.Context(), config: config}, rest.CopyConfig(config)
+	s := &script{WithT: NewWithT(t), ctx: t.Context(), config: config}
+	stranger := rest.CopyConfig(config)
 	typed := kubernetes.NewForConfigOrDie(config)
 	s.discover(typed)
 	s.deliver(dynamic.NewForConfigOrDie(config))
@@ -177,7 +195,8 @@ func TestTheSimulatorAnswersAsARealAPIServerDoes(t *testing.T) {
 	simulated, err := fakecluster.New(t.Context(), "simulated", options)
 	g.Expect(err).NotTo(HaveOccurred())
 	defer simulated.Close()
-	expected, answered := transcript(t, server.Config), transcript(t, simulated.Config())
+	expected := transcript(t, server.Config)
+	answered := transcript(t, simulated.Config())
 	g.Expect(answered).To(HaveLen(len(expected)))
 	for i := range expected {
 		g.Expect(answered[i]).To(BeComparableTo(expected[i]))

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 )
 
-// resource is one that is served, always in v1.
+// resource is a kind of object that is served. Its version is always v1.
 type resource struct {
 	group, kind, plural string
 	namespaced          bool
@@ -29,46 +29,76 @@ func (r *resource) groupResource() schema.GroupResource {
 const rbac = "rbac.authorization.k8s.io"
 
 var (
-	nodes      = &resource{"", "Node", "nodes", false}
-	namespaces = &resource{"", "Namespace", "namespaces", false}
-	resources  = []*resource{
-		nodes, namespaces, {"", "ConfigMap", "configmaps", true}, {"", "Secret", "secrets", true}, {"", "Service", "services", true},
-		{"", "ServiceAccount", "serviceaccounts", true}, {"", "Pod", "pods", true}, {"", "Event", "events", true},
-		{"apps", "DaemonSet", "daemonsets", true}, {"apps", "Deployment", "deployments", true},
-		{rbac, "Role", "roles", true}, {rbac, "RoleBinding", "rolebindings", true}, {rbac, "ClusterRole", "clusterroles", false}, {rbac, "ClusterRoleBinding", "clusterrolebindings", false},
-		{"policy", "PodDisruptionBudget", "poddisruptionbudgets", true}, {"coordination.k8s.io", "Lease", "leases", true},
-		{"storage.k8s.io", "VolumeAttachment", "volumeattachments", false}, {"apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", false},
+	nodes      = &resource{kind: "Node", plural: "nodes"}
+	namespaces = &resource{kind: "Namespace", plural: "namespaces"}
+	// resources has the resources of each group next to each other.
+	resources = []*resource{
+		nodes,
+		namespaces,
+		{kind: "ConfigMap", plural: "configmaps", namespaced: true},
+		{kind: "Secret", plural: "secrets", namespaced: true},
+		{kind: "Service", plural: "services", namespaced: true},
+		{kind: "ServiceAccount", plural: "serviceaccounts", namespaced: true},
+		{kind: "Pod", plural: "pods", namespaced: true},
+		{kind: "Event", plural: "events", namespaced: true},
+		{group: "apps", kind: "DaemonSet", plural: "daemonsets", namespaced: true},
+		{group: "apps", kind: "Deployment", plural: "deployments", namespaced: true},
+		{group: rbac, kind: "Role", plural: "roles", namespaced: true},
+		{group: rbac, kind: "RoleBinding", plural: "rolebindings", namespaced: true},
+		{group: rbac, kind: "ClusterRole", plural: "clusterroles"},
+		{group: rbac, kind: "ClusterRoleBinding", plural: "clusterrolebindings"},
+		{group: "policy", kind: "PodDisruptionBudget", plural: "poddisruptionbudgets", namespaced: true},
+		{group: "coordination.k8s.io", kind: "Lease", plural: "leases", namespaced: true},
+		{group: "storage.k8s.io", kind: "VolumeAttachment", plural: "volumeattachments"},
+		{group: "apiextensions.k8s.io", kind: "CustomResourceDefinition", plural: "customresourcedefinitions"},
 	}
 )
 
-// serveDiscovery has only the aggregated form, which clients have asked for since Kubernetes 1.30.
-func serveDiscovery(w http.ResponseWriter, r *http.Request) (served bool) {
-	switch r.URL.Path {
-	case "/", "/version":
-		text, _ := json.Marshal(version.Info{Major: "1", Minor: "34", GitVersion: "v1.34.3"}) // Strings always encode.
-		reply(w, http.StatusOK, text)
-	case "/api", "/apis":
-		list := apidiscoveryv2.APIGroupDiscoveryList{TypeMeta: metav1.TypeMeta{APIVersion: "apidiscovery.k8s.io/v2", Kind: "APIGroupDiscoveryList"}}
-		for _, known := range resources {
-			if (known.group == "") != (r.URL.Path == "/api") {
-				continue
-			}
-			if len(list.Items) == 0 || list.Items[len(list.Items)-1].Name != known.group {
-				list.Items = append(list.Items, apidiscoveryv2.APIGroupDiscovery{ObjectMeta: metav1.ObjectMeta{Name: known.group}, Versions: []apidiscoveryv2.APIVersionDiscovery{{Version: "v1"}}})
-			}
-			v1 := &list.Items[len(list.Items)-1].Versions[0]
-			v1.Resources = append(v1.Resources, apidiscoveryv2.APIResourceDiscovery{
-				Resource: known.plural, SingularResource: strings.ToLower(known.kind), ResponseKind: new(metav1.GroupVersionKind(known.groupKind())),
-				Scope: map[bool]apidiscoveryv2.ResourceScope{true: apidiscoveryv2.ScopeNamespace, false: apidiscoveryv2.ScopeCluster}[known.namespaced],
-				Verbs: []string{"create", "delete", "get", "list", "patch", "update", "watch"},
+func serveVersion(w http.ResponseWriter) {
+	text, _ := json.Marshal(version.Info{Major: "1", Minor: "34", GitVersion: "v1.34.3"}) // Strings always encode.
+	reply(w, http.StatusOK, text)
+}
+
+// serveDiscovery answers /api and /apis. It has only the aggregated form, which clients have asked for
+// since Kubernetes 1.30.
+func serveDiscovery(w http.ResponseWriter, r *http.Request) {
+	wantsCoreGroup := r.URL.Path == "/api"
+	var groups []apidiscoveryv2.APIGroupDiscovery
+	for _, served := range resources {
+		isCore := served.group == ""
+		if isCore != wantsCoreGroup {
+			continue
+		}
+		startsGroup := len(groups) == 0 || groups[len(groups)-1].Name != served.group
+		if startsGroup {
+			groups = append(groups, apidiscoveryv2.APIGroupDiscovery{
+				ObjectMeta: metav1.ObjectMeta{Name: served.group},
+				Versions:   []apidiscoveryv2.APIVersionDiscovery{{Version: "v1"}},
 			})
 		}
-		w.Header().Set("Content-Type", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList")
-		_ = json.NewEncoder(w).Encode(list)
-	default:
-		return false
+		v1 := &groups[len(groups)-1].Versions[0]
+		v1.Resources = append(v1.Resources, served.discovery())
 	}
-	return true
+
+	w.Header().Set("Content-Type", "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList")
+	_ = json.NewEncoder(w).Encode(apidiscoveryv2.APIGroupDiscoveryList{
+		TypeMeta: metav1.TypeMeta{APIVersion: "apidiscovery.k8s.io/v2", Kind: "APIGroupDiscoveryList"},
+		Items:    groups,
+	})
+}
+
+func (r *resource) discovery() apidiscoveryv2.APIResourceDiscovery {
+	scope := apidiscoveryv2.ScopeCluster
+	if r.namespaced {
+		scope = apidiscoveryv2.ScopeNamespace
+	}
+	return apidiscoveryv2.APIResourceDiscovery{
+		Resource:         r.plural,
+		SingularResource: strings.ToLower(r.kind),
+		ResponseKind:     new(metav1.GroupVersionKind(r.groupKind())),
+		Scope:            scope,
+		Verbs:            []string{"create", "delete", "get", "list", "patch", "update", "watch"},
+	}
 }
 
 // target is what a path names. Without a name it is a collection.
@@ -77,23 +107,31 @@ type target struct {
 	namespace, name string
 }
 
-// parsePath takes a status for its object.
-func parsePath(path string) (t target, found bool) {
-	var group string
+// parsePath reports whether a path names something that is served. It takes an object's status
+// subresource for the object itself.
+func parsePath(path string) (target, bool) {
 	parts := strings.Split(strings.TrimSuffix(strings.Trim(path, "/"), "/status"), "/")
+
+	// The path starts with api/v1, or with apis/<group>/v1.
+	group := ""
 	if parts[0] == "apis" && len(parts) > 1 {
-		group, parts = parts[1], parts[1:]
+		group = parts[1]
+		parts = parts[1:]
 	}
 	if len(parts) < 3 || parts[1] != "v1" {
-		return t, false
+		return target{}, false
 	}
-	if parts = parts[2:]; len(parts) > 2 && parts[0] == namespaces.plural {
-		t.namespace, parts = parts[1], parts[2:]
+	parts = parts[2:]
+
+	namespace := ""
+	if len(parts) > 2 && parts[0] == namespaces.plural {
+		namespace = parts[1]
+		parts = parts[2:]
 	}
-	i := slices.IndexFunc(resources, func(known *resource) bool { return known.group == group && known.plural == parts[0] })
+
+	i := slices.IndexFunc(resources, func(served *resource) bool { return served.group == group && served.plural == parts[0] })
 	if i < 0 || len(parts) > 2 {
-		return t, false
+		return target{}, false
 	}
-	t.resource, t.name = resources[i], strings.Join(parts[1:], "")
-	return t, true
+	return target{resource: resources[i], namespace: namespace, name: strings.Join(parts[1:], "")}, true
 }

@@ -38,10 +38,12 @@ func reply(w http.ResponseWriter, code int, body []byte) {
 
 func statusOf(err error) *metav1.Status {
 	status := apierrors.NewInternalError(err).ErrStatus
-	if known := apierrors.APIStatus(nil); errors.As(err, &known) {
+	var known apierrors.APIStatus
+	if errors.As(err, &known) {
 		status = known.Status()
 	}
-	status.APIVersion, status.Kind = "v1", "Status"
+	status.APIVersion = "v1"
+	status.Kind = "Status"
 	return &status
 }
 
@@ -52,7 +54,8 @@ func fail(w http.ResponseWriter, err error) {
 
 func (c *Cluster) serveResource(w http.ResponseWriter, r *http.Request) {
 	var err error
-	switch t, found := parsePath(r.URL.Path); {
+	t, found := parsePath(r.URL.Path)
+	switch {
 	case !found:
 		err = apierrors.NewNotFound(schema.GroupResource{}, r.URL.Path)
 	case r.Method != http.MethodGet:
@@ -60,18 +63,23 @@ func (c *Cluster) serveResource(w http.ResponseWriter, r *http.Request) {
 	case t.name == "":
 		err = c.serveCollection(w, r, t)
 	default:
-		c.mu.Lock()
-		o := c.get(t)
-		c.mu.Unlock()
-		if o == nil {
-			err = apierrors.NewNotFound(t.groupResource(), t.name)
-		} else {
-			reply(w, http.StatusOK, o.json())
-		}
+		err = c.serveObject(w, t)
 	}
 	if err != nil {
 		fail(w, err)
 	}
+}
+
+func (c *Cluster) serveObject(w http.ResponseWriter, t target) error {
+	c.mu.Lock()
+	found := c.get(t)
+	c.mu.Unlock()
+
+	if found == nil {
+		return apierrors.NewNotFound(t.groupResource(), t.name)
+	}
+	reply(w, http.StatusOK, found.json())
+	return nil
 }
 
 // serveCollection ignores a limit, as a list from an API server's cache may.
@@ -82,20 +90,25 @@ func (c *Cluster) serveCollection(w http.ResponseWriter, r *http.Request, t targ
 	if err := cmp.Or(badLabels, badFields); err != nil {
 		return apierrors.NewBadRequest(err.Error())
 	}
+	wanted := filter{target: t, labels: byLabel, fields: byField}
 	if query.Get("watch") == "true" {
-		c.serveWatch(w, r, filter{t, byLabel, byField})
+		c.serveWatch(w, r, wanted)
 		return nil
 	}
 	c.mu.Lock()
-	found, version := c.list(filter{t, byLabel, byField}), c.version
+	found := c.list(wanted)
+	version := c.version
 	c.mu.Unlock()
 	if wantsProtobuf(r, t) {
-		list := &corev1.NodeList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"}, ListMeta: metav1.ListMeta{ResourceVersion: strconv.FormatInt(version, 10)}}
+		list := &corev1.NodeList{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"},
+			ListMeta: metav1.ListMeta{ResourceVersion: strconv.FormatInt(version, 10)},
+		}
 		for _, o := range found {
 			list.Items = append(list.Items, *o.node)
 		}
 		w.Header().Set("Content-Type", runtime.ContentTypeProtobuf)
-		_ = protobufCodec.Encode(list, w) // The client has gone.
+		_ = protobufCodec.Encode(list, w) // An error means that the client has gone.
 		return nil
 	}
 	items := make([][]byte, len(found))
@@ -122,14 +135,22 @@ func readJSON(r *http.Request) ([]byte, error) {
 
 func (c *Cluster) serveWrite(w http.ResponseWriter, r *http.Request, t target) error {
 	body, err := readJSON(r)
-	query := r.URL.Query()
 	if err != nil {
 		return err
-	} else if query.Has("dryRun") {
+	}
+	query := r.URL.Query()
+	if query.Has("dryRun") {
 		return apierrors.NewBadRequest("dry runs are not simulated")
 	}
 	program := programOf(r)
-	ch := change{target: t, method: r.Method, manager: cmp.Or(query.Get("fieldManager"), program), force: query.Get("force") == "true", body: body}
+	ch := change{
+		target:  t,
+		method:  r.Method,
+		manager: cmp.Or(query.Get("fieldManager"), program),
+		force:   query.Get("force") == "true",
+		body:    body,
+	}
+
 	var after *object
 	var created bool
 	switch r.Method {
@@ -142,25 +163,39 @@ func (c *Cluster) serveWrite(w http.ResponseWriter, r *http.Request, t target) e
 		after, created, err = c.write(ch)
 	case http.MethodPatch:
 		ch.patchType = types.PatchType(r.Header.Get("Content-Type"))
-		fallthrough
+		after, created, err = c.write(ch)
 	default:
 		after, created, err = c.write(ch)
 	}
 	if c.options.OnWrite != nil {
-		c.options.OnWrite(c, Write{program, r.Method, t.plural, t.namespace, ch.name, created})
+		c.options.OnWrite(c, Write{
+			Program:   program,
+			Method:    r.Method,
+			Resource:  t.plural,
+			Namespace: t.namespace,
+			Name:      ch.name,
+			Created:   created,
+		})
 	}
-	if err == nil {
-		reply(w, map[bool]int{true: http.StatusCreated, false: http.StatusOK}[created], after.json())
+	if err != nil {
+		return err
 	}
-	return err
+
+	code := http.StatusOK
+	if created {
+		code = http.StatusCreated
+	}
+	reply(w, code, after.json())
+	return nil
 }
 
 func (c *Cluster) delete(t target, body []byte) (*object, error) {
 	var options metav1.DeleteOptions
-	_ = json.Unmarshal(body, &options) // There need be none.
+	_ = json.Unmarshal(body, &options) // The options may be absent.
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	switch o := c.get(t); {
+	o := c.get(t)
+	switch {
 	case o == nil:
 		return nil, apierrors.NewNotFound(t.groupResource(), t.name)
 	case options.Preconditions != nil && options.Preconditions.UID != nil && *options.Preconditions.UID != o.uid:

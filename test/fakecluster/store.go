@@ -19,7 +19,7 @@ import (
 // keptEvents is how far back a watch can start. Before that, its version has expired.
 const keptEvents = 64
 
-// object is one version of one. It is never changed.
+// object is one version of an API object. It is never changed.
 type object struct {
 	target
 	uid                 types.UID
@@ -43,7 +43,8 @@ func (o *object) json() []byte {
 		return text
 	}
 	created, _ := o.created.MarshalJSON()
-	text := fmt.Appendf(make([]byte, 0, len(o.metadata)+len(o.rest)+len(o.status)+192), `{%s,"metadata":{"uid":%q,"resourceVersion":"%d","creationTimestamp":%s,`, o.rest, o.uid, o.version, created)
+	text := make([]byte, 0, len(o.metadata)+len(o.rest)+len(o.status)+192)
+	text = fmt.Appendf(text, `{%s,"metadata":{"uid":%q,"resourceVersion":"%d","creationTimestamp":%s,`, o.rest, o.uid, o.version, created)
 	if o.generation > 0 {
 		text = fmt.Appendf(text, `"generation":%d,`, o.generation)
 	}
@@ -76,17 +77,25 @@ func (s *store) get(t target) *object { return s.objects[t.resource][t] }
 func (s *store) put(after *object) *object {
 	before := s.get(after.target)
 	s.version++
-	if after.version, after.uid, after.created = s.version, uuid.NewUUID(), metav1.Now().Rfc3339Copy(); before != nil {
-		after.uid, after.created = before.uid, before.created
+	after.version = s.version
+	if before == nil {
+		after.uid = uuid.NewUUID()
+		after.created = metav1.Now().Rfc3339Copy()
+	} else {
+		after.uid = before.uid
+		after.created = before.created
 	}
-	if node := after.node; node != nil {
-		node.UID, node.ResourceVersion, node.CreationTimestamp = after.uid, strconv.FormatInt(s.version, 10), after.created
+	if after.node != nil {
+		after.node.UID = after.uid
+		after.node.ResourceVersion = strconv.FormatInt(s.version, 10)
+		after.node.CreationTimestamp = after.created
 	}
+
 	if s.objects[after.resource] == nil {
 		s.objects[after.resource] = map[target]*object{}
 	}
 	s.objects[after.resource][after.target] = after
-	s.announce(event{s.version, before, after})
+	s.announce(event{version: s.version, before: before, after: after})
 	return after
 }
 
@@ -97,7 +106,8 @@ func (s *store) remove(before *object) {
 }
 
 func (s *store) announce(e event) {
-	if s.history = append(s.history, e); len(s.history) > keptEvents {
+	s.history = append(s.history, e)
+	if len(s.history) > keptEvents {
 		s.expiredUpTo = s.history[0].version
 		s.history = slices.Delete(s.history, 0, 1)
 	}
@@ -114,8 +124,14 @@ type filter struct {
 }
 
 func (f filter) matches(o *object) bool {
-	return o != nil && o.resource == f.resource && (f.namespace == "" || o.namespace == f.namespace) && f.labels.Matches(o.labels) &&
-		(f.fields.Empty() || f.fields.Matches(fields.Set{metav1.ObjectNameField: o.name, "metadata.namespace": o.namespace}))
+	if o == nil || o.resource != f.resource {
+		return false
+	}
+	inNamespace := f.namespace == "" || o.namespace == f.namespace
+	if !inNamespace || !f.labels.Matches(o.labels) {
+		return false
+	}
+	return f.fields.Empty() || f.fields.Matches(fields.Set{metav1.ObjectNameField: o.name, "metadata.namespace": o.namespace})
 }
 
 func (s *store) list(f filter) []*object {

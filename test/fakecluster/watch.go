@@ -39,7 +39,7 @@ func (w *watcher) nudge() {
 	}
 }
 
-// SilenceWatches has those that a program has open say nothing ever again, and stay open.
+// SilenceWatches makes a program's open watches send nothing ever again. They stay open.
 func (c *Cluster) SilenceWatches(program string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -53,7 +53,8 @@ func (c *Cluster) ExpireVersions() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.version++
-	c.history, c.expiredUpTo = nil, c.version
+	c.history = nil
+	c.expiredUpTo = c.version
 	for w := range c.watchers {
 		w.expired = true
 		w.nudge()
@@ -64,7 +65,8 @@ func (c *Cluster) startWatch(program string, f filter, from int64) *watcher {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	w := &watcher{filter: f, program: program, wake: make(chan struct{}, 1), expired: from > 0 && from < c.expiredUpTo}
-	if c.watchers[w] = true; from == 0 {
+	c.watchers[w] = true
+	if from == 0 {
 		for _, o := range c.list(f) {
 			w.offer(event{after: o})
 		}
@@ -93,8 +95,11 @@ func (c *Cluster) serveWatch(out http.ResponseWriter, r *http.Request, f filter)
 		delete(c.watchers, w)
 	}()
 	s := newStream(out, f.resource, wantsProtobuf(r, f.target))
-	timeout, bookmarks := time.After(time.Duration(cmp.Or(seconds, 1800))*time.Second), time.Tick(c.options.Bookmarks)
-	for bookmark := listing; ; {
+	timeout := time.After(time.Duration(cmp.Or(seconds, 1800)) * time.Second)
+	bookmarks := time.Tick(c.options.Bookmarks)
+	// A bookmark ends the initial events.
+	bookmark := listing
+	for {
 		select {
 		case <-r.Context().Done():
 			return
@@ -110,7 +115,9 @@ func (c *Cluster) serveWatch(out http.ResponseWriter, r *http.Request, f filter)
 			continue
 		}
 		c.mu.Lock()
-		pending, version, expired := w.pending, c.version, w.expired
+		pending := w.pending
+		version := c.version
+		expired := w.expired
 		w.pending = nil
 		c.mu.Unlock()
 		if expired {
@@ -123,7 +130,8 @@ func (c *Cluster) serveWatch(out http.ResponseWriter, r *http.Request, f filter)
 		if bookmark {
 			s.sendBookmark(version, listing)
 		}
-		bookmark, listing = false, false
+		bookmark = false
+		listing = false
 		_ = http.NewResponseController(out).Flush() // The context says if the client has gone.
 	}
 }
@@ -142,18 +150,25 @@ type stream struct {
 }
 
 func newStream(out http.ResponseWriter, of *resource, protobuf bool) stream {
-	out.Header().Set("Content-Type", map[bool]string{true: runtime.ContentTypeProtobuf + ";stream=watch", false: runtime.ContentTypeJSON}[protobuf])
+	contentType := runtime.ContentTypeJSON
+	if protobuf {
+		contentType = runtime.ContentTypeProtobuf + ";stream=watch"
+	}
+	out.Header().Set("Content-Type", contentType)
 	return stream{out, of, protobuf}
 }
 
 // sendEvent tells of an object that comes to match a filter, or ceases to, as added or deleted.
 func (s stream) sendEvent(f filter, e event) {
-	kind, o := watch.Modified, e.after
+	kind := watch.Modified
+	o := e.after
 	if !f.matches(e.before) {
 		kind = watch.Added
 	} else if !f.matches(e.after) {
-		kind, o = watch.Deleted, new(*e.before)
-		if o.version = e.version; o.node != nil {
+		kind = watch.Deleted
+		o = new(*e.before)
+		o.version = e.version
+		if o.node != nil {
 			o.node = new(*o.node)
 			o.node.ResourceVersion = strconv.FormatInt(e.version, 10)
 		}
@@ -168,7 +183,8 @@ func (s stream) sendEvent(f filter, e event) {
 func (s stream) sendBookmark(version int64, endsList bool) {
 	// A Node with only its metadata does for any kind.
 	bookmark := &corev1.Node{ObjectMeta: metav1.ObjectMeta{ResourceVersion: strconv.FormatInt(version, 10)}}
-	if bookmark.SetGroupVersionKind(s.groupKind()); endsList {
+	bookmark.SetGroupVersionKind(s.groupKind())
+	if endsList {
 		bookmark.Annotations = map[string]string{metav1.InitialEventsAnnotationKey: "true"}
 	}
 	if s.protobuf {
@@ -187,7 +203,8 @@ func (s stream) sendObject(kind watch.EventType, typed runtime.Object) {
 	}
 	raw, _ := runtime.Encode(protobufCodec, typed)
 	frame, _ := (&metav1.WatchEvent{Type: string(kind), Object: runtime.RawExtension{Raw: raw}}).Marshal()
-	_, _ = s.Write(append(binary.BigEndian.AppendUint32(make([]byte, 0, 4+len(frame)), uint32(len(frame))), frame...)) //nolint:gosec // No Node has 4 GiB.
+	length := binary.BigEndian.AppendUint32(make([]byte, 0, 4+len(frame)), uint32(len(frame))) //nolint:gosec // No Node has 4 GiB.
+	_, _ = s.Write(append(length, frame...))
 }
 
 func (s stream) sendJSON(kind watch.EventType, text []byte) {

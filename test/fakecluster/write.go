@@ -38,13 +38,13 @@ type change struct {
 
 var (
 	typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
-	// creations has the outcome of each recent one, since the same goes to every cluster and the
+	// creations caches the outcome of recent creations. The same objects go to every cluster, and the
 	// simulator shares its cores with what it measures.
 	creations = lru.New(4096)
 )
 
-// write returns the object as it is afterwards.
-func (c *Cluster) write(ch change) (_ *object, created bool, err error) {
+// write returns the object as it is afterwards, and whether the change created it.
+func (c *Cluster) write(ch change) (*object, bool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before := c.get(ch.target)
@@ -56,15 +56,24 @@ func (c *Cluster) write(ch change) (_ *object, created bool, err error) {
 	case ch.namespaced && ch.namespace != "default" && c.get(target{resource: namespaces, name: ch.namespace}) == nil:
 		return nil, false, apierrors.NewNotFound(namespaces.groupResource(), ch.namespace)
 	}
-	after := &object{target: ch.target}
+
 	if ch.resource == nodes {
-		after, err = ch.node(before)
-	} else if after.content, err = ch.content(before); err == nil && before != nil && reflect.DeepEqual(after.content, before.content) {
-		return before, false, nil
+		after, err := ch.node(before)
+		if err != nil {
+			return nil, false, err
+		}
+		return c.put(after), before == nil, nil
 	}
+
+	merged, err := ch.content(before)
 	if err != nil {
 		return nil, false, err
 	}
+	changesNothing := before != nil && reflect.DeepEqual(merged, before.content)
+	if changesNothing {
+		return before, false, nil
+	}
+	after := &object{target: ch.target, content: merged}
 	if ch.group == "apps" {
 		c.startWorkload(before, after)
 	}
@@ -87,26 +96,36 @@ func (ch change) content(before *object) (*content, error) {
 	return fresh, err
 }
 
-// written returns the body, or what a patch other than an apply makes of the object.
-func (ch change) written(before *object) (_ *unstructured.Unstructured, err error) {
-	text, written := ch.body, &unstructured.Unstructured{}
+// patched returns the body, or what a patch other than an apply makes of the object.
+func (ch change) patched(before *object) ([]byte, error) {
 	switch ch.patchType {
 	case types.MergePatchType:
-		text, err = jsonpatch.MergePatch(before.json(), text)
+		return jsonpatch.MergePatch(before.json(), ch.body)
 	case types.StrategicMergePatchType:
-		var kind runtime.Object
-		if kind, err = scheme.Scheme.New(ch.groupKind()); err == nil {
-			text, err = strategicpatch.StrategicMergePatch(before.json(), text, kind)
+		kind, err := scheme.Scheme.New(ch.groupKind())
+		if err != nil {
+			return nil, err
 		}
+		return strategicpatch.StrategicMergePatch(before.json(), ch.body, kind)
 	default:
+		return ch.body, nil
 	}
-	if err == nil {
-		err = written.UnmarshalJSON(text)
-	}
+}
+
+// written decodes what patched returns, and refuses an outdated resourceVersion.
+func (ch change) written(before *object) (*unstructured.Unstructured, error) {
+	text, err := ch.patched(before)
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	if version := written.GetResourceVersion(); before != nil && version != "" && version != strconv.FormatInt(before.version, 10) {
+	written := &unstructured.Unstructured{}
+	if err := written.UnmarshalJSON(text); err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+
+	version := written.GetResourceVersion()
+	isOutdated := before != nil && version != "" && version != strconv.FormatInt(before.version, 10)
+	if isOutdated {
 		return nil, apierrors.NewConflict(ch.groupResource(), ch.name, errors.New("the object has been modified"))
 	}
 	written.SetNamespace(ch.namespace)
@@ -119,13 +138,15 @@ func (ch change) merge(before *object) (*content, error) {
 		return nil, err
 	}
 	live := &unstructured.Unstructured{}
-	if live.SetGroupVersionKind(ch.groupKind()); before != nil {
+	live.SetGroupVersionKind(ch.groupKind())
+	if before != nil {
 		_ = live.UnmarshalJSON(before.json()) // It was written here.
 	}
 	delete(live.Object, "status")
 	delete(written.Object, "status")
 	var merged runtime.Object
-	if manager := managedfieldstest.NewFakeFieldManager(typeConverter(), ch.groupKind()); ch.patchType == types.ApplyPatchType {
+	manager := managedfieldstest.NewFakeFieldManager(typeConverter(), ch.groupKind())
+	if ch.patchType == types.ApplyPatchType {
 		merged, err = manager.Apply(live, written, ch.manager, ch.force)
 	} else {
 		merged, err = manager.Update(live, written, ch.manager)
@@ -141,7 +162,11 @@ func (ch change) merge(before *object) (*content, error) {
 	metadata, _ := json.Marshal(result.Object["metadata"]) // It came from JSON.
 	delete(result.Object, "metadata")
 	rest, _ := json.Marshal(result.Object)
-	return &content{labels, string(metadata[1 : len(metadata)-1]), string(rest[1 : len(rest)-1])}, nil
+	return &content{labels: labels, metadata: withoutBraces(metadata), rest: withoutBraces(rest)}, nil
+}
+
+func withoutBraces(jsonObject []byte) string {
+	return string(jsonObject[1 : len(jsonObject)-1])
 }
 
 func (ch change) node(before *object) (*object, error) {
@@ -156,8 +181,10 @@ func (ch change) node(before *object) (*object, error) {
 
 // startWorkload stands in for the controllers and the kubelets.
 func (c *Cluster) startWorkload(before, after *object) {
-	if after.generation = 1; before != nil {
-		after.generation, after.status = before.generation, before.status
+	after.generation = 1
+	if before != nil {
+		after.generation = before.generation
+		after.status = before.status
 		if before.rest == after.rest {
 			return
 		}
@@ -171,15 +198,26 @@ func (c *Cluster) startWorkload(before, after *object) {
 			return
 		}
 		ready := *current
-		ready.status = fmt.Sprintf(`,"status":{"observedGeneration":%d,"desiredNumberScheduled":%d,"currentNumberScheduled":%[2]d,"updatedNumberScheduled":%[2]d,"numberReady":%[2]d,"numberAvailable":%[2]d}`,
-			ready.generation, len(c.objects[nodes]))
-		if ready.kind == "Deployment" {
-			deployment := struct{ Spec struct{ Replicas int } }{}
-			deployment.Spec.Replicas = 1
-			_ = json.Unmarshal(ready.json(), &deployment)
-			ready.status = fmt.Sprintf(`,"status":{"observedGeneration":%d,"replicas":%d,"updatedReplicas":%[2]d,"readyReplicas":%[2]d,"availableReplicas":%[2]d,"conditions":[%s]}`,
-				ready.generation, deployment.Spec.Replicas, `{"type":"Available","status":"True"},{"type":"Progressing","status":"True","reason":"NewReplicaSetAvailable"}`)
-		}
+		ready.status = c.readyStatus(current)
 		c.put(&ready)
 	})
+}
+
+// readyStatus returns the status of a Deployment or a DaemonSet whose pods are all ready.
+func (c *Cluster) readyStatus(workload *object) string {
+	const (
+		daemonSetStatus = `,"status":{"observedGeneration":%d,"desiredNumberScheduled":%d,"currentNumberScheduled":%[2]d,` +
+			`"updatedNumberScheduled":%[2]d,"numberReady":%[2]d,"numberAvailable":%[2]d}`
+		deploymentStatus = `,"status":{"observedGeneration":%d,"replicas":%d,"updatedReplicas":%[2]d,"readyReplicas":%[2]d,` +
+			`"availableReplicas":%[2]d,"conditions":[{"type":"Available","status":"True"},` +
+			`{"type":"Progressing","status":"True","reason":"NewReplicaSetAvailable"}]}`
+	)
+	if workload.kind != "Deployment" {
+		return fmt.Sprintf(daemonSetStatus, workload.generation, len(c.objects[nodes]))
+	}
+
+	var deployment struct{ Spec struct{ Replicas int } }
+	deployment.Spec.Replicas = 1
+	_ = json.Unmarshal(workload.json(), &deployment) // It was written here.
+	return fmt.Sprintf(deploymentStatus, workload.generation, deployment.Spec.Replicas)
 }

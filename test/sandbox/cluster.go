@@ -34,7 +34,8 @@ func (s *Sandbox) Workload(cluster client.ObjectKey) *testenv.APIServer {
 	return s.workloads[cluster]
 }
 
-// Anticipate tells the provider of a Cluster that is to come from another hub.
+// Anticipate tells the infrastructure provider which API server is behind a Cluster. Call it for a
+// Cluster that CreateCluster does not create, such as a Cluster that is moved from another hub.
 func (s *Sandbox) Anticipate(c Cluster) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -56,14 +57,17 @@ func (s *Sandbox) CreateCluster(ctx context.Context, c Cluster) error {
 			Services: clusterv1.NetworkRanges{CIDRBlocks: []string{testenv.ServiceRange}},
 		},
 	}}
-	return s.create(ctx,
-		&corev1.Secret{ObjectMeta: c.meta(c.Name + "-kubeconfig"), Type: clusterv1.ClusterSecretType, Data: map[string][]byte{"value": c.Kubeconfig}},
-		&infra.SandboxCluster{ObjectMeta: c.meta(c.Name), Spec: infra.SandboxClusterSpec{Stalled: c.Stalled}},
-		cluster)
+	kubeconfig := &corev1.Secret{
+		ObjectMeta: c.meta(c.Name + "-kubeconfig"),
+		Type:       clusterv1.ClusterSecretType,
+		Data:       map[string][]byte{"value": c.Kubeconfig},
+	}
+	infrastructure := &infra.SandboxCluster{ObjectMeta: c.meta(c.Name), Spec: infra.SandboxClusterSpec{Stalled: c.Stalled}}
+	return s.create(ctx, kubeconfig, infrastructure, cluster)
 }
 
 // Initialise says that a Cluster's control plane is up, as a control plane
-// provider would. Stock never takes that back.
+// provider would. Cluster API's controller never takes that back.
 func (s *Sandbox) Initialise(ctx context.Context, key client.ObjectKey) error {
 	return testenv.Await(ctx, "Cluster "+key.Name, func(ctx context.Context) error {
 		var cluster clusterv1.Cluster
@@ -73,7 +77,11 @@ func (s *Sandbox) Initialise(ctx context.Context, key client.ObjectKey) error {
 		if !conditions.Has(&cluster, clusterv1.ClusterControlPlaneInitializedCondition) {
 			return errors.New("Cluster API has not seen it yet")
 		}
-		conditions.Set(&cluster, metav1.Condition{Type: clusterv1.ClusterControlPlaneInitializedCondition, Status: metav1.ConditionTrue, Reason: "Initialized"})
+		conditions.Set(&cluster, metav1.Condition{
+			Type:   clusterv1.ClusterControlPlaneInitializedCondition,
+			Status: metav1.ConditionTrue,
+			Reason: "Initialized",
+		})
 		return s.Hub.Status().Update(ctx, &cluster)
 	})
 }
@@ -99,40 +107,51 @@ func (s *Sandbox) CreateWorkers(ctx context.Context, c Cluster, replicas, gpuHos
 	selector := metav1.LabelSelector{MatchLabels: map[string]string{clusterv1.MachineDeploymentNameLabel: name}}
 	template := &infra.SandboxMachineTemplate{ObjectMeta: c.meta(name)}
 	template.Spec.Template.Spec.GPUHosts = gpuHosts
-	return s.create(ctx, template,
-		&clusterv1.MachineDeployment{ObjectMeta: c.meta(name), Spec: clusterv1.MachineDeploymentSpec{
-			ClusterName: c.Name, Replicas: &replicas, Selector: selector,
-			Template: clusterv1.MachineTemplateSpec{
-				ObjectMeta: clusterv1.ObjectMeta{Labels: selector.MatchLabels},
-				Spec:       c.machineSpec(infraRef("SandboxMachineTemplate", name)),
-			},
-		}},
-		&clusterv1.MachineHealthCheck{ObjectMeta: c.meta(name), Spec: clusterv1.MachineHealthCheckSpec{
-			ClusterName: c.Name, Selector: selector,
-			Checks: clusterv1.MachineHealthCheckChecks{UnhealthyNodeConditions: []clusterv1.UnhealthyNodeCondition{
-				{Type: corev1.NodeReady, Status: corev1.ConditionFalse, TimeoutSeconds: new(int32(0))},
-				{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, TimeoutSeconds: new(int32(0))},
-			}},
-		}})
+
+	deployment := &clusterv1.MachineDeployment{ObjectMeta: c.meta(name)}
+	deployment.Spec = clusterv1.MachineDeploymentSpec{
+		ClusterName: c.Name,
+		Replicas:    &replicas,
+		Selector:    selector,
+		Template: clusterv1.MachineTemplateSpec{
+			ObjectMeta: clusterv1.ObjectMeta{Labels: selector.MatchLabels},
+			Spec:       c.machineSpec(infraRef("SandboxMachineTemplate", name)),
+		},
+	}
+
+	healthCheck := &clusterv1.MachineHealthCheck{ObjectMeta: c.meta(name)}
+	healthCheck.Spec.ClusterName = c.Name
+	healthCheck.Spec.Selector = selector
+	healthCheck.Spec.Checks.UnhealthyNodeConditions = []clusterv1.UnhealthyNodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionFalse, TimeoutSeconds: new(int32(0))},
+		{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, TimeoutSeconds: new(int32(0))},
+	}
+	return s.create(ctx, template, deployment, healthCheck)
 }
 
 // AwaitMachines waits until a Cluster has exactly count Machines, each with a Node.
 func (s *Sandbox) AwaitMachines(ctx context.Context, cluster client.ObjectKey, count int) error {
 	return testenv.Await(ctx, "the Machines of "+cluster.Name, func(ctx context.Context) error {
-		var machines clusterv1.MachineList
-		if err := s.Hub.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}); err != nil {
+		machines, err := s.listMachines(ctx, cluster)
+		if err != nil {
 			return err
 		}
-		if len(machines.Items) != count {
-			return errors.Errorf("there are %d, not %d", len(machines.Items), count)
+		if len(machines) != count {
+			return errors.Errorf("there are %d, not %d", len(machines), count)
 		}
-		for _, machine := range machines.Items {
+		for _, machine := range machines {
 			if !machine.Status.NodeRef.IsDefined() || !machine.DeletionTimestamp.IsZero() {
 				return errors.Errorf("%s is %s", machine.Name, machine.Status.Phase)
 			}
 		}
 		return nil
 	})
+}
+
+func (s *Sandbox) listMachines(ctx context.Context, cluster client.ObjectKey) ([]clusterv1.Machine, error) {
+	var list clusterv1.MachineList
+	err := s.Hub.List(ctx, &list, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
+	return list.Items, err
 }
 
 func (s *Sandbox) create(ctx context.Context, objects ...client.Object) error {
@@ -149,9 +168,12 @@ func (c Cluster) meta(name string) metav1.ObjectMeta {
 }
 
 func (c Cluster) machineSpec(host clusterv1.ContractVersionedObjectReference) clusterv1.MachineSpec {
-	// Naming the bootstrap data spares a bootstrap provider. Nothing reads it.
 	return clusterv1.MachineSpec{
-		ClusterName: c.Name, Version: "v" + checkout.KubernetesVersion, InfrastructureRef: host, Bootstrap: clusterv1.Bootstrap{DataSecretName: new("unused")},
+		ClusterName:       c.Name,
+		Version:           "v" + checkout.KubernetesVersion,
+		InfrastructureRef: host,
+		// With a name for the bootstrap data, no bootstrap provider is needed. Nothing reads the data.
+		Bootstrap: clusterv1.Bootstrap{DataSecretName: new("unused")},
 	}
 }
 

@@ -24,10 +24,15 @@ type Collector struct {
 // arguments and ServiceAccount. It listens on loopback.
 func (s *Sandbox) RunCollector(ctx context.Context, server *testenv.APIServer, key client.ObjectKey) (*Collector, error) {
 	var deployment appsv1.Deployment
-	if err := testenv.Await(ctx, "Deployment "+key.String(), func(ctx context.Context) error { return server.Get(ctx, key, &deployment) }); err != nil {
+	err := testenv.Await(ctx, "Deployment "+key.String(), func(ctx context.Context) error {
+		return server.Get(ctx, key, &deployment)
+	})
+	if err != nil {
 		return nil, err
 	}
-	pod, name := deployment.Spec.Template.Spec, server.Name+"-"+key.Name
+	pod := deployment.Spec.Template.Spec
+	name := server.Name + "-" + key.Name
+
 	config, err := server.ConfigAs(ctx, key.Namespace, pod.ServiceAccountName)
 	if err != nil {
 		return nil, err
@@ -36,21 +41,28 @@ func (s *Sandbox) RunCollector(ctx context.Context, server *testenv.APIServer, k
 	if err := os.WriteFile(kubeconfig, testenv.Kubeconfig(config), 0o600); err != nil {
 		return nil, err
 	}
-	args, addresses := slices.Concat(pod.Containers[0].Args, []string{"--kubeconfig=" + kubeconfig}), map[string]string{}
+
+	args := slices.Concat(pod.Containers[0].Args, []string{"--kubeconfig=" + kubeconfig})
+	endpointByFlag := map[string]*rest.Config{}
 	for i, arg := range args {
-		if flag, _, listens := strings.Cut(arg, "-bind-address=:"); listens {
-			port, err := s.ReservePort(ctx)
-			if err != nil {
-				return nil, err
-			}
-			args[i], addresses[flag] = flag+"-bind-address="+testenv.Loopback(port), "http://"+testenv.Loopback(port)
+		if !strings.Contains(arg, "-bind-address=:") {
+			continue
 		}
+		port, err := s.ReservePort(ctx)
+		if err != nil {
+			return nil, err
+		}
+		flag, _, _ := strings.Cut(arg, "=")
+		args[i] = flag + "=" + testenv.Loopback(port)
+		endpointByFlag[flag] = &rest.Config{Host: "http://" + testenv.Loopback(port)}
 	}
+
 	process, err := s.Run(name, filepath.Join(s.Root, "bin", "fleetwright-spoke"), []string{"POD_NAME=" + name}, args...)
 	if err != nil {
 		return nil, err
 	}
-	return &Collector{process, &rest.Config{Host: addresses["--metrics"]}}, process.Await(ctx, testenv.Answers(&rest.Config{Host: addresses["--health-probe"]}, "/healthz"))
+	collector := &Collector{Process: process, metrics: endpointByFlag["--metrics-bind-address"]}
+	return collector, process.Await(ctx, testenv.Answers(endpointByFlag["--health-probe-bind-address"], "/healthz"))
 }
 
 // Metrics returns what Prometheus would scrape.

@@ -81,7 +81,7 @@ func (p *ControlPlane) Stop(ctx context.Context) error {
 	return err
 }
 
-// KubeadmControlPlane reads that object. Its Go type would add a dependency to the product's module.
+// KubeadmControlPlane reads the Cluster's KubeadmControlPlane.
 func (p *ControlPlane) KubeadmControlPlane(ctx context.Context) (*unstructured.Unstructured, error) {
 	object := &unstructured.Unstructured{}
 	object.SetAPIVersion("controlplane.cluster.x-k8s.io/v1beta2")

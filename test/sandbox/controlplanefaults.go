@@ -2,15 +2,12 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/pkg/errors"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/internal/testenv"
 )
@@ -29,7 +26,10 @@ func (p *ControlPlane) KillKubelet(ctx context.Context, machine string) error {
 		return err
 	}
 	return testenv.SetNodeCondition(ctx, p.Server, machine, corev1.NodeCondition{
-		Type: corev1.NodeReady, Status: corev1.ConditionUnknown, Reason: "NodeStatusUnknown", LastTransitionTime: metav1.Now(),
+		Type:               corev1.NodeReady,
+		Status:             corev1.ConditionUnknown,
+		Reason:             "NodeStatusUnknown",
+		LastTransitionTime: metav1.Now(),
 	})
 }
 
@@ -50,9 +50,9 @@ func (p *ControlPlane) KillEtcd(ctx context.Context, machine string) error {
 		return err
 	}
 	member.kill()
-	unready := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"true"}},"status":{"conditions":[{"type":"Ready","status":"False"}]}}`, testenv.FailedLabel)
+
 	for _, component := range []string{"etcd", "kube-apiserver"} {
-		if err := p.Server.Status().Patch(ctx, staticPod(component, machine), client.RawPatch(types.StrategicMergePatchType, unready)); err != nil {
+		if err := testenv.FailPod(ctx, p.Server, staticPod(component, machine)); err != nil {
 			return err
 		}
 	}

@@ -113,19 +113,21 @@ func (c *etcdCluster) addAndPromote(ctx context.Context, etcd *clientv3.Client, 
 	return err
 }
 
-func (c *etcdCluster) start(member *etcdMember, state string, peers []string) (err error) {
+func (c *etcdCluster) start(member *etcdMember, state string, peers []string) error {
 	s := c.sandbox
 	name := c.name + "-etcd-" + member.name
-	member.process, err = s.Run(name, s.Tool("etcd"), nil,
-		"--name="+member.name, "--data-dir="+s.Path("state", name), "--unsafe-no-fsync", "--log-level=warn", "--enable-grpc-gateway=false",
-		"--listen-client-urls="+member.clientURL, "--advertise-client-urls="+member.clientURL,
-		"--cert-file="+s.Path("state", "tls.crt"), "--key-file="+s.Path("state", "tls.key"),
-		"--client-cert-auth", "--trusted-ca-file="+s.Path("state", "ca.crt"),
-		"--listen-peer-urls="+member.peerURL, "--initial-advertise-peer-urls="+member.peerURL,
-		"--initial-cluster="+strings.Join(peers, ","), "--initial-cluster-state="+state,
+	flags := append(s.EtcdFlags(s.Path("state", name), member.clientURL, member.peerURL),
+		"--name="+member.name,
+		"--initial-cluster="+strings.Join(peers, ","),
+		"--initial-cluster-state="+state,
 		"--quota-backend-bytes="+strconv.Itoa(etcdQuota),
 		// The long timeout keeps the leader in place while a build starves the machine.
-		"--heartbeat-interval=250", "--election-timeout=5000")
+		"--heartbeat-interval=250",
+		"--election-timeout=5000",
+	)
+
+	process, err := s.Run(name, s.Tool("etcd"), nil, flags...)
+	member.process = process
 	return err
 }
 

@@ -31,25 +31,30 @@ func (s *Sandbox) StartFleet(ctx context.Context) error {
 	s.report("Starting the workload clusters")
 	group, ctx := errgroup.WithContext(ctx)
 	for _, cluster := range Fleet() {
-		group.Go(func() (err error) {
-			if cluster.Server, err = s.StartWorkload(ctx, cluster.Name); err != nil {
-				return err
-			}
-			if err := s.CreateCluster(ctx, cluster); err != nil {
-				return err
-			}
-			if err := s.CreateControlPlane(ctx, cluster); err != nil {
-				return err
-			}
-			if err := s.CreateWorkers(ctx, cluster, FleetWorkers, FleetGPUWorkers); err != nil {
-				return err
-			}
-			if err := s.AwaitMachines(ctx, cluster.ObjectKey, FleetMachines); err != nil {
-				return err
-			}
-			s.report("  " + cluster.Name + " is up")
-			return nil
-		})
+		group.Go(func() error { return s.startFleetCluster(ctx, cluster) })
 	}
 	return group.Wait()
+}
+
+func (s *Sandbox) startFleetCluster(ctx context.Context, cluster Cluster) error {
+	server, err := s.StartWorkload(ctx, cluster.Name)
+	if err != nil {
+		return err
+	}
+	cluster.Server = server
+
+	if err := s.CreateCluster(ctx, cluster); err != nil {
+		return err
+	}
+	if err := s.CreateControlPlane(ctx, cluster); err != nil {
+		return err
+	}
+	if err := s.CreateWorkers(ctx, cluster, FleetWorkers, FleetGPUWorkers); err != nil {
+		return err
+	}
+	if err := s.AwaitMachines(ctx, cluster.ObjectKey, FleetMachines); err != nil {
+		return err
+	}
+	s.report("  " + cluster.Name + " is up")
+	return nil
 }

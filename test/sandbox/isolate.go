@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -48,8 +49,12 @@ func RunIsolated(ctx context.Context, env ...string) error {
 	// The death signal is tied to the thread that started the child.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	command := exec.CommandContext(ctx, "unshare", append([]string{"--net", "--mount", "--pid", "--uts", "--fork", "--kill-child", "--mount-proc"}, os.Args...)...)
-	command.Env, command.Stdout, command.Stderr = append(append(os.Environ(), env...), isolatedVariable+"=1"), os.Stdout, os.Stderr
+
+	flags := []string{"--net", "--mount", "--pid", "--uts", "--fork", "--kill-child", "--mount-proc"}
+	command := exec.CommandContext(ctx, "unshare", append(flags, os.Args...)...)
+	command.Env = slices.Concat(os.Environ(), env, []string{isolatedVariable + "=1"})
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return command.Run()
 }
@@ -63,19 +68,27 @@ func PrepareIsolation(ctx context.Context) error {
 	for _, private := range privateDirectories() {
 		commands = append(commands, "mount -t tmpfs -o mode=755 tmpfs "+private)
 	}
-	if err := runAll(ctx, append(commands,
+	commands = append(commands,
 		"mkdir /run/etc /run/etc-work /run/sysctl",
 		"mount -t overlay -o lowerdir=/etc,upperdir=/run/etc,workdir=/run/etc-work overlay /etc",
 		"mkdir -p /etc/cni",
-		"mount -t tmpfs -o mode=755 tmpfs /etc/cni")...); err != nil {
+		"mount -t tmpfs -o mode=755 tmpfs /etc/cni",
+	)
+	if err := runAll(ctx, commands...); err != nil {
 		return err
 	}
 	// The kubelet would set these for the whole machine. It finds them set already.
-	for setting, value := range map[string]string{
-		"vm/overcommit_memory": "1", "vm/panic_on_oom": "0", "kernel/panic": "10", "kernel/panic_on_oops": "1",
-		"kernel/keys/root_maxkeys": "1000000", "kernel/keys/root_maxbytes": "25000000",
-	} {
-		standIn, actual := filepath.Join("/run/sysctl", filepath.Base(setting)), "/proc/sys/"+setting
+	kernelSettings := map[string]string{
+		"vm/overcommit_memory":      "1",
+		"vm/panic_on_oom":           "0",
+		"kernel/panic":              "10",
+		"kernel/panic_on_oops":      "1",
+		"kernel/keys/root_maxkeys":  "1000000",
+		"kernel/keys/root_maxbytes": "25000000",
+	}
+	for setting, value := range kernelSettings {
+		standIn := filepath.Join("/run/sysctl", filepath.Base(setting))
+		actual := "/proc/sys/" + setting
 		if _, err := os.Stat(actual); err != nil {
 			continue
 		}
@@ -86,15 +99,21 @@ func PrepareIsolation(ctx context.Context) error {
 			return err
 		}
 	}
-	return runAll(ctx, "mount --make-rshared /",
-		"ip link set lo up", "ip link add node0 type bridge", "ip address add "+testenv.NodeAddress+"/24 dev node0", "ip link set node0 up",
-		"ip route add "+testenv.ServiceRange+" dev node0")
+	return runAll(ctx,
+		"mount --make-rshared /",
+		"ip link set lo up",
+		"ip link add node0 type bridge",
+		"ip address add "+testenv.NodeAddress+"/24 dev node0",
+		"ip link set node0 up",
+		"ip route add "+testenv.ServiceRange+" dev node0",
+	)
 }
 
 func runAll(ctx context.Context, commands ...string) error {
 	for _, command := range commands {
 		words := strings.Fields(command)
-		if out, err := exec.CommandContext(ctx, words[0], words[1:]...).CombinedOutput(); err != nil {
+		out, err := exec.CommandContext(ctx, words[0], words[1:]...).CombinedOutput()
+		if err != nil {
 			return errors.Wrapf(err, "%s: %s", command, out)
 		}
 	}

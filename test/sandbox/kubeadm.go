@@ -45,14 +45,13 @@ func (p *ControlPlane) startKubeadm() {
 	}
 }
 
-// Machines returns those of the Cluster, the oldest first.
+// Machines returns the Cluster's Machines, the oldest first.
 func (p *ControlPlane) Machines(ctx context.Context) ([]clusterv1.Machine, error) {
-	var list clusterv1.MachineList
-	err := p.sandbox.Hub.List(ctx, &list, client.InNamespace(p.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: p.Name})
-	slices.SortStableFunc(list.Items, func(a, b clusterv1.Machine) int {
+	machines, err := p.sandbox.listMachines(ctx, p.ObjectKey)
+	slices.SortStableFunc(machines, func(a, b clusterv1.Machine) int {
 		return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
 	})
-	return list.Items, err
+	return machines, err
 }
 
 func (p *ControlPlane) syncHosts(ctx context.Context) error {

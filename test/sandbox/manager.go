@@ -21,8 +21,10 @@ import (
 // shipped Deployment.
 type Manager struct {
 	*testenv.Process
-	// MetricsURL is the address of its metrics server, and ProfileURL that of Go's profiles.
-	MetricsURL, ProfileURL string
+	// MetricsURL is the address of its metrics server.
+	MetricsURL string
+	// ProfileURL is where it serves Go's profiles.
+	ProfileURL string
 
 	sandbox   *Sandbox
 	lease     *coordinationv1.Lease
@@ -51,59 +53,78 @@ func (s *Sandbox) newManager(ctx context.Context, installed testenv.Installation
 		healthURL:  "http://" + testenv.Loopback(healthPort),
 		args: slices.Concat(installed.Args, []string{
 			"--kubeconfig=" + installed.Kubeconfig,
-			"--webhook-bind-address=" + testenv.Loopback(installed.WebhookPort), "--webhook-cert-dir=" + s.Path("state"),
-			"--metrics-bind-address=" + testenv.Loopback(metricsPort), "--metrics-cert-dir=" + s.Path("state"),
-			"--health-probe-bind-address=" + testenv.Loopback(healthPort), "--pprof-bind-address=" + testenv.Loopback(profilePort), "--bmc-networks=127.0.0.1",
+			"--webhook-bind-address=" + testenv.Loopback(installed.WebhookPort),
+			"--webhook-cert-dir=" + s.Path("state"),
+			"--metrics-bind-address=" + testenv.Loopback(metricsPort),
+			"--metrics-cert-dir=" + s.Path("state"),
+			"--health-probe-bind-address=" + testenv.Loopback(healthPort),
+			"--pprof-bind-address=" + testenv.Loopback(profilePort),
+			"--bmc-networks=127.0.0.1",
 		}),
 	}, nil
 }
 
 // Start runs the manager with extra flags, and waits until it is ready and
-// leads. One that is running is killed first.
+// leads. A manager that is running is killed first.
 func (m *Manager) Start(ctx context.Context, flags ...string) error {
 	if m.Process != nil {
 		m.Kill()
-		// Spares the wait for the dead leader's lease to run out.
-		if err := m.sandbox.Hub.Delete(ctx, m.lease); client.IgnoreNotFound(err) != nil {
+		// Otherwise the new manager would wait for the dead leader's Lease to run out.
+		err := m.sandbox.Hub.Delete(ctx, m.lease)
+		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
 	return m.Recover(ctx, flags...)
 }
 
-// Recover runs it again after it has died, as a kubelet would. It leads once the old Lease has run out.
-func (m *Manager) Recover(ctx context.Context, flags ...string) (err error) {
-	s := m.sandbox
-	m.Process, err = s.Run("fleetwright", s.Program,
-		[]string{"POD_NAMESPACE=" + m.lease.Namespace}, slices.Concat(m.args, flags)...)
+// Recover runs the manager again after it has died, as a kubelet would. It leads once the old Lease has run out.
+func (m *Manager) Recover(ctx context.Context, flags ...string) error {
+	variables := []string{"POD_NAMESPACE=" + m.lease.Namespace}
+	process, err := m.sandbox.Run("fleetwright", m.sandbox.Program, variables, slices.Concat(m.args, flags)...)
 	if err != nil {
 		return err
 	}
-	return m.Await(ctx, func(ctx context.Context) error {
-		if err := testenv.Answers(&rest.Config{Host: m.healthURL}, "/readyz")(ctx); err != nil {
-			return err
-		}
-		var lease coordinationv1.Lease
-		if err := s.Hub.Get(ctx, client.ObjectKeyFromObject(m.lease), &lease); err != nil {
-			return err
-		}
-		if ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
-			return errors.New("it does not lead yet")
-		}
-		return nil
-	})
+	m.Process = process
+	return process.Await(ctx, m.checkLeads)
 }
 
-// Metric returns the values of all series of one.
-func (m *Manager) Metric(ctx context.Context, name string) (values []float64, _ error) {
+func (m *Manager) checkLeads(ctx context.Context) error {
+	if _, err := testenv.Get(ctx, &rest.Config{Host: m.healthURL}, "/readyz"); err != nil {
+		return err
+	}
+
+	var lease coordinationv1.Lease
+	if err := m.sandbox.Hub.Get(ctx, client.ObjectKeyFromObject(m.lease), &lease); err != nil {
+		return err
+	}
+	if ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
+		return errors.New("it does not lead yet")
+	}
+	return nil
+}
+
+// Metric returns the values of all series of a metric.
+func (m *Manager) Metric(ctx context.Context, name string) ([]float64, error) {
 	config := rest.CopyConfig(m.sandbox.Hub.Config)
 	config.Host = m.MetricsURL
 	text, err := testenv.Get(ctx, config, "/metrics")
-	for line := range strings.Lines(text) {
-		if strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ") {
-			value, _ := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndex(line, " "):]), 64)
-			values = append(values, value)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return values, err
+
+	var values []float64
+	for line := range strings.Lines(text) {
+		isSeries := strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ")
+		if !isSeries {
+			continue
+		}
+		words := strings.Fields(line)
+		value, err := strconv.ParseFloat(words[len(words)-1], 64)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, nil
 }

@@ -12,9 +12,7 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -39,51 +37,77 @@ type Host struct {
 	Stubborn atomic.Bool
 }
 
-// NewRack also lists its BMCs in a BMCSet. Call Close when done.
+// NewRack starts a rack for a cluster, and lists its BMCs in a BMCSet. Call Close when done.
 func (s *Sandbox) NewRack(ctx context.Context, c Cluster) (*Rack, error) {
-	var machines clusterv1.MachineList
-	if err := s.Hub.List(ctx, &machines, client.InNamespace(c.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: c.Name}); err != nil {
+	machines, err := s.listMachines(ctx, c.ObjectKey)
+	if err != nil {
 		return nil, err
 	}
-	routes, meta := http.NewServeMux(), metav1.ObjectMeta{Namespace: v1alpha1.DefaultManagerNamespace, Name: c.Name + "-bmcs"}
+
+	routes := http.NewServeMux()
 	server := httptest.NewServer(routes)
-	address, _ := url.Parse(server.URL)
-	rack := &Rack{URL: server.URL, Port: address.Port(), Hosts: map[string]*Host{}, Close: func() { _ = server.Config.Close() }}
-	set := &v1alpha1.BMCSet{ObjectMeta: meta, Spec: v1alpha1.BMCSetSpec{ClusterNamespace: c.Namespace, BasicAuthSecret: &v1alpha1.SecretReference{Name: meta.Name}}}
-	for _, machine := range machines.Items {
-		name, host := machine.Name, &Host{}
-		host.BMC.Celsius.Store(22)
-		host.GPUs.HostLabel = fmt.Sprintf("Hostname=%q", name)
-		host.BMC.OnPower = func(on bool) {
-			if err := host.follow(ctx, c.Server, name, on); err != nil && ctx.Err() == nil {
-				s.report("Host " + name + ": " + err.Error())
-			}
-		}
-		rack.Hosts[name] = host
-		routes.Handle("/"+name+"/", http.StripPrefix("/"+name, &host.BMC))
-		set.Spec.Hosts = append(set.Spec.Hosts, v1alpha1.HostBMC{ProviderID: machine.Spec.ProviderID, Endpoint: rack.URL + "/" + name})
+	address, _ := url.Parse(server.URL) // The test server's URL is valid.
+	rack := &Rack{
+		URL:   server.URL,
+		Port:  address.Port(),
+		Hosts: map[string]*Host{},
+		Close: func() { _ = server.Config.Close() },
 	}
-	routes.HandleFunc("/metrics", func(w http.ResponseWriter, r *http.Request) {
-		// A collector takes a series that names no other Node for that of the node it asked.
-		var nodes corev1.NodeList
-		_ = c.Server.List(r.Context(), &nodes) // An empty reply is no data.
-		for _, node := range nodes.Items {
-			if host := rack.Hosts[node.Name]; host != nil && !host.BMC.IsOff() {
-				host.GPUs.ServeHTTP(w, r)
-			}
-		}
-	})
-	return rack, s.create(ctx, &corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"username": devices.Login, "password": devices.Login}}, set)
+
+	meta := metav1.ObjectMeta{Namespace: v1alpha1.DefaultManagerNamespace, Name: c.Name + "-bmcs"}
+	login := &corev1.Secret{ObjectMeta: meta, StringData: map[string]string{"username": devices.Login, "password": devices.Login}}
+	set := &v1alpha1.BMCSet{ObjectMeta: meta}
+	set.Spec.ClusterNamespace = c.Namespace
+	set.Spec.BasicAuthSecret = &v1alpha1.SecretReference{Name: login.Name}
+
+	for _, machine := range machines {
+		host := s.newHost(ctx, c.Server, machine.Name)
+		path := "/" + machine.Name
+		rack.Hosts[machine.Name] = host
+		routes.Handle(path+"/", http.StripPrefix(path, &host.BMC))
+		set.Spec.Hosts = append(set.Spec.Hosts, v1alpha1.HostBMC{ProviderID: machine.Spec.ProviderID, Endpoint: rack.URL + path})
+	}
+	routes.Handle("/metrics", rack.gpuMetrics(c.Server))
+	return rack, s.create(ctx, login, set)
 }
 
-func (h *Host) follow(ctx context.Context, workload client.Client, node string, on bool) error {
+// gpuMetrics serves the GPUs of the hosts that are on and still have a Node. A collector would take a
+// series that names no existing Node for a series of the node that it asked.
+func (r *Rack) gpuMetrics(workload client.Client) http.HandlerFunc {
+	return func(w http.ResponseWriter, request *http.Request) {
+		var nodes corev1.NodeList
+		_ = workload.List(request.Context(), &nodes) // An empty reply is no data.
+		for _, node := range nodes.Items {
+			host := r.Hosts[node.Name]
+			if host != nil && !host.BMC.IsOff() {
+				host.GPUs.ServeHTTP(w, request)
+			}
+		}
+	}
+}
+
+func (s *Sandbox) newHost(ctx context.Context, workload client.Client, node string) *Host {
+	host := &Host{}
+	host.BMC.Celsius.Store(22)
+	host.GPUs.HostLabel = fmt.Sprintf("Hostname=%q", node)
+	host.BMC.OnPower = func(on bool) {
+		err := host.followPower(ctx, workload, node, on)
+		if err != nil && ctx.Err() == nil {
+			s.report("Host " + node + ": " + err.Error())
+		}
+	}
+	return host
+}
+
+// followPower makes the host's Node fail or boot.
+func (h *Host) followPower(ctx context.Context, workload client.Client, node string, on bool) error {
 	if !on {
 		return testenv.FailNode(ctx, workload, node)
 	}
 	if !h.Stubborn.Load() {
 		h.GPUs.XID.Store(0)
 	}
-	boot := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"nodeInfo":{"bootID":%q}}}`, uuid.NewUUID()))
+	boot := testenv.MergePatch(`{"status":{"nodeInfo":{"bootID":%q}}}`, uuid.NewUUID())
 	if err := workload.Status().Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node}}, boot); err != nil {
 		return errors.Wrap(err, "booting")
 	}
@@ -111,7 +135,12 @@ spec:
   allowedNetworks: [127.0.0.1]
   nodes:
     - nodeSelector: {}
-      inletTemp: {type: Redfish, endpoint: "$URL/{{ .Node.Name }}", basicAuthSecret: {name: bmc-readonly}, fetchInterval: 1s, overheatCelsius: 35}
+      inletTemp:
+        type: Redfish
+        endpoint: "$URL/{{ .Node.Name }}"
+        basicAuthSecret: {name: bmc-readonly}
+        fetchInterval: 1s
+        overheatCelsius: 35
 ---
 apiVersion: fleetwright.dev/v1alpha1
 kind: DCGMExporter

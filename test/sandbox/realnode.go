@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	// NodeName is the real node's.
+	// NodeName is the name of the real node.
 	NodeName = "real"
 	// PauseImage must be among the images: it holds each pod's namespaces.
 	PauseImage = "registry.invalid/idle:dev"
@@ -57,17 +58,21 @@ func (s *Sandbox) StartRealNode(ctx context.Context, images ...string) error {
 	if !IsIsolated() {
 		return errors.New("a real node runs only in namespaces of its own")
 	}
-	for name, content := range map[string]string{"containerd.toml": containerdConfig, "kubelet.yaml": kubeletConfig} {
-		if err := os.WriteFile(s.Path("state", name), []byte(content), 0o600); err != nil {
-			return err
-		}
+	err := s.WriteState(map[string][]byte{"containerd.toml": []byte(containerdConfig), "kubelet.yaml": []byte(kubeletConfig)})
+	if err != nil {
+		return err
 	}
+
 	path := []string{"PATH=" + os.Getenv("PATH")}
 	containerd, err := s.Run("containerd", "containerd", path, "--config="+s.Path("state", "containerd.toml"))
 	if err != nil {
 		return err
 	}
-	if err := containerd.Await(ctx, func(ctx context.Context) error { _, err := ctr(ctx, "version"); return err }); err != nil {
+	answersVersion := func(ctx context.Context) error {
+		_, err := ctr(ctx, "version")
+		return err
+	}
+	if err := containerd.Await(ctx, answersVersion); err != nil {
 		return err
 	}
 	for _, image := range images {
@@ -79,13 +84,22 @@ func (s *Sandbox) StartRealNode(ctx context.Context, images ...string) error {
 		return err
 	}
 	common := []string{"--kubeconfig=" + s.Hub.Kubeconfig, "--hostname-override=" + NodeName}
-	// These flags keep it off the machine's own connection tracking.
-	_, err = s.Run("kube-proxy", s.Tool("kube-proxy"), path, append(common, "--proxy-mode=iptables", "--cluster-cidr="+testenv.PodRange, "--oom-score-adj=0",
-		"--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0")...)
+	proxyFlags := []string{
+		"--proxy-mode=iptables",
+		"--cluster-cidr=" + testenv.PodRange,
+		"--oom-score-adj=0",
+		// These flags keep kube-proxy off the machine's own connection tracking.
+		"--conntrack-max-per-core=0",
+		"--conntrack-tcp-timeout-established=0",
+		"--conntrack-tcp-timeout-close-wait=0",
+	}
+	_, err = s.Run("kube-proxy", s.Tool("kube-proxy"), path, slices.Concat(common, proxyFlags)...)
 	if err != nil {
 		return err
 	}
-	s.kubelet, err = s.Run("kubelet", s.Tool("kubelet"), path, append(common, "--config="+s.Path("state", "kubelet.yaml"), "--node-ip="+testenv.NodeAddress)...)
+
+	kubeletFlags := []string{"--config=" + s.Path("state", "kubelet.yaml"), "--node-ip=" + testenv.NodeAddress}
+	s.kubelet, err = s.Run("kubelet", s.Tool("kubelet"), path, slices.Concat(common, kubeletFlags)...)
 	if err != nil {
 		return err
 	}
@@ -105,7 +119,8 @@ func (s *Sandbox) StopRealNode(ctx context.Context) {
 }
 
 func ctr(ctx context.Context, args ...string) (string, error) {
-	out, err := exec.CommandContext(ctx, "ctr", append([]string{"--address=" + containerdSocket, "--namespace=k8s.io"}, args...)...).CombinedOutput()
+	common := []string{"--address=" + containerdSocket, "--namespace=k8s.io"}
+	out, err := exec.CommandContext(ctx, "ctr", append(common, args...)...).CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("ctr %s: %w: %s", strings.Join(args, " "), err, out)
 	}

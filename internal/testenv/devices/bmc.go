@@ -15,7 +15,7 @@ const Login = "monitor"
 // BMC is a small Redfish service with one chassis and one system. Its zero value is at 0 °C.
 type BMC struct {
 	Celsius, Requests, PowerCuts atomic.Int64
-	// Password replaces Login's.
+	// Password, if set, is accepted in place of Login.
 	Password atomic.Pointer[string]
 	// Hung makes it accept requests and never answer.
 	Hung atomic.Bool
@@ -37,14 +37,19 @@ func (b *BMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	want := Login
-	if changed := b.Password.Load(); changed != nil {
+	changed := b.Password.Load()
+	if changed != nil {
 		want = *changed
 	}
-	if user, password, _ := r.BasicAuth(); user != Login || password != want {
+	user, password, _ := r.BasicAuth()
+	if user != Login || password != want {
 		w.WriteHeader(http.StatusUnauthorized)
 		return
 	}
-	const chassis, system = "/redfish/v1/Chassis/1", "/redfish/v1/Systems/1"
+	const (
+		chassis = "/redfish/v1/Chassis/1"
+		system  = "/redfish/v1/Systems/1"
+	)
 	switch strings.TrimRight(r.URL.Path, "/") {
 	case "/redfish/v1":
 		_, _ = fmt.Fprint(w, `{"Chassis":{"@odata.id":"/redfish/v1/Chassis"},"Systems":{"@odata.id":"/redfish/v1/Systems"}}`)
@@ -59,7 +64,7 @@ func (b *BMC) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case chassis:
 		_, _ = fmt.Fprintf(w, `{"ChassisType":"RackMount","Thermal":{"@odata.id":"%s/Thermal"},"Power":{"@odata.id":"%[1]s/Power"}}`, chassis)
 	case chassis + "/Thermal":
-		// A real one lists dozens, and the reply is about this long.
+		// A real BMC lists dozens of sensors, and the reply is about this long.
 		var others strings.Builder
 		for i := range 40 {
 			fmt.Fprintf(&others, `{"@odata.id":"%s/Thermal#/Temperatures/%d","MemberId":"%[2]d","Name":"DIMM %[2]d","PhysicalContext":"Memory","ReadingCelsius":40,`+
@@ -85,7 +90,9 @@ func (b *BMC) powerState() string {
 
 func (b *BMC) reset(w http.ResponseWriter, r *http.Request) {
 	var request struct{ ResetType string }
-	if json.NewDecoder(r.Body).Decode(&request) != nil || r.Method != http.MethodPost || request.ResetType != "ForceOff" && request.ResetType != "On" {
+	err := json.NewDecoder(r.Body).Decode(&request)
+	isKnownReset := request.ResetType == "ForceOff" || request.ResetType == "On"
+	if err != nil || r.Method != http.MethodPost || !isKnownReset {
 		w.WriteHeader(http.StatusBadRequest)
 		return
 	}
@@ -93,7 +100,9 @@ func (b *BMC) reset(w http.ResponseWriter, r *http.Request) {
 	if !on {
 		b.PowerCuts.Add(1)
 	}
-	if wasOff := b.off.Swap(!on); wasOff == on && b.OnPower != nil {
+	wasOff := b.off.Swap(!on)
+	powerChanged := wasOff == on
+	if powerChanged && b.OnPower != nil {
 		b.OnPower(on)
 	}
 	w.WriteHeader(http.StatusNoContent)

@@ -21,28 +21,34 @@ const readyLine = "ready"
 
 func lockPath(dir string) string { return filepath.Join(dir, "lock") }
 
-// owner returns the id of the process that serves dir, or 0. The kernel keeps
-// it with the lock, so it can never be that of a stranger who inherited the id.
-func owner(dir string) (int, error) {
+// daemonPID returns the id of the process that serves dir, or 0. The kernel keeps the id with the
+// lock, so it can never name an unrelated process that was given the id later.
+func daemonPID(dir string) (int, error) {
 	file, err := os.Open(lockPath(dir))
 	if os.IsNotExist(err) {
 		return 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = file.Close() }()
 	lock := syscall.Flock_t{Type: syscall.F_WRLCK}
-	if err := syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock); err != nil || lock.Type == syscall.F_UNLCK {
+	if err := syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock); err != nil {
 		return 0, err
+	}
+	if lock.Type == syscall.F_UNLCK {
+		return 0, nil
 	}
 	return int(lock.Pid), nil
 }
 
 // up starts serve in a session of its own, and relays its progress.
 func up(ctx context.Context, dir string) error {
-	if pid, err := owner(dir); err != nil {
+	pid, err := daemonPID(dir)
+	if err != nil {
 		return err
-	} else if pid != 0 {
+	}
+	if pid != 0 {
 		fmt.Println("The sandbox is already running.")
 		printUsage()
 		return nil
@@ -63,7 +69,8 @@ func up(ctx context.Context, dir string) error {
 		return err
 	}
 	daemon := exec.CommandContext(context.WithoutCancel(ctx), self, "serve")
-	daemon.SysProcAttr, daemon.Stderr = &syscall.SysProcAttr{Setsid: true}, log
+	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	daemon.Stderr = log
 	progress, err := daemon.StdoutPipe()
 	if err != nil {
 		return err
@@ -71,8 +78,12 @@ func up(ctx context.Context, dir string) error {
 	if err := daemon.Start(); err != nil {
 		return err
 	}
-	keep := context.AfterFunc(ctx, func() { _ = daemon.Process.Signal(syscall.SIGTERM) })
-	if relay(progress) && keep() {
+
+	// An interrupt stops the daemon only until it is ready.
+	detach := context.AfterFunc(ctx, func() { _ = daemon.Process.Signal(syscall.SIGTERM) })
+	isReady := relay(progress)
+	wasInterrupted := !detach()
+	if isReady && !wasInterrupted {
 		printUsage()
 		return nil
 	}
@@ -83,7 +94,8 @@ func up(ctx context.Context, dir string) error {
 
 // relay prints progress, and reports whether it ended in readiness.
 func relay(progress io.Reader) bool {
-	for lines := bufio.NewScanner(progress); lines.Scan(); {
+	lines := bufio.NewScanner(progress)
+	for lines.Scan() {
 		if lines.Text() == readyLine {
 			return true
 		}
@@ -127,7 +139,7 @@ func serve(ctx context.Context, dir string) error {
 }
 
 func down(ctx context.Context, dir string) error {
-	pid, err := owner(dir)
+	pid, err := daemonPID(dir)
 	if err != nil {
 		return err
 	}
@@ -139,7 +151,8 @@ func down(ctx context.Context, dir string) error {
 		return errors.Wrapf(err, "stopping process %d", pid)
 	}
 	err = sandbox.Await(ctx, "the sandbox to stop", func(context.Context) error {
-		if pid, err := owner(dir); err != nil || pid == 0 {
+		pid, err := daemonPID(dir)
+		if err != nil || pid == 0 {
 			return err
 		}
 		return errors.Errorf("process %d is still running", pid)

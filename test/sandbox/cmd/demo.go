@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -16,22 +15,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
 
-// show is a run of the demo. All that it prints comes from live objects.
-type show struct {
+// demo is one run of the demo. All that it prints comes from live objects.
+type demo struct {
 	*sandbox.Sandbox
-	victim sandbox.Cluster
+	// cluster is where things are broken.
+	cluster sandbox.Cluster
 	// sensors is the collector of the sample's sensors.
 	sensors *sandbox.Collector
-	// printed is what has been said of incidents.
+	// printed has the lines about incidents that have been printed.
 	printed []string
 }
 
-// demo uses a directory of its own, so it can run beside make sandbox.
-func demo(ctx context.Context) error {
+// runDemo uses a directory of its own, so it can run beside make sandbox.
+func runDemo(ctx context.Context) error {
 	dir, err := os.MkdirTemp("", "fleetwright-demo-")
 	if err != nil {
 		return err
@@ -49,10 +50,11 @@ func demo(ctx context.Context) error {
 	if err := s.StartFleet(ctx); err != nil {
 		return err
 	}
-	d := &show{Sandbox: s, victim: sandbox.Fleet()[1]}
-	d.victim.Server = s.Workload(d.victim.ObjectKey)
-	for _, act := range []func(context.Context) error{d.deliver, d.readSensors, d.deleteDaemonSet, d.failNode, d.repairHardware, d.rollBack} {
-		if err := act(ctx); err != nil {
+	d := &demo{Sandbox: s, cluster: sandbox.Fleet()[1]}
+	d.cluster.Server = s.Workload(d.cluster.ObjectKey)
+	scenes := []func(context.Context) error{d.deliver, d.readSensors, d.deleteDaemonSet, d.failNode, d.repairHardware, d.rollBack}
+	for _, scene := range scenes {
+		if err := scene(ctx); err != nil {
 			return err
 		}
 	}
@@ -67,14 +69,15 @@ func kubectl(ctx context.Context, server *sandbox.APIServer, commands ...string)
 	for _, command := range commands {
 		fmt.Printf("\n%s$ kubectl %s\n", server.Name, command)
 		out, err := server.Kubectl(ctx, nil, strings.Fields(command)...)
-		if fmt.Print(out); err != nil {
+		fmt.Print(out)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *show) deliver(ctx context.Context) error {
+func (d *demo) deliver(ctx context.Context) error {
 	heading("Six add-ons, a profile for GPU nodes and a repair policy are applied to the hub.")
 	err := kubectl(ctx, d.Hub,
 		"apply -f config/samples",
@@ -84,15 +87,15 @@ func (d *show) deliver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return kubectl(ctx, d.victim.Server,
+	return kubectl(ctx, d.cluster.Server,
 		"-n fleetwright-addons get daemonsets -o custom-columns=NAME:.metadata.name,READY:.status.numberReady,IMAGE:..containers[0].image",
 		"get nodes -L "+v1alpha1.NodeProfileLabelPrefix+"datadog",
 		"-n kube-public get configmap whereami -o custom-columns=DATA:.data")
 }
 
-func (d *show) readSensors(ctx context.Context) error {
-	heading("The collector that was delivered to " + d.victim.Name + " is run as a process. The sample's sensors are fake.")
-	collector, err := d.RunCollector(ctx, d.victim.Server, client.ObjectKey{Namespace: v1alpha1.DefaultTargetNamespace, Name: "node-metrics-collector"})
+func (d *demo) readSensors(ctx context.Context) error {
+	heading("The collector that was delivered to " + d.cluster.Name + " is run as a process. The sample's sensors are fake.")
+	collector, err := d.runCollector(ctx, "node-metrics")
 	if err != nil {
 		return err
 	}
@@ -100,16 +103,31 @@ func (d *show) readSensors(ctx context.Context) error {
 	var readings []string
 	err = sandbox.Await(ctx, "a reading for each node", func(ctx context.Context) error {
 		metrics, err := collector.Metrics(ctx)
-		readings = slices.DeleteFunc(strings.Split(metrics, "\n"), func(line string) bool { return !strings.HasPrefix(line, "fleetwright_node_inlet") })
-		return cmp.Or(err, require(len(readings) == sandbox.FleetMachines, "some have none"))
+		if err != nil {
+			return err
+		}
+		isOther := func(line string) bool { return !strings.HasPrefix(line, "fleetwright_node_inlet") }
+		readings = slices.DeleteFunc(strings.Split(metrics, "\n"), isOther)
+		return require(len(readings) == sandbox.FleetMachines, "some nodes have no reading")
 	})
+	if err != nil {
+		return err
+	}
+
 	fmt.Printf("\n%s\n", strings.Join(readings, "\n"))
-	return cmp.Or(err, kubectl(ctx, d.victim.Server, "get nodemetricsconfigs -A"))
+	return kubectl(ctx, d.cluster.Server, "get nodemetricsconfigs -A")
 }
 
-func (d *show) deleteDaemonSet(ctx context.Context) error {
-	heading("Somebody deletes the GPU exporter in " + d.victim.Name + ".")
-	workload, key := d.victim.Server, client.ObjectKey{Namespace: v1alpha1.DefaultTargetNamespace, Name: "dcgm-exporter"}
+// runCollector runs the collector that was delivered in a slot.
+func (d *demo) runCollector(ctx context.Context, slot string) (*sandbox.Collector, error) {
+	deployment := client.ObjectKey{Namespace: v1alpha1.DefaultTargetNamespace, Name: names.Collector(slot)}
+	return d.RunCollector(ctx, d.cluster.Server, deployment)
+}
+
+func (d *demo) deleteDaemonSet(ctx context.Context) error {
+	heading("Somebody deletes the GPU exporter in " + d.cluster.Name + ".")
+	workload := d.cluster.Server
+	key := client.ObjectKey{Namespace: v1alpha1.DefaultTargetNamespace, Name: "dcgm-exporter"}
 	var original, restored appsv1.DaemonSet
 	if err := workload.Get(ctx, key, &original); err != nil {
 		return err
@@ -144,19 +162,19 @@ func (d *show) deleteDaemonSet(ctx context.Context) error {
 	return kubectl(ctx, d.Hub, "get events --field-selector reason=DriftRepaired -o custom-columns=ON:.involvedObject.name,MESSAGE:.message")
 }
 
-func (d *show) failNode(ctx context.Context) error {
+func (d *demo) failNode(ctx context.Context) error {
 	heading("Fleetwright takes the health checks over, once Cluster API's controller has let go (up to 15s).")
 	if err := kubectl(ctx, d.Hub, "wait --for=condition=Ready --timeout=3m remediationpolicy/fleet", "get remediationpolicy fleet"); err != nil {
 		return err
 	}
 	var gpuNodes corev1.NodeList
-	if err := d.victim.Server.List(ctx, &gpuNodes, client.HasLabels{infra.GPULabel}); err != nil {
+	if err := d.cluster.Server.List(ctx, &gpuNodes, client.HasLabels{infra.GPULabel}); err != nil {
 		return err
 	}
 	node := gpuNodes.Items[0].Name
 	heading("The GPU node " + node + " fails.")
 	start := time.Now()
-	if err := sandbox.FailNode(ctx, d.victim.Server, node); err != nil {
+	if err := sandbox.FailNode(ctx, d.cluster.Server, node); err != nil {
 		return err
 	}
 	err := sandbox.Await(ctx, "the Machine to be replaced", func(ctx context.Context) error {
@@ -164,21 +182,23 @@ func (d *show) failNode(ctx context.Context) error {
 		if err := d.Hub.List(ctx, &incidents, client.MatchingFields{"spec.machineName": node}); err != nil {
 			return err
 		}
-		return require(len(incidents.Items) == 1 && incidents.Items[0].Spec.Outcome == v1alpha1.OutcomeReplaced, "its incident has not ended that way")
+		wasReplaced := len(incidents.Items) == 1 && incidents.Items[0].Spec.Outcome == v1alpha1.OutcomeReplaced
+		return require(wasReplaced, "its incident has not ended that way")
 	})
 	if err != nil {
 		return err
 	}
-	if err := d.AwaitMachines(ctx, d.victim.ObjectKey, sandbox.FleetMachines); err != nil {
+	if err := d.AwaitMachines(ctx, d.cluster.ObjectKey, sandbox.FleetMachines); err != nil {
 		return err
 	}
 	fmt.Printf("\nFleetwright asked its MachineSet, and %s later there was a new node.\n", time.Since(start).Round(100*time.Millisecond))
 	if err := kubectl(ctx, d.Hub, "get remediations"); err != nil {
 		return err
 	}
-	return kubectl(ctx, d.victim.Server, "get nodes -L "+infra.GPULabel)
+	return kubectl(ctx, d.cluster.Server, "get nodes -L "+infra.GPULabel)
 }
 
+// require returns an error with a message unless a condition holds.
 func require(holds bool, otherwise string) error {
 	if holds {
 		return nil

@@ -19,7 +19,8 @@ import (
 
 func fail(ctx context.Context, dir, cluster, node string) error {
 	ctrl.SetLogger(logr.Discard())
-	if pid, err := owner(dir); err != nil || pid == 0 {
+	pid, err := daemonPID(dir)
+	if err != nil || pid == 0 {
 		return errors.New("no sandbox is running: start one with make sandbox")
 	}
 	var clusters []string

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,14 +11,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
 
-func (d *show) repairHardware(ctx context.Context) error {
-	heading("The nodes of " + d.victim.Name + " get BMCs and GPU exporters. These devices are simulated; the collectors that read them are real.")
-	rack, err := d.NewRack(ctx, d.victim)
+func (d *demo) repairHardware(ctx context.Context) error {
+	heading("The nodes of " + d.cluster.Name + " get BMCs and GPU exporters. These devices are simulated; the collectors that read them are real.")
+	rack, err := d.NewRack(ctx, d.cluster)
 	if err != nil {
 		return err
 	}
@@ -27,13 +26,14 @@ func (d *show) repairHardware(ctx context.Context) error {
 		return err
 	}
 	var nodes corev1.NodeList
-	if err := d.victim.Server.List(ctx, &nodes, client.HasLabels{infra.GPULabel}); err != nil {
+	if err := d.cluster.Server.List(ctx, &nodes, client.HasLabels{infra.GPULabel}); err != nil {
 		return err
 	}
-	faulty, hot := nodes.Items[0].Name, nodes.Items[1].Name
+	faulty := nodes.Items[0].Name
+	hot := nodes.Items[1].Name
 
 	heading("A GPU of " + faulty + " falls off the bus (XID 79), while a pod runs there.")
-	if err := kubectl(ctx, d.victim.Server, `run inference --image=registry.invalid/inference --overrides={"spec":{"nodeName":"`+faulty+`"}}`); err != nil {
+	if err := kubectl(ctx, d.cluster.Server, `run inference --image=registry.invalid/inference --overrides={"spec":{"nodeName":"`+faulty+`"}}`); err != nil {
 		return err
 	}
 	rack.Hosts[faulty].GPUs.XID.Store(79)
@@ -44,44 +44,61 @@ func (d *show) repairHardware(ctx context.Context) error {
 
 	heading("The air going into " + hot + " reaches 41 °C.")
 	rack.Hosts[hot].BMC.Celsius.Store(41)
-	if err := cmp.Or(d.follow(ctx, hot, v1alpha1.WaitingForRecoveryReason), kubectl(ctx, d.victim.Server, "get nodes -l "+infra.GPULabel)); err != nil {
+	if err := d.followAndListGPUNodes(ctx, hot, v1alpha1.WaitingForRecoveryReason); err != nil {
 		return err
 	}
 	heading("It cools to 24 °C.")
 	rack.Hosts[hot].BMC.Celsius.Store(24)
-	if err := cmp.Or(d.follow(ctx, hot, string(v1alpha1.OutcomeRecovered)), kubectl(ctx, d.victim.Server, "get nodes -l "+infra.GPULabel)); err != nil {
+	if err := d.followAndListGPUNodes(ctx, hot, string(v1alpha1.OutcomeRecovered)); err != nil {
 		return err
 	}
-	return kubectl(ctx, d.Hub, "get remediations -o custom-columns=NODE:.spec.nodeName,CAUSE:.spec.causes[0].reason,STEPS:.spec.steps[*].action,OUTCOME:.spec.outcome")
+	return kubectl(ctx, d.Hub,
+		"get remediations -o custom-columns=NODE:.spec.nodeName,CAUSE:.spec.causes[0].reason,STEPS:.spec.steps[*].action,OUTCOME:.spec.outcome")
 }
 
-func (d *show) watchRack(ctx context.Context, rack *sandbox.Rack) error {
+func (d *demo) watchRack(ctx context.Context, rack *sandbox.Rack) error {
 	d.sensors.Kill()
-	if err := d.Hub.ApplyManifest(ctx, []byte(rack.Watchers(d.victim))); err != nil {
+	if err := d.Hub.ApplyManifest(ctx, []byte(rack.Watchers(d.cluster))); err != nil {
 		return err
 	}
 	fmt.Println("\nThe sample policy waits minutes before it believes a hot inlet or a recovery. The demo cuts that to seconds.")
 	err := kubectl(ctx, d.Hub,
 		`patch remediationpolicy fleet --type=json -p [{"op":"add","path":"/spec/healthyFor","value":"3s"},{"op":"add","path":"/spec/rules/0/when/for","value":"2s"}]`,
 		"wait --for=condition=Ready --timeout=3m nodemetricsset/rack dcgmexporter/rack")
+	if err != nil {
+		return err
+	}
+
 	for _, slot := range []string{sandbox.GPUWatcher, sandbox.InletWatcher} {
-		if err == nil {
-			_, err = d.RunCollector(ctx, d.victim.Server, client.ObjectKey{Namespace: v1alpha1.DefaultTargetNamespace, Name: names.Collector(slot)})
+		if _, err := d.runCollector(ctx, slot); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// follow prints each state of a Machine's incident, until it comes to one.
-func (d *show) follow(ctx context.Context, machine, until string) error {
+func (d *demo) followAndListGPUNodes(ctx context.Context, machine, reason string) error {
+	if err := d.follow(ctx, machine, reason); err != nil {
+		return err
+	}
+	return kubectl(ctx, d.cluster.Server, "get nodes -l "+infra.GPULabel)
+}
+
+// follow prints each state of a Machine's incident, until the incident has this reason.
+func (d *demo) follow(ctx context.Context, machine, reason string) error {
 	fmt.Println()
 	return sandbox.Await(ctx, "the incident of "+machine, func(ctx context.Context) error {
 		var incidents v1alpha1.RemediationList
-		if err := d.Hub.List(ctx, &incidents, client.MatchingFields{"spec.machineName": machine}); err != nil || len(incidents.Items) == 0 {
-			return cmp.Or(err, require(false, "there is none"))
+		if err := d.Hub.List(ctx, &incidents, client.MatchingFields{"spec.machineName": machine}); err != nil {
+			return err
 		}
+		if len(incidents.Items) == 0 {
+			return errors.New("there is none")
+		}
+
 		incident := incidents.Items[0]
-		lines, state := []string{"Cause: " + incident.Spec.Causes[0].Message}, meta.FindStatusCondition(incident.Status.Conditions, v1alpha1.ProgressingCondition)
+		lines := []string{"Cause: " + incident.Spec.Causes[0].Message}
+		state := meta.FindStatusCondition(incident.Status.Conditions, v1alpha1.ProgressingCondition)
 		for _, step := range incident.Spec.Steps {
 			lines = append(lines, "Step: "+string(step.Action))
 		}
@@ -94,6 +111,6 @@ func (d *show) follow(ctx context.Context, machine, until string) error {
 				fmt.Println(line)
 			}
 		}
-		return require(state != nil && state.Reason == until, "it is not "+until)
+		return require(state != nil && state.Reason == reason, "it is not "+reason)
 	})
 }

@@ -38,19 +38,31 @@ func run(ctx context.Context) error {
 		return err
 	}
 	dir := filepath.Join(checkoutRoot, ".sandbox")
-	root := &cobra.Command{Use: "sandbox", SilenceUsage: true, SilenceErrors: true}
-	add := func(name, short string, run func(context.Context, string) error) *cobra.Command {
-		command := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return run(ctx, dir) }}
-		root.AddCommand(command)
-		return command
-	}
-	add("demo", "Start a fleet, break it, watch it being put right, clean up", func(ctx context.Context, _ string) error { return demo(ctx) })
-	add("up", "Start the sandbox in the background", up)
-	add("down", "Stop the sandbox and delete its files", down)
-	add("serve", "Run the sandbox in the foreground", serve).Hidden = true
+
 	var cluster, node string
-	flags := add("fail", "Turn a node NotReady", func(ctx context.Context, dir string) error { return fail(ctx, dir, cluster, node) }).Flags()
-	flags.StringVar(&cluster, "cluster", "", "the cluster")
-	flags.StringVar(&node, "node", "", "the node")
+	failCommand := newCommand("fail", "Turn a node NotReady", func() error { return fail(ctx, dir, cluster, node) })
+	failCommand.Flags().StringVar(&cluster, "cluster", "", "the cluster")
+	failCommand.Flags().StringVar(&node, "node", "", "the node")
+
+	serveCommand := newCommand("serve", "Run the sandbox in the foreground", func() error { return serve(ctx, dir) })
+	serveCommand.Hidden = true
+
+	root := &cobra.Command{Use: "sandbox", SilenceUsage: true, SilenceErrors: true}
+	root.AddCommand(
+		newCommand("demo", "Start a fleet, break it, watch it being put right, clean up", func() error { return runDemo(ctx) }),
+		newCommand("up", "Start the sandbox in the background", func() error { return up(ctx, dir) }),
+		newCommand("down", "Stop the sandbox and delete its files", func() error { return down(ctx, dir) }),
+		serveCommand,
+		failCommand,
+	)
 	return root.Execute()
+}
+
+func newCommand(name, summary string, run func() error) *cobra.Command {
+	return &cobra.Command{
+		Use:   name,
+		Short: summary,
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return run() },
+	}
 }

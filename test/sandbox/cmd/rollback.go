@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -13,11 +12,12 @@ import (
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
-func (d *show) rollBack(ctx context.Context) error {
+func (d *demo) rollBack(ctx context.Context) error {
 	heading("A new image of the node exporter turns its nodes NotReady, which is simulated. The timeout is cut to 10s.")
-	harm, stop := context.WithCancel(ctx)
+	staging := d.Workload(sandbox.Fleet()[0].ObjectKey)
+	breaking, stop := context.WithCancel(ctx)
 	defer stop()
-	go sandbox.BreakNodes(harm, d.Workload(sandbox.Fleet()[0].ObjectKey))
+	go sandbox.BreakNodes(breaking, staging)
 	err := kubectl(ctx, d.Hub, `patch nodeagent node-exporter --type=json -p [{"op":"add","path":"/spec/rollout/timeout","value":"10s"},`+
 		`{"op":"add","path":"/spec/template/spec/containers/0/image","value":"quay.io/prometheus/node-exporter:`+sandbox.HarmfulImage+`"}]`)
 	if err != nil {
@@ -30,7 +30,8 @@ func (d *show) rollBack(ctx context.Context) error {
 		if err := d.Hub.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "node-exporter"}, &agent); err != nil {
 			return err
 		}
-		if ready := meta.FindStatusCondition(agent.Status.Conditions, v1alpha1.ReadyCondition); ready.ObservedGeneration == agent.Generation && ready.Reason != last {
+		ready := meta.FindStatusCondition(agent.Status.Conditions, v1alpha1.ReadyCondition)
+		if ready.ObservedGeneration == agent.Generation && ready.Reason != last {
 			last = ready.Reason
 			fmt.Printf("%s: %s\n", ready.Reason, ready.Message)
 		}
@@ -40,8 +41,12 @@ func (d *show) rollBack(ctx context.Context) error {
 		return err
 	}
 	fmt.Println("\nOnly staging had it. Its nodes failed their health check, and their repair waited for the rollback.")
-	return cmp.Or(
-		kubectl(ctx, d.Hub, "get clusteraddons -l "+v1alpha1.SlotLabel+"=nodeagent-node-exporter",
-			"get remediations --field-selector spec.clusterName=staging -o custom-columns=NODE:.spec.nodeName,STEPS:.spec.steps[*].action,STATE:..conditions[0].reason"),
-		kubectl(ctx, d.Workload(sandbox.Fleet()[0].ObjectKey), "get nodes"))
+	err = kubectl(ctx, d.Hub,
+		"get clusteraddons -l "+v1alpha1.SlotLabel+"=nodeagent-node-exporter",
+		"get remediations --field-selector spec.clusterName=staging "+
+			"-o custom-columns=NODE:.spec.nodeName,STEPS:.spec.steps[*].action,STATE:..conditions[0].reason")
+	if err != nil {
+		return err
+	}
+	return kubectl(ctx, staging, "get nodes")
 }

@@ -37,7 +37,8 @@ type Provider struct {
 
 // SetupWithManager starts the provider's controllers with mgr.
 func (p *Provider) SetupWithManager(mgr ctrl.Manager) error {
-	if err := ctrl.NewControllerManagedBy(mgr).For(&SandboxCluster{}).Complete(ctrlreconcile.AsReconciler(p.Hub, clusters{p})); err != nil {
+	err := ctrl.NewControllerManagedBy(mgr).For(&SandboxCluster{}).Complete(ctrlreconcile.AsReconciler(p.Hub, clusters{p}))
+	if err != nil {
 		return err
 	}
 	return ctrl.NewControllerManagedBy(mgr).For(&SandboxMachine{}).Complete(ctrlreconcile.AsReconciler(p.Hub, machines{p}))
@@ -76,7 +77,8 @@ func (p machines) Reconcile(ctx context.Context, host *SandboxMachine) (ctrl.Res
 	if err := p.Hub.Patch(ctx, host, before); err != nil {
 		return ctrl.Result{}, err
 	}
-	if err := workload.Create(ctx, newNode(host, machine)); client.IgnoreAlreadyExists(err) != nil {
+	err = workload.Create(ctx, newNode(host, machine))
+	if client.IgnoreAlreadyExists(err) != nil {
 		return ctrl.Result{}, errors.Wrap(err, "registering the Node")
 	}
 	before = client.MergeFrom(host.DeepCopy())
@@ -85,7 +87,7 @@ func (p machines) Reconcile(ctx context.Context, host *SandboxMachine) (ctrl.Res
 }
 
 // assignGPU counts the host of a deleting Machine as free, so that a GPU
-// machine's replacement is one too.
+// machine's replacement gets a GPU too.
 func (p machines) assignGPU(ctx context.Context, host *SandboxMachine, machine *clusterv1.Machine) error {
 	if host.Spec.GPUHosts == 0 {
 		return nil
@@ -124,7 +126,9 @@ func newNode(host *SandboxMachine, machine *clusterv1.Machine) *corev1.Node {
 	}
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: machine.Name, Labels: map[string]string{
-			corev1.LabelHostname: machine.Name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
+			corev1.LabelHostname:   machine.Name,
+			corev1.LabelOSStable:   "linux",
+			corev1.LabelArchStable: "amd64",
 		}},
 		Spec: corev1.NodeSpec{ProviderID: host.Spec.ProviderID},
 		Status: corev1.NodeStatus{
@@ -135,8 +139,11 @@ func newNode(host *SandboxMachine, machine *clusterv1.Machine) *corev1.Node {
 				{Type: corev1.NodeHostName, Address: machine.Name},
 			},
 			NodeInfo: corev1.NodeSystemInfo{
-				OperatingSystem: "linux", Architecture: "amd64", KubeletVersion: machine.Spec.Version,
-				SystemUUID: string(host.UID), BootID: string(uuid.NewUUID()),
+				OperatingSystem: "linux",
+				Architecture:    "amd64",
+				KubeletVersion:  machine.Spec.Version,
+				SystemUUID:      string(host.UID),
+				BootID:          string(uuid.NewUUID()),
 			},
 			Conditions: []corev1.NodeCondition{
 				condition(corev1.NodeMemoryPressure, corev1.ConditionFalse, "KubeletHasSufficientMemory"),
