@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -17,81 +16,76 @@ import (
 	"github.com/fleetwright/fleetwright/internal/testenv/checkout"
 )
 
-const (
-	releaseURL = "https://dl.k8s.io/release/v" + checkout.KubernetesVersion + "/bin/" + runtime.GOOS + "/" + runtime.GOARCH
+const releaseURL = "https://dl.k8s.io/release/v" + checkout.KubernetesVersion + "/bin/" + runtime.GOOS + "/" + runtime.GOARCH
+
+var (
+	controlPlanePrograms = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"}
+	nodePrograms         = []string{"kubelet", "kube-proxy"}
 )
 
-func kubernetesBinaries() []string {
-	return []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"}
+// kubernetesSources are the places that the Kubernetes programs come from, in order of preference.
+type kubernetesSources struct {
+	// assets is the directory in KUBEBUILDER_ASSETS, if any. The manual offers it for a machine that
+	// can download nothing.
+	assets string
+	// conda is the path of micromamba or conda, if any. conda-forge is the usual source.
+	conda string
+	// releaseURL is the official release. The demo must work on a machine with nothing but Go.
+	releaseURL string
 }
 
-// Kubernetes links the Kubernetes binaries into bin/tools. Each comes from
-// KUBEBUILDER_ASSETS if it is there, else from conda-forge if micromamba or
-// conda is installed, else from the official release.
+func findKubernetesSources() kubernetesSources {
+	return kubernetesSources{assets: os.Getenv("KUBEBUILDER_ASSETS"), conda: findConda(), releaseURL: releaseURL}
+}
+
+// Kubernetes links the programs of a control plane, and kubectl, into bin/tools.
 func (i Installer) Kubernetes(ctx context.Context) error {
-	return i.kubernetes(ctx, os.Getenv("KUBEBUILDER_ASSETS"), findConda(), releaseURL)
+	return i.linkKubernetes(ctx, findKubernetesSources(), controlPlanePrograms)
 }
 
-// Node links the binaries of a real node into bin/tools, from the same places.
+// Node links the programs of a real node into bin/tools.
 func (i Installer) Node(ctx context.Context) error {
-	return i.kubernetes(ctx, os.Getenv("KUBEBUILDER_ASSETS"), findConda(), releaseURL, "kubelet", "kube-proxy")
+	return i.linkKubernetes(ctx, findKubernetesSources(), nodePrograms)
 }
 
-func (i Installer) kubernetes(ctx context.Context, assets, conda, release string, more ...string) error {
-	if assets != "" && !exists(filepath.Join(assets, "kube-apiserver")) {
-		return fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no kube-apiserver: correct it or unset it", assets)
+func (i Installer) linkKubernetes(ctx context.Context, sources kubernetesSources, names []string) error {
+	if sources.assets != "" && !exists(filepath.Join(sources.assets, "kube-apiserver")) {
+		return fmt.Errorf("KUBEBUILDER_ASSETS is %s, which has no kube-apiserver: correct it or unset it", sources.assets)
 	}
-	prefix := checkout.Tool(i.Root, "kubernetes-"+checkout.KubernetesVersion)
-	for _, name := range append(kubernetesBinaries(), more...) {
-		// setup-envtest's assets have no controller manager or scheduler.
-		binary := filepath.Join(assets, name)
-		if assets == "" || !exists(binary) {
-			binary = filepath.Join(prefix, "bin", name)
+	for _, name := range names {
+		program, err := i.getKubernetesProgram(ctx, sources, name)
+		if err != nil {
+			return err
 		}
-		if !exists(binary) {
-			if err := i.fetch(ctx, conda, release, prefix, binary); err != nil {
-				return err
-			}
-		}
-		if err := link(binary, checkout.Tool(i.Root, name)); err != nil {
+		if err := i.link(program, name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (i Installer) fetch(ctx context.Context, conda, release, prefix, binary string) error {
-	if conda != "" {
-		return i.Step("Installing Kubernetes "+checkout.KubernetesVersion+" from conda-forge", func() error {
-			return condaCreate(ctx, conda, prefix, "kubernetes-server="+checkout.KubernetesVersion, "kubernetes-client="+checkout.KubernetesVersion)
+// getKubernetesProgram returns the path of a program, and fetches the program if it is missing.
+func (i Installer) getKubernetesProgram(ctx context.Context, sources kubernetesSources, name string) (string, error) {
+	// setup-envtest's assets have no controller manager or scheduler.
+	asset := filepath.Join(sources.assets, name)
+	if sources.assets != "" && exists(asset) {
+		return asset, nil
+	}
+
+	const version = checkout.KubernetesVersion
+	prefix := i.path("kubernetes-" + version)
+	program := filepath.Join(prefix, "bin", name)
+	if exists(program) {
+		return program, nil
+	}
+
+	if sources.conda != "" {
+		return program, i.Step("Installing Kubernetes "+version+" from conda-forge", func() error {
+			return condaCreate(ctx, sources.conda, prefix, "kubernetes-server="+version, "kubernetes-client="+version)
 		})
 	}
-	url := release + "/" + filepath.Base(binary)
-	return i.Step("Downloading "+url, func() error { return download(ctx, url, binary) })
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func findConda() string {
-	for _, name := range []string{"micromamba", "conda"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	return ""
-}
-
-func condaCreate(ctx context.Context, conda, prefix string, packages ...string) error {
-	// An interrupted install leaves a directory that conda refuses to reuse.
-	if err := os.RemoveAll(prefix); err != nil {
-		return err
-	}
-	args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}, packages...)
-	_, err := output(exec.CommandContext(ctx, conda, args...))
-	return err
+	url := sources.releaseURL + "/" + name
+	return program, i.Step("Downloading "+url, func() error { return download(ctx, url, program) })
 }
 
 // download puts url at path, executable, only if it matches its published
@@ -109,12 +103,16 @@ func download(ctx context.Context, url, path string) error {
 		return err
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
+
 	hash := sha256.New()
-	if err := errors.Join(get(ctx, url, io.MultiWriter(file, hash)), file.Chmod(0o755), file.Close()); err != nil {
+	err = get(ctx, url, io.MultiWriter(file, hash))
+	if err := errors.Join(err, file.Chmod(0o755), file.Close()); err != nil {
 		return err
 	}
+
 	want, _, _ := strings.Cut(strings.TrimSpace(published.String()), " ")
-	if got := hex.EncodeToString(hash.Sum(nil)); got != want {
+	got := hex.EncodeToString(hash.Sum(nil))
+	if got != want {
 		return fmt.Errorf("checksum is %s, but the release says %s", got, want)
 	}
 	return os.Rename(file.Name(), path)

@@ -19,7 +19,8 @@ import (
 // release serves each binary as its own path, with tampering appended.
 func release(t *testing.T, tampering string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if name, isChecksum := strings.CutSuffix(r.URL.Path, ".sha256"); isChecksum {
+		name, isChecksum := strings.CutSuffix(r.URL.Path, ".sha256")
+		if isChecksum {
 			_, _ = fmt.Fprintf(w, "%x\n", sha256.Sum256([]byte(name)))
 			return
 		}
@@ -31,10 +32,12 @@ func release(t *testing.T, tampering string) string {
 
 func TestAssetsComeFirstAndTheReleaseFillsTheGaps(t *testing.T) {
 	g := NewWithT(t)
-	installer, assets := Installer{Root: t.TempDir(), Progress: io.Discard}, t.TempDir()
+	installer := Installer{Root: t.TempDir(), Progress: io.Discard}
+	assets := t.TempDir()
 	g.Expect(os.WriteFile(filepath.Join(assets, "kube-apiserver"), []byte("from assets"), 0o600)).To(Succeed())
 
-	g.Expect(installer.kubernetes(t.Context(), assets, "", release(t, ""))).To(Succeed())
+	sources := kubernetesSources{assets: assets, releaseURL: release(t, "")}
+	g.Expect(installer.linkKubernetes(t.Context(), sources, controlPlanePrograms)).To(Succeed())
 
 	g.Expect(os.ReadFile(checkout.Tool(installer.Root, "kube-apiserver"))).To(BeEquivalentTo("from assets"))
 	g.Expect(os.ReadFile(checkout.Tool(installer.Root, "kube-scheduler"))).To(BeEquivalentTo("/kube-scheduler"))
@@ -44,13 +47,15 @@ func TestADownloadWithTheWrongChecksumIsNotKept(t *testing.T) {
 	g := NewWithT(t)
 	installer := Installer{Root: t.TempDir(), Progress: io.Discard}
 
-	g.Expect(installer.kubernetes(t.Context(), "", "", release(t, "!"))).To(MatchError(ContainSubstring("checksum")))
+	sources := kubernetesSources{releaseURL: release(t, "!")}
+	g.Expect(installer.linkKubernetes(t.Context(), sources, controlPlanePrograms)).To(MatchError(ContainSubstring("checksum")))
 
 	g.Expect(os.ReadDir(checkout.Tool(installer.Root, "kubernetes-"+checkout.KubernetesVersion+"/bin"))).To(BeEmpty())
 }
 
 func TestAMistypedAssetsDirectoryIsReported(t *testing.T) {
 	installer := Installer{Root: t.TempDir(), Progress: io.Discard}
-	err := installer.kubernetes(t.Context(), t.TempDir(), "", release(t, ""))
+	sources := kubernetesSources{assets: t.TempDir(), releaseURL: release(t, "")}
+	err := installer.linkKubernetes(t.Context(), sources, controlPlanePrograms)
 	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("KUBEBUILDER_ASSETS")))
 }

@@ -29,7 +29,8 @@ func trimPodTemplate(path string) error {
 		return err
 	}
 	unstructured.RemoveNestedField(object, "status")
-	if text, err = yaml.Marshal(object); err != nil {
+	text, err = yaml.Marshal(object)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(path, text, 0o600)

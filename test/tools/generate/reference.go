@@ -30,34 +30,49 @@ func writeReference(path string, crdPatterns ...string) error {
 	for _, pattern := range crdPatterns {
 		files, _ := filepath.Glob(pattern) // The patterns are constant.
 		for _, file := range files {
-			var crd apiextensionsv1.CustomResourceDefinition
-			text, err := os.ReadFile(file)
-			if err == nil {
-				err = yaml.Unmarshal(text, &crd)
-			}
-			if err != nil {
+			if err := r.addKind(file); err != nil {
 				return errors.Wrap(err, file)
 			}
-			root := *crd.Spec.Versions[0].Schema.OpenAPIV3Schema
-			maps.DeleteFunc(root.Properties, func(name string, _ schema) bool { return name != "spec" && name != "status" })
-			r.page = fmt.Appendf(r.page, "\n## %s\n\n%s\n\n| Field | Type | Meaning |\n|---|---|---|\n", crd.Spec.Names.Kind, inline(root.Description))
-			r.fields(crd.Spec.Names.Kind, "", root)
 		}
 	}
 	return os.WriteFile(path, r.page, 0o600)
 }
 
+func (r *reference) addKind(crdFile string) error {
+	text, err := os.ReadFile(crdFile)
+	if err != nil {
+		return err
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal(text, &crd); err != nil {
+		return err
+	}
+
+	kind := crd.Spec.Names.Kind
+	root := *crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+	maps.DeleteFunc(root.Properties, func(name string, _ schema) bool { return name != "spec" && name != "status" })
+	r.page = fmt.Appendf(r.page, "\n## %s\n\n%s\n\n| Field | Type | Meaning |\n|---|---|---|\n", kind, inline(root.Description))
+	r.fields(kind, "", root)
+	return nil
+}
+
+// fields adds a row for each field of an object, and for the fields inside them.
 func (r *reference) fields(kind, parent string, object schema) {
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
-		field, path := object.Properties[name], parent+name
-		label, inner := "`"+path+"`", field
+		field := object.Properties[name]
+		path := parent + name
+		label := "`" + path + "`"
 		if slices.Contains(object.Required, name) {
 			label = "**" + label + "**"
 		}
+		inner := field
 		if field.Items != nil {
-			inner, path = *field.Items.Schema, path+"[]"
+			inner = *field.Items.Schema
+			path += "[]"
 		}
-		builtIn, meaning := builtInType(name, inner), inline(field.Description)
+
+		builtIn := builtInType(name, inner)
+		meaning := inline(field.Description)
 		content, _ := json.Marshal(inner.Properties) // It came from JSON.
 		first, repeated := r.described[string(content)]
 		if repeated && builtIn == "" {
@@ -73,17 +88,27 @@ func (r *reference) fields(kind, parent string, object schema) {
 	}
 }
 
-// builtInType names one of Kubernetes' own, which its reference describes.
+// builtInTypes are types of Kubernetes, by a property that only that type has.
+var builtInTypes = map[string]string{
+	"matchLabels":        "LabelSelector",
+	"lastTransitionTime": "Condition",
+	"tolerationSeconds":  "Toleration",
+	"requests":           "ResourceRequirements",
+	"rollingUpdate":      "update strategy",
+	"valueFrom":          "EnvVar",
+
+	"requiredDuringSchedulingIgnoredDuringExecution": "NodeAffinity",
+}
+
+// builtInType returns the name of a field's type if Kubernetes' own reference describes it, or else "".
 func builtInType(name string, s schema) string {
-	for property, known := range map[string]string{
-		"matchLabels": "LabelSelector", "lastTransitionTime": "Condition", "tolerationSeconds": "Toleration", "requests": "ResourceRequirements",
-		"requiredDuringSchedulingIgnoredDuringExecution": "NodeAffinity", "rollingUpdate": "update strategy", "valueFrom": "EnvVar",
-	} {
-		if _, has := s.Properties[property]; has {
-			return known
+	for property, typeName := range builtInTypes {
+		if _, ok := s.Properties[property]; ok {
+			return typeName
 		}
 	}
-	if _, has := s.Properties["spec"].Properties["containers"]; has && name == "template" {
+	_, hasContainers := s.Properties["spec"].Properties["containers"]
+	if hasContainers && name == "template" {
 		return "PodTemplateSpec"
 	}
 	return ""

@@ -25,6 +25,8 @@ func run(ctx context.Context, groups []string) error {
 	installer := tools.Installer{Root: root, Progress: os.Stdout}
 	for _, group := range groups {
 		switch group {
+		case "servers":
+			err = installer.Servers(ctx)
 		case "sandbox":
 			err = installer.Sandbox(ctx)
 		case "control-plane":
