@@ -16,28 +16,28 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// abandonAfter is how long after its deletion time a pod on an unreachable Node is waited for.
+// abandonAfter is how long a drain waits for a pod on an unreachable Node, from the pod's deletion time.
 const abandonAfter = 2 * time.Second
 
-// Input is what the treatment of a Node's pods depends on.
+// Input is everything that decides how a drain treats a Node's pods.
 type Input struct {
 	Now  time.Time
 	Node *corev1.Node
 	Pods []*corev1.Pod
-	// Rules are those for the Node's Machine.
+	// Rules are the MachineDrainRules that apply to the Node's Machine.
 	Rules Rules
-	// Namespaces has the labels of the pods' namespaces. It is read only if Rules.SelectNamespaces.
+	// Namespaces has the labels of the pods' namespaces. It is needed only if Rules.SelectNamespaces is true.
 	Namespaces map[string]labels.Set
-	// DaemonSets has those of the pods' DaemonSets that exist.
+	// DaemonSets is true for each DaemonSet that a pod names and that exists.
 	DaemonSets map[types.NamespacedName]bool
 }
 
 // Pod is a pod that must go before the drain is complete.
 type Pod struct {
 	*corev1.Pod
-	// Order is its batch. Lower ones go first.
+	// Order is the pod's batch. Batches with a lower order go first.
 	Order int32
-	// WaitsBecause names the rule or the label that forbids its eviction, or is empty.
+	// WaitsBecause names the rule or the label that forbids the pod's eviction, or is empty.
 	WaitsBecause string
 }
 
@@ -60,6 +60,7 @@ func Plan(in Input) (Remaining, error) {
 		}
 		switch treatment.behavior {
 		case clusterv1.MachineDrainRuleDrainBehaviorSkip:
+			continue
 		case clusterv1.MachineDrainRuleDrainBehaviorDrain:
 			remaining = append(remaining, Pod{Pod: pod, Order: treatment.order})
 		case clusterv1.MachineDrainRuleDrainBehaviorWaitCompleted:
@@ -68,30 +69,37 @@ func Plan(in Input) (Remaining, error) {
 			return nil, fmt.Errorf("%s has the unknown behavior %q", treatment.source, treatment.behavior)
 		}
 	}
+
 	slices.SortFunc(remaining, func(a, b Pod) int {
 		return cmp.Or(cmp.Compare(a.Order, b.Order), cmp.Compare(a.Key(), b.Key()))
 	})
 	return remaining, nil
 }
 
-// isAlwaysLeft reports whether no label or rule can make a drain take the pod.
+// isAlwaysLeft reports whether a drain leaves a pod alone, whatever its labels and the rules say.
 func (in Input) isAlwaysLeft(pod *corev1.Pod) bool {
-	isAbandoned := IsUnreachable(in.Node) && pod.DeletionTimestamp != nil && in.Now.Sub(pod.DeletionTimestamp.Time) >= abandonAfter
+	isPastDeletion := pod.DeletionTimestamp != nil && in.Now.Sub(pod.DeletionTimestamp.Time) >= abandonAfter
+	isAbandoned := isPastDeletion && IsUnreachable(in.Node)
+
 	daemonSet, hasDaemonSet := DaemonSetOf(pod)
 	isDaemon := hasDaemonSet && in.DaemonSets[daemonSet] && !IsFinished(pod)
+
 	return isAbandoned || isDaemon || IsStatic(pod)
 }
 
-// treatment is what a label or a rule, its source, asks for a pod.
+// treatment is what a label or a rule asks a drain to do with a pod.
 type treatment struct {
 	behavior clusterv1.MachineDrainRuleDrainBehavior
 	order    int32
-	source   string
+	// source names the label or the rule, for messages.
+	source string
 }
 
+// treatmentOf goes by the pod's drain label, and then by the first rule that matches. By default a pod is evicted.
 func (in Input) treatmentOf(pod *corev1.Pod) (treatment, error) {
 	value := pod.Labels[clusterv1.PodDrainLabel]
 	label := "its label " + clusterv1.PodDrainLabel + "=" + value
+
 	// Cluster API ignores case, and one hyphen at any place in WaitCompleted.
 	switch {
 	case strings.EqualFold(value, "Skip"):
@@ -99,9 +107,11 @@ func (in Input) treatmentOf(pod *corev1.Pod) (treatment, error) {
 	case strings.EqualFold(strings.Replace(value, "-", "", 1), "WaitCompleted"):
 		return treatment{behavior: clusterv1.MachineDrainRuleDrainBehaviorWaitCompleted, source: label}, nil
 	}
+
 	namespace, exists := in.Namespaces[pod.Namespace]
 	if !exists && in.Rules.SelectNamespaces() {
-		return treatment{}, fmt.Errorf("the namespace of pod %s/%s does not exist, so no MachineDrainRule can be matched with it", pod.Namespace, pod.Name)
+		return treatment{}, fmt.Errorf("the namespace of pod %s/%s does not exist, so no MachineDrainRule can be matched with it",
+			pod.Namespace, pod.Name)
 	}
 	for _, rule := range in.Rules {
 		if rule.pods.match(pod.Labels, namespace) {
@@ -111,8 +121,8 @@ func (in Input) treatmentOf(pod *corev1.Pod) (treatment, error) {
 	return treatment{behavior: clusterv1.MachineDrainRuleDrainBehaviorDrain}, nil
 }
 
-// batch returns the pods of the lowest order. No other pod is touched until they have gone.
-func (r Remaining) batch() Remaining {
+// firstBatch returns the pods of the lowest order. No other pod is touched until they have gone.
+func (r Remaining) firstBatch() Remaining {
 	end := slices.IndexFunc(r, func(pod Pod) bool { return pod.Order != r[0].Order })
 	if end < 0 {
 		return r
@@ -123,7 +133,7 @@ func (r Remaining) batch() Remaining {
 // ToEvict returns the pods to evict now.
 func (r Remaining) ToEvict() []*corev1.Pod {
 	var pods []*corev1.Pod
-	for _, pod := range r.batch() {
+	for _, pod := range r.firstBatch() {
 		if pod.WaitsBecause == "" && pod.DeletionTimestamp == nil {
 			pods = append(pods, pod.Pod)
 		}
@@ -134,22 +144,32 @@ func (r Remaining) ToEvict() []*corev1.Pod {
 // Obstacle names the pods of the current batch that no eviction will move, and says why. It is empty if there are none.
 func (r Remaining) Obstacle(now time.Time) string {
 	var obstacles []string
-	for _, pod := range r.batch() {
-		isOverdue := pod.DeletionTimestamp != nil && now.Sub(pod.DeletionTimestamp.Time) > time.Minute
-		switch {
-		case isOverdue:
-			obstacles = append(obstacles, fmt.Sprintf("Pod %s is still terminating after its grace period: check its finalizers and the kubelet", pod.Key()))
-		case pod.WaitsBecause != "" && IsFinished(pod.Pod):
-			obstacles = append(obstacles, fmt.Sprintf("Pod %s has finished, but is only waited for, because of %s: delete the pod", pod.Key(), pod.WaitsBecause))
-		case pod.WaitsBecause != "":
-			obstacles = append(obstacles, fmt.Sprintf("Pod %s is not evicted, only waited for, because of %s: let it complete, or delete it", pod.Key(), pod.WaitsBecause))
+	for _, pod := range r.firstBatch() {
+		obstacle := pod.obstacle(now)
+		if obstacle != "" {
+			obstacles = append(obstacles, obstacle)
 		}
 	}
-	const named = 3
-	if len(obstacles) > named {
-		obstacles = append(obstacles[:named], fmt.Sprintf("The drain waits for %d pods in all", len(r)))
+
+	const mostNamed = 3
+	if len(obstacles) > mostNamed {
+		obstacles = append(obstacles[:mostNamed], fmt.Sprintf("The drain waits for %d pods in all", len(r)))
 	}
 	return strings.Join(obstacles, ". ")
+}
+
+// obstacle says why no eviction will move a pod, or is empty.
+func (p Pod) obstacle(now time.Time) string {
+	isOverdue := p.DeletionTimestamp != nil && now.Sub(p.DeletionTimestamp.Time) > time.Minute
+	switch {
+	case isOverdue:
+		return fmt.Sprintf("Pod %s is still terminating after its grace period: check its finalizers and the kubelet", p.Key())
+	case p.WaitsBecause == "":
+		return ""
+	case IsFinished(p.Pod):
+		return fmt.Sprintf("Pod %s has finished, but is only waited for, because of %s: delete the pod", p.Key(), p.WaitsBecause)
+	}
+	return fmt.Sprintf("Pod %s is not evicted, only waited for, because of %s: let it complete, or delete it", p.Key(), p.WaitsBecause)
 }
 
 // DaemonSetOf returns the DaemonSet that a pod names as its controller, if any.
@@ -166,14 +186,17 @@ func IsFinished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
-// IsStatic reports whether a pod is the mirror of a static pod, which no API can end.
+// IsStatic reports whether a pod is the mirror of a static pod, which cannot be stopped through the API.
 func IsStatic(pod *corev1.Pod) bool {
 	return metav1.HasAnnotation(pod.ObjectMeta, corev1.MirrorPodAnnotationKey)
 }
 
-// IsUnreachable reports whether a Node's kubelet has fallen silent. One that reports Ready=False can still end pods.
+// IsUnreachable reports whether a Node's kubelet has stopped reporting. A kubelet that reports Ready=False can still end pods.
 func IsUnreachable(node *corev1.Node) bool {
-	return node != nil && slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+	if node == nil {
+		return false
+	}
+	return slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
 		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionUnknown
 	})
 }

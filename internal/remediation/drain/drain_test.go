@@ -27,7 +27,8 @@ func nodeThatIs(ready corev1.ConditionStatus) *corev1.Node {
 	return &corev1.Node{Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}}}
 }
 
-// plan takes rules as a YAML map from name to spec. The Machine has pool=gpu, its Cluster env=prod, and the namespace team=ml.
+// plan plans the drain of pods, which it names p0, p1 and so on. rules is a YAML map from name to spec.
+// The Machine has pool=gpu, its Cluster env=prod, and the namespace team=ml.
 func plan(t *testing.T, ready corev1.ConditionStatus, rules string, pods ...string) (Remaining, error) {
 	t.Helper()
 	var all []clusterv1.MachineDrainRule
@@ -39,7 +40,9 @@ func plan(t *testing.T, ready corev1.ConditionStatus, rules string, pods ...stri
 		return nil, err
 	}
 	input := Input{
-		Now: now, Node: nodeThatIs(ready), Rules: matching,
+		Now:        now,
+		Node:       nodeThatIs(ready),
+		Rules:      matching,
 		Namespaces: map[string]labels.Set{"ml": {"team": "ml"}},
 		DaemonSets: map[types.NamespacedName]bool{{Namespace: "ml", Name: "present"}: true},
 	}
@@ -60,41 +63,78 @@ func labelled(value string) string {
 
 func TestTreatmentOfOnePod(t *testing.T) {
 	const (
-		left, evicted, awaited = "left", "evicted in batch 0", "awaited"
+		left    = "left"
+		evicted = "evicted in batch 0"
+		awaited = "awaited"
 
 		drainAll = "{a: {drain: {behavior: Drain, order: 5}}}"
 		daemon   = "metadata: {ownerReferences: [{kind: DaemonSet, name: present, controller: true}]}"
 		overdue  = "{metadata: {deletionTimestamp: '2030-01-01T11:59:58Z'}}"
 	)
 	skipIf := func(fields string) string { return "{a: {drain: {behavior: Skip}, " + fields + "}}" }
-	for name, c := range map[string]struct {
-		pod, rules, want string
-		ready            corev1.ConditionStatus
+
+	tests := []struct {
+		name  string
+		pod   string
+		rules string
+		ready corev1.ConditionStatus
+		want  string
 	}{
-		"plain":                           {want: evicted},
-		"finished":                        {pod: "{status: {phase: Failed}}", want: evicted},
-		"static, whatever the rules":      {pod: "{metadata: {annotations: {kubernetes.io/config.mirror: ''}}}", rules: drainAll, want: left},
-		"daemon, whatever the rules":      {pod: "{" + daemon + "}", rules: drainAll, want: left},
-		"finished daemon":                 {pod: "{" + daemon + ", status: {phase: Succeeded}}", want: evicted},
-		"orphaned daemon":                 {pod: "{metadata: {ownerReferences: [{kind: DaemonSet, name: absent, controller: true}]}}", want: evicted},
-		"overdue on an unreachable Node":  {pod: overdue, ready: corev1.ConditionUnknown, want: left},
-		"just due on an unreachable Node": {pod: "{metadata: {deletionTimestamp: '2030-01-01T11:59:59Z'}}", ready: corev1.ConditionUnknown, want: evicted},
-		"overdue on an unready Node":      {pod: overdue, ready: corev1.ConditionFalse, want: evicted},
-		"label before rule":               {pod: labelled("SKIP"), rules: drainAll, want: left},
-		"wait-completed":                  {pod: labelled("wait-completed"), rules: skipIf(""), want: awaited},
-		"WaitCompleted":                   {pod: labelled("WaitCompleted"), want: awaited},
-		"unknown label value":             {pod: labelled("wait--completed"), rules: drainAll, want: "evicted in batch 5"},
-		"first rule by name":              {rules: "{b: {drain: {behavior: Skip}}, a9: {drain: {behavior: Drain}}, a10: {drain: {behavior: WaitCompleted}}}", want: awaited},
-		"Machine and Cluster match":       {rules: skipIf("machines: [{selector: {matchLabels: {pool: gpu}}, clusterSelector: {matchLabels: {env: prod}}}]"), want: left},
-		"other Cluster":                   {rules: skipIf("machines: [{selector: {matchLabels: {pool: gpu}}, clusterSelector: {matchLabels: {env: test}}}]"), want: evicted},
-		"other Machine":                   {rules: skipIf("machines: [{selector: {matchLabels: {pool: cpu}}}]"), want: evicted},
-		"other namespace":                 {rules: skipIf("pods: [{namespaceSelector: {matchLabels: {team: web}}}]"), want: evicted},
-		"other pod":                       {rules: skipIf("pods: [{selector: {matchLabels: {app: web}}}]"), want: evicted},
-		"second entry matches":            {rules: skipIf("pods: [{selector: {matchLabels: {app: web}}}, {namespaceSelector: {matchLabels: {team: ml}}}]"), want: left},
-	} {
-		t.Run(name, func(t *testing.T) {
+		{name: "plain", want: evicted},
+		{name: "finished", pod: "{status: {phase: Failed}}", want: evicted},
+		{
+			name:  "static, whatever the rules",
+			pod:   "{metadata: {annotations: {kubernetes.io/config.mirror: ''}}}",
+			rules: drainAll,
+			want:  left,
+		},
+		{name: "daemon, whatever the rules", pod: "{" + daemon + "}", rules: drainAll, want: left},
+		{name: "finished daemon", pod: "{" + daemon + ", status: {phase: Succeeded}}", want: evicted},
+		{
+			name: "orphaned daemon",
+			pod:  "{metadata: {ownerReferences: [{kind: DaemonSet, name: absent, controller: true}]}}",
+			want: evicted,
+		},
+		{name: "overdue on an unreachable Node", pod: overdue, ready: corev1.ConditionUnknown, want: left},
+		{
+			name:  "just due on an unreachable Node",
+			pod:   "{metadata: {deletionTimestamp: '2030-01-01T11:59:59Z'}}",
+			ready: corev1.ConditionUnknown,
+			want:  evicted,
+		},
+		{name: "overdue on an unready Node", pod: overdue, ready: corev1.ConditionFalse, want: evicted},
+		{name: "label before rule", pod: labelled("SKIP"), rules: drainAll, want: left},
+		{name: "wait-completed", pod: labelled("wait-completed"), rules: skipIf(""), want: awaited},
+		{name: "WaitCompleted", pod: labelled("WaitCompleted"), want: awaited},
+		{name: "unknown label value", pod: labelled("wait--completed"), rules: drainAll, want: "evicted in batch 5"},
+		{
+			name:  "first rule by name",
+			rules: "{b: {drain: {behavior: Skip}}, a9: {drain: {behavior: Drain}}, a10: {drain: {behavior: WaitCompleted}}}",
+			want:  awaited,
+		},
+		{
+			name:  "Machine and Cluster match",
+			rules: skipIf("machines: [{selector: {matchLabels: {pool: gpu}}, clusterSelector: {matchLabels: {env: prod}}}]"),
+			want:  left,
+		},
+		{
+			name:  "other Cluster",
+			rules: skipIf("machines: [{selector: {matchLabels: {pool: gpu}}, clusterSelector: {matchLabels: {env: test}}}]"),
+			want:  evicted,
+		},
+		{name: "other Machine", rules: skipIf("machines: [{selector: {matchLabels: {pool: cpu}}}]"), want: evicted},
+		{name: "other namespace", rules: skipIf("pods: [{namespaceSelector: {matchLabels: {team: web}}}]"), want: evicted},
+		{name: "other pod", rules: skipIf("pods: [{selector: {matchLabels: {app: web}}}]"), want: evicted},
+		{
+			name:  "second entry matches",
+			rules: skipIf("pods: [{selector: {matchLabels: {app: web}}}, {namespaceSelector: {matchLabels: {team: ml}}}]"),
+			want:  left,
+		},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
 			g := NewWithT(t)
-			remaining, err := plan(t, c.ready, c.rules, c.pod)
+			remaining, err := plan(t, tt.ready, tt.rules, tt.pod)
 			g.Expect(err).NotTo(HaveOccurred())
 			got := left
 			for _, pod := range remaining {
@@ -103,7 +143,7 @@ func TestTreatmentOfOnePod(t *testing.T) {
 					got = awaited
 				}
 			}
-			g.Expect(got).To(Equal(c.want))
+			g.Expect(got).To(Equal(tt.want))
 		})
 	}
 }
@@ -141,14 +181,16 @@ func TestObstacleNamesThreePodsAndCountsAll(t *testing.T) {
 
 func TestWhatCannotBeUnderstoodIsAnError(t *testing.T) {
 	const invalid = "{matchExpressions: [{key: a, operator: Near}]}"
-	for want, rule := range map[string]string{
+	rulesByError := map[string]string{
 		"MachineDrainRule a has an invalid selector in spec.machines[0]": "{machines: [{clusterSelector: " + invalid + "}]}",
 		"MachineDrainRule a has an invalid selector in spec.pods[1]":     "{machines: [{selector: {matchLabels: {pool: cpu}}}], pods: [{}, {selector: " + invalid + "}]}",
 		`MachineDrainRule a has the unknown behavior "Later"`:            "{drain: {behavior: Later}}",
 		"the namespace of pod gone/p0 does not exist":                    "{drain: {behavior: Skip}, pods: [{namespaceSelector: {matchLabels: {team: ml}}}]}",
-	} {
+	}
+	for want, rule := range rulesByError {
 		t.Run(want, func(t *testing.T) {
-			NewWithT(t).Expect(plan(t, corev1.ConditionTrue, "{a: "+rule+"}", "{metadata: {namespace: gone}}")).Error().To(MatchError(HavePrefix(want)))
+			_, err := plan(t, corev1.ConditionTrue, "{a: "+rule+"}", "{metadata: {namespace: gone}}")
+			NewWithT(t).Expect(err).To(MatchError(HavePrefix(want)))
 		})
 	}
 }

@@ -21,14 +21,15 @@ import (
 // Machine, so what the Machine's settings mean for a step depends on the steps after it.
 type Step struct {
 	v1alpha1.RepairStep
+	// Elapsed is how long the step has been running.
 	Elapsed time.Duration
-	// Later are the steps after this one.
+	// Later are the steps that follow in the plan.
 	Later   []v1alpha1.RepairStep
 	Machine *clusterv1.Machine
 	Node    *corev1.Node
 }
 
-// MachineOf returns a stand-in for the Machine of a pool's node that has none.
+// MachineOf returns a stand-in Machine for a MachinePool's node that has no Machine.
 func MachineOf(pool *clusterv1.MachinePool) *clusterv1.Machine {
 	machine := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{
 		Labels:      labels.Merge(pool.Labels, pool.Spec.Template.Labels),
@@ -39,11 +40,13 @@ func MachineOf(pool *clusterv1.MachinePool) *clusterv1.Machine {
 	return machine
 }
 
-// Waiver says why the step is complete whatever pods remain, or is empty. There is never one before a power cut.
+// Waiver says why the step is complete whatever pods remain, or is empty.
+// A step that comes before a power cut is never waived.
 func (s Step) Waiver() string {
 	if s.precedes(v1alpha1.ActionPowerCycle) || s.precedes(v1alpha1.ActionExternal) {
 		return ""
 	}
+
 	hook := s.preDrainHook()
 	if s.isExcluded() && hook == "" {
 		return "The Node is not drained, because of the annotation " + clusterv1.ExcludeNodeDrainingAnnotation
@@ -51,6 +54,7 @@ func (s Step) Waiver() string {
 	if s.Action != v1alpha1.ActionDrain || !s.precedes(v1alpha1.ActionReplace) {
 		return ""
 	}
+
 	const leftToClusterAPI = "Cluster API drains the Node when it deletes the Machine: "
 	timeout := time.Duration(ptr.Deref(s.Machine.Spec.Deletion.NodeDrainTimeoutSeconds, 0)) * time.Second
 	isTimedOut := timeout > 0 && s.Elapsed >= timeout
@@ -76,11 +80,13 @@ func (s Step) Ban() string {
 	case hook != "":
 		return fmt.Sprintf("No pod is evicted while the Machine has the hook %s. %s", hook, advice)
 	case s.isExcluded():
-		return fmt.Sprintf("No pod is evicted, because of the annotation %s, and a later step would cut the pods' power. %s", clusterv1.ExcludeNodeDrainingAnnotation, advice)
+		return fmt.Sprintf("No pod is evicted, because of the annotation %s, and a later step would cut the pods' power. %s",
+			clusterv1.ExcludeNodeDrainingAnnotation, advice)
 	}
 	return ""
 }
 
+// precedes reports whether a later step has this action.
 func (s Step) precedes(action v1alpha1.Action) bool {
 	return slices.ContainsFunc(s.Later, func(step v1alpha1.RepairStep) bool { return step.Action == action })
 }
@@ -89,7 +95,7 @@ func (s Step) isExcluded() bool {
 	return metav1.HasAnnotation(s.Machine.ObjectMeta, clusterv1.ExcludeNodeDrainingAnnotation)
 }
 
-// preDrainHook returns the first of the Machine's hooks by name, or is empty.
+// preDrainHook returns the first of the Machine's pre-drain hooks by name, or "".
 func (s Step) preDrainHook() string {
 	for _, key := range slices.Sorted(maps.Keys(s.Machine.Annotations)) {
 		if strings.HasPrefix(key, clusterv1.PreDrainDeleteHookAnnotationPrefix) {

@@ -12,61 +12,80 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
 )
 
-// BMC is how to reach one host's.
+// BMC says how to reach one host's baseboard management controller.
 type BMC struct {
-	Endpoint, SecretName string
-	TLS                  v1alpha1.ClientTLS
+	Endpoint   string
+	SecretName string
+	TLS        v1alpha1.ClientTLS
 }
 
-func matches(pattern, providerID string) bool {
-	if stem, isPattern := strings.CutSuffix(pattern, "/*"); isPattern {
-		return strings.HasPrefix(providerID, stem+"/")
-	}
-	return pattern == providerID
-}
-
-// FindBMC returns that of a host in a namespace's Clusters. It does not guess between two.
+// FindBMC returns the BMC of a host whose Cluster is in clusterNamespace. If two entries match, it returns an error and does not guess.
 func FindBMC(sets []v1alpha1.BMCSet, clusterNamespace, providerID string) (BMC, error) {
 	var found []BMC
 	for i := range sets {
 		set := &sets[i].Spec
+		if set.ClusterNamespace != clusterNamespace {
+			continue
+		}
 		for _, host := range set.Hosts {
-			if set.ClusterNamespace == clusterNamespace && matches(host.ProviderID, providerID) {
-				found = append(found, BMC{host.Endpoint, cmp.Or(host.BasicAuthSecret, set.BasicAuthSecret, &v1alpha1.SecretReference{}).Name, set.TLS})
+			if matchesProviderID(host.ProviderID, providerID) {
+				secret := cmp.Or(host.BasicAuthSecret, set.BasicAuthSecret, &v1alpha1.SecretReference{})
+				found = append(found, BMC{Endpoint: host.Endpoint, SecretName: secret.Name, TLS: set.TLS})
 			}
 		}
 	}
+
 	switch len(found) {
 	case 0:
-		return BMC{}, errors.Errorf("no BMCSet for namespace %s has the provider ID %q: add it to one in Fleetwright's namespace", clusterNamespace, providerID)
+		return BMC{}, errors.Errorf("no BMCSet for namespace %s has the provider ID %q: add it to one in Fleetwright's namespace",
+			clusterNamespace, providerID)
 	case 1:
 		return found[0], nil
 	}
 	return BMC{}, errors.Errorf("%d hosts in BMCSets match the provider ID %q: keep one", len(found), providerID)
 }
 
-// ValidateBMCSet checks what the CRD cannot.
-func ValidateBMCSet(set *v1alpha1.BMCSet, managerNamespace string) (errs field.ErrorList) {
-	spec := field.NewPath("spec")
-	if set.Namespace != managerNamespace {
-		errs = append(errs, field.Forbidden(field.NewPath("metadata", "namespace"), "a BMCSet must be in "+managerNamespace+": name its Clusters' namespace in spec.clusterNamespace"))
+// matchesProviderID reports whether a provider ID equals a pattern, or lies under a pattern that ends in /*.
+func matchesProviderID(pattern, providerID string) bool {
+	prefix, hasWildcard := strings.CutSuffix(pattern, "/*")
+	if hasWildcard {
+		return strings.HasPrefix(providerID, prefix+"/")
 	}
+	return pattern == providerID
+}
+
+// namesOneHost reports whether a pattern is a provider ID, with no wildcard but an optional /* at its end.
+func namesOneHost(pattern string) bool {
+	prefix := strings.TrimSuffix(pattern, "/*")
+	return prefix != "" && !strings.Contains(prefix, "*") && !strings.HasSuffix(prefix, "/")
+}
+
+// ValidateBMCSet checks what the CRD's schema cannot check in a BMCSet.
+func ValidateBMCSet(set *v1alpha1.BMCSet, managerNamespace string) field.ErrorList {
+	var errs field.ErrorList
+	if set.Namespace != managerNamespace {
+		problem := "a BMCSet must be in " + managerNamespace + ": name its Clusters' namespace in spec.clusterNamespace"
+		errs = append(errs, field.Forbidden(field.NewPath("metadata", "namespace"), problem))
+	}
+
+	spec := field.NewPath("spec")
 	for _, problem := range validation.IsDNS1123Label(set.Spec.ClusterNamespace) {
 		errs = append(errs, field.Invalid(spec.Child("clusterNamespace"), set.Spec.ClusterNamespace, problem))
 	}
 	if _, err := device.TLSConfig(set.Spec.TLS); err != nil {
 		errs = append(errs, field.Invalid(spec.Child("tls"), field.OmitValueType{}, err.Error()))
 	}
+
 	for i, host := range set.Spec.Hosts {
-		at := spec.Child("hosts").Index(i)
-		if stem := strings.TrimSuffix(host.ProviderID, "/*"); strings.Contains(stem, "*") || strings.HasSuffix(stem, "/") || stem == "" {
-			errs = append(errs, field.Invalid(at.Child("providerID"), host.ProviderID, "must name one host, and may end in /*"))
+		path := spec.Child("hosts").Index(i)
+		if !namesOneHost(host.ProviderID) {
+			errs = append(errs, field.Invalid(path.Child("providerID"), host.ProviderID, "must name one host, and may end in /*"))
 		}
 		if _, err := device.ParseEndpoint(host.Endpoint); err != nil {
-			errs = append(errs, field.Invalid(at.Child("endpoint"), field.OmitValueType{}, err.Error()))
+			errs = append(errs, field.Invalid(path.Child("endpoint"), field.OmitValueType{}, err.Error()))
 		}
 		if host.BasicAuthSecret == nil && set.Spec.BasicAuthSecret == nil {
-			errs = append(errs, field.Required(at.Child("basicAuthSecret"), "set it here, or for the whole set"))
+			errs = append(errs, field.Required(path.Child("basicAuthSecret"), "set it here, or for the whole set"))
 		}
 	}
 	return errs

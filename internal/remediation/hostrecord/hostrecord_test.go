@@ -13,7 +13,15 @@ import (
 func TestAHostIsKnownByWhatStaysWithIt(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(UUID("4C4C4544-0042-3510-8052-B4C04F303233\n")).To(Equal("4c4c4544-0042-3510-8052-b4c04f303233"))
-	for _, useless := range []string{"", "Not Settable", "00000000-0000-0000-0000-000000000000", "FFFFFFFF-FFFF-FFFF-FFFF-FFFFFFFFFFFF", placeholderUUID} {
+
+	uselessUUIDs := []string{
+		"",
+		"Not Settable",
+		"00000000-0000-0000-0000-000000000000",
+		"FFFFFFFF-FFFF-FFFF-FFFF-FFFFFFFFFFFF",
+		placeholderUUID,
+	}
+	for _, useless := range uselessUUIDs {
 		g.Expect(UUID(useless)).To(BeEmpty(), useless)
 	}
 	g.Expect(FromProviderID("metal3://site/host-1/workers-x7k")).To(Equal("metal3://site/host-1"))
@@ -21,19 +29,28 @@ func TestAHostIsKnownByWhatStaysWithIt(t *testing.T) {
 }
 
 func TestOnlyRecentRepairsSinceAReleaseCount(t *testing.T) {
-	g, now, record := NewWithT(t), time.Unix(1e9, 0), &v1alpha1.HostRecordSpec{}
-	incident := func(age time.Duration, mode v1alpha1.RemediationMode) *v1alpha1.Remediation {
-		made := &v1alpha1.Remediation{Spec: v1alpha1.RemediationSpec{Mode: mode, DetectedAt: metav1.NewTime(now.Add(-age)), Causes: []v1alpha1.Cause{{}}}}
+	g := NewWithT(t)
+	now := time.Unix(1e9, 0)
+	record := &v1alpha1.HostRecordSpec{}
+	addIncident := func(age time.Duration, mode v1alpha1.RemediationMode) *v1alpha1.Remediation {
+		made := &v1alpha1.Remediation{Spec: v1alpha1.RemediationSpec{
+			Mode:       mode,
+			DetectedAt: metav1.NewTime(now.Add(-age)),
+			Causes:     []v1alpha1.Cause{{}},
+		}}
+		// Adding an incident twice must count once.
 		Add(record, made)
 		Add(record, made)
 		return made
 	}
-	incident(200*time.Hour, v1alpha1.ModeEnforce)
-	incident(100*time.Hour, v1alpha1.ModeEnforce)
-	incident(2*time.Hour, v1alpha1.ModeObserve)
-	incident(time.Hour, v1alpha1.ModeEnforce)
-	current := incident(0, v1alpha1.ModeEnforce)
+
+	addIncident(200*time.Hour, v1alpha1.ModeEnforce)
+	addIncident(100*time.Hour, v1alpha1.ModeEnforce)
+	addIncident(2*time.Hour, v1alpha1.ModeObserve)
+	addIncident(time.Hour, v1alpha1.ModeEnforce)
+	current := addIncident(0, v1alpha1.ModeEnforce)
 	g.Expect(Repairs(record, current, v1alpha1.HostLimits{}, now)).To(BeEquivalentTo(2))
+
 	record.ReleasedAt = new(metav1.NewTime(now.Add(-3 * time.Hour)))
 	g.Expect(Repairs(record, current, v1alpha1.HostLimits{}, now)).To(BeEquivalentTo(1))
 
@@ -44,18 +61,24 @@ func TestOnlyRecentRepairsSinceAReleaseCount(t *testing.T) {
 
 func TestABMCIsFoundOnlyForItsOwnHostAndNamespace(t *testing.T) {
 	g := NewWithT(t)
-	set := v1alpha1.BMCSet{Spec: v1alpha1.BMCSetSpec{ClusterNamespace: "a", BasicAuthSecret: &v1alpha1.SecretReference{Name: "all"}, Hosts: []v1alpha1.HostBMC{
-		{ProviderID: "metal3://a/host-1/*", Endpoint: "https://one"}, {ProviderID: "plain://2", Endpoint: "https://two", BasicAuthSecret: &v1alpha1.SecretReference{Name: "own"}},
-	}}}
+	set := v1alpha1.BMCSet{Spec: v1alpha1.BMCSetSpec{
+		ClusterNamespace: "a",
+		BasicAuthSecret:  &v1alpha1.SecretReference{Name: "all"},
+		Hosts: []v1alpha1.HostBMC{
+			{ProviderID: "metal3://a/host-1/*", Endpoint: "https://one"},
+			{ProviderID: "plain://2", Endpoint: "https://two", BasicAuthSecret: &v1alpha1.SecretReference{Name: "own"}},
+		},
+	}}
 	sets := []v1alpha1.BMCSet{set}
-	g.Expect(ValidateBMCSet(&set, "")).To(BeEmpty())
-	g.Expect(ValidateBMCSet(&set, "fleetwright-system")).To(ConsistOf(HaveField("Field", "metadata.namespace")))
+
 	g.Expect(FindBMC(sets, "a", "metal3://a/host-1/m")).To(Equal(BMC{Endpoint: "https://one", SecretName: "all"}))
 	g.Expect(FindBMC(sets, "a", "plain://2")).To(Equal(BMC{Endpoint: "https://two", SecretName: "own"}))
-	for namespace, id := range map[string]string{"a": "metal3://a/host-10/m", "b": "plain://2"} {
-		g.Expect(FindBMC(sets, namespace, id)).Error().To(MatchError(ContainSubstring("no BMCSet")))
-	}
+	g.Expect(FindBMC(sets, "a", "metal3://a/host-10/m")).Error().To(MatchError(ContainSubstring("no BMCSet")))
+	g.Expect(FindBMC(sets, "b", "plain://2")).Error().To(MatchError(ContainSubstring("no BMCSet")))
 	g.Expect(FindBMC(append(sets, set), "a", "plain://2")).Error().To(MatchError(ContainSubstring("2 hosts")))
+
+	g.Expect(ValidateBMCSet(&set, "")).To(BeEmpty())
+	g.Expect(ValidateBMCSet(&set, "fleetwright-system")).To(ConsistOf(HaveField("Field", "metadata.namespace")))
 	for _, wide := range []string{"metal3://*", "metal3://a/host-*", "/*"} {
 		set.Spec.Hosts[0].ProviderID = wide
 		g.Expect(ValidateBMCSet(&set, "")).To(ConsistOf(HaveField("Field", "spec.hosts[0].providerID")), wide)

@@ -1,9 +1,10 @@
 package hostrecord
 
-// BareMetalHost is what repair needs to know of Metal3's object for a host.
+// BareMetalHost is what a repair needs to know of a Metal3 BareMetalHost.
 type BareMetalHost struct {
 	Name string
 	// Offline is true if spec.online is false.
-	Offline         bool
+	Offline bool
+	// DisablePowerOff is spec.disablePowerOff.
 	DisablePowerOff bool
 }
