@@ -6,15 +6,15 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// Book keeps admission from overspending on a cache that is behind. Only admission
-// adds to the ledger, so it is enough to know its own writes, and those of an
-// earlier leader. The zero Book knows neither, and must first be filled.
+// Book keeps admission from overspending when the cache is behind. Only admission adds to what is
+// spent, so it is enough to know its own writes and the writes of an earlier leader.
+// The zero Book knows neither, and must be filled first.
 type Book struct {
-	// ahead has the incidents that the cache may not have yet.
+	// ahead has the versions of incidents that the cache may not have yet. It is nil while the Book must be filled.
 	ahead map[types.UID]*v1alpha1.Remediation
 }
 
-// Fill starts afresh from a live list.
+// Fill starts afresh from a live list of all incidents.
 func (b *Book) Fill(live []*v1alpha1.Remediation) {
 	b.ahead = make(map[types.UID]*v1alpha1.Remediation, len(live))
 	for _, incident := range live {
@@ -22,32 +22,39 @@ func (b *Book) Fill(live []*v1alpha1.Remediation) {
 	}
 }
 
-// Note takes an incident as it has just been stored.
+// Note records an incident as it has just been stored.
 func (b *Book) Note(incident *v1alpha1.Remediation) { b.ahead[incident.UID] = incident }
 
-// Doubt is for a write that may or may not have been stored.
+// Doubt empties the Book after a write that may or may not have been stored. It must then be filled again.
 func (b *Book) Doubt() { b.ahead = nil }
 
-// IsAhead reports whether the Book has a write that Over has yet to find in the cache.
+// IsAhead reports whether the Book has a write that has not been seen in the cache yet.
 func (b *Book) IsAhead() bool { return len(b.ahead) > 0 }
 
-// Over returns the cached incidents, brought up to date. If it is not sure of them,
-// as when one has been deleted meanwhile, fill it and ask again; that answer will do.
-func (b *Book) Over(cached []*v1alpha1.Remediation) (incidents []*v1alpha1.Remediation, sure bool) {
-	seen := make(map[types.UID]bool, len(b.ahead))
+// Over returns the cached incidents with the Book's newer versions in their place, and whether that list is certain.
+// It is not certain if, say, an incident has been deleted meanwhile. Then call Fill, and use the next answer as it is.
+func (b *Book) Over(cached []*v1alpha1.Remediation) ([]*v1alpha1.Remediation, bool) {
+	var incidents []*v1alpha1.Remediation
+	isCached := make(map[types.UID]bool, len(b.ahead))
 	for _, incident := range cached {
-		if known := b.ahead[incident.UID]; known != nil && known.Generation > incident.Generation {
-			incident, seen[incident.UID] = known, true
-		} else {
-			delete(b.ahead, incident.UID)
+		written := b.ahead[incident.UID]
+		if written != nil && written.Generation > incident.Generation {
+			isCached[incident.UID] = true
+			incidents = append(incidents, written)
+			continue
 		}
+
+		// The cache has caught up.
+		delete(b.ahead, incident.UID)
 		incidents = append(incidents, incident)
 	}
-	sure = b.ahead != nil
-	for uid, incident := range b.ahead {
-		if !seen[uid] {
-			incidents, sure = append(incidents, incident), false
+
+	isCertain := b.ahead != nil
+	for uid, written := range b.ahead {
+		if !isCached[uid] {
+			incidents = append(incidents, written)
+			isCertain = false
 		}
 	}
-	return incidents, sure
+	return incidents, isCertain
 }

@@ -13,6 +13,7 @@ func TestABookForgetsALostWriteWhenItIsFilledAgain(t *testing.T) {
 	g := NewWithT(t)
 	restored := []*v1alpha1.Remediation{{ObjectMeta: metav1.ObjectMeta{UID: "a", Generation: 1}}}
 	lost := &v1alpha1.Remediation{ObjectMeta: metav1.ObjectMeta{UID: "a", Generation: 2}}
+
 	var book Book
 	book.Fill(restored)
 	book.Note(lost)

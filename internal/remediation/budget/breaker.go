@@ -12,105 +12,158 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
+const defaultBreakerWindow = 10 * time.Minute
+
 // breakerOff is the limit that turns a breaker off.
 var breakerOff = intstr.FromString("100%")
 
-// Breaker is an open one. It is stored nowhere, since it follows from the incidents.
+// Breaker is an open circuit breaker. It is not stored, since it follows from the incidents.
 type Breaker struct {
 	Policy v1alpha1.PolicyReference
-	// Failing is the most nodes that failed within one window, and have not recovered.
-	Failing, Nodes int
+	// Failing is the largest number of nodes that failed within one window, and have not recovered.
+	Failing int
+	// Nodes is the number of nodes in the breaker's scope.
+	Nodes int
 }
 
-// ResumedAt returns when a person last resumed repairs on a Cluster or a policy, or
-// zero. A time that has yet to come would turn the breaker off until then.
+// ResumedAt returns when a person last resumed repairs on a Cluster or a policy, or zero.
+// It ignores a time in the future, which would turn the breaker off until then.
 func ResumedAt(object metav1.Object, now time.Time) time.Time {
-	const skew = time.Minute
-	at, err := time.Parse(time.RFC3339, strings.TrimSpace(object.GetAnnotations()[v1alpha1.ResumeAnnotation]))
-	if err != nil || at.After(now.Add(skew)) {
+	const clockSkew = time.Minute
+
+	value := strings.TrimSpace(object.GetAnnotations()[v1alpha1.ResumeAnnotation])
+	at, err := time.Parse(time.RFC3339, value)
+	if err != nil || at.After(now.Add(clockSkew)) {
 		return time.Time{}
 	}
 	return at
 }
 
-func howToResume(kind, namespace, name string) string {
+// resumedAt returns when repairs were last resumed on an incident's Cluster or on its policy, or zero.
+func (a *admission) resumedAt(incident *v1alpha1.Remediation, p *policy) time.Time {
+	onCluster := a.fleet.ResumedAt(clusterOf(incident))
+	if onCluster.After(p.resumedAt) {
+		return onCluster
+	}
+	return p.resumedAt
+}
+
+func resumeCommand(kind, namespace, name string) string {
 	return fmt.Sprintf("kubectl -n %s annotate --overwrite %s %s %s=$(date -u +%%FT%%TZ)", namespace, kind, name, v1alpha1.ResumeAnnotation)
 }
 
-// countsAsFailing leaves out nodes that are only cordoned, which must never block a repair.
-// One that was just replaced counts, or a cause that takes nodes one by one would get them all.
-func (r *round) countsAsFailing(incident *v1alpha1.Remediation, window time.Duration) bool {
+// findOpenBreakers goes from the narrowest level to the widest. Failures that a narrower breaker
+// explains do not count towards a wider breaker, or one dead cluster would stop all repairs.
+func (a *admission) findOpenBreakers() {
+	a.result.Breakers = map[Scope]Breaker{}
+
+	unexplained := a.failures()
+	for _, level := range []Level{LevelCluster, LevelFailureDomain, LevelTotal} {
+		for scope, incidents := range groupByScope(unexplained, level) {
+			a.openIfTripped(scope, incidents)
+		}
+		unexplained = slices.DeleteFunc(unexplained, func(incident *v1alpha1.Remediation) bool {
+			return slices.ContainsFunc(policyScopes(incident), a.isBreakerOpen)
+		})
+	}
+}
+
+// failures returns the incidents that count towards a breaker, oldest first.
+func (a *admission) failures() []*v1alpha1.Remediation {
+	var failures []*v1alpha1.Remediation
+	for _, incident := range a.fleet.Incidents {
+		p := a.policyOf(incident)
+		if p == nil || p.Mode != incident.Spec.Mode {
+			continue
+		}
+		if !a.countsAsFailing(incident, p.Breaker.Window.Or(defaultBreakerWindow)) {
+			continue
+		}
+		if incident.Spec.DetectedAt.After(a.resumedAt(incident, p)) {
+			failures = append(failures, incident)
+		}
+	}
+
+	slices.SortStableFunc(failures, func(x, y *v1alpha1.Remediation) int {
+		return x.Spec.DetectedAt.Compare(y.Spec.DetectedAt.Time)
+	})
+	return failures
+}
+
+// countsAsFailing reports whether an incident counts towards a breaker with this window.
+func (a *admission) countsAsFailing(incident *v1alpha1.Remediation, window time.Duration) bool {
 	spec := &incident.Spec
-	if disruptedAt(incident).IsZero() && !slices.ContainsFunc(spec.Plan.Steps, func(step v1alpha1.RepairStep) bool { return step.Action.Disrupts() }) {
+
+	// A node that is only cordoned must never block a repair.
+	hasDisrupted := !disruptedAt(incident).IsZero()
+	willDisrupt := slices.ContainsFunc(spec.Plan.Steps, func(step v1alpha1.RepairStep) bool {
+		return step.Action.Disrupts()
+	})
+	if !hasDisrupted && !willDisrupt {
 		return false
 	}
 	if spec.EndedAt == nil {
 		return true
 	}
-	counts := spec.Outcome != v1alpha1.OutcomeRecovered && spec.Outcome != v1alpha1.OutcomeReleased && spec.Outcome != v1alpha1.OutcomeReplacementFailed && r.Now.Sub(spec.EndedAt.Time) < window
-	if counts {
-		r.wake(spec.EndedAt.Add(window))
+
+	switch spec.Outcome {
+	case v1alpha1.OutcomeRecovered, v1alpha1.OutcomeReleased, v1alpha1.OutcomeReplacementFailed:
+		return false
+	default:
+		// A node that was just replaced still counts, or a cause that takes nodes one by one would get them all.
+		countsUntil := spec.EndedAt.Add(window)
+		if !countsUntil.After(a.fleet.Now) {
+			return false
+		}
+		a.wakeAt(countsUntil)
+		return true
 	}
-	return counts
 }
 
-// findBreakers goes from the narrowest level to the widest. Failures that a narrower
-// breaker explains do not count towards a wider one, or one dead cluster would stop all repair.
-func (r *round) findBreakers() {
-	var unexplained []*v1alpha1.Remediation
-	for _, incident := range r.Incidents {
-		p := r.policyOf(incident)
-		if p == nil || p.Mode != incident.Spec.Mode || !r.countsAsFailing(incident, p.Breaker.Window.Or(defaultBreakerWindow)) {
-			continue
-		}
-		detectedAt := incident.Spec.DetectedAt
-		if detectedAt.After(p.resumedAt) && detectedAt.After(r.ResumedAt(clusterOf(incident))) {
-			unexplained = append(unexplained, incident)
-		}
-	}
-	slices.SortStableFunc(unexplained, func(a, b *v1alpha1.Remediation) int { return a.Spec.DetectedAt.Compare(b.Spec.DetectedAt.Time) })
-	r.Breakers = map[Scope]Breaker{}
-	for _, level := range []Level{LevelCluster, LevelFailureDomain, LevelTotal} {
-		failing := map[Scope][]*v1alpha1.Remediation{}
-		for _, incident := range unexplained {
-			for _, scope := range scopesOf(incident) {
-				if scope.Level == level {
-					failing[scope] = append(failing[scope], incident)
-				}
+// groupByScope groups incidents by their scope at one level, and keeps their order.
+func groupByScope(incidents []*v1alpha1.Remediation, level Level) map[Scope][]*v1alpha1.Remediation {
+	groups := map[Scope][]*v1alpha1.Remediation{}
+	for _, incident := range incidents {
+		for _, scope := range policyScopes(incident) {
+			if scope.Level == level {
+				groups[scope] = append(groups[scope], incident)
 			}
 		}
-		for scope, incidents := range failing {
-			r.openIfTripped(scope, incidents)
-		}
-		unexplained = slices.DeleteFunc(unexplained, func(incident *v1alpha1.Remediation) bool {
-			return slices.ContainsFunc(scopesOf(incident), r.isOpen)
-		})
 	}
+	return groups
 }
 
-func (r *round) isOpen(scope Scope) bool {
-	_, open := r.Breakers[scope]
-	return open
+func (a *admission) isBreakerOpen(scope Scope) bool {
+	_, isOpen := a.result.Breakers[scope]
+	return isOpen
 }
 
-// openIfTripped takes a scope's failures, oldest first.
-func (r *round) openIfTripped(scope Scope, incidents []*v1alpha1.Remediation) {
-	newest := incidents[len(incidents)-1]
-	settings := r.policyOf(newest).Breaker
-	burst := largestBurst(incidents, settings.Window.Or(defaultBreakerWindow))
-	limit := *scope.limitIn(settings.MaxFailing)
-	spansClusters := slices.ContainsFunc(incidents, func(other *v1alpha1.Remediation) bool { return clusterOf(other) != clusterOf(newest) })
-	// One cluster's trouble is no sign of the fleet's.
+// openIfTripped opens a scope's breaker if too many of its failures, given oldest first, began together.
+func (a *admission) openIfTripped(scope Scope, failures []*v1alpha1.Remediation) {
+	newest := failures[len(failures)-1]
+
+	// Trouble in one cluster is no sign of trouble in the fleet.
+	spansClusters := slices.ContainsFunc(failures, func(other *v1alpha1.Remediation) bool {
+		return clusterOf(other) != clusterOf(newest)
+	})
 	if scope.Level == LevelTotal && !spansClusters {
 		return
 	}
-	if burst >= int(settings.MinNodes) && limit != breakerOff && burst > scale(limit, r.size(scope)) {
-		r.Breakers[scope] = Breaker{Policy: newest.Spec.Policy, Failing: burst, Nodes: r.size(scope)()}
+
+	settings := a.policyOf(newest).Breaker
+	limit := *limitAt(settings.MaxFailing, scope.Level)
+	burst := largestBurst(failures, settings.Window.Or(defaultBreakerWindow))
+	if limit == breakerOff || burst < int(settings.MinNodes) {
+		return
+	}
+	if burst > a.resolve(limit, scope) {
+		a.result.Breakers[scope] = Breaker{Policy: newest.Spec.Policy, Failing: burst, Nodes: a.nodesIn(scope)}
 	}
 }
 
-// largestBurst returns the most of some sorted incidents that began within one window.
-func largestBurst(incidents []*v1alpha1.Remediation, window time.Duration) (largest int) {
+// largestBurst returns the largest number of incidents, given oldest first, that began within one window.
+func largestBurst(incidents []*v1alpha1.Remediation, window time.Duration) int {
+	largest := 0
 	first := 0
 	for last, incident := range incidents {
 		for incident.Spec.DetectedAt.Sub(incidents[first].Spec.DetectedAt.Time) > window {
@@ -121,17 +174,20 @@ func largestBurst(incidents []*v1alpha1.Remediation, window time.Duration) (larg
 	return largest
 }
 
-func (r *round) breakerOver(incident *v1alpha1.Remediation) *refusal {
-	for _, scope := range scopesOf(incident) {
-		if !r.isOpen(scope) {
+// checkBreakers refuses an incident that is in the scope of an open breaker.
+func (a *admission) checkBreakers(incident *v1alpha1.Remediation) *refusal {
+	for _, scope := range policyScopes(incident) {
+		if !a.isBreakerOpen(scope) {
 			continue
 		}
-		resume := howToResume("remediationpolicy", incident.Spec.Policy.Namespace, incident.Spec.Policy.Name)
+
+		resume := resumeCommand("remediationpolicy", incident.Spec.Policy.Namespace, incident.Spec.Policy.Name)
 		if scope.Level == LevelCluster {
-			resume = howToResume("cluster", incident.Namespace, incident.Spec.ClusterName)
+			resume = resumeCommand("cluster", incident.Namespace, incident.Spec.ClusterName)
 		}
-		return &refusal{v1alpha1.BreakerOpenReason, fmt.Sprintf(
-			"So many nodes have failed together in %s that the cause is likely to be shared. Repairs hold until enough recover, or you run: %s", scope, resume), true}
+		return refuseAndYield(v1alpha1.BreakerOpenReason,
+			"So many nodes have failed together in %s that the cause is likely to be shared. Repairs hold until enough recover, or you run: %s",
+			scope, resume)
 	}
 	return nil
 }

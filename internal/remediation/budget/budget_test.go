@@ -1,211 +1,252 @@
 package budget
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/yaml"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// hub has one policy, whose clusters each have ten nodes.
-type hub struct {
-	*WithT
-	Fleet
-	policy *v1alpha1.RemediationPolicy
-	sizes  map[Level]int
-}
-
-func newHub(t *testing.T, spec string) *hub {
-	h := &hub{WithT: NewWithT(t), policy: &v1alpha1.RemediationPolicy{}, sizes: map[Level]int{LevelCluster: 10, LevelFailureDomain: 6, LevelTotal: 30}}
-	h.Expect(yaml.UnmarshalStrict([]byte("{mode: Enforce, "+spec+"}"), &h.policy.Spec)).To(Succeed())
-	h.Fleet = Fleet{
-		Now: time.Unix(1e9, 0), Ceiling: Ceiling{100, 100}, Policies: map[v1alpha1.PolicyReference]*v1alpha1.RemediationPolicy{{}: h.policy},
-		Nodes: func(scope Scope) int { return h.sizes[scope.Level] }, ResumedAt: func(types.NamespacedName) time.Time { return time.Time{} },
-	}
-	return h
-}
-
-// fail opens an incident, a second after the last.
-func (h *hub) fail(cluster string, actions ...v1alpha1.Action) *v1alpha1.Remediation {
-	h.Now = h.Now.Add(time.Second)
-	incident := &v1alpha1.Remediation{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(cluster, len(h.Incidents))}, Spec: v1alpha1.RemediationSpec{
-		ClusterName: cluster, Mode: v1alpha1.ModeEnforce, DetectedAt: metav1.NewTime(h.Now), AwaitsAdmission: true,
-	}}
-	for _, action := range actions {
-		incident.Spec.Plan.Steps = append(incident.Spec.Plan.Steps, v1alpha1.RepairStep{Action: action})
-	}
-	h.Incidents = append(h.Incidents, incident)
-	return incident
-}
-
-// admit stores a round, and returns for each incident that waited its new step, or why it has none.
-func (h *hub) admit() map[string]string {
-	outcomes := map[string]string{}
-	for _, decision := range Admit(h.Fleet).Decisions {
-		if outcomes[decision.Incident.Name] = decision.Reason + ": " + decision.Message; decision.Reason == "" {
-			outcomes[decision.Incident.Name] = string(decision.Incident.Spec.RunningStep().Action)
-		}
-		for _, incident := range h.Incidents {
-			if incident.Name == decision.Incident.Name {
-				*incident = *decision.Incident
-			}
-		}
-	}
-	return outcomes
-}
-
-func (h *hub) end(incident *v1alpha1.Remediation, outcome v1alpha1.Outcome) {
-	incident.Spec.Outcome, incident.Spec.EndedAt, incident.Spec.Slot, incident.Spec.AwaitsAdmission = outcome, new(metav1.NewTime(h.Now)), "", false
-}
-
 func TestTheOneFailedNodeOfASmallClusterIsRepaired(t *testing.T) {
-	for _, spec := range []string{"", "budget: {maxConcurrent: {cluster: 10%}, maxPerHour: {total: 1%}}"} {
+	budgets := []struct{ name, spec string }{
+		{name: "defaults"},
+		{name: "small percentages", spec: "budget: {maxConcurrent: {cluster: 10%}, maxPerHour: {total: 1%}}"},
+	}
+	for _, tt := range budgets {
 		for _, action := range []v1alpha1.Action{"Cordon", "Drain", "Replace"} {
-			h := newHub(t, spec)
-			h.sizes = map[Level]int{LevelCluster: 1, LevelTotal: 1}
-			h.fail("a", action)
-			h.Expect(h.admit()).To(HaveKeyWithValue("a0", string(action)))
+			t.Run(tt.name+"/"+string(action), func(t *testing.T) {
+				g := NewWithT(t)
+				f := newFixture(g, tt.spec)
+				f.nodes = map[Level]int{LevelCluster: 1, LevelTotal: 1}
+				f.open("a", action)
+				g.Expect(f.admit()).To(HaveKeyWithValue("a0", string(action)))
+			})
 		}
 	}
-	h := newHub(t, "budget: {maxConcurrent: {cluster: 0%}}")
-	h.fail("a", "Replace")
-	h.Expect(h.admit()).To(HaveKeyWithValue("a0", ContainSubstring("maxConcurrent.cluster is 0%")))
+}
+
+func TestZeroPercentAdmitsNothing(t *testing.T) {
+	g := NewWithT(t)
+	f := newFixture(g, "budget: {maxConcurrent: {cluster: 0%}}")
+	f.open("a", "Replace")
+	g.Expect(f.admit()).To(HaveKeyWithValue("a0", ContainSubstring("maxConcurrent.cluster is 0%")))
 }
 
 func TestClustersTakeTurns(t *testing.T) {
-	h := newHub(t, "budget: {maxConcurrent: {total: 1}}, breaker: {minNodes: 100}")
+	g := NewWithT(t)
+	f := newFixture(g, "budget: {maxConcurrent: {total: 1}}, breaker: {minNodes: 100}")
 	for _, cluster := range "aaaabbc" {
-		h.fail(string(cluster), "Replace")
+		f.open(string(cluster), "Replace")
 	}
+
 	var order string
-	for range h.Incidents {
-		h.admit()
-		for _, incident := range h.Incidents {
+	for range f.fleet.Incidents {
+		f.admit()
+		for _, incident := range f.fleet.Incidents {
 			if incident.Spec.Slot != "" {
 				order += incident.Spec.ClusterName
-				h.end(incident, v1alpha1.OutcomeReplaced)
+				f.end(incident, v1alpha1.OutcomeReplaced)
 			}
 		}
 	}
-	h.Expect(order).To(Equal("abcabaa"))
+	g.Expect(order).To(Equal("abcabaa"))
 }
 
 func TestNodesOutOfServiceBlockNoRepair(t *testing.T) {
-	h := newHub(t, "")
+	g := NewWithT(t)
+	f := newFixture(g, "")
 	for range 8 {
-		h.fail("a", "Cordon")
+		f.open("a", "Cordon")
 	}
-	h.fail("a", "Drain")
-	h.fail("a", "Cordon", "Drain", "Replace")
-	h.Expect(h.admit()).To(And(
-		HaveKeyWithValue("a1", "Cordon"), HaveKeyWithValue("a2", ContainSubstring("maxOutOfService.cluster is 25%")),
-		HaveKeyWithValue("a8", ContainSubstring("maxOutOfService")), HaveKeyWithValue("a9", "Drain")))
+	f.open("a", "Drain")
+	f.open("a", "Cordon", "Drain", "Replace")
+
+	answers := f.admit()
+	g.Expect(answers["a1"]).To(Equal("Cordon"))
+	g.Expect(answers["a2"]).To(ContainSubstring("maxOutOfService.cluster is 25%"))
+	g.Expect(answers["a8"]).To(ContainSubstring("maxOutOfService"), "no remedy follows this drain")
+	g.Expect(answers["a9"]).To(Equal("Drain"))
+}
+
+func TestAStepThatRequiresApprovalIsNeitherTakenNorSkippedWithoutIt(t *testing.T) {
+	g := NewWithT(t)
+	f := newFixture(g, "budget: {maxOutOfService: {cluster: 0}}")
+	incident := f.open("a", "Cordon", "Replace")
+	incident.Spec.Plan.Steps[0].RequireApproval = true
+	incident.Spec.Plan.Steps[1].RequireApproval = true
+	g.Expect(f.admit()).To(HaveKeyWithValue("a0", HavePrefix(v1alpha1.WaitingForApprovalReason)))
+
+	incident.Annotations = map[string]string{v1alpha1.ApproveAnnotation: "Cordon"}
+	g.Expect(f.admit()).To(HaveKeyWithValue("a0", ContainSubstring("maxOutOfService")))
+
+	incident.Annotations[v1alpha1.ApproveAnnotation] = "Cordon,Replace"
+	g.Expect(f.admit()).To(HaveKeyWithValue("a0", "Replace"))
 }
 
 func TestTheCeilingIsOverAllPoliciesAndObservingSpendsNone(t *testing.T) {
-	h := newHub(t, "")
-	h.Ceiling.Concurrent = 1
-	other, observer := v1alpha1.PolicyReference{Name: "other"}, v1alpha1.PolicyReference{Name: "observer"}
-	h.Policies[other], h.Policies[observer] = h.policy, &v1alpha1.RemediationPolicy{Spec: v1alpha1.RemediationPolicySpec{Mode: v1alpha1.ModeObserve}}
-	observed := h.fail("a", "Replace")
-	observed.Spec.Policy, observed.Spec.Mode = observer, v1alpha1.ModeObserve
-	h.fail("b", "Replace")
-	h.fail("c", "Replace").Spec.Policy = other
-	h.Expect(h.admit()).To(And(HaveKeyWithValue("a0", "Replace"), HaveKeyWithValue("b1", "Replace"), HaveKeyWithValue("c2", ContainSubstring("--max-concurrent-repairs"))))
+	g := NewWithT(t)
+	f := newFixture(g, "")
+	f.fleet.Ceiling.Concurrent = 1
+	other := v1alpha1.PolicyReference{Name: "other"}
+	observer := v1alpha1.PolicyReference{Name: "observer"}
+	f.fleet.Policies[other] = f.policy
+	f.fleet.Policies[observer] = &v1alpha1.RemediationPolicy{Spec: v1alpha1.RemediationPolicySpec{Mode: v1alpha1.ModeObserve}}
+
+	observed := f.open("a", "Replace")
+	observed.Spec.Policy = observer
+	observed.Spec.Mode = v1alpha1.ModeObserve
+	f.open("b", "Replace")
+	f.open("c", "Replace").Spec.Policy = other
+
+	answers := f.admit()
+	g.Expect(answers["a0"]).To(Equal("Replace"))
+	g.Expect(answers["b1"]).To(Equal("Replace"))
+	g.Expect(answers["c2"]).To(ContainSubstring("--max-concurrent-repairs"))
 }
 
 func TestOneNamespaceCannotTakeTheWholeCeiling(t *testing.T) {
-	for _, ceiling := range []Ceiling{{4, 100}, {100, 4}} {
-		h := newHub(t, "")
-		h.Ceiling = ceiling
-		for _, cluster := range []string{"a", "b", "c", "d"} {
-			h.fail(cluster, "Replace").Namespace = "greedy"
-		}
-		h.Expect(h.admit()).To(And(HaveKeyWithValue("c2", "Replace"), HaveKeyWithValue("d3", ContainSubstring("in its namespace"))))
-		h.fail("e", "Replace").Namespace = "other"
-		h.Expect(h.admit()).To(HaveKeyWithValue("e4", "Replace"))
+	tests := []struct {
+		name    string
+		ceiling Ceiling
+	}{
+		{name: "at a time", ceiling: Ceiling{Concurrent: 4, PerHour: 100}},
+		{name: "in an hour", ceiling: Ceiling{Concurrent: 100, PerHour: 4}},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			g := NewWithT(t)
+			f := newFixture(g, "")
+			f.fleet.Ceiling = tt.ceiling
+			for _, cluster := range []string{"a", "b", "c", "d"} {
+				f.open(cluster, "Replace").Namespace = "greedy"
+			}
+
+			answers := f.admit()
+			g.Expect(answers["c2"]).To(Equal("Replace"))
+			g.Expect(answers["d3"]).To(ContainSubstring("in its namespace"))
+
+			f.open("e", "Replace").Namespace = "other"
+			g.Expect(f.admit()).To(HaveKeyWithValue("e4", "Replace"))
+		})
 	}
 }
 
 func TestABreakerHoldsItsScopeUntilItPassesOrIsResumed(t *testing.T) {
-	for where, failing := range map[string]string{"Cluster /a": "aaaaa", "failure domain rack": "abab", "the clusters of": "abcabca"} {
-		h := newHub(t, "budget: {maxConcurrent: {cluster: 10}}")
-		for _, cluster := range failing {
-			if incident := h.fail(string(cluster), "Replace"); where == "failure domain rack" {
-				incident.Spec.FailureDomain = "rack"
+	tests := []struct {
+		scope string
+		// failures has a letter for the cluster of each failed node.
+		failures           string
+		failureDomain      string
+		holdsOtherClusters bool
+	}{
+		{scope: "Cluster /a", failures: "aaaaa"},
+		{scope: "failure domain rack", failures: "abab", failureDomain: "rack"},
+		{scope: "the clusters of", failures: "abcabca", holdsOtherClusters: true},
+	}
+	for _, tt := range tests {
+		t.Run(tt.scope, func(t *testing.T) {
+			g := NewWithT(t)
+			f := newFixture(g, "budget: {maxConcurrent: {cluster: 10}}")
+			for _, cluster := range tt.failures {
+				f.open(string(cluster), "Replace").Spec.FailureDomain = tt.failureDomain
 			}
-		}
-		held := HaveKeyWithValue("a0", And(HavePrefix(v1alpha1.BreakerOpenReason), ContainSubstring(where)))
-		h.Expect(h.admit()).To(held)
-		h.Now = h.Now.Add(24 * time.Hour)
-		h.fail("z", "Replace")
-		h.policy.Annotations = map[string]string{v1alpha1.ResumeAnnotation: "2099-01-01T00:00:00Z"}
-		h.Expect(h.admit()).To(And(held, HaveKeyWithValue(HavePrefix("z"), WithTransform(func(outcome string) bool { return outcome == "Replace" }, Equal(where != "the clusters of")))),
-			"neither time nor a resume in the future closes it")
+			beHeld := And(HavePrefix(v1alpha1.BreakerOpenReason), ContainSubstring(tt.scope))
+			g.Expect(f.admit()).To(HaveKeyWithValue("a0", beHeld))
 
-		h.policy.Annotations[v1alpha1.ResumeAnnotation] = h.Now.Format(time.RFC3339)
-		h.Expect(Admit(h.Fleet).Breakers).To(BeEmpty())
-		h.policy.Annotations = nil
-		h.end(h.Incidents[1], v1alpha1.OutcomeRecovered)
-		h.Expect(h.admit()).To(HaveKeyWithValue("a0", "Replace"))
+			f.passTime(24 * time.Hour)
+			elsewhere := f.open("z", "Replace")
+			f.policy.Annotations = map[string]string{v1alpha1.ResumeAnnotation: "2099-01-01T00:00:00Z"}
+			answers := f.admit()
+			g.Expect(answers["a0"]).To(beHeld, "neither time nor a resume in the future closes the breaker")
+			if tt.holdsOtherClusters {
+				g.Expect(answers[elsewhere.Name]).To(beHeld)
+			} else {
+				g.Expect(answers[elsewhere.Name]).To(Equal("Replace"))
+			}
+
+			f.policy.Annotations[v1alpha1.ResumeAnnotation] = f.fleet.Now.Format(time.RFC3339)
+			g.Expect(Admit(f.fleet).Breakers).To(BeEmpty())
+
+			f.policy.Annotations = nil
+			f.end(f.fleet.Incidents[1], v1alpha1.OutcomeRecovered)
+			g.Expect(f.admit()).To(HaveKeyWithValue("a0", "Replace"))
+		})
 	}
 }
 
 func TestFailuresThatAreFarApartOpenNoBreaker(t *testing.T) {
-	h := newHub(t, "")
+	g := NewWithT(t)
+	f := newFixture(g, "")
 	for range 10 {
-		h.Now = h.Now.Add(4 * time.Minute)
-		h.fail("a", "Replace")
+		f.passTime(4 * time.Minute)
+		f.open("a", "Replace")
 	}
-	h.Expect(Admit(h.Fleet).Breakers).To(BeEmpty())
+	g.Expect(Admit(f.fleet).Breakers).To(BeEmpty())
 }
 
 func TestAPoolsBackoffDoublesAndASuccessEndsIt(t *testing.T) {
-	h := newHub(t, "")
-	replaced := func(outcome v1alpha1.Outcome) {
-		past := h.fail("a")
+	g := NewWithT(t)
+	f := newFixture(g, "")
+	addReplacement := func(outcome v1alpha1.Outcome) {
+		past := f.open("a")
 		past.Spec.Replacement = &v1alpha1.Replacement{MachineName: "new"}
-		h.end(past, outcome)
+		f.end(past, outcome)
 	}
-	h.fail("a", "Drain", "Replace")
-	for _, wait := range []time.Duration{5 * time.Minute, 10 * time.Minute} {
-		replaced(v1alpha1.OutcomeReplacementFailed)
-		h.Expect(Admit(h.Fleet).WakeAt).To(Equal(h.Now.Add(wait)))
+
+	f.open("a", "Drain", "Replace")
+	for _, backoff := range []time.Duration{5 * time.Minute, 10 * time.Minute} {
+		addReplacement(v1alpha1.OutcomeReplacementFailed)
+		g.Expect(Admit(f.fleet).WakeAt).To(Equal(f.fleet.Now.Add(backoff)))
 	}
-	replaced(v1alpha1.OutcomeReplacementFailed)
-	h.Now = h.Now.Add(24 * time.Hour)
-	h.fail("a", "Replace").Spec.Pool = "another"
-	h.Expect(h.admit()).To(And(HaveKeyWithValue("a0", HavePrefix(v1alpha1.ReplacementsStoppedReason)), HaveKeyWithValue("a4", "Replace")))
-	replaced(v1alpha1.OutcomeReplaced)
-	h.Expect(h.admit()).To(HaveKeyWithValue("a0", "Drain"))
+
+	addReplacement(v1alpha1.OutcomeReplacementFailed)
+	f.passTime(24 * time.Hour)
+	f.open("a", "Replace").Spec.Pool = "another"
+	answers := f.admit()
+	g.Expect(answers["a0"]).To(HavePrefix(v1alpha1.ReplacementsStoppedReason))
+	g.Expect(answers["a4"]).To(Equal("Replace"))
+
+	addReplacement(v1alpha1.OutcomeReplaced)
+	g.Expect(f.admit()).To(HaveKeyWithValue("a0", "Drain"))
 }
 
-func TestBadPoliciesAreRefusedWithTheFieldAndTheCause(t *testing.T) {
-	steps := func(steps string) string { return "rules: [{when: {}, steps: [" + steps + "]}]" }
-	for spec, cause := range map[string]string{
-		"rules: [{when: {conditions: [Ready]}, steps: [{action: Replace}]}]":                   `conditions\[0\].*every healthy node`,
-		"rules: [{when: {conditions: [GPU Fault]}, steps: [{action: Replace}]}]":               `conditions\[0\].*type of a Node condition`,
-		"rules: [{when: {for: 2m}, steps: [{action: Replace}]}]":                               "when.for.*for conditions",
-		steps("{action: PowerCycle}, {action: Drain}, {action: PowerCycle}"):                   `steps\[2\].action.*at most once`,
-		steps("{action: Quarantine}, {action: Replace}"):                                       "no step follows",
-		steps("{action: Drain, podSelector: {}}"):                                              "podSelector.*WaitForPods",
-		steps("{action: Drain, timeout: 0s}"):                                                  "timeout.*above zero",
-		steps("{action: External}"):                                                            "templateRef: Required",
-		steps("{action: External, templateRef: {apiVersion: v1, kind: PodTemplate, name: a}}"): "templateRef.*provider's group",
-		`budget: {maxPerHour: {cluster: "6"}}`:                                                 "maxPerHour.cluster.*without quotes",
-		"budget: {maxConcurrent: {total: -1}}":                                                 "maxConcurrent.total",
-		"breaker: {maxFailing: {failureDomain: 150%}}":                                         "maxFailing.failureDomain",
-		"breaker: {window: 2h}":                                                                "breaker.window.*at most 1h",
-	} {
-		h := newHub(t, spec)
-		h.Expect(Validate(&h.policy.Spec).ToAggregate()).To(MatchError(MatchRegexp(cause)), spec)
-		h.fail("a", "Replace")
-		h.Expect(h.admit()).To(HaveKeyWithValue("a0", HavePrefix(v1alpha1.InvalidSpecReason)), "one that got past the webhook admits nothing")
+func TestAChangeOfAnAddonHoldsTheRepairsThatItMayHaveCaused(t *testing.T) {
+	// The times are relative to the node's failure.
+	tests := []struct {
+		name     string
+		began    time.Duration
+		due      time.Duration
+		wantHold time.Duration
+	}{
+		{name: "the node failed during the change", began: -time.Minute, due: time.Minute, wantHold: 30 * time.Minute},
+		{name: "the change was already overdue", began: -time.Hour, due: -10 * time.Minute, wantHold: 20 * time.Minute},
+		{name: "the change was long overdue", began: -time.Hour, due: -30 * time.Minute},
+		{name: "the node failed before the change", began: time.Second, due: time.Minute},
+	}
+	for _, tt := range tests {
+		t.Run(tt.name, func(t *testing.T) {
+			g := NewWithT(t)
+			f := newFixture(g, "")
+			failedAt := f.open("a", "Replace").Spec.DetectedAt
+			clusterAddon := &v1alpha1.ClusterAddon{}
+			clusterAddon.Spec.Change = &v1alpha1.Change{
+				UnsettledSince: metav1.NewTime(failedAt.Add(tt.began)),
+				DueAt:          metav1.NewTime(failedAt.Add(tt.due)),
+			}
+			f.fleet.Changes = func(types.NamespacedName) []*v1alpha1.ClusterAddon {
+				return []*v1alpha1.ClusterAddon{clusterAddon}
+			}
+
+			if tt.wantHold > 0 {
+				g.Expect(Admit(f.fleet).WakeAt).To(Equal(failedAt.Add(tt.wantHold)))
+				g.Expect(f.admit()).To(HaveKeyWithValue("a0", HavePrefix(v1alpha1.WaitingForRolloutReason)))
+				f.passTime(tt.wantHold)
+			}
+			g.Expect(f.admit()).To(HaveKeyWithValue("a0", "Replace"))
+		})
 	}
 }

@@ -2,7 +2,6 @@ package budget
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -11,55 +10,82 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
+const defaultReplacementBackoff = 5 * time.Minute
+
 type poolKey struct {
 	cluster types.NamespacedName
 	pool    string
 }
 
-// poolBackoff holds whatever leads to a Replace in a pool whose last replacements failed.
-func (r *round) poolBackoff(incident *v1alpha1.Remediation, p *policy) *refusal {
+func poolKeyOf(incident *v1alpha1.Remediation) poolKey {
+	return poolKey{cluster: clusterOf(incident), pool: incident.Spec.Pool}
+}
+
+// checkPoolBackoff refuses a step that leads to a Replace in a pool whose last replacements have failed.
+func (a *admission) checkPoolBackoff(incident *v1alpha1.Remediation, p *policy) *refusal {
 	if nextRemedy(incident) != v1alpha1.ActionReplace {
 		return nil
 	}
-	resumedAt := slices.MaxFunc([]time.Time{p.resumedAt, r.ResumedAt(clusterOf(incident))}, time.Time.Compare)
-	history := r.replacementsIn(poolKey{clusterOf(incident), incident.Spec.Pool})
-	failures := slices.IndexFunc(history, func(past *v1alpha1.Remediation) bool {
-		return past.Spec.Outcome != v1alpha1.OutcomeReplacementFailed || !past.Spec.EndedAt.After(resumedAt)
-	})
-	if failures < 0 {
-		failures = len(history)
-	}
+
+	history := a.replacementsIn(poolKeyOf(incident))
+	failures := failuresInARow(history, a.resumedAt(incident, p))
 	if failures == 0 {
 		return nil
 	}
 	if failures >= int(p.Replacements.MaxFailures) {
-		return &refusal{v1alpha1.ReplacementsStoppedReason, fmt.Sprintf("The last %d replacements in %s failed. Find out why its new Machines do not become Ready, and then run: %s",
-			failures, incident.Spec.Pool, howToResume("cluster", incident.Namespace, incident.Spec.ClusterName)), true}
+		return refuseAndYield(v1alpha1.ReplacementsStoppedReason,
+			"The last %d replacements in %s failed. Find out why its new Machines do not become Ready, and then run: %s",
+			failures, incident.Spec.Pool, resumeCommand("cluster", incident.Namespace, incident.Spec.ClusterName))
 	}
+
 	const mostDoublings = 6
-	until := history[0].Spec.EndedAt.Add(p.Replacements.Backoff.Or(5*time.Minute) << min(failures-1, mostDoublings))
-	if !until.After(r.Now) {
+	backoff := p.Replacements.Backoff.Or(defaultReplacementBackoff) << min(failures-1, mostDoublings)
+	until := history[0].Spec.EndedAt.Add(backoff)
+	if !until.After(a.fleet.Now) {
 		return nil
 	}
-	r.wake(until)
-	return &refusal{v1alpha1.ReplacementBackoffReason, fmt.Sprintf("The last replacement in %s failed, so the next waits until %s", incident.Spec.Pool, until.UTC().Format(time.RFC3339)), true}
+	a.wakeAt(until)
+	return refuseAndYield(v1alpha1.ReplacementBackoffReason,
+		"The last replacement in %s failed, so the next waits until %s", incident.Spec.Pool, until.UTC().Format(time.RFC3339))
 }
 
-// replacementsIn returns the ended incidents for which a pool made a Machine, newest first.
-func (r *round) replacementsIn(pool poolKey) []*v1alpha1.Remediation {
-	if r.replacements == nil {
-		r.replacements = map[poolKey][]*v1alpha1.Remediation{}
-		for _, past := range r.Incidents {
-			if spec := &past.Spec; spec.EndedAt != nil && spec.Replacement != nil && spec.Replacement.MachineName != "" {
-				key := poolKey{clusterOf(past), spec.Pool}
-				r.replacements[key] = append(r.replacements[key], past)
-			}
-		}
-		for _, history := range r.replacements {
-			slices.SortFunc(history, func(a, b *v1alpha1.Remediation) int {
-				return cmp.Or(b.Spec.EndedAt.Compare(a.Spec.EndedAt.Time), b.Spec.DetectedAt.Compare(a.Spec.DetectedAt.Time), cmp.Compare(a.Name, b.Name))
-			})
+// failuresInARow counts the failed replacements since the last success or resume. The history has the newest first.
+func failuresInARow(history []*v1alpha1.Remediation, resumedAt time.Time) int {
+	for i, past := range history {
+		if past.Spec.Outcome != v1alpha1.OutcomeReplacementFailed || !past.Spec.EndedAt.After(resumedAt) {
+			return i
 		}
 	}
-	return r.replacements[pool]
+	return len(history)
+}
+
+// replacementsIn returns the ended incidents for which a pool made a new Machine, newest first.
+func (a *admission) replacementsIn(pool poolKey) []*v1alpha1.Remediation {
+	if a.replacements == nil {
+		a.replacements = replacementsByPool(a.fleet.Incidents)
+	}
+	return a.replacements[pool]
+}
+
+func replacementsByPool(incidents []*v1alpha1.Remediation) map[poolKey][]*v1alpha1.Remediation {
+	byPool := map[poolKey][]*v1alpha1.Remediation{}
+	for _, incident := range incidents {
+		spec := &incident.Spec
+		gotNewMachine := spec.Replacement != nil && spec.Replacement.MachineName != ""
+		if spec.EndedAt != nil && gotNewMachine {
+			key := poolKeyOf(incident)
+			byPool[key] = append(byPool[key], incident)
+		}
+	}
+
+	for _, history := range byPool {
+		slices.SortFunc(history, func(x, y *v1alpha1.Remediation) int {
+			return cmp.Or(
+				y.Spec.EndedAt.Compare(x.Spec.EndedAt.Time),
+				y.Spec.DetectedAt.Compare(x.Spec.DetectedAt.Time),
+				cmp.Compare(x.Name, y.Name),
+			)
+		})
+	}
+	return byPool
 }

@@ -1,7 +1,6 @@
 package budget
 
 import (
-	"slices"
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -9,24 +8,40 @@ import (
 
 const defaultRolloutHold = 30 * time.Minute
 
-// rolloutOver holds the repair of a node that sickened during a change, which a rollback
-// may yet cure. A change that is long overdue holds nothing any more.
-func (r *round) rolloutOver(incident *v1alpha1.Remediation, p *policy) *refusal {
-	if r.Changes == nil {
+// checkRollout holds the repair of a node that became unhealthy during an add-on's change, since a rollback
+// may yet cure the node. A change that is long overdue holds nothing any more.
+func (a *admission) checkRollout(incident *v1alpha1.Remediation, p *policy) *refusal {
+	if a.fleet.Changes == nil {
 		return nil
 	}
+	detectedAt := incident.Spec.DetectedAt.Time
+
+	// The change that holds the repair longest is named, and of equal changes the first by slot.
 	var until time.Time
 	var slot string
-	for _, clusterAddon := range r.Changes(clusterOf(incident)) {
-		change, detected := clusterAddon.Spec.Change, incident.Spec.DetectedAt
-		end := slices.MinFunc([]time.Time{detected.Time, change.DueAt.Time}, time.Time.Compare).Add(p.RolloutHold.Or(defaultRolloutHold))
-		if !detected.Before(&change.UnsettledSince) && (end.After(until) || end.Equal(until) && clusterAddon.Spec.Slot < slot) {
-			until, slot = end, clusterAddon.Spec.Slot
+	for _, clusterAddon := range a.fleet.Changes(clusterOf(incident)) {
+		change := clusterAddon.Spec.Change
+		if detectedAt.Before(change.UnsettledSince.Time) {
+			continue
+		}
+
+		holdsFrom := detectedAt
+		if change.DueAt.Time.Before(detectedAt) {
+			holdsFrom = change.DueAt.Time
+		}
+		holdsUntil := holdsFrom.Add(p.RolloutHold.Or(defaultRolloutHold))
+		winsTie := holdsUntil.Equal(until) && clusterAddon.Spec.Slot < slot
+		if holdsUntil.After(until) || winsTie {
+			until = holdsUntil
+			slot = clusterAddon.Spec.Slot
 		}
 	}
-	if !until.After(r.Now) {
+
+	if !until.After(a.fleet.Now) {
 		return nil
 	}
-	r.wake(until)
-	return refuse(v1alpha1.WaitingForRolloutReason, "The node sickened during a change of slot %s, which may be the cause. The repair waits for that to end, until %s at most", slot, until.UTC().Format(time.RFC3339))
+	a.wakeAt(until)
+	return refuse(v1alpha1.WaitingForRolloutReason,
+		"The node became unhealthy during a change of slot %s, which may be the cause. The repair waits for that to end, until %s at most",
+		slot, until.UTC().Format(time.RFC3339))
 }

@@ -9,121 +9,145 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/common/names"
-	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
 )
 
 // DefaultRule is the plan's rule for a failed health check that none of the policy's rules matches.
 const DefaultRule = "default"
 
-// Open returns the record of a new incident. The finding must have a cause, and the host's record may be nil.
-func (f *Finding) Open(policy *v1alpha1.RemediationPolicy, sequence int32, host *v1alpha1.HostRecordSpec) *v1alpha1.Remediation {
-	incident := f.newIncident(policy, sequence)
-	incident.Spec.Causes = f.Causes
-	incident.Spec.Plan = f.Plan(f.Keys(), policy.Spec.Hosts, hostrecord.Repairs(host, incident, policy.Spec.Hosts, f.report.input.Now))
-	return incident
-}
+// The defaults of a policy's spec.hosts.
+const (
+	defaultEscalateAfter   = 2
+	defaultQuarantineAfter = 3
+)
 
-// OpenCharged returns the record of a Machine that IsBeingReplaced, and had no incident.
-// The cause is the one that Cluster API's controller wrote, so the Node need not be seen.
-func (f *Finding) OpenCharged(policy *v1alpha1.RemediationPolicy, sequence int32) *v1alpha1.Remediation {
-	cause := v1alpha1.Cause{HealthCheck: "standby", Reason: clusterv1.MachineHealthCheckUnhealthyMachineReason}
-	if verdict := conditions.Get(f.Machine, clusterv1.MachineHealthCheckSucceededCondition); verdict != nil {
-		cause.Reason, cause.Message = verdict.Reason, verdict.Message
-	}
-	incident := f.newIncident(policy, sequence)
-	incident.Spec.Causes = []v1alpha1.Cause{cause}
-	incident.Spec.Plan = v1alpha1.RepairPlan{Rule: "standby", Causes: []string{v1alpha1.HealthCheckCause}}
-	incident.Spec.ChargeReplacement(*f.DeletingSince())
-	return incident
-}
-
-func (f *Finding) newIncident(policy *v1alpha1.RemediationPolicy, sequence int32) *v1alpha1.Remediation {
-	cluster, now := f.report.input.Cluster, f.report.input.Now
-	incident := &v1alpha1.Remediation{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: cluster.Namespace, Name: names.Remediation(cluster.Name, f.Key(), sequence), Labels: map[string]string{clusterv1.ClusterNameLabel: cluster.Name},
-		},
-		Spec: v1alpha1.RemediationSpec{
-			ClusterName: cluster.Name, MachineName: f.MachineName(), NodeName: f.NodeName, HostID: f.HostID, ControlPlane: f.IsControlPlane(), Sequence: sequence,
-			Policy: v1alpha1.PolicyReference{Namespace: policy.Namespace, Name: policy.Name}, Mode: policy.Spec.Mode, DetectedAt: metav1.NewTime(now),
-		},
-	}
-	if spec := &incident.Spec; f.Machine == nil {
-		spec.Pool = "MachinePool/" + f.MachinePool.Name
-	} else {
-		spec.Pool, spec.FailureDomain = PoolOf(f.Machine), f.FailureDomain()
-	}
-	return incident
-}
-
-// Plan returns the steps for some of the present causes, on a host that has had so many repairs.
+// Plan returns the steps for the present causes with these keys. repairs is the number of the host's recent repairs.
 func (f *Finding) Plan(keys []string, limits v1alpha1.HostLimits, repairs int32) v1alpha1.RepairPlan {
-	plan := f.firstMatch(keys)
-	plan.Steps = slices.DeleteFunc(slices.Clone(plan.Steps), func(step v1alpha1.RepairStep) bool {
-		useless := step.Action == v1alpha1.ActionReplace && !f.canBeReplaced()
-		plan.CannotReplace = plan.CannotReplace || useless
-		return useless
-	})
-	text, _ := json.Marshal(v1alpha1.RepairRule{Steps: plan.Steps, IgnoreMaintenanceWindows: plan.IgnoreMaintenanceWindows}) // It is all text.
-	sum := sha256.Sum256(text)
-	plan.Digest = hex.EncodeToString(sum[:8])
+	plan := f.firstMatchingRule(keys)
+	plan.Steps = slices.Clone(plan.Steps)
+
+	if !f.canBeReplaced() {
+		plan.CannotReplace = slices.ContainsFunc(plan.Steps, isReplace)
+		plan.Steps = slices.DeleteFunc(plan.Steps, isReplace)
+	}
+
+	// The digest is taken before the escalation, so that it changes only with the rule.
+	plan.Digest = digestOf(plan)
 	escalate(&plan, limits, repairs)
 	return plan
 }
 
-func (f *Finding) firstMatch(keys []string) v1alpha1.RepairPlan {
-	if slices.Contains(keys, v1alpha1.QuarantineCause) {
-		return v1alpha1.RepairPlan{Rule: "quarantine", Causes: []string{v1alpha1.QuarantineCause}, Steps: []v1alpha1.RepairStep{{Action: v1alpha1.ActionQuarantine}}}
-	}
-	in := &f.report.input
-	for i, rule := range in.Rules {
-		matched := slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
-			if key == v1alpha1.HealthCheckCause {
-				return !rule.When.CoversHealthChecks() || !f.report.selectors[i].Matches(f.labels())
-			}
-			ripeAt, raised := f.ripeAt(i, corev1.NodeConditionType(key))
-			return !raised || ripeAt.After(in.Now) || !slices.Contains(rule.When.Conditions, corev1.NodeConditionType(key))
-		})
-		if len(matched) > 0 {
-			return v1alpha1.RepairPlan{Rule: fmt.Sprintf("rules[%d]", i), Causes: matched, Steps: rule.Steps, IgnoreMaintenanceWindows: rule.IgnoreMaintenanceWindows}
-		}
-	}
-	// Every signal that is a cause has a rule, so what is left is a health check.
-	step := v1alpha1.RepairStep{Action: v1alpha1.ActionReplace}
-	if template := f.Check.Spec.Remediation.TemplateRef; template.IsDefined() {
-		step = v1alpha1.RepairStep{Action: v1alpha1.ActionExternal, TemplateRef: &v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind, Name: template.Name}}
-	}
-	return v1alpha1.RepairPlan{Rule: DefaultRule, Causes: []string{v1alpha1.HealthCheckCause}, Steps: []v1alpha1.RepairStep{step}}
-}
+func isReplace(step v1alpha1.RepairStep) bool { return step.Action == v1alpha1.ActionReplace }
 
-// IsRemedy reports whether a step cures a node or gives it up, as opposed to preparing for that.
+// IsRemedy reports whether a step cures a node or gives it up. The other steps only prepare for that.
 func IsRemedy(step v1alpha1.RepairStep) bool {
 	return step.Action.Destroys() || step.Action == v1alpha1.ActionQuarantine
 }
 
-// escalate spares a host the remedies that have not cured it.
-func escalate(plan *v1alpha1.RepairPlan, limits v1alpha1.HostLimits, repairs int32) {
-	first, last := slices.IndexFunc(plan.Steps, IsRemedy), -1
-	for i, step := range plan.Steps {
-		if IsRemedy(step) {
-			last = i
+// digestOf hashes what a plan has taken from its rule.
+func digestOf(plan v1alpha1.RepairPlan) string {
+	rule := v1alpha1.RepairRule{Steps: plan.Steps, IgnoreMaintenanceWindows: plan.IgnoreMaintenanceWindows}
+	text, _ := json.Marshal(rule) // An API type always marshals.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
+// firstMatchingRule returns the plan of the first rule that matches any of the causes. A quarantine outranks every rule.
+func (f *Finding) firstMatchingRule(keys []string) v1alpha1.RepairPlan {
+	if slices.Contains(keys, v1alpha1.QuarantineCause) {
+		return v1alpha1.RepairPlan{
+			Rule:   "quarantine",
+			Causes: []string{v1alpha1.QuarantineCause},
+			Steps:  []v1alpha1.RepairStep{{Action: v1alpha1.ActionQuarantine}},
 		}
 	}
+
+	for i, rule := range f.report.input.Rules {
+		var matched []string
+		for _, key := range keys {
+			if f.ruleMatches(i, key) {
+				matched = append(matched, key)
+			}
+		}
+		if len(matched) > 0 {
+			return v1alpha1.RepairPlan{
+				Rule:                     fmt.Sprintf("rules[%d]", i),
+				Causes:                   matched,
+				Steps:                    rule.Steps,
+				IgnoreMaintenanceWindows: rule.IgnoreMaintenanceWindows,
+			}
+		}
+	}
+
+	// A signal is a cause only if it has a rule, so what is left is a failed health check.
+	return v1alpha1.RepairPlan{
+		Rule:   DefaultRule,
+		Causes: []string{v1alpha1.HealthCheckCause},
+		Steps:  []v1alpha1.RepairStep{defaultStep(f.Check)},
+	}
+}
+
+// ruleMatches reports whether the rule with this index applies to a cause now.
+func (f *Finding) ruleMatches(rule int, key string) bool {
+	in := &f.report.input
+	when := in.Rules[rule].When
+	if key == v1alpha1.HealthCheckCause {
+		return when.CoversHealthChecks() && f.isSelectedBy(rule)
+	}
+
+	signal := corev1.NodeConditionType(key)
+	if !slices.Contains(when.Conditions, signal) || !f.isRaised(rule, signal) {
+		return false
+	}
+	return !f.firesAt(rule, signal).After(in.Now)
+}
+
+// defaultStep returns what Cluster API's controller would do when this health check fails.
+func defaultStep(check *clusterv1.MachineHealthCheck) v1alpha1.RepairStep {
+	template := check.Spec.Remediation.TemplateRef
+	if !template.IsDefined() {
+		return v1alpha1.RepairStep{Action: v1alpha1.ActionReplace}
+	}
+	return v1alpha1.RepairStep{
+		Action:      v1alpha1.ActionExternal,
+		TemplateRef: &v1alpha1.TemplateReference{APIVersion: template.APIVersion, Kind: template.Kind, Name: template.Name},
+	}
+}
+
+// escalate spares a host the remedies that have not cured it. After some repairs the plan
+// keeps only its last remedy, and after more it quarantines the host.
+func escalate(plan *v1alpha1.RepairPlan, limits v1alpha1.HostLimits, repairs int32) {
+	var remedies []int
+	for i, step := range plan.Steps {
+		if IsRemedy(step) {
+			remedies = append(remedies, i)
+		}
+	}
+	if len(remedies) == 0 {
+		return
+	}
+	first := remedies[0]
+	last := remedies[len(remedies)-1]
+	if plan.Steps[first].Action == v1alpha1.ActionQuarantine {
+		return
+	}
+
 	switch {
-	case first < 0 || plan.Steps[first].Action == v1alpha1.ActionQuarantine:
-	case repairs >= cmp.Or(limits.QuarantineAfter, 3):
-		plan.Steps = append(plan.Steps[:first], v1alpha1.RepairStep{Action: v1alpha1.ActionQuarantine})
+	case repairs >= cmp.Or(limits.QuarantineAfter, defaultQuarantineAfter):
 		plan.Escalation = fmt.Sprintf("The host's recent repairs number %d, so it gets Quarantine", repairs)
-	case repairs >= cmp.Or(limits.EscalateAfter, 2) && first < last:
+		plan.Steps = append(plan.Steps[:first], v1alpha1.RepairStep{Action: v1alpha1.ActionQuarantine})
+
+	case repairs >= cmp.Or(limits.EscalateAfter, defaultEscalateAfter) && first < last:
 		plan.Escalation = fmt.Sprintf("The host's recent repairs number %d, so it goes straight to %s", repairs, plan.Steps[last].Action)
-		// Nobody has agreed to more than the remedy that is left out.
-		plan.Steps[last].RequireApproval = slices.ContainsFunc(plan.Steps[:last+1], func(step v1alpha1.RepairStep) bool { return IsRemedy(step) && step.RequireApproval })
-		plan.Steps = slices.Concat(slices.DeleteFunc(slices.Clone(plan.Steps[:last]), IsRemedy), plan.Steps[last:])
+		// If a remedy that is left out needed approval, then so does the harsher remedy that stays.
+		for _, i := range remedies {
+			if plan.Steps[i].RequireApproval {
+				plan.Steps[last].RequireApproval = true
+			}
+		}
+		preparation := slices.DeleteFunc(slices.Clone(plan.Steps[:last]), IsRemedy)
+		plan.Steps = slices.Concat(preparation, plan.Steps[last:])
 	}
 }

@@ -16,41 +16,51 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
 
-// Subject is a Machine or, with MachinePool set, a pool's node that has none.
+// Subject is a node that can be diagnosed. It is a Machine or, if MachinePool is set, a pool's node that has no Machine.
 type Subject struct {
 	mhc.Subject
 	MachinePool *clusterv1.MachinePool
 	NodeName    string
 }
 
-// SubjectsOf returns a cluster's. Without node, which looks one up, no Node is known.
-func SubjectsOf(machines []*clusterv1.Machine, pools []*clusterv1.MachinePool, node func(name string) *corev1.Node) []Subject {
+// SubjectsOf returns the subjects of a cluster. findNode looks up a Node. If it is nil, no Node is known.
+func SubjectsOf(machines []*clusterv1.Machine, pools []*clusterv1.MachinePool, findNode func(name string) *corev1.Node) []Subject {
 	subjects := make([]Subject, 0, len(machines))
 	for _, machine := range machines {
 		subjects = append(subjects, Subject{Subject: mhc.Subject{Machine: machine}, NodeName: machine.Status.NodeRef.Name})
 	}
+
 	for _, pool := range pools {
-		// Until its Machines have found their Nodes, those would seem to have none.
-		if slices.ContainsFunc(machines, func(machine *clusterv1.Machine) bool { return PoolOf(machine) == "MachinePool/"+pool.Name }) {
+		// The whole pool is passed over: a Node that its Machine has yet to find would seem to have no Machine.
+		hasMachines := slices.ContainsFunc(machines, func(machine *clusterv1.Machine) bool {
+			return PoolOf(machine) == poolName(pool)
+		})
+		if hasMachines {
 			continue
 		}
 		for _, reference := range pool.Status.NodeRefs {
 			subjects = append(subjects, Subject{MachinePool: pool, NodeName: reference.Name})
 		}
 	}
+
+	if findNode == nil {
+		return subjects
+	}
 	for i := range subjects {
-		if s := &subjects[i]; node != nil && s.NodeName != "" {
-			s.Node = node(s.NodeName)
-			s.NodeGone = s.Node == nil
+		subject := &subjects[i]
+		if subject.NodeName != "" {
+			subject.Node = findNode(subject.NodeName)
+			subject.NodeGone = subject.Node == nil
 		}
 	}
 	return subjects
 }
 
-// PoolOf names what makes Machines like this one, or is empty.
+// PoolOf returns the object that makes Machines like this Machine, as KIND/NAME, or "" if there is none.
 func PoolOf(machine *clusterv1.Machine) string {
 	owner := metav1.GetControllerOfNoCopy(machine)
-	switch deployment := machine.Labels[clusterv1.MachineDeploymentNameLabel]; {
+	deployment := machine.Labels[clusterv1.MachineDeploymentNameLabel]
+	switch {
 	case owner == nil || owner.Kind == clusterv1.ClusterKind:
 		return ""
 	case owner.Kind == "MachineSet" && deployment != "":
@@ -59,7 +69,19 @@ func PoolOf(machine *clusterv1.Machine) string {
 	return owner.Kind + "/" + owner.Name
 }
 
-// FailureDomain is the Machine's, or empty. A Node's labels will not do, since it writes them.
+func poolName(pool *clusterv1.MachinePool) string { return "MachinePool/" + pool.Name }
+
+// pool returns the subject's pool as KIND/NAME, or "" if it has none.
+func (s *Subject) pool() string {
+	if s.Machine == nil {
+		return poolName(s.MachinePool)
+	}
+	return PoolOf(s.Machine)
+}
+
+func (s *Subject) isMachineOf(pool string) bool { return s.Machine != nil && PoolOf(s.Machine) == pool }
+
+// FailureDomain returns the Machine's failure domain, or "". The Node's labels are not used, since the node writes them.
 func (s *Subject) FailureDomain() string {
 	if s.Machine == nil {
 		return ""
@@ -67,7 +89,7 @@ func (s *Subject) FailureDomain() string {
 	return cmp.Or(s.Machine.Spec.FailureDomain, s.Machine.Status.FailureDomain)
 }
 
-// MachineName is empty if there is no Machine.
+// MachineName returns the Machine's name, or "" if there is no Machine.
 func (s *Subject) MachineName() string {
 	if s.Machine == nil {
 		return ""
@@ -75,49 +97,57 @@ func (s *Subject) MachineName() string {
 	return s.Machine.Name
 }
 
-// Key is that of its incidents.
+// Key identifies the subject within its cluster. Its incidents have the same key.
 func (s *Subject) Key() string { return v1alpha1.SubjectKey(s.MachineName(), s.NodeName) }
 
-// IsControlPlane reports whether it is a Machine of the control plane.
+// IsControlPlane reports whether the subject is a Machine of the control plane.
 func (s *Subject) IsControlPlane() bool {
 	return s.Machine != nil && labels.Set(s.Machine.Labels).Has(clusterv1.MachineControlPlaneLabel)
 }
 
-// IsDeleting reports whether its Machine, or else its pool, is being deleted.
-func (s *Subject) IsDeleting() bool { return s.meta().DeletionTimestamp != nil }
+// IsDeleting reports whether the Machine, or else the MachinePool, is being deleted.
+func (s *Subject) IsDeleting() bool { return s.DeletingSince() != nil }
 
-// DeletingSince returns when its Machine, or else its pool, began to be deleted, or nil.
+// DeletingSince returns when the deletion of the Machine, or else of the MachinePool, began, or nil.
 func (s *Subject) DeletingSince() *metav1.Time { return s.meta().DeletionTimestamp }
 
-// IsBeingReplaced reports whether its owner is deleting the Machine as a remediation, whoever asked for that.
+// IsBeingReplaced reports whether the owner is deleting the Machine as a remediation, whoever asked for that.
 func (s *Subject) IsBeingReplaced() bool {
-	// KubeadmControlPlane gives the same reason.
-	const deleting = clusterv1.MachineSetMachineRemediationMachineDeletingReason
-	return s.Machine != nil && s.IsDeleting() && conditions.GetReason(s.Machine, clusterv1.MachineOwnerRemediatedCondition) == deleting
+	if s.Machine == nil || !s.IsDeleting() {
+		return false
+	}
+	// KubeadmControlPlane gives the same reason as MachineSet.
+	reason := conditions.GetReason(s.Machine, clusterv1.MachineOwnerRemediatedCondition)
+	return reason == clusterv1.MachineSetMachineRemediationMachineDeletingReason
 }
 
-// IsUpdating reports whether its Machine is in the middle of an in-place update.
+// IsUpdating reports whether the Machine is in the middle of an in-place update.
 func (s *Subject) IsUpdating() bool {
 	return s.Machine != nil && conditions.IsTrue(s.Machine, clusterv1.MachineUpdatingCondition)
 }
 
-// LastingFault says why pods must not come back to a node that nothing looks after any more, or is empty. A signal
-// that was a cause counts even without data. One that is missing has no writer any more, and does not.
+// LastingFault says why pods must not come back to a node that no policy covers any more, or is empty.
+// A signal that was a cause counts even while it is Unknown. A signal that is missing has no writer any more, and does not count.
 func (s *Subject) LastingFault(causes []v1alpha1.Cause) string {
 	if s.Node == nil {
 		return ""
 	}
 	for _, condition := range s.Node.Status.Conditions {
-		wasCause := slices.ContainsFunc(causes, func(cause v1alpha1.Cause) bool { return cause.Condition == condition.Type })
-		isOurs := condition.Type == v1alpha1.GPUFaultCondition || condition.Type == v1alpha1.InletOverheatCondition
-		if wasCause && condition.Status != corev1.ConditionFalse || isOurs && condition.Status == corev1.ConditionTrue {
+		wasCause := slices.ContainsFunc(causes, func(cause v1alpha1.Cause) bool {
+			return cause.Condition == condition.Type
+		})
+		isOwnSignal := condition.Type == v1alpha1.GPUFaultCondition || condition.Type == v1alpha1.InletOverheatCondition
+
+		isUnclearedCause := wasCause && condition.Status != corev1.ConditionFalse
+		isOwnSignalRaised := isOwnSignal && condition.Status == corev1.ConditionTrue
+		if isUnclearedCause || isOwnSignalRaised {
 			return fmt.Sprintf("its condition %s is %.16s", condition.Type, condition.Status)
 		}
 	}
 	return ""
 }
 
-// Exemption names the annotation that keeps it from being repaired, or is empty.
+// Exemption returns the annotation that keeps the subject from being repaired, or "".
 func (s *Subject) Exemption() string {
 	for _, annotation := range []string{clusterv1.MachineSkipRemediationAnnotation, clusterv1.PausedAnnotation} {
 		if metav1.HasAnnotation(*s.meta(), annotation) {
@@ -127,19 +157,21 @@ func (s *Subject) Exemption() string {
 	return ""
 }
 
-// IsReady reports whether it has a Node that is Ready.
+// IsReady reports whether the subject has a Node that is Ready.
 func (s *Subject) IsReady() bool { return s.condition(corev1.NodeReady).Status == corev1.ConditionTrue }
 
-// providerID comes from the hub. A pool's Node must have one that the pool lists.
+// providerID returns a provider ID that the hub vouches for, or "". The ID on a pool's Node counts only if the pool lists it.
 func (s *Subject) providerID() string {
 	if s.Machine != nil {
 		return s.Machine.Spec.ProviderID
-	} else if s.Node != nil && slices.Contains(s.MachinePool.Spec.ProviderIDList, s.Node.Spec.ProviderID) {
+	}
+	if s.Node != nil && slices.Contains(s.MachinePool.Spec.ProviderIDList, s.Node.Spec.ProviderID) {
 		return s.Node.Spec.ProviderID
 	}
 	return ""
 }
 
+// meta returns the metadata of the Machine, or else of the MachinePool.
 func (s *Subject) meta() *metav1.ObjectMeta {
 	if s.Machine == nil {
 		return &s.MachinePool.ObjectMeta
@@ -147,6 +179,7 @@ func (s *Subject) meta() *metav1.ObjectMeta {
 	return &s.Machine.ObjectMeta
 }
 
+// labels returns what a rule's machineSelector is matched against.
 func (s *Subject) labels() labels.Set {
 	if s.Machine == nil {
 		return labels.Merge(s.MachinePool.Labels, s.MachinePool.Spec.Template.Labels)
@@ -154,25 +187,33 @@ func (s *Subject) labels() labels.Set {
 	return s.Machine.Labels
 }
 
+// canBeReplaced reports whether the subject has an owner that would act on a Replace.
 func (s *Subject) canBeReplaced() bool {
-	return s.Machine != nil && PoolOf(s.Machine) != "" && metav1.GetControllerOfNoCopy(s.Machine).Kind != "MachinePool"
+	if s.Machine == nil || PoolOf(s.Machine) == "" {
+		return false
+	}
+	return metav1.GetControllerOfNoCopy(s.Machine).Kind != "MachinePool"
 }
 
+// systemUUID returns the UUID that the Node reports, or else the Machine's copy of it, or "".
 func (s *Subject) systemUUID() string {
 	if s.Node != nil {
 		return hostrecord.UUID(s.Node.Status.NodeInfo.SystemUUID)
-	} else if s.Machine != nil && s.Machine.Status.NodeInfo != nil {
+	}
+	if s.Machine != nil && s.Machine.Status.NodeInfo != nil {
 		return hostrecord.UUID(s.Machine.Status.NodeInfo.SystemUUID)
 	}
 	return ""
 }
 
-func (s *Subject) condition(kind corev1.NodeConditionType) corev1.NodeCondition {
-	if s.Node != nil {
-		for _, condition := range s.Node.Status.Conditions {
-			if condition.Type == kind {
-				return condition
-			}
+// condition returns a condition of the Node. Its status is empty if the condition or the Node is missing.
+func (s *Subject) condition(conditionType corev1.NodeConditionType) corev1.NodeCondition {
+	if s.Node == nil {
+		return corev1.NodeCondition{}
+	}
+	for _, condition := range s.Node.Status.Conditions {
+		if condition.Type == conditionType {
+			return condition
 		}
 	}
 	return corev1.NodeCondition{}

@@ -15,12 +15,14 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/selection"
 )
 
-// ValidateRules checks what the CRD cannot.
-func ValidateRules(rules []v1alpha1.RepairRule, path *field.Path) (errs field.ErrorList) {
+// ValidateRules checks what the CRD's schema cannot check in a policy's rules.
+func ValidateRules(rules []v1alpha1.RepairRule, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
 	for i, rule := range rules {
-		errs = append(errs, validateTrigger(rule.When, path.Index(i).Child("when"))...)
-		for j := range rule.Steps {
-			errs = append(errs, validateStep(rule.Steps, j, path.Index(i).Child("steps").Index(j))...)
+		rulePath := path.Index(i)
+		errs = append(errs, validateTrigger(rule.When, rulePath.Child("when"))...)
+		for j, step := range rule.Steps {
+			errs = append(errs, validateStep(step, rule.Steps[:j], rulePath.Child("steps").Index(j))...)
 		}
 	}
 	return errs
@@ -31,57 +33,85 @@ func validateTrigger(when v1alpha1.RuleTrigger, path *field.Path) field.ErrorLis
 	if when.For != "" && len(when.Conditions) == 0 {
 		errs = append(errs, field.Forbidden(path.Child("for"), "it is for conditions: a health check has its own timeouts"))
 	}
-	for i, kind := range when.Conditions {
-		switch at := path.Child("conditions").Index(i); {
-		case kind == corev1.NodeReady:
-			errs = append(errs, field.Invalid(at, kind, "a signal is a problem when True, so this would match every healthy node: use healthCheckFailed"))
-		case kind == v1alpha1.HealthCheckCause || kind == v1alpha1.QuarantineCause:
-			errs = append(errs, field.Invalid(at, kind, "this name is reserved"))
-		case isMisspelt(kind, v1alpha1.GPUFaultCondition) || isMisspelt(kind, v1alpha1.InletOverheatCondition):
-			errs = append(errs, field.Invalid(at, kind, "case matters: Fleetwright's are GPUFault and InletOverheat"))
-		case len(content.IsLabelKey(string(kind))) > 0:
-			errs = append(errs, field.Invalid(at, kind, "must be the type of a Node condition, such as GPUFault"))
+	for i, signal := range when.Conditions {
+		problem := signalProblem(signal)
+		if problem != "" {
+			errs = append(errs, field.Invalid(path.Child("conditions").Index(i), signal, problem))
 		}
 	}
 	return errs
 }
 
-func isMisspelt(kind corev1.NodeConditionType, known string) bool {
-	return string(kind) != known && strings.EqualFold(string(kind), known)
+// signalProblem says why a condition type cannot be a signal, or is empty.
+func signalProblem(signal corev1.NodeConditionType) string {
+	switch {
+	case signal == corev1.NodeReady:
+		return "a signal is a problem when True, so this would match every healthy node: use healthCheckFailed"
+	case signal == v1alpha1.HealthCheckCause || signal == v1alpha1.QuarantineCause:
+		return "this name is reserved"
+	case differsInCase(signal, v1alpha1.GPUFaultCondition) || differsInCase(signal, v1alpha1.InletOverheatCondition):
+		return "case matters: Fleetwright's are GPUFault and InletOverheat"
+	case len(content.IsLabelKey(string(signal))) > 0:
+		return "must be the type of a Node condition, such as GPUFault"
+	}
+	return ""
 }
 
-func validateStep(steps []v1alpha1.RepairStep, i int, path *field.Path) field.ErrorList {
-	step := steps[i]
+func differsInCase(signal corev1.NodeConditionType, known string) bool {
+	return string(signal) != known && strings.EqualFold(string(signal), known)
+}
+
+// validateStep checks a step, given the earlier steps of its rule.
+func validateStep(step v1alpha1.RepairStep, earlier []v1alpha1.RepairStep, path *field.Path) field.ErrorList {
 	errs := selection.ValidateSelector(step.PodSelector, path.Child("podSelector"))
-	forbid := func(name string, broken bool, why string) {
-		if broken {
-			errs = append(errs, field.Forbidden(path.Child(name), why))
-		}
+	if step.PodSelector != nil && step.Action != v1alpha1.ActionWaitForPods {
+		errs = append(errs, field.Forbidden(path.Child("podSelector"), "it is for WaitForPods"))
 	}
-	forbid("podSelector", step.PodSelector != nil && step.Action != v1alpha1.ActionWaitForPods, "it is for WaitForPods")
-	forbid("templateRef", step.TemplateRef != nil && step.Action != v1alpha1.ActionExternal, "it is for External")
-	forbid("timeout", step.Timeout != "" && step.Action == v1alpha1.ActionQuarantine, "only a person ends a quarantine")
-	forbid("action", i > 0 && steps[i-1].Action == v1alpha1.ActionQuarantine, "no step follows Quarantine")
-	forbid("action", step.Action.Destroys() && slices.ContainsFunc(steps[:i], func(earlier v1alpha1.RepairStep) bool {
-		return earlier.Action == step.Action && reflect.DeepEqual(earlier.TemplateRef, step.TemplateRef)
-	}), "the rule already has this step, and it runs at most once for an incident")
+	if step.TemplateRef != nil && step.Action != v1alpha1.ActionExternal {
+		errs = append(errs, field.Forbidden(path.Child("templateRef"), "it is for External"))
+	}
+	if step.Timeout != "" && step.Action == v1alpha1.ActionQuarantine {
+		errs = append(errs, field.Forbidden(path.Child("timeout"), "only a person ends a quarantine"))
+	}
+
+	followsQuarantine := len(earlier) > 0 && earlier[len(earlier)-1].Action == v1alpha1.ActionQuarantine
+	if followsQuarantine {
+		errs = append(errs, field.Forbidden(path.Child("action"), "no step follows Quarantine"))
+	}
+	isRepeated := slices.ContainsFunc(earlier, func(other v1alpha1.RepairStep) bool {
+		return other.Action == step.Action && reflect.DeepEqual(other.TemplateRef, step.TemplateRef)
+	})
+	if isRepeated && step.Action.Destroys() {
+		errs = append(errs, field.Forbidden(path.Child("action"), "the rule already has this step, and it runs at most once for an incident"))
+	}
+
 	if step.Limit() <= 0 {
 		errs = append(errs, field.Invalid(path.Child("timeout"), step.Timeout, "must be above zero: for no deadline, set onTimeout to Hold"))
 	}
-	switch {
-	case step.Action != v1alpha1.ActionExternal:
-	case step.TemplateRef == nil:
-		errs = append(errs, field.Required(path.Child("templateRef"), "External makes its request from it"))
-	case !IsRemediationTemplate(*step.TemplateRef):
-		errs = append(errs, field.Invalid(path.Child("templateRef"), step.TemplateRef.APIVersion+" "+step.TemplateRef.Kind,
-			"must be a provider's group and version, and a kind that ends in Template"))
+	if step.Action == v1alpha1.ActionExternal {
+		errs = append(errs, validateTemplate(step.TemplateRef, path.Child("templateRef"))...)
 	}
 	return errs
 }
 
-// IsRemediationTemplate reports whether a reference could be to one. A tenant writes
-// it, and the manager's rights must not create anything else for them.
+func validateTemplate(template *v1alpha1.TemplateReference, path *field.Path) field.ErrorList {
+	if template == nil {
+		return field.ErrorList{field.Required(path, "External makes its request from it")}
+	}
+	if !IsRemediationTemplate(*template) {
+		const problem = "must be a provider's group and version, and a kind that ends in Template"
+		return field.ErrorList{field.Invalid(path, template.APIVersion+" "+template.Kind, problem)}
+	}
+	return nil
+}
+
+// IsRemediationTemplate reports whether a reference could name a provider's remediation template.
+// A tenant writes the reference, and must not be able to create anything else with the manager's rights.
 func IsRemediationTemplate(template v1alpha1.TemplateReference) bool {
-	version, err := schema.ParseGroupVersion(template.APIVersion)
-	return err == nil && version.Group != "" && version.Group != v1alpha1.GroupVersion.Group && strings.HasSuffix(template.Kind, clusterv1.TemplateSuffix)
+	groupVersion, err := schema.ParseGroupVersion(template.APIVersion)
+	if err != nil {
+		return false
+	}
+	isProviderGroup := groupVersion.Group != "" && groupVersion.Group != v1alpha1.GroupVersion.Group
+	return isProviderGroup && strings.HasSuffix(template.Kind, clusterv1.TemplateSuffix)
 }

@@ -3,287 +3,214 @@ package steps
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
-	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 )
 
-// stepper is one look at one incident.
-type stepper struct {
-	Situation
-	world    World
-	incident *v1alpha1.Remediation
-	spec     *v1alpha1.RemediationSpec
-	// finding is nil once the Machine, or a pool's node, is gone.
-	finding *diagnosis.Finding
-	// due is set if the next step is to be put to admission.
-	due, confirmed bool
-	// powerFailure is why a host whose PowerCycle has ended could not be turned on, if so.
-	powerFailure string
-}
-
-// Advance does what an open incident calls for now, and saves it. Whatever destroys
-// is saved before it is done, so the call can be cut short at any point.
-func Advance(ctx context.Context, incident *v1alpha1.Remediation, s Situation, world World) (Wait, error) {
-	c := &stepper{Situation: s, world: world, incident: incident, spec: &incident.Spec, finding: s.Report.Findings[incident.Spec.Subject()]}
+// Advance does what an open incident calls for now, and saves the incident. A destructive
+// action is saved before it is done, so the call can be cut short at any point.
+func Advance(ctx context.Context, incident *v1alpha1.Remediation, situation Situation, env Environment) (Wait, error) {
+	s := &stepper{
+		Situation: situation,
+		env:       env,
+		incident:  incident,
+		spec:      &incident.Spec,
+		finding:   situation.Report.Findings[incident.Spec.Subject()],
+	}
 	if s.Policy != nil {
-		c.spec.Policy = v1alpha1.PolicyReference{Namespace: s.Policy.Namespace, Name: s.Policy.Name}
+		s.spec.Policy = v1alpha1.PolicyReference{Namespace: s.Policy.Namespace, Name: s.Policy.Name}
 	}
-	if err := c.obeyNext(ctx); err != nil {
+
+	if err := s.skipStepIfAsked(ctx); err != nil {
 		return Wait{}, err
 	}
-	if s.Abandoned && c.spec.IsMidCycle() {
-		c.closeStep(v1alpha1.StepWithdrawn)
+	if s.Abandoned && s.spec.IsMidCycle() {
+		s.recordStepEnd(v1alpha1.StepWithdrawn)
 	}
-	if err := c.restoreHost(ctx); err != nil {
+	if err := s.restoreHost(ctx); err != nil {
 		return Wait{}, err
 	}
-	wait, err := c.decide(ctx)
-	if failure := (Failure{}); errors.As(err, &failure) {
-		wait, err = c.failing(failure), nil
-	}
-	if err != nil {
+
+	wait, err := s.decide(ctx)
+	if failure, ok := errors.AsType[Failure](err); ok {
+		wait = s.retryAfterFailure(failure)
+	} else if err != nil {
 		return Wait{}, err
 	}
-	c.spec.AwaitsAdmission = c.due
-	wait = c.limitSlot(c.mentionPower(wait))
-	return wait, world.Save(ctx)
+
+	s.spec.AwaitsAdmission = s.wantsAdmission
+	wait = s.mentionPower(wait)
+	wait = s.limitSlot(wait)
+	return wait, env.Save(ctx)
 }
 
-func (c *stepper) decide(ctx context.Context) (Wait, error) {
+// decide picks what the incident does now. The order of the cases is their priority.
+func (s *stepper) decide(ctx context.Context) (Wait, error) {
 	switch {
-	case c.Abandoned:
-		return c.abandon(), nil
-	// No hold, doubt or recovery is a reason to leave a host off.
-	case c.isLeftOff(), c.isMidCycle() && !c.isGoing():
-		return c.take(ctx)
-	case c.isDeleted() && c.spec.IsReplacing():
-		return Wait{}, nil // Its copy carries on.
-	case c.isDeleted() && c.hasNothingToUndo():
-		return c.end(v1alpha1.OutcomeReleased, "A person has deleted the incident"), nil
-	case c.Paused:
-		return c.standStill(ctx, *c.Hold)
-	case c.finding == nil || c.spec.Replacement != nil:
-		return c.afterDeletion(ctx)
-	case c.finding.IsDeleting():
-		return c.duringDeletion(ctx)
-	case c.Hold != nil:
-		return c.standStill(ctx, *c.Hold)
-	// The skip that a release gives must not keep the incident from ending.
-	case c.finding.Exemption() != "" && c.Policy != nil && !c.isReleased():
-		if len(c.spec.Steps) == 0 {
-			return c.end(v1alpha1.OutcomeReleased, "The node is to be skipped"), nil
-		}
-		return c.standStill(ctx, waitFor(v1alpha1.SkippedReason, "Remove the annotation %s from the Machine or its pool to go on, or %s", c.finding.Exemption(), c.howToRelease()))
-	case c.Policy == nil || c.isReleased():
-		return c.release(ctx)
-	case c.Blind != nil:
-		return c.standStill(ctx, *c.Blind)
+	case s.Abandoned:
+		return s.abandon(), nil
+
+	// No hold, lack of data or recovery is a reason to leave a host off.
+	case s.isHostOff(), s.spec.IsMidCycle() && !s.isMachineGoneOrDeleting():
+		return s.runStep(ctx)
+
+	// A copy of the deleted incident goes on waiting for the replacement.
+	case s.isIncidentDeleted() && s.spec.IsReplacing():
+		return Wait{}, nil
+
+	case s.isIncidentDeleted() && s.hasNothingToUndo():
+		return s.endIncident(v1alpha1.OutcomeReleased, "A person has deleted the incident"), nil
+
+	case s.Paused:
+		return s.suspend(ctx, *s.Hold)
+
+	case s.finding == nil || s.spec.Replacement != nil:
+		return s.afterDeletion(ctx)
+
+	case s.finding.IsDeleting():
+		return s.duringDeletion(ctx)
+
+	case s.Hold != nil:
+		return s.suspend(ctx, *s.Hold)
+
+	// A hand-back to Cluster API adds the skip annotation, which must not keep the incident from ending.
+	case s.finding.Exemption() != "" && s.Policy != nil && !s.isReleased():
+		return s.whileExempt(ctx)
+
+	case s.Policy == nil || s.isReleased():
+		return s.release(ctx)
+
+	case s.Blind != nil:
+		return s.suspend(ctx, *s.Blind)
 	}
-	return c.onEvidence(ctx)
+	return s.decideOnEvidence(ctx)
 }
 
-// isGoing reports whether the Machine is gone, or is being deleted.
-func (c *stepper) isGoing() bool { return c.finding == nil || c.finding.IsDeleting() }
+// whileExempt handles a node that an annotation exempts from repair.
+func (s *stepper) whileExempt(ctx context.Context) (Wait, error) {
+	if len(s.spec.Steps) == 0 {
+		return s.endIncident(v1alpha1.OutcomeReleased, "The node is to be skipped"), nil
+	}
+	wait := waitFor(v1alpha1.SkippedReason, "Remove the annotation %s from the Machine or its pool to go on, or %s",
+		s.finding.Exemption(), s.howToRelease())
+	return s.suspend(ctx, wait)
+}
 
-func (c *stepper) onEvidence(ctx context.Context) (Wait, error) {
-	if c.spec.NodeName == "" {
-		c.spec.NodeName = c.finding.NodeName
+// decideOnEvidence handles the usual case: nothing holds the incident, and the Node data is fresh.
+func (s *stepper) decideOnEvidence(ctx context.Context) (Wait, error) {
+	if s.spec.NodeName == "" {
+		s.spec.NodeName = s.finding.NodeName
 	}
-	if c.spec.HostID == "" {
-		c.spec.HostID = c.finding.HostID
+	if s.spec.HostID == "" {
+		s.spec.HostID = s.finding.HostID
 	}
-	if err := c.tidy(ctx); err != nil {
+	if err := s.correctDrift(ctx); err != nil {
 		return Wait{}, err
 	}
-	if c.isQuarantined() {
-		return c.take(ctx)
+
+	if s.isQuarantined() {
+		return s.runStep(ctx)
 	}
-	if !c.isCovered() {
-		return c.release(ctx)
+	if !s.isCovered() {
+		return s.release(ctx)
 	}
-	obstacle := c.obstacleToRecovery(c.finding)
+	obstacle := s.obstacleToRecovery(s.finding)
 	if obstacle == "" {
-		return c.recover(ctx)
+		return s.recover(ctx)
 	}
-	c.spec.ClearSince = nil
-	if err := c.reconsider(ctx); err != nil {
+
+	s.spec.ClearSince = nil
+	if err := s.replan(ctx); err != nil {
 		return Wait{}, err
 	}
-	if step := c.spec.RunningStep(); step != nil && (c.isInFlight() || c.isSupported(c.finding)) {
-		return c.take(ctx)
+
+	isJustified := s.justifiesPlan(s.finding)
+	mayGoOn := isJustified || s.isIrreversible()
+	if s.spec.RunningStep() != nil && mayGoOn {
+		return s.runStep(ctx)
 	}
-	if !c.isSupported(c.finding) && len(c.spec.Plan.Steps) > 0 {
-		return c.standStill(ctx, waitFor(v1alpha1.WaitingForVerdictReason, "%s, which is neither a fault nor a recovery. Wait, or %s", obstacle, c.howToRelease()))
+	if !isJustified && len(s.spec.Plan.Steps) > 0 {
+		wait := waitFor(v1alpha1.WaitingForVerdictReason, "%s, which is neither a fault nor a recovery. Wait, or %s", obstacle, s.howToRelease())
+		return s.suspend(ctx, wait)
 	}
-	return c.putForward(ctx, obstacle)
+	return s.requestAdmission(ctx, obstacle)
 }
 
-// tidy puts right what others have undone, and what a crash or a lost link has left.
-func (c *stepper) tidy(ctx context.Context) error {
-	if c.observing() {
+// correctDrift restores what others have undone, and clears what a crash or a lost connection has left.
+func (s *stepper) correctDrift(ctx context.Context) error {
+	if s.isObserving() {
 		return nil
 	}
-	if err := c.withdrawStrayRequest(ctx); err != nil {
+	if err := s.withdrawUnadmittedRequest(ctx); err != nil {
 		return err
 	}
-	node := c.finding.Node
-	if node != nil && !node.Spec.Unschedulable && c.isSupported(c.finding) && slices.ContainsFunc(c.spec.Steps, func(step v1alpha1.StepRecord) bool {
-		return step.Cordons() && step.EndedAt != nil && step.Result != v1alpha1.StepWithdrawn && !step.Refunded
-	}) {
-		return c.cordon(ctx)
+
+	node := s.finding.Node
+	isSchedulable := node != nil && !node.Spec.Unschedulable
+	wasCordoned := slices.ContainsFunc(s.spec.Steps, leftCordon)
+	if isSchedulable && wasCordoned && s.justifiesPlan(s.finding) {
+		return s.cordon(ctx)
 	}
 	return nil
 }
 
-// withdrawStrayRequest takes back one that no admitted step stands behind: stock's, or
-// one that the owner wrote back. A remediator that gives up may make its own.
-func (c *stepper) withdrawStrayRequest(ctx context.Context) error {
-	machine := c.finding.Machine
-	if machine == nil || c.isRunning(v1alpha1.ActionReplace) || !conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition) ||
-		conditions.Has(machine, clusterv1.MachineExternallyRemediatedCondition) {
-		return nil
-	}
-	return c.world.Withdraw(ctx)
+// leftCordon reports whether a step has ended with a cordon that should stay.
+func leftCordon(record v1alpha1.StepRecord) bool {
+	return record.Cordons() && hasRunItsCourse(record)
 }
 
-// standStill stops what can be stopped. The step is admitted afresh later, and so
-// meets that time's windows and breaker, with its whole timeout.
-func (c *stepper) standStill(ctx context.Context, wait Wait) (Wait, error) {
-	c.spec.ClearSince = nil
-	step := c.spec.RunningStep()
-	// A paused owner does nothing, so its request is left for as long as the incident keeps its slot.
-	leavesRequest := c.Paused && step != nil && step.ActedAt != nil && (c.isGoing() || c.Now.Before(c.slotDeadline()))
-	if step != nil && step.Action.Disrupts() && !c.isInFlight() && !leavesRequest {
-		if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
+// hasRunItsCourse reports whether a step has ended, and was neither withdrawn nor refunded.
+func hasRunItsCourse(record v1alpha1.StepRecord) bool {
+	return record.EndedAt != nil && record.Result != v1alpha1.StepWithdrawn && !record.Refunded
+}
+
+// withdrawUnadmittedRequest takes back a request to the owner that no admitted step stands behind.
+// Cluster API's controller may have made it, or the owner may have written it back.
+func (s *stepper) withdrawUnadmittedRequest(ctx context.Context) error {
+	machine := s.finding.Machine
+	if machine == nil || s.isRunning(v1alpha1.ActionReplace) {
+		return nil
+	}
+
+	isRequested := conditions.IsFalse(machine, clusterv1.MachineOwnerRemediatedCondition)
+	// A remediator that gives up may ask the owner itself, and its request stays.
+	hasRemediator := conditions.Has(machine, clusterv1.MachineExternallyRemediatedCondition)
+	if !isRequested || hasRemediator {
+		return nil
+	}
+	return s.env.Withdraw(ctx)
+}
+
+// suspend withdraws the running step, if that is possible. The step is admitted again later,
+// so it meets the maintenance windows and the breaker of that time, and gets its whole timeout.
+func (s *stepper) suspend(ctx context.Context, wait Wait) (Wait, error) {
+	s.spec.ClearSince = nil
+
+	record := s.spec.RunningStep()
+	canWithdraw := record != nil && record.Action.Disrupts() && !s.isIrreversible()
+	if canWithdraw && !s.keepsRequestDuringPause(record) {
+		if err := s.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 			return Wait{}, err
 		}
 	}
-	c.spec.Setback = nil
+	s.spec.Setback = nil
+
 	// The wait may be long, and must not keep other nodes from their repair.
-	if c.spec.RunningStep() == nil && c.finding != nil && !c.finding.IsDeleting() {
-		c.yieldSlot()
+	if s.spec.RunningStep() == nil && !s.isMachineGoneOrDeleting() {
+		s.yieldSlot()
 	}
 	return wait, nil
 }
 
-// putForward asks for the next step to be admitted, or says why not.
-func (c *stepper) putForward(ctx context.Context, obstacle string) (Wait, error) {
-	plan := &c.spec.Plan
-	if len(plan.Steps) == 0 {
-		return c.outOfSteps(obstacle), nil
+// keepsRequestDuringPause reports whether a request to the owner stays in place. A paused
+// owner does nothing, so the request stays for as long as the incident keeps its slot.
+func (s *stepper) keepsRequestDuringPause(record *v1alpha1.StepRecord) bool {
+	if !s.Paused || record.ActedAt == nil {
+		return false
 	}
-	if plan.IsForHealthCheck() && c.finding.Restriction != "" && !c.spec.HasDestroyed() {
-		return waitFor(v1alpha1.TooManyUnhealthyReason, "MachineHealthCheck %s holds the repair back: %s", c.finding.Check.Name, c.finding.Restriction), nil
-	}
-	if obstacle := c.obstacleTo(plan.Steps[0].Action); obstacle != nil {
-		return c.waitOrSkipAhead(ctx, *obstacle)
-	}
-	// Failures that are seen together must all be before the breaker when the first is admitted.
-	if until := c.spec.DetectedAt.Add(recordedWithin); c.OthersUnrecorded && c.Now.Before(until) {
-		return Wait{Until: until}, nil
-	}
-	if wait, resting := c.rest(); resting {
-		return wait, nil
-	}
-	if err := c.checkPowerAhead(ctx); err != nil {
-		c.yieldSlot()
-		return Wait{}, err
-	}
-	wait, err := c.lookForPodsAhead(ctx)
-	c.due = err == nil
-	return wait, err
-}
-
-// lookForPodsAhead tells admission whether a node that finds no room to wait has anything to wait for.
-func (c *stepper) lookForPodsAhead(ctx context.Context) (Wait, error) {
-	plan := &c.spec.Plan
-	if plan.NothingToWaitFor = false; !c.spec.AwaitsAdmission || c.spec.Slot != "" || c.finding.Node == nil {
-		return Wait{}, nil
-	}
-	var wait Wait
-	for _, step := range plan.Steps {
-		if step.Action.Disrupts() {
-			break
-		} else if step.Action != v1alpha1.ActionWaitForPods {
-			continue
-		}
-		pods, err := c.world.Pods(ctx, step.PodSelector)
-		if wait, plan.NothingToWaitFor = c.after(wait, pollPods), err == nil && len(pods) == 0; !plan.NothingToWaitFor {
-			return wait, err
-		}
-	}
-	return wait, nil
-}
-
-func (c *stepper) outOfSteps(obstacle string) Wait {
-	c.yieldSlot()
-	var last v1alpha1.StepRecord
-	if len(c.spec.Steps) > 0 {
-		last = c.spec.Steps[len(c.spec.Steps)-1]
-	}
-	if last.Result == v1alpha1.StepTimedOut {
-		obstacle += fmt.Sprintf(". %s timed out at: %.400s", last.Action, last.Message)
-	}
-	switch {
-	case c.spec.Plan.CannotReplace:
-		return waitFor(v1alpha1.NoOwnerReason, "The node has no owner that replaces Machines: repair it or delete it by hand")
-	case c.spec.HasDestroyed() || last.Action.Destroys():
-		return waitFor(v1alpha1.OutOfStepsReason, "No step has helped. %s. Repair the node by hand or, to start again, %s", obstacle, c.howToRelease())
-	}
-	return waitFor(v1alpha1.WaitingForRecoveryReason, "The rule has no further step, so the node stays cordoned until it recovers. %s", obstacle)
-}
-
-// confirm looks at the live objects before an action.
-func (c *stepper) confirm(ctx context.Context) error {
-	if c.confirmed {
-		return nil
-	}
-	live, err := c.world.Recheck(ctx)
-	if err != nil {
-		return err
-	}
-	step := c.spec.RunningStep()
-	disturbsUpdate := step != nil && live.IsUpdating() && waitsForUpdates(step.Action)
-	if live.IsDeleting() || live.Exemption() != "" || disturbsUpdate || !c.isSupported(live) && !c.isQuarantined() {
-		return ErrStale
-	}
-	c.confirmed = true
-	return nil
-}
-
-func (c *stepper) observing() bool { return c.spec.Mode == v1alpha1.ModeObserve }
-
-func (c *stepper) isRunning(action v1alpha1.Action) bool {
-	step := c.spec.RunningStep()
-	return step != nil && step.Action == action
-}
-
-// isInFlight reports whether the running step has done something that cannot be taken back.
-func (c *stepper) isInFlight() bool {
-	step := c.spec.RunningStep()
-	return step != nil && step.ActedAt != nil && step.Action != v1alpha1.ActionReplace
-}
-
-func (c *stepper) isQuarantined() bool {
-	return c.isRunning(v1alpha1.ActionQuarantine) && c.isInFlight()
-}
-
-func (c *stepper) now() *metav1.Time { return new(metav1.NewTime(c.Now)) }
-
-func (c *stepper) after(wait Wait, delay time.Duration) Wait {
-	wait.Until = mhc.Earliest(wait.Until, c.Now.Add(delay))
-	return wait
-}
-
-func (c *stepper) failing(failure Failure) Wait {
-	return c.after(waitFor(failure.Reason, "%s", failure.Message), retryFailure)
+	return s.isMachineGoneOrDeleting() || s.Now.Before(s.slotDeadline())
 }

@@ -1,6 +1,6 @@
 package steps
 
-// This file weighs an incident's causes against what is wrong now.
+// This file compares the causes that an incident has recorded with what is wrong now.
 
 import (
 	"context"
@@ -12,104 +12,170 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
 )
 
-// isSymptom reports whether a cause may be our own doing: a rebooted node fails its health check.
-func (c *stepper) isSymptom(key string) bool {
-	return key == v1alpha1.HealthCheckCause && c.spec.HasDestroyed()
+// isSideEffect reports whether a cause may come from the repair itself: a rebooted node fails its health check.
+func (s *stepper) isSideEffect(key string) bool {
+	return key == v1alpha1.HealthCheckCause && s.spec.HasDestroyed()
 }
 
-// isSupported reports whether a finding is grounds for the plan's steps.
-func (c *stepper) isSupported(f *diagnosis.Finding) bool {
-	return slices.ContainsFunc(f.Keys(), func(key string) bool { return slices.Contains(c.spec.Plan.Causes, key) || c.isSymptom(key) })
+// justifiesPlan reports whether a finding is grounds for the plan's steps.
+func (s *stepper) justifiesPlan(finding *diagnosis.Finding) bool {
+	return slices.ContainsFunc(finding.Keys(), func(key string) bool {
+		return slices.Contains(s.spec.Plan.Causes, key) || s.isSideEffect(key)
+	})
 }
 
-func (c *stepper) isLatched(key string) bool {
-	return slices.ContainsFunc(c.spec.Causes, func(cause v1alpha1.Cause) bool { return cause.Key() == key })
+// isRecorded reports whether the incident already lists a cause.
+func (s *stepper) isRecorded(key string) bool {
+	return slices.ContainsFunc(s.spec.Causes, func(cause v1alpha1.Cause) bool {
+		return cause.Key() == key
+	})
 }
 
 // isCovered is false once no rule and no health check is left that could see the node recover.
-func (c *stepper) isCovered() bool {
-	return len(c.finding.Causes) > 0 || slices.ContainsFunc(c.spec.Causes, func(cause v1alpha1.Cause) bool { return c.finding.Covers(cause.Key()) })
+func (s *stepper) isCovered() bool {
+	if len(s.finding.Causes) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(s.spec.Causes, func(cause v1alpha1.Cause) bool {
+		return s.finding.Covers(cause.Key())
+	})
 }
 
-// obstacleToRecovery is empty if nothing is wrong, and all that was is seen to be over.
-func (c *stepper) obstacleToRecovery(f *diagnosis.Finding) string {
-	for _, cause := range slices.Concat(f.Causes, c.spec.Causes) {
-		if obstacle := f.NotClear(cause.Key()); obstacle != "" {
+// obstacleToRecovery says why the node has not recovered.
+// It is empty if nothing is wrong now, and every recorded cause is seen to be over.
+func (s *stepper) obstacleToRecovery(finding *diagnosis.Finding) string {
+	for _, cause := range slices.Concat(finding.Causes, s.spec.Causes) {
+		obstacle := finding.WhyNotClear(cause.Key())
+		if obstacle != "" {
 			return obstacle
 		}
 	}
-	if !f.IsReady() && slices.ContainsFunc(c.spec.Causes, func(cause v1alpha1.Cause) bool { return cause.Condition != "" }) {
+
+	hadSignal := slices.ContainsFunc(s.spec.Causes, func(cause v1alpha1.Cause) bool {
+		return cause.Condition != ""
+	})
+	if hadSignal && !finding.IsReady() {
 		return "The Node is not Ready"
 	}
 	return ""
 }
 
-// reconsider chooses the rule again if there is a new cause, if those that it was
-// chosen for have gone and others stay, or if it has been edited.
-func (c *stepper) reconsider(ctx context.Context) error {
-	if c.isInFlight() {
+// replan chooses the rule again if there is a new cause, if the rule has been edited,
+// or if the causes that it was chosen for have gone while other causes stay.
+func (s *stepper) replan(ctx context.Context) error {
+	if s.isIrreversible() {
 		return nil
 	}
-	f, current := c.finding, c.spec.Plan
-	independent := slices.DeleteFunc(f.Keys(), func(key string) bool {
-		return c.isSymptom(key) || key == v1alpha1.HealthCheckCause && f.Restriction != ""
+
+	actionable := s.actionableCauses()
+	added := slices.DeleteFunc(slices.Clone(actionable), s.isRecorded)
+	s.recordCauses(added)
+	if len(added) > 0 {
+		plan := s.planFor(added)
+		if s.outranksCurrentPlan(plan) {
+			return s.switchPlan(ctx, plan)
+		}
+	}
+
+	remaining := slices.DeleteFunc(s.finding.Keys(), func(key string) bool {
+		return !slices.Contains(s.spec.Plan.Causes, key)
 	})
-	fresh := slices.DeleteFunc(slices.Clone(independent), c.isLatched)
-	standing := slices.DeleteFunc(f.Keys(), func(key string) bool { return !slices.Contains(current.Causes, key) })
-	for _, cause := range f.Causes {
-		if slices.Contains(fresh, cause.Key()) || c.isSymptom(cause.Key()) && !c.isLatched(cause.Key()) {
-			c.spec.Causes = append(c.spec.Causes, cause)
+	if len(remaining) > 0 {
+		plan := s.planFor(remaining)
+		if plan.Digest != s.spec.Plan.Digest {
+			return s.switchPlan(ctx, plan)
 		}
+		return nil
 	}
-	if len(fresh) > 0 {
-		if plan := c.planFor(fresh); c.givesWayTo(plan) {
-			return c.adopt(ctx, plan)
-		}
+
+	if len(actionable) == 0 {
+		return nil
 	}
-	switch {
-	case len(standing) > 0:
-		if plan := c.planFor(standing); plan.Digest != current.Digest {
-			return c.adopt(ctx, plan)
-		}
 	// A signal that a dead node cannot report any more must not keep that node from its repair.
-	case len(independent) > 0 && (slices.Contains(independent, v1alpha1.HealthCheckCause) ||
-		!slices.ContainsFunc(current.Causes, func(key string) bool { return f.NotClear(key) != "" })):
-		return c.adopt(ctx, c.planFor(independent))
+	isDead := slices.Contains(actionable, v1alpha1.HealthCheckCause)
+	if isDead || s.arePlanCausesClear() {
+		return s.switchPlan(ctx, s.planFor(actionable))
 	}
 	return nil
 }
 
-// givesWayTo reports whether a new cause's plan is to replace the current one. A
-// node that has died has no jobs left to wait for.
-func (c *stepper) givesWayTo(plan v1alpha1.RepairPlan) bool {
-	switch {
-	case slices.Contains(plan.Causes, v1alpha1.QuarantineCause):
-		return true
-	case c.isRunning(v1alpha1.ActionReplace), c.finding.Has(v1alpha1.QuarantineCause):
-		return false
-	case slices.ContainsFunc(c.spec.Plan.Steps, diagnosis.IsRemedy):
-		return slices.Contains(plan.Causes, v1alpha1.HealthCheckCause) && slices.ContainsFunc(plan.Steps, diagnosis.IsRemedy)
-	}
-	return plan.CannotReplace || slices.ContainsFunc(plan.Steps, func(step v1alpha1.RepairStep) bool { return step.Action.Disrupts() || diagnosis.IsRemedy(step) })
+// actionableCauses returns the keys of the present causes that may choose a plan.
+// It leaves out side effects of the repair, and a health check whose triggerIf forbids a repair.
+func (s *stepper) actionableCauses() []string {
+	return slices.DeleteFunc(s.finding.Keys(), func(key string) bool {
+		isRestricted := key == v1alpha1.HealthCheckCause && s.finding.Restriction != ""
+		return isRestricted || s.isSideEffect(key)
+	})
 }
 
-// planFor leaves out what has been done to this node already.
-func (c *stepper) planFor(keys []string) v1alpha1.RepairPlan {
-	limits := c.Policy.Spec.Hosts
-	plan := c.finding.Plan(keys, limits, hostrecord.Repairs(c.Host, c.incident, limits, c.Now))
+// recordCauses adds to the incident the causes with these keys, and any new side effect.
+func (s *stepper) recordCauses(keys []string) {
+	for _, cause := range s.finding.Causes {
+		isNewSideEffect := s.isSideEffect(cause.Key()) && !s.isRecorded(cause.Key())
+		if isNewSideEffect || slices.Contains(keys, cause.Key()) {
+			s.spec.Causes = append(s.spec.Causes, cause)
+		}
+	}
+}
+
+// arePlanCausesClear reports whether every cause that chose the plan is seen to be over.
+func (s *stepper) arePlanCausesClear() bool {
+	for _, key := range s.spec.Plan.Causes {
+		if s.finding.WhyNotClear(key) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// outranksCurrentPlan reports whether the plan for a new cause should replace the current plan.
+func (s *stepper) outranksCurrentPlan(plan v1alpha1.RepairPlan) bool {
+	if slices.Contains(plan.Causes, v1alpha1.QuarantineCause) {
+		return true
+	}
+	if s.isRunning(v1alpha1.ActionReplace) || s.finding.Has(v1alpha1.QuarantineCause) {
+		return false
+	}
+
+	hasRemedy := slices.ContainsFunc(plan.Steps, diagnosis.IsRemedy)
+	currentHasRemedy := slices.ContainsFunc(s.spec.Plan.Steps, diagnosis.IsRemedy)
+	if currentHasRemedy {
+		// A node that has died has no jobs left to wait for.
+		return hasRemedy && slices.Contains(plan.Causes, v1alpha1.HealthCheckCause)
+	}
+
+	disrupts := slices.ContainsFunc(plan.Steps, func(step v1alpha1.RepairStep) bool {
+		return step.Action.Disrupts()
+	})
+	return hasRemedy || disrupts || plan.CannotReplace
+}
+
+// planFor returns the plan for some causes, without the destructive steps that this incident has already taken.
+func (s *stepper) planFor(keys []string) v1alpha1.RepairPlan {
+	limits := s.Policy.Spec.Hosts
+	repairs := hostrecord.Repairs(s.Host, s.incident, limits, s.Now)
+
+	plan := s.finding.Plan(keys, limits, repairs)
 	plan.Steps = slices.DeleteFunc(plan.Steps, func(step v1alpha1.RepairStep) bool {
-		return slices.ContainsFunc(c.spec.Steps, func(done v1alpha1.StepRecord) bool {
-			return step.Action.Destroys() && done.Action == step.Action && done.ActedAt != nil && done.EndedAt != nil && done.Result != v1alpha1.StepWithdrawn && !done.Refunded && reflect.DeepEqual(done.Template, step.TemplateRef)
-		})
+		return step.Action.Destroys() && s.hasTaken(step)
 	})
 	return plan
 }
 
-func (c *stepper) adopt(ctx context.Context, plan v1alpha1.RepairPlan) error {
-	if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
+// hasTaken reports whether a step has already acted in this incident, and run its course.
+func (s *stepper) hasTaken(step v1alpha1.RepairStep) bool {
+	return slices.ContainsFunc(s.spec.Steps, func(record v1alpha1.StepRecord) bool {
+		isSameStep := record.Action == step.Action && reflect.DeepEqual(record.Template, step.TemplateRef)
+		return isSameStep && record.ActedAt != nil && hasRunItsCourse(record)
+	})
+}
+
+// switchPlan withdraws the running step, and follows another plan.
+func (s *stepper) switchPlan(ctx context.Context, plan v1alpha1.RepairPlan) error {
+	if err := s.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 		return err
 	}
-	c.spec.Plan = plan
-	c.spec.Setback = nil
+	s.spec.Plan = plan
+	s.spec.Setback = nil
 	return nil
 }

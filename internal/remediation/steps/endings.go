@@ -1,11 +1,11 @@
 package steps
 
+// This file ends the incident of a Machine that still exists: the node recovers, or is released.
+
 import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -17,168 +17,209 @@ const (
 	deletionWaits = 5 * time.Minute
 )
 
-func (c *stepper) end(outcome v1alpha1.Outcome, format string, args ...any) Wait {
-	if step := c.spec.RunningStep(); step != nil {
-		step.EndedAt, step.Result = c.now(), v1alpha1.StepWithdrawn
-		if outcome == v1alpha1.OutcomeRecovered && step.ActedAt != nil {
-			step.Result = v1alpha1.StepCompleted
+// endIncident records the outcome, frees the slot, and returns the incident's last condition.
+func (s *stepper) endIncident(outcome v1alpha1.Outcome, format string, args ...any) Wait {
+	record := s.spec.RunningStep()
+	if record != nil {
+		record.EndedAt = s.timestamp()
+		record.Result = v1alpha1.StepWithdrawn
+		if outcome == v1alpha1.OutcomeRecovered && record.ActedAt != nil {
+			record.Result = v1alpha1.StepCompleted
 		}
 	}
-	c.spec.Outcome, c.spec.EndedAt, c.spec.Slot = outcome, c.now(), ""
-	c.spec.Setback = nil
+
+	s.spec.Outcome = outcome
+	s.spec.EndedAt = s.timestamp()
+	s.spec.Slot = ""
+	s.spec.Setback = nil
 	return waitFor(string(outcome), format, args...)
 }
 
-// recover stops the steps at once, and ends the incident when health has held.
-func (c *stepper) recover(ctx context.Context) (Wait, error) {
-	var err error
-	switch {
-	// A remediator that is not told goes on to its next attempt.
-	case c.isRunning(v1alpha1.ActionExternal) && c.isInFlight():
-		if err = c.endStep(ctx, v1alpha1.StepCompleted); err == nil {
-			err = c.deleteRequests(ctx)
-		}
-	case !c.isInFlight() && !c.isRunning(v1alpha1.ActionWaitForPods):
-		err = c.endStep(ctx, v1alpha1.StepWithdrawn)
+// recover stops the steps at once, and ends the incident when the node has stayed healthy for healthyFor.
+func (s *stepper) recover(ctx context.Context) (Wait, error) {
+	if err := s.stopForRecovery(ctx); err != nil {
+		return Wait{}, err
 	}
+
+	// Time in which the cluster was not watched does not count.
+	if s.spec.ClearSince == nil || s.spec.ClearSince.Unix() < s.SeenSince.Unix() {
+		s.spec.ClearSince = s.timestamp()
+	}
+	healthyFor := s.Policy.Spec.HealthyFor.Or(defaultHealthyFor)
+	left := s.spec.ClearSince.Add(healthyFor).Sub(s.Now)
+	if left > 0 {
+		wait := waitFor(v1alpha1.RecoveringReason, "Every cause is clear, and must stay so for %s", healthyFor)
+		return s.requeueAfter(wait, left), nil
+	}
+
+	live, err := s.env.Recheck(ctx)
 	if err != nil {
 		return Wait{}, err
 	}
-	// What happened while nobody looked does not count.
-	if c.spec.ClearSince == nil || c.spec.ClearSince.Unix() < c.SeenSince.Unix() {
-		c.spec.ClearSince = c.now()
-	}
-	needed := c.Policy.Spec.HealthyFor.Or(defaultHealthyFor)
-	if left := c.spec.ClearSince.Add(needed).Sub(c.Now); left > 0 {
-		return c.after(waitFor(v1alpha1.RecoveringReason, "Every cause is clear, and must stay so for %s", needed), left), nil
-	}
-	live, err := c.world.Recheck(ctx)
-	if err != nil {
-		return Wait{}, err
-	} else if live.Exemption() != "" || c.obstacleToRecovery(live) != "" {
+	if live.Exemption() != "" || s.obstacleToRecovery(live) != "" {
 		return Wait{}, ErrStale
 	}
-	if err := c.undo(ctx); err != nil {
+
+	if err := s.undo(ctx); err != nil {
 		return Wait{}, err
 	}
-	return c.end(v1alpha1.OutcomeRecovered, "Every cause has been clear for %s", needed), nil
+	return s.endIncident(v1alpha1.OutcomeRecovered, "Every cause has been clear for %s", healthyFor), nil
 }
 
-func (c *stepper) hasMarks() bool {
-	return !c.observing() && c.spec.NodeName != "" && slices.ContainsFunc(c.spec.Steps, v1alpha1.StepRecord.Cordons)
-}
-
-// hasNothingToUndo reports whether the incident can end with no write but its own.
-func (c *stepper) hasNothingToUndo() bool {
-	return !c.hasMarks() && c.askedAt() == nil && !c.isRunning(v1alpha1.ActionReplace)
-}
-
-// mayHaveCordon also covers a cordon that an earlier incident has left.
-func (c *stepper) mayHaveCordon() bool {
-	return c.hasMarks() || !c.observing() && c.finding.Node != nil && c.finding.Node.Spec.Unschedulable
-}
-
-func (c *stepper) undo(ctx context.Context) error {
-	if err := c.deleteRequests(ctx); err != nil {
-		return err
-	}
-	if !c.mayHaveCordon() {
+// stopForRecovery ends the running step of a node that looks healthy again, if the step can be ended.
+func (s *stepper) stopForRecovery(ctx context.Context) error {
+	switch {
+	// A remediator whose request stays would go on to its next attempt.
+	case s.isRunning(v1alpha1.ActionExternal) && s.isIrreversible():
+		if err := s.endStep(ctx, v1alpha1.StepCompleted); err != nil {
+			return err
+		}
+		return s.deleteRequests(ctx)
+	case s.isIrreversible(), s.isRunning(v1alpha1.ActionWaitForPods):
 		return nil
 	}
-	return c.world.Lift(ctx)
+	return s.endStep(ctx, v1alpha1.StepWithdrawn)
 }
 
-func (c *stepper) isDeleted() bool { return c.incident.DeletionTimestamp != nil }
-
-// isReleased reports whether a person has ended the incident, by its annotation or by deleting it.
-func (c *stepper) isReleased() bool { return c.isDeleted() || c.hasReleaseAnnotation() }
-
-func (c *stepper) hasReleaseAnnotation() bool {
-	released, _ := strconv.ParseBool(strings.TrimSpace(c.incident.Annotations[v1alpha1.ReleaseAnnotation]))
-	return released
-}
-
-func (c *stepper) howToRelease() string {
-	return fmt.Sprintf("end the incident: kubectl -n %s annotate remediation %s %s=true", c.incident.Namespace, c.incident.Name, v1alpha1.ReleaseAnnotation)
-}
-
-// release lets a node go that has not recovered, at a person's word or for want of a policy.
-func (c *stepper) release(ctx context.Context) (Wait, error) {
-	why := "No policy, rule or health check looks after the node in this mode any more"
-	if c.isReleased() {
-		why = "A person has released the node"
+// hasMarkedNode reports whether a step of this incident may have cordoned or tainted the Node.
+func (s *stepper) hasMarkedNode() bool {
+	if s.isObserving() || s.spec.NodeName == "" {
+		return false
 	}
-	quarantined := c.isQuarantined() || c.Host != nil && c.Host.QuarantinedAt != nil
-	isLeftToClusterAPI := c.Policy == nil && c.spec.Plan.IsForHealthCheck() && c.spec.IsAsking() && !c.hasMarks()
+	return slices.ContainsFunc(s.spec.Steps, v1alpha1.StepRecord.Cordons)
+}
+
+// hasNothingToUndo reports whether the incident can end without a write to any other object.
+func (s *stepper) hasNothingToUndo() bool {
+	return !s.hasMarkedNode() && s.firstRequestedAt() == nil && !s.isRunning(v1alpha1.ActionReplace)
+}
+
+// mayHaveCordon reports whether the Node may have a cordon from this incident, or from an earlier incident.
+func (s *stepper) mayHaveCordon() bool {
+	if s.hasMarkedNode() {
+		return true
+	}
+	return !s.isObserving() && s.finding.Node != nil && s.finding.Node.Spec.Unschedulable
+}
+
+// undo deletes the incident's remediation requests, and lifts its cordon.
+func (s *stepper) undo(ctx context.Context) error {
+	if err := s.deleteRequests(ctx); err != nil {
+		return err
+	}
+	if !s.mayHaveCordon() {
+		return nil
+	}
+	return s.env.Lift(ctx)
+}
+
+// release ends the incident of a node that has not recovered, because a person says so or no policy covers it.
+func (s *stepper) release(ctx context.Context) (Wait, error) {
+	message := "No policy, rule or health check looks after the node in this mode any more"
+	if s.isReleased() {
+		message = "A person has released the node"
+	}
+
+	hostIsQuarantined := s.Host != nil && s.Host.QuarantinedAt != nil
+	quarantined := hostIsQuarantined || s.isQuarantined()
+	// Cluster API's controller would have made the same request, and takes it over.
+	isPlainRequest := s.spec.Plan.IsForHealthCheck() && s.spec.IsAsking() && !s.hasMarkedNode()
+
 	switch {
-	case c.mustWaitForPower():
-		return c.standStill(ctx, c.waitForPower())
-	// A deletion may be a slip, and only the annotation ends a quarantine.
-	case quarantined && !c.hasReleaseAnnotation():
-		return c.end(v1alpha1.OutcomeReleased, "%s. The host stays in quarantine", why), nil
-	case isLeftToClusterAPI:
-		return c.end(v1alpha1.OutcomeReleased, "%s", why), nil
-	case c.Blind != nil && c.hasMarks():
-		if wait, waits := c.waitForCluster(); waits {
-			return c.standStill(ctx, wait)
+	case s.mustWaitForPower():
+		return s.suspend(ctx, s.waitForPower())
+	// A deletion may be a mistake, so only the annotation ends a quarantine.
+	case quarantined && !s.hasReleaseAnnotation():
+		return s.endIncident(v1alpha1.OutcomeReleased, "%s. The host stays in quarantine", message), nil
+	case s.Policy == nil && isPlainRequest:
+		return s.endIncident(v1alpha1.OutcomeReleased, "%s", message), nil
+	case s.Blind != nil && s.hasMarkedNode():
+		wait := s.waitForCluster()
+		if wait != nil {
+			return s.suspend(ctx, *wait)
 		}
 	}
-	if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
+
+	if err := s.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 		return Wait{}, err
 	}
-	if quarantined && !c.observing() {
-		err := c.updateHost(ctx, func(record *v1alpha1.HostRecordSpec) { record.QuarantinedAt, record.ReleasedAt = nil, c.now() })
-		if err != nil {
+	if quarantined && !s.isObserving() {
+		if err := s.endQuarantine(ctx); err != nil {
 			return Wait{}, err
 		}
 	}
-	keptFor, err := c.reasonToKeepCordon(ctx)
+
+	cordonReason, err := s.reasonToKeepCordon(ctx)
 	if err != nil {
 		return Wait{}, err
 	}
-	if keptFor == "" {
-		err = c.undo(ctx)
+	if cordonReason == "" {
+		err = s.undo(ctx)
 	} else {
-		err = c.deleteRequests(ctx)
-		why += fmt.Sprintf(". Node %s stays cordoned, since %s: uncordon it when it is sound", c.spec.NodeName, keptFor)
+		err = s.deleteRequests(ctx)
+		message += fmt.Sprintf(". Node %s stays cordoned, since %s: uncordon it when it is sound", s.spec.NodeName, cordonReason)
 	}
 	if err != nil {
 		return Wait{}, err
 	}
-	return c.end(v1alpha1.OutcomeReleased, "%s", why), nil
+	return s.endIncident(v1alpha1.OutcomeReleased, "%s", message), nil
 }
 
-// waitForCluster is for a node that is to be released and cannot be seen. A deletion waits only so long for a cluster
-// that may never come back, unless the Node may have the out-of-service taint, which would keep every pod off it for good.
-func (c *stepper) waitForCluster() (_ Wait, waits bool) {
-	wait := Wait{Reason: c.Blind.Reason, Message: "Waiting to lift the cordon. " + c.Blind.Message, Until: c.Blind.Until}
-	if !c.isDeleted() || !c.Unreachable {
-		return wait, true
-	}
-	if slices.ContainsFunc(c.spec.Steps, func(step v1alpha1.StepRecord) bool { return step.PoweredOffAt != nil }) {
-		wait.Message += ". The Node may also be tainted as out of service. If the cluster is gone for good, delete its Cluster, or remove this Remediation's finalizer"
-		return wait, true
-	}
-	wait.Until = c.incident.DeletionTimestamp.Add(deletionWaits)
-	return wait, wait.Until.After(c.Now)
+// endQuarantine puts the host back in service. Its earlier repairs no longer count.
+func (s *stepper) endQuarantine(ctx context.Context) error {
+	return s.updateHost(ctx, func(host *v1alpha1.HostRecordSpec) {
+		host.QuarantinedAt = nil
+		host.ReleasedAt = s.timestamp()
+	})
 }
 
-// reasonToKeepCordon is empty if pods may come back to a node that is released.
-func (c *stepper) reasonToKeepCordon(ctx context.Context) (string, error) {
-	if !c.mayHaveCordon() {
+// waitForCluster returns the wait of a released node whose cluster cannot be read, or nil to stop waiting.
+func (s *stepper) waitForCluster() *Wait {
+	wait := &Wait{
+		Reason:  s.Blind.Reason,
+		Message: "Waiting to lift the cordon. " + s.Blind.Message,
+		Until:   s.Blind.Until,
+	}
+	if !s.isIncidentDeleted() || !s.Unreachable {
+		return wait
+	}
+
+	// An out-of-service taint that is left behind would keep every pod off the Node for good.
+	mayBeTainted := slices.ContainsFunc(s.spec.Steps, func(record v1alpha1.StepRecord) bool {
+		return record.PoweredOffAt != nil
+	})
+	if mayBeTainted {
+		wait.Message += ". The Node may also be tainted as out of service. " +
+			"If the cluster is gone for good, delete its Cluster, or remove this Remediation's finalizer"
+		return wait
+	}
+
+	// The cluster may never come back, so a deletion waits only so long.
+	wait.Until = s.incident.DeletionTimestamp.Add(deletionWaits)
+	if !wait.Until.After(s.Now) {
+		return nil
+	}
+	return wait
+}
+
+// reasonToKeepCordon says why a released node stays cordoned. It is empty if pods may come back.
+func (s *stepper) reasonToKeepCordon(ctx context.Context) (string, error) {
+	if !s.mayHaveCordon() {
 		return "", nil
 	}
-	if c.Blind != nil {
+	if s.Blind != nil {
 		return "its cluster cannot be seen", nil
 	}
-	live, err := c.world.Rejudge(ctx, c.finding.Subject)
+
+	live, err := s.env.Rejudge(ctx, s.finding.Subject)
 	if err != nil {
 		return "", err
 	}
-	if c.Policy == nil {
-		return live.LastingFault(c.spec.Causes), nil
+	if s.Policy == nil {
+		return live.LastingFault(s.spec.Causes), nil
 	}
-	// Under a policy, only a signal that opens a new incident keeps the cordon, which that incident lifts.
+
+	// Under a policy, the cordon stays only for a signal that opens a new incident. That incident lifts it.
 	for _, cause := range live.Causes {
 		if cause.Condition != "" {
 			return fmt.Sprintf("its condition %s is True", cause.Condition), nil
@@ -187,11 +228,11 @@ func (c *stepper) reasonToKeepCordon(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-// abandon ends the incident of a Cluster that is going, once its host is on.
-func (c *stepper) abandon() Wait {
-	c.spec.Slot = ""
-	if c.mustWaitForPower() {
-		return c.waitForPower()
+// abandon ends the incident of a Cluster that is being deleted, once its host is on.
+func (s *stepper) abandon() Wait {
+	s.spec.Slot = ""
+	if s.mustWaitForPower() {
+		return s.waitForPower()
 	}
-	return c.end(v1alpha1.OutcomeReleased, "The Cluster is being deleted")
+	return s.endIncident(v1alpha1.OutcomeReleased, "The Cluster is being deleted")
 }

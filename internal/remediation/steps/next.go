@@ -9,9 +9,10 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// CheckNext says why an incident's current step cannot be given up for the next, or returns nil.
+// CheckNext says why an incident's current step cannot be given up for the next step, or returns nil.
 func CheckNext(spec *v1alpha1.RemediationSpec) error {
-	switch steps := spec.Plan.Steps; {
+	steps := spec.Plan.Steps
+	switch {
 	case len(steps) == 0 || spec.Replacement != nil:
 		return errors.New("it has no step left")
 	case len(steps) == 1:
@@ -20,23 +21,29 @@ func CheckNext(spec *v1alpha1.RemediationSpec) error {
 	return nil
 }
 
-// obeyNext gives up the step that a person has named, if that is still the current one.
-// The annotation goes in the same write, so it never takes a second step.
-func (c *stepper) obeyNext(ctx context.Context) error {
-	action, asked := c.incident.Annotations[v1alpha1.NextAnnotation]
-	if !asked || c.Paused {
+// skipStepIfAsked gives up the step that a person has named in the next annotation, if it is still the
+// current step. The annotation is removed in the same write, so it never skips a second step.
+func (s *stepper) skipStepIfAsked(ctx context.Context) error {
+	action, asked := s.incident.Annotations[v1alpha1.NextAnnotation]
+	if !asked || s.Paused {
 		return nil
 	}
-	delete(c.incident.Annotations, v1alpha1.NextAnnotation)
-	isCurrent := CheckNext(c.spec) == nil && strings.EqualFold(strings.TrimSpace(action), string(c.spec.Plan.Steps[0].Action))
-	if !isCurrent || c.isGoing() || c.Abandoned {
+	delete(s.incident.Annotations, v1alpha1.NextAnnotation)
+
+	hasNextStep := CheckNext(s.spec) == nil
+	if !hasNextStep || s.isMachineGoneOrDeleting() || s.Abandoned {
 		return nil
 	}
-	if c.spec.RunningStep() == nil {
-		c.dropStep()
-	} else if err := c.endStep(ctx, v1alpha1.StepSkipped); err != nil {
+	namesCurrentStep := strings.EqualFold(strings.TrimSpace(action), string(s.currentStep().Action))
+	if !namesCurrentStep {
+		return nil
+	}
+
+	if s.spec.RunningStep() == nil {
+		s.dropStep()
+	} else if err := s.endStep(ctx, v1alpha1.StepSkipped); err != nil {
 		return err
 	}
-	c.spec.AwaitsAdmission = false
-	return c.world.Save(ctx)
+	s.spec.AwaitsAdmission = false
+	return s.env.Save(ctx)
 }

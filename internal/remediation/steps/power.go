@@ -1,9 +1,10 @@
 package steps
 
+// This file has the step PowerCycle.
+
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,154 +16,216 @@ import (
 
 const (
 	pollPower = 2 * time.Second
-	// longestOff leaves Kubernetes the time to notice that the node is gone, which
-	// it must before it deletes the pods.
+	// longestOff gives Kubernetes the time to notice that the node is gone.
+	// Only then does it delete the node's pods.
 	longestOff = 3 * time.Minute
 )
 
-// Fence is our out-of-service taint. Kubernetes takes it as a promise that nothing
-// runs on the node, and starts its stateful pods elsewhere.
+// Fence returns Fleetwright's out-of-service taint. Kubernetes takes the taint as a promise
+// that nothing runs on the node, and starts the node's stateful pods elsewhere.
 func Fence() corev1.Taint {
-	return corev1.Taint{Key: corev1.TaintNodeOutOfService, Value: v1alpha1.ClaimPauseValue, Effect: corev1.TaintEffectNoExecute}
+	return corev1.Taint{
+		Key:    corev1.TaintNodeOutOfService,
+		Value:  v1alpha1.ClaimPauseValue,
+		Effect: corev1.TaintEffectNoExecute,
+	}
 }
 
-// IsFence tells ours from somebody else's.
+// IsFence reports whether a taint is Fleetwright's out-of-service taint, and not somebody else's.
 func IsFence(taint corev1.Taint) bool {
-	return taint.Key == Fence().Key && taint.Value == Fence().Value
+	fence := Fence()
+	return taint.Key == fence.Key && taint.Value == fence.Value
 }
 
-func (c *stepper) isMidCycle() bool { return c.spec.IsMidCycle() }
-
-// isLeftOff reports whether the host is known to be off by our doing.
-func (c *stepper) isLeftOff() bool { return c.isMidCycle() && c.spec.RunningStep().PoweredOffAt != nil }
-
-// canGiveUpOnPower reports whether a remedy that needs nobody comes after a host that will not go on.
-func (c *stepper) canGiveUpOnPower() bool {
-	next := c.spec.Plan.Steps[1:]
-	return len(next) > 0 && next[0].Action.Destroys() && !next[0].RequireApproval
+// isHostOff reports whether the running PowerCycle has turned the host off, and not yet on again.
+func (s *stepper) isHostOff() bool {
+	return s.spec.IsMidCycle() && s.spec.RunningStep().PoweredOffAt != nil
 }
 
-// checkMetal3 refuses to cut the power of a host whose BareMetalHost forbids that, or is meant to stay off.
-func (c *stepper) checkMetal3(ctx context.Context) error {
-	host, err := c.world.BareMetalHost(ctx)
+// canGiveUpOnPower reports whether a PowerCycle may time out while its host is off.
+// It may only if the next step is a remedy that needs no approval.
+func (s *stepper) canGiveUpOnPower() bool {
+	later := s.spec.Plan.Steps[1:]
+	return len(later) > 0 && later[0].Action.Destroys() && !later[0].RequireApproval
+}
+
+// checkMetal3 returns a Failure if the BareMetalHost forbids a power cut, or is meant to stay off.
+func (s *stepper) checkMetal3(ctx context.Context) error {
+	host, err := s.env.BareMetalHost(ctx)
 	switch {
 	case err != nil || host == nil:
 		return err
 	case host.DisablePowerOff:
-		return Failure{v1alpha1.StepFailingReason, "BareMetalHost " + host.Name + " has spec.disablePowerOff, so its power is not cut: take PowerCycle out of its rule"}
+		return Failure{
+			Reason:  v1alpha1.StepFailingReason,
+			Message: "BareMetalHost " + host.Name + " has spec.disablePowerOff, so its power is not cut: take PowerCycle out of its rule",
+		}
 	case host.Offline:
-		return Failure{v1alpha1.StepFailingReason, "BareMetalHost " + host.Name + " has spec.online set to false, so it is not power-cycled: set that to true"}
+		return Failure{
+			Reason:  v1alpha1.StepFailingReason,
+			Message: "BareMetalHost " + host.Name + " has spec.online set to false, so it is not power-cycled: set that to true",
+		}
 	}
 	return nil
 }
 
-// checkPowerAhead keeps a node from being drained for a power cycle that cannot work, with no other remedy to follow.
-func (c *stepper) checkPowerAhead(ctx context.Context) error {
-	remedies := slices.DeleteFunc(slices.Clone(c.spec.Plan.Steps), func(step v1alpha1.RepairStep) bool { return !diagnosis.IsRemedy(step) })
-	if c.observing() || c.spec.AwaitsAdmission || c.spec.Plan.Steps[0].Action != v1alpha1.ActionDrain || len(remedies) != 1 || remedies[0].Action != v1alpha1.ActionPowerCycle {
+// checkPowerBeforeDrain keeps a node from being drained for a power cycle that cannot work,
+// if the plan has no other remedy.
+func (s *stepper) checkPowerBeforeDrain(ctx context.Context) error {
+	if s.isObserving() || s.spec.AwaitsAdmission || s.currentStep().Action != v1alpha1.ActionDrain {
 		return nil
 	}
-	if err := c.checkMetal3(ctx); err != nil {
+
+	var remedies []v1alpha1.Action
+	for _, step := range s.spec.Plan.Steps {
+		if diagnosis.IsRemedy(step) {
+			remedies = append(remedies, step.Action)
+		}
+	}
+	isOnlyRemedy := len(remedies) == 1 && remedies[0] == v1alpha1.ActionPowerCycle
+	if !isOnlyRemedy {
+		return nil
+	}
+
+	if err := s.checkMetal3(ctx); err != nil {
 		return err
 	}
-	_, err := c.world.IsOff(ctx, c.finding.OwnProviderID())
+	_, err := s.env.IsOff(ctx, s.finding.OwnProviderID())
 	return err
 }
 
-func (c *stepper) powerCycle(ctx context.Context) (Wait, error) {
-	step := c.spec.RunningStep()
-	if step.PoweredOnAt != nil {
-		return waitFor(v1alpha1.WaitingForRecoveryReason, "The host has been power-cycled: waiting for the node to recover"), nil
+// powerCycle runs a PowerCycle. The step's record says how far it has come: actedAt, then poweredOffAt,
+// poweringOnAt and poweredOnAt. The step does not complete by itself, but when the node recovers.
+func (s *stepper) powerCycle(ctx context.Context) (Wait, error) {
+	record := s.spec.RunningStep()
+	if record.PoweredOnAt != nil {
+		return waitAfterPowerCycle(), nil
 	}
-	if step.ActedAt == nil {
-		if err := c.checkMetal3(ctx); err != nil {
+
+	if record.ActedAt == nil {
+		if err := s.checkMetal3(ctx); err != nil {
 			return Wait{}, err
 		}
-		step.ProviderID = c.finding.OwnProviderID()
+		record.ProviderID = s.finding.OwnProviderID()
 	}
-	off, err := c.world.IsOff(ctx, step.ProviderID)
+	isOff, err := s.env.IsOff(ctx, record.ProviderID)
 	if err != nil {
 		return Wait{}, err
 	}
+
+	wasSeenOff := record.PoweredOffAt != nil
 	switch {
-	case step.ActedAt == nil:
-		return c.powerOff(ctx, off)
-	case step.PoweredOffAt == nil && !off && c.isPastTimeout() && c.spec.Plan.Steps[0].Holds():
-		// The host never went off. The step goes on, but only to wait for a recovery.
-		step.PoweredOnAt = c.now()
-		return c.powerCycle(ctx)
-	case step.PoweredOffAt == nil && !off && step.Message != "":
-		return c.after(waitFor(v1alpha1.StepFailingReason, "The host is not off, and is not told twice: %s", step.Message), pollPods), nil
-	case step.PoweredOffAt == nil && !off:
-		return c.after(waitFor(v1alpha1.PowerCyclingReason, "Waiting for the BMC to confirm that the host is off"), pollPower), nil
-	case step.PoweredOffAt == nil:
-		step.PoweredOffAt = c.now()
-		if err := c.world.Save(ctx); err != nil {
+	case record.ActedAt == nil:
+		return s.powerOff(ctx, isOff)
+
+	case !isOff && !wasSeenOff:
+		return s.waitUntilOff(), nil
+
+	case !isOff:
+		// The host is on again, perhaps by somebody else's hand. If the taint cannot
+		// be removed now, restoreHost removes it later.
+		_ = s.env.Fence(ctx, false)
+		record.PoweredOnAt = s.timestamp()
+		return waitAfterPowerCycle(), nil
+
+	case !wasSeenOff:
+		record.PoweredOffAt = s.timestamp()
+		if err := s.env.Save(ctx); err != nil {
 			return Wait{}, err
 		}
-	case !off:
-		// Somebody else may have turned it on. A taint that cannot be taken off now is later.
-		_ = c.world.Fence(ctx, false)
-		step.PoweredOnAt = c.now()
-		return c.powerCycle(ctx)
 	}
-	return c.whileOff(ctx)
+	return s.whileOff(ctx)
 }
 
-func (c *stepper) isPastTimeout() bool {
-	return c.Now.Sub(c.spec.RunningStep().StartedAt.Time) >= c.spec.Plan.Steps[0].Limit()
+func waitAfterPowerCycle() Wait {
+	return waitFor(v1alpha1.WaitingForRecoveryReason, "The host has been power-cycled: waiting for the node to recover")
 }
 
-func (c *stepper) powerOff(ctx context.Context, isOff bool) (Wait, error) {
-	// A BMC is slow, so whatever was read before it answered is old.
-	c.confirmed = false
-	if err := c.cordon(ctx); err != nil {
+func waitForBMC(power string) Wait {
+	return waitFor(v1alpha1.PowerCyclingReason, "Waiting for the BMC to confirm that the host is %s", power)
+}
+
+// powerOff commits the step, and tells the BMC to cut the power unless the host is off already.
+func (s *stepper) powerOff(ctx context.Context, isOff bool) (Wait, error) {
+	// A BMC is slow, so whatever was read before it answered is out of date.
+	s.confirmed = false
+	if err := s.cordon(ctx); err != nil {
 		return Wait{}, err
 	}
-	if err := c.commit(ctx); err != nil {
+	if err := s.commit(ctx); err != nil {
 		return Wait{}, err
 	}
+
 	if !isOff {
-		// Even a request that fails may have been carried out.
-		var failure Failure
-		if err := c.world.SetPower(ctx, c.spec.RunningStep().ProviderID, false); errors.As(err, &failure) {
-			c.spec.RunningStep().Message = condition.Clip(failure.Error())
+		// Even a request that fails may have been carried out, so a Failure is only noted.
+		err := s.env.SetPower(ctx, s.spec.RunningStep().ProviderID, false)
+		if failure, ok := errors.AsType[Failure](err); ok {
+			s.spec.RunningStep().Message = condition.Clip(failure.Message)
 		} else if err != nil {
 			return Wait{}, err
 		}
 	}
-	return c.after(waitFor(v1alpha1.PowerCyclingReason, "Waiting for the BMC to confirm that the host is off"), pollPower/4), nil
+	return s.requeueAfter(waitForBMC("off"), pollPower/4), nil
 }
 
-// isStopped reports whether a person has stopped the repair of a node that exists.
-func (c *stepper) isStopped() bool {
-	return c.Hold != nil || c.finding.Exemption() != "" || c.isReleased()
+// waitUntilOff handles a host that has been told to go off, and is still on.
+func (s *stepper) waitUntilOff() Wait {
+	record := s.spec.RunningStep()
+	switch {
+	case s.isPastTimeout() && s.currentStep().Holds():
+		// The host never went off. The step goes on, but only to wait for a recovery.
+		record.PoweredOnAt = s.timestamp()
+		return waitAfterPowerCycle()
+	case record.Message != "":
+		wait := waitFor(v1alpha1.StepFailingReason, "The host is not off, and is not told twice: %s", record.Message)
+		return s.requeueAfter(wait, pollPods)
+	}
+	return s.requeueAfter(waitForBMC("off"), pollPower)
 }
 
-// whileOff frees the node's pods, and turns the host on again. The taint goes first,
-// since it would keep the network and the exporters off the node too.
-func (c *stepper) whileOff(ctx context.Context) (Wait, error) {
-	step := c.spec.RunningStep()
-	// Half the timeout is left for the boot.
-	freeing := c.Now.Sub(step.PoweredOffAt.Time) < min(longestOff, c.spec.Plan.Steps[0].Limit()/2) && !c.isPastTimeout()
-	isSeen := c.Blind == nil && c.finding != nil && c.finding.Node != nil
-	if freeing && step.PoweringOnAt == nil && isSeen && !c.isStopped() {
-		if err := c.world.Fence(ctx, true); err != nil {
+// whileOff frees the node's pods with the out-of-service taint, and then turns the host on again.
+func (s *stepper) whileOff(ctx context.Context) (Wait, error) {
+	record := s.spec.RunningStep()
+	if s.shouldFreePods(record) {
+		if err := s.env.Fence(ctx, true); err != nil {
 			return Wait{}, err
 		}
-		if vacated, err := c.world.IsVacated(ctx); err != nil || !vacated {
-			return c.after(waitFor(v1alpha1.PowerCyclingReason, "The host is off: waiting for Kubernetes to free its pods and volumes"), pollPower), err
+		vacated, err := s.env.IsVacated(ctx)
+		if err != nil || !vacated {
+			wait := waitFor(v1alpha1.PowerCyclingReason, "The host is off: waiting for Kubernetes to free its pods and volumes")
+			return s.requeueAfter(wait, pollPower), err
 		}
 	}
-	if step.PoweringOnAt == nil {
-		step.PoweringOnAt = c.now()
-		if err := c.world.Save(ctx); err != nil {
+
+	if record.PoweringOnAt == nil {
+		record.PoweringOnAt = s.timestamp()
+		if err := s.env.Save(ctx); err != nil {
 			return Wait{}, err
 		}
 	}
-	// A cluster that cannot be reached may need this very host.
-	if err := c.world.Fence(ctx, false); err != nil && c.Blind == nil && !c.isPastTimeout() {
+
+	// The taint goes before the host boots, since it would keep the network and the exporters off the node too.
+	// But a cluster that cannot be reached may need this very host.
+	mustRemoveTaint := s.Blind == nil && !s.isPastTimeout()
+	err := s.env.Fence(ctx, false)
+	if err != nil && mustRemoveTaint {
 		return Wait{}, err
 	}
-	return c.after(waitFor(v1alpha1.PowerCyclingReason, "Waiting for the BMC to confirm that the host is on"), pollPower), c.world.SetPower(ctx, step.ProviderID, true)
+
+	err = s.env.SetPower(ctx, record.ProviderID, true)
+	return s.requeueAfter(waitForBMC("on"), pollPower), err
+}
+
+// shouldFreePods reports whether the host stays off so that Kubernetes can free its pods and volumes.
+func (s *stepper) shouldFreePods(record *v1alpha1.StepRecord) bool {
+	// Half of the timeout is left for the boot.
+	mayStayOffFor := min(longestOff, s.currentStep().Limit()/2)
+	hasTime := s.Now.Sub(record.PoweredOffAt.Time) < mayStayOffFor && !s.isPastTimeout()
+	isNodeKnown := s.Blind == nil && s.finding != nil && s.finding.Node != nil
+	if !hasTime || !isNodeKnown || record.PoweringOnAt != nil {
+		return false
+	}
+
+	isStoppedByPerson := s.Hold != nil || s.finding.Exemption() != "" || s.isReleased()
+	return !isStoppedByPerson
 }

@@ -1,10 +1,9 @@
 package steps
 
-// This file follows a Machine through its deletion, until another has taken its place.
+// This file follows a Machine through its deletion, until another Machine has taken its place.
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,142 +14,186 @@ import (
 
 const (
 	defaultReplacementTimeout = time.Hour
-	// pollPool is for a pool that is scaled down, which no watch tells of.
+	// pollPool is how often a pool's desired size is read, since no watch reports a scale-down.
 	pollPool = 15 * time.Second
 )
 
-func (c *stepper) replacementTimeout() time.Duration {
-	if c.Policy == nil {
+func (s *stepper) replacementTimeout() time.Duration {
+	if s.Policy == nil {
 		return defaultReplacementTimeout
 	}
-	return c.Policy.Spec.Replacements.Timeout.Or(defaultReplacementTimeout)
+	return s.Policy.Spec.Replacements.Timeout.Or(defaultReplacementTimeout)
 }
 
-// askedAt returns when the owner or a remediator was first asked, or nil.
-func (c *stepper) askedAt() *metav1.Time {
-	for _, step := range c.spec.Steps {
-		if step.ActedAt != nil && !step.Refunded && (step.Action == v1alpha1.ActionReplace || step.Action == v1alpha1.ActionExternal) {
-			return step.ActedAt
+// firstRequestedAt returns when the owner or a remediator was first asked, or nil.
+func (s *stepper) firstRequestedAt() *metav1.Time {
+	for _, record := range s.spec.Steps {
+		isRequest := record.Action == v1alpha1.ActionReplace || record.Action == v1alpha1.ActionExternal
+		if isRequest && record.ActedAt != nil && !record.Refunded {
+			return record.ActedAt
 		}
 	}
 	return nil
 }
 
-// isOwnerOnRecord reports whether the last step is a Replace that the owner has been given, and not had taken back.
-func (c *stepper) isOwnerOnRecord() bool {
-	if len(c.spec.Steps) == 0 {
+// hasReplaceOnRecord reports whether the last step is a Replace that has asked the owner, and was not taken back.
+func (s *stepper) hasReplaceOnRecord() bool {
+	last := s.lastRecord()
+	if last == nil || last.Action != v1alpha1.ActionReplace || last.ActedAt == nil {
 		return false
 	}
-	last := c.spec.Steps[len(c.spec.Steps)-1]
-	return last.Action == v1alpha1.ActionReplace && last.ActedAt != nil && (last.EndedAt == nil || last.Result == v1alpha1.StepCompleted)
+	return last.EndedAt == nil || last.Result == v1alpha1.StepCompleted
 }
 
-// isLetGo reports whether a person has ended the wait for a replacement. A deletion does not: a copy of the incident keeps the slot.
-func (c *stepper) isLetGo() bool {
-	return c.hasReleaseAnnotation() || c.isDeleted() && !c.spec.IsReplacing()
+// isReplacementWaived reports whether a person has ended the wait for a replacement. Deleting an incident
+// that holds a slot for its replacement does not end the wait: a copy of the incident keeps the slot.
+func (s *stepper) isReplacementWaived() bool {
+	isDeletedForGood := s.isIncidentDeleted() && !s.spec.IsReplacing()
+	return s.hasReleaseAnnotation() || isDeletedForGood
 }
 
-func (c *stepper) duringDeletion(ctx context.Context) (Wait, error) {
-	// The standby has got there first, or the owner acted just as a request was taken back.
-	if c.finding.IsBeingReplaced() && !c.observing() && !c.isOwnerOnRecord() {
-		if c.spec.RunningStep() != nil {
-			c.closeStep(v1alpha1.StepWithdrawn)
+// duringDeletion waits while the Machine is being deleted.
+func (s *stepper) duringDeletion(ctx context.Context) (Wait, error) {
+	// The standby has asked the owner first, or the owner acted just as a request was taken back.
+	isUnrecordedReplacement := s.finding.IsBeingReplaced() && !s.hasReplaceOnRecord()
+	if isUnrecordedReplacement && !s.isObserving() {
+		if s.spec.RunningStep() != nil {
+			s.recordStepEnd(v1alpha1.StepWithdrawn)
 		}
-		c.spec.ChargeReplacement(*c.finding.DeletingSince())
-		if err := c.world.Save(ctx); err != nil {
+		s.spec.ChargeReplacement(*s.finding.DeletingSince())
+		if err := s.env.Save(ctx); err != nil {
 			return Wait{}, err
 		}
 	}
-	if c.isOwnerOnRecord() && !c.observing() {
-		c.spec.MachineDeletingSince = c.finding.DeletingSince()
+	if s.hasReplaceOnRecord() && !s.isObserving() {
+		s.spec.MachineDeletingSince = s.finding.DeletingSince()
 	}
-	if c.isLetGo() || c.Policy == nil && c.Hold == nil {
-		if c.isOwnerOnRecord() && c.spec.RunningStep() != nil {
-			c.closeStep(v1alpha1.StepCompleted)
+
+	hasLostPolicy := s.Policy == nil && s.Hold == nil
+	if s.isReplacementWaived() || hasLostPolicy {
+		if s.hasReplaceOnRecord() && s.spec.RunningStep() != nil {
+			s.recordStepEnd(v1alpha1.StepCompleted)
 		}
-		return c.end(v1alpha1.OutcomeReleased, "The Machine is being deleted, and Fleetwright follows it no further"), nil
+		return s.endIncident(v1alpha1.OutcomeReleased, "The Machine is being deleted, and Fleetwright follows it no further"), nil
 	}
 	return waitFor(v1alpha1.MachineDeletingReason, "The Machine is being deleted: its condition Deleting says how far that has come"), nil
 }
 
-// afterDeletion holds the slot until the Machine's replacement is Ready.
-func (c *stepper) afterDeletion(ctx context.Context) (Wait, error) {
-	if c.spec.MachineName == "" && c.hasMarks() && c.Hold == nil && c.Blind == nil {
-		if err := c.world.Lift(ctx); err != nil {
+// afterDeletion holds the slot until the deleted Machine's replacement is Ready.
+func (s *stepper) afterDeletion(ctx context.Context) (Wait, error) {
+	// A Node that has left its MachinePool may still exist, with the cordon.
+	isPoolNode := s.spec.MachineName == ""
+	canWriteNode := s.Hold == nil && s.Blind == nil
+	if isPoolNode && s.hasMarkedNode() && canWriteNode {
+		if err := s.env.Lift(ctx); err != nil {
 			return Wait{}, err
 		}
 	}
-	wasAsked := c.spec.Replacement != nil || c.spec.Slot == v1alpha1.SlotRepair || c.spec.IsAsking() || c.isOwnerOnRecord()
-	if c.observing() || !wasAsked || c.askedAt() == nil {
-		return c.end(v1alpha1.OutcomeMachineDeleted, "The node was removed, but not at Fleetwright's request"), nil
+
+	if !s.wasDeletionRequested() {
+		return s.endIncident(v1alpha1.OutcomeMachineDeleted, "The node was removed, but not at Fleetwright's request"), nil
 	}
-	if c.spec.Replacement == nil {
-		c.spec.Replacement = &v1alpha1.Replacement{AwaitedSince: *c.now()}
-		if err := c.endStep(ctx, v1alpha1.StepCompleted); err != nil {
+	if s.spec.Replacement == nil {
+		s.spec.Replacement = &v1alpha1.Replacement{AwaitedSince: *s.timestamp()}
+		if err := s.endStep(ctx, v1alpha1.StepCompleted); err != nil {
 			return Wait{}, err
 		}
 	}
-	if c.Policy == nil || c.isLetGo() || c.spec.MachineName == "" || c.spec.Pool == "" {
-		return c.end(v1alpha1.OutcomeReplaced, "The node was removed at Fleetwright's request"), nil
+
+	expectsNewMachine := !isPoolNode && s.spec.Pool != ""
+	if s.Policy == nil || s.isReplacementWaived() || !expectsNewMachine {
+		return s.endIncident(v1alpha1.OutcomeReplaced, "The node was removed at Fleetwright's request"), nil
 	}
-	successor, err := c.successor(ctx)
+
+	replacement, err := s.findReplacement(ctx)
 	if err != nil {
 		return Wait{}, err
 	}
-	if successor == nil {
-		isWhole, err := c.poolHasItsSize(ctx)
+	if replacement == nil {
+		desired, err := s.env.DesiredPoolSize(ctx)
 		if err != nil {
 			return Wait{}, err
 		}
-		if isWhole {
-			return c.end(v1alpha1.OutcomeReplaced, "The Machine was deleted at Fleetwright's request, and %s has its size without another", c.spec.Pool), nil
+		if desired != nil && s.Report.PoolSize(s.spec.Pool) >= *desired {
+			return s.endIncident(v1alpha1.OutcomeReplaced,
+				"The Machine was deleted at Fleetwright's request, and %s has its size without another", s.spec.Pool), nil
 		}
 	}
-	return c.awaitReplacement(successor), nil
+	return s.awaitReplacement(replacement), nil
 }
 
-func (c *stepper) poolHasItsSize(ctx context.Context) (bool, error) {
-	desired, err := c.world.DesiredPoolSize(ctx)
-	return desired != nil && c.Report.PoolSize(c.spec.Pool) >= *desired, err
+// wasDeletionRequested reports whether the Machine went while a request of this incident stood.
+func (s *stepper) wasDeletionRequested() bool {
+	if s.isObserving() || s.firstRequestedAt() == nil {
+		return false
+	}
+	isAwaitingReplacement := s.spec.Replacement != nil
+	holdsSlot := s.spec.Slot == v1alpha1.SlotRepair
+	return isAwaitingReplacement || holdsSlot || s.spec.IsAsking() || s.hasReplaceOnRecord()
 }
 
-// successor returns the Machine that takes the deleted one's place, or nil.
-func (c *stepper) successor(ctx context.Context) (*diagnosis.Finding, error) {
-	awaited := c.spec.Replacement
-	// A Machine that a rollout or a scale-down deletes has not failed.
-	if last := c.Report.Findings[awaited.MachineName]; last == nil || last.IsDeleting() && !last.IsBeingReplaced() {
+// findReplacement returns the Machine that takes the deleted Machine's place, or nil. It records the name in the spec.
+func (s *stepper) findReplacement(ctx context.Context) (*diagnosis.Finding, error) {
+	awaited := s.spec.Replacement
+
+	// A new Machine that a rollout or a scale-down deletes has not failed, so another is looked for.
+	previous := s.Report.Findings[awaited.MachineName]
+	isDeletedByOthers := previous != nil && previous.IsDeleting() && !previous.IsBeingReplaced()
+	if previous == nil || isDeletedByOthers {
 		awaited.MachineName = ""
 	}
 	if awaited.MachineName == "" {
-		made := c.Report.Successors(c.spec.Pool, c.askedAt().Time)
-		if i := slices.IndexFunc(made, func(f *diagnosis.Finding) bool { return !c.Replacements[f.Key()] && !f.IsDeleting() }); i >= 0 {
-			awaited.MachineName, c.Replacements[made[i].Key()] = made[i].Key(), true
-		}
+		awaited.MachineName = s.claimNewMachine()
 	}
-	found := c.Report.Findings[awaited.MachineName]
-	if found == nil || c.Blind != nil || found.IsDeleting() || !found.Has(v1alpha1.HealthCheckCause) {
-		return found, nil
+
+	found := s.Report.Findings[awaited.MachineName]
+	if found == nil {
+		return nil, nil
 	}
-	// Cluster API can see a new Node before our cache does, to which it then seems to have been deleted.
-	return c.world.Rejudge(ctx, found.Subject)
+	// Cluster API can see a new Node before our cache does. The cache then reports the Node as deleted.
+	seemsFailed := found.Has(v1alpha1.HealthCheckCause) && !found.IsDeleting()
+	if seemsFailed && s.Blind == nil {
+		return s.env.Rejudge(ctx, found.Subject)
+	}
+	return found, nil
 }
 
-func (c *stepper) awaitReplacement(successor *diagnosis.Finding) Wait {
-	awaited, timeout := c.spec.Replacement, c.replacementTimeout()
-	left := awaited.AwaitedSince.Add(timeout).Sub(c.Now)
-	switch {
-	case c.Blind != nil:
-		return *c.Blind
-	case awaited.MachineName == "" && left > 0:
-		return c.after(waitFor(v1alpha1.WaitingForReplacementReason, "The Machine is gone: waiting for %s to make another", c.spec.Pool), min(left, pollPool))
-	case awaited.MachineName == "":
-		return c.end(v1alpha1.OutcomeReplaced, "The Machine was deleted at Fleetwright's request, and %s made no other within %s", c.spec.Pool, timeout)
-	case successor.IsDeleting() || successor.Has(v1alpha1.HealthCheckCause):
-		return c.end(v1alpha1.OutcomeReplacementFailed, "The new Machine %s failed before it was Ready", awaited.MachineName)
-	case successor.IsReady():
-		return c.end(v1alpha1.OutcomeReplaced, "Machine %s has taken its place, and is Ready", awaited.MachineName)
-	case left <= 0:
-		return c.end(v1alpha1.OutcomeReplacementFailed, "The new Machine %s was not Ready within %s", awaited.MachineName, timeout)
+// claimNewMachine returns the oldest Machine that the pool has made since the request, and that no other
+// incident counts as its replacement. It returns "" if there is none.
+func (s *stepper) claimNewMachine() string {
+	for _, candidate := range s.Report.MachinesCreatedSince(s.spec.Pool, s.firstRequestedAt().Time) {
+		if !s.Replacements[candidate.Key()] && !candidate.IsDeleting() {
+			s.Replacements[candidate.Key()] = true
+			return candidate.Key()
+		}
 	}
-	return c.after(waitFor(v1alpha1.WaitingForReplacementReason, "Waiting for the new Machine %s to be Ready", awaited.MachineName), left)
+	return ""
+}
+
+// awaitReplacement ends the incident once the new Machine is Ready, has failed, or is overdue.
+func (s *stepper) awaitReplacement(replacement *diagnosis.Finding) Wait {
+	if s.Blind != nil {
+		return *s.Blind
+	}
+
+	name := s.spec.Replacement.MachineName
+	timeout := s.replacementTimeout()
+	left := s.spec.Replacement.AwaitedSince.Add(timeout).Sub(s.Now)
+	switch {
+	case name == "" && left > 0:
+		wait := waitFor(v1alpha1.WaitingForReplacementReason, "The Machine is gone: waiting for %s to make another", s.spec.Pool)
+		return s.requeueAfter(wait, min(left, pollPool))
+	case name == "":
+		return s.endIncident(v1alpha1.OutcomeReplaced,
+			"The Machine was deleted at Fleetwright's request, and %s made no other within %s", s.spec.Pool, timeout)
+	case replacement.IsDeleting() || replacement.Has(v1alpha1.HealthCheckCause):
+		return s.endIncident(v1alpha1.OutcomeReplacementFailed, "The new Machine %s failed before it was Ready", name)
+	case replacement.IsReady():
+		return s.endIncident(v1alpha1.OutcomeReplaced, "Machine %s has taken its place, and is Ready", name)
+	case left <= 0:
+		return s.endIncident(v1alpha1.OutcomeReplacementFailed, "The new Machine %s was not Ready within %s", name, timeout)
+	}
+
+	wait := waitFor(v1alpha1.WaitingForReplacementReason, "Waiting for the new Machine %s to be Ready", name)
+	return s.requeueAfter(wait, left)
 }

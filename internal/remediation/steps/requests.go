@@ -1,6 +1,6 @@
 package steps
 
-// This file has the steps that ask somebody else: Replace and External.
+// This file has the steps that ask another controller to act: Replace and External.
 
 import (
 	"context"
@@ -16,97 +16,126 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
-// replace may ask again, since a Machine can be deleted only once.
-func (c *stepper) replace(ctx context.Context) (Wait, error) {
-	step, machine := c.spec.RunningStep(), c.finding.Machine
-	answer := conditions.Get(machine, clusterv1.MachineOwnerRemediatedCondition)
-	switch {
-	case step.ActedAt == nil:
-		if err := c.commit(ctx); err != nil {
+// pollRequest is how often a remediation request is read. Nothing watches requests, since their kinds are not known in advance.
+const pollRequest = time.Minute
+
+// replace runs a Replace. It may ask the owner more than once, since a Machine can be deleted only once.
+func (s *stepper) replace(ctx context.Context) (Wait, error) {
+	record := s.spec.RunningStep()
+	machine := s.finding.Machine
+	remediated := conditions.Get(machine, clusterv1.MachineOwnerRemediatedCondition)
+	isOwnerDone := remediated != nil && remediated.Status == metav1.ConditionTrue
+
+	if record.ActedAt == nil {
+		if err := s.commit(ctx); err != nil {
 			return Wait{}, err
 		}
-	// This owner repairs in place, and that has not helped.
-	case answer != nil && answer.Status == metav1.ConditionTrue && answer.LastTransitionTime.Unix() >= step.ActedAt.Unix():
+	} else if isOwnerDone && remediated.LastTransitionTime.Unix() >= record.ActedAt.Unix() {
+		// This owner repairs Machines in place. It has finished, and that has not helped.
 		return Wait{}, errDone
 	}
-	if answer == nil || answer.Status == metav1.ConditionTrue || !conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition) {
-		if err := c.confirm(ctx); err != nil {
+
+	isMarkedUnhealthy := conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
+	isRequestInPlace := remediated != nil && !isOwnerDone && isMarkedUnhealthy
+	if !isRequestInPlace {
+		if err := s.confirm(ctx); err != nil {
 			return Wait{}, err
 		}
-		if err := c.world.AskOwner(ctx); err != nil {
+		if err := s.env.AskOwner(ctx); err != nil {
 			return Wait{}, err
 		}
 	}
-	wait := waitFor(v1alpha1.WaitingForOwnerReason, "Waiting for the Machine's owner to replace it")
-	if owner := metav1.GetControllerOfNoCopy(machine); owner != nil {
-		wait.Message = fmt.Sprintf("Waiting for %s %s to replace the Machine", owner.Kind, owner.Name)
-	}
-	if answer != nil && answer.Status == metav1.ConditionFalse && answer.Reason != clusterv1.MachineOwnerRemediatedWaitingForRemediationReason {
-		wait.Message += fmt.Sprintf(". It says %s: %s", answer.Reason, answer.Message)
-	}
-	return wait, nil
+	return waitForOwner(machine, remediated), nil
 }
 
-// ownersAnswer is what the Machine's owner has made of a request.
-type ownersAnswer int
+// waitForOwner names the Machine's owner, and quotes its answer from the condition OwnerRemediated, which may be nil.
+func waitForOwner(machine *clusterv1.Machine, remediated *metav1.Condition) Wait {
+	wait := waitFor(v1alpha1.WaitingForOwnerReason, "Waiting for the Machine's owner to replace it")
+	owner := metav1.GetControllerOfNoCopy(machine)
+	if owner != nil {
+		wait.Message = fmt.Sprintf("Waiting for %s %s to replace the Machine", owner.Kind, owner.Name)
+	}
+
+	isRequested := remediated != nil && remediated.Status == metav1.ConditionFalse
+	if isRequested && remediated.Reason != clusterv1.MachineOwnerRemediatedWaitingForRemediationReason {
+		wait.Message += fmt.Sprintf(". It says %s: %s", remediated.Reason, remediated.Message)
+	}
+	return wait
+}
+
+// ownerAnswer is how the Machine's owner has responded to a request.
+type ownerAnswer int
 
 const (
-	// answerPending is no answer, a deferral or an error.
-	answerPending ownersAnswer = iota
+	// answerPending means no answer, a deferral or an error.
+	answerPending ownerAnswer = iota
+	// answerRefused means that the owner says that it cannot remediate the Machine.
 	answerRefused
 	// answerAccepted is any other reason: the owner is at work.
 	answerAccepted
 )
 
-// ownersAnswer goes by MachineSet's reasons, which KubeadmControlPlane shares.
-func (c *stepper) ownersAnswer() ownersAnswer {
-	answer := conditions.Get(c.finding.Machine, clusterv1.MachineOwnerRemediatedCondition)
-	if answer == nil || answer.Status != metav1.ConditionFalse {
+// answerOfOwner reads the condition OwnerRemediated. It goes by MachineSet's reasons, which KubeadmControlPlane shares.
+func answerOfOwner(machine *clusterv1.Machine) ownerAnswer {
+	remediated := conditions.Get(machine, clusterv1.MachineOwnerRemediatedCondition)
+	if remediated == nil || remediated.Status != metav1.ConditionFalse {
 		return answerPending
 	}
-	switch answer.Reason {
+
+	switch remediated.Reason {
 	case clusterv1.MachineSetMachineCannotBeRemediatedReason:
 		return answerRefused
-	case clusterv1.MachineOwnerRemediatedWaitingForRemediationReason, clusterv1.MachineSetMachineRemediationDeferredReason, clusterv1.InternalErrorReason:
+	case clusterv1.MachineOwnerRemediatedWaitingForRemediationReason,
+		clusterv1.MachineSetMachineRemediationDeferredReason,
+		clusterv1.InternalErrorReason:
 		return answerPending
 	}
 	return answerAccepted
 }
 
-// external never makes its request twice: one that is gone may have been carried out.
-func (c *stepper) external(ctx context.Context, template v1alpha1.TemplateReference) (Wait, error) {
-	step := c.spec.RunningStep()
-	if step.ActedAt == nil {
-		if err := c.world.CheckRequest(ctx, template); err != nil {
+// external runs an External. It never makes its request twice: a request that is gone may have been carried out.
+func (s *stepper) external(ctx context.Context, template v1alpha1.TemplateReference) (Wait, error) {
+	record := s.spec.RunningStep()
+	if record.ActedAt == nil {
+		if err := s.env.CheckRequest(ctx, template); err != nil {
 			return Wait{}, err
 		}
-		if err := c.commit(ctx); err != nil {
+		if err := s.commit(ctx); err != nil {
 			return Wait{}, err
 		}
-		var failure Failure
-		if err := c.world.MakeRequest(ctx, template); errors.As(err, &failure) {
-			step.Message = condition.Clip(failure.Error())
+
+		err := s.env.MakeRequest(ctx, template)
+		if failure, ok := errors.AsType[Failure](err); ok {
+			record.Message = condition.Clip(failure.Message)
 		} else if err != nil {
 			return Wait{}, err
 		}
 	}
-	// Nothing watches requests, whose kinds are not known in advance.
-	switch exists, err := c.world.FollowRequest(ctx, template); {
+
+	exists, err := s.env.FollowRequest(ctx, template)
+	switch {
 	case err != nil || exists:
-		return c.after(waitFor(v1alpha1.WaitingForRemediatorReason, "Waiting for the request made from %s %s to repair the node", template.Kind, template.Name), time.Minute), err
-	case step.Message != "":
-		return waitFor(v1alpha1.ExternalRequestFailedReason, "The request is not made twice: %s", step.Message), nil
+		wait := waitFor(v1alpha1.WaitingForRemediatorReason,
+			"Waiting for the request made from %s %s to repair the node", template.Kind, template.Name)
+		return s.requeueAfter(wait, pollRequest), err
+	case record.Message != "":
+		return waitFor(v1alpha1.ExternalRequestFailedReason, "The request is not made twice: %s", record.Message), nil
 	}
 	return waitFor(v1alpha1.WaitingForRecoveryReason, "The request is gone, and is not made twice: waiting for the node to recover"), nil
 }
 
-// deleteRequests tells the remediators of steps that have ended to stop.
-func (c *stepper) deleteRequests(ctx context.Context) error {
-	for _, step := range c.spec.Steps {
-		if step.Template != nil && step.ActedAt != nil && step.EndedAt != nil && !c.observing() {
-			if err := c.world.DeleteRequest(ctx, *step.Template); err != nil {
-				return err
-			}
+// deleteRequests deletes the requests of the External steps that have ended, so that their remediators stop.
+func (s *stepper) deleteRequests(ctx context.Context) error {
+	if s.isObserving() {
+		return nil
+	}
+	for _, record := range s.spec.Steps {
+		madeRequest := record.Template != nil && record.ActedAt != nil
+		if !madeRequest || record.EndedAt == nil {
+			continue
+		}
+		if err := s.env.DeleteRequest(ctx, *record.Template); err != nil {
+			return err
 		}
 	}
 	return nil

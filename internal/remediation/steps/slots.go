@@ -1,10 +1,9 @@
 package steps
 
-// This file sees that no incident holds a slot of maxConcurrent without progress.
+// This file makes sure that no incident holds a slot of maxConcurrent without making progress.
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,132 +14,165 @@ import (
 )
 
 const (
-	// patience is how long a step keeps its slot while it has achieved nothing: its owner
-	// defers or is silent, it cannot act, or it is a drain that has timed out before.
-	patience = 2 * time.Minute
-	// A step that has given its slot back rests for firstRest, doubling up to longestRest. A refusal tends to last, and rests longer.
-	firstRest, longestRest, longestRestAfterRefusal = 15 * time.Second, 2 * time.Minute, 5 * time.Minute
+	// progressTimeout is how long a step keeps its slot while it achieves nothing: the owner
+	// defers or is silent, the step cannot act, or it is a drain that has timed out before.
+	progressTimeout = 2 * time.Minute
 	// betweenSteps is how long a repair keeps its slot while no step runs.
 	betweenSteps = 5 * time.Minute
+
+	// A step that has given its slot back waits for firstBackoff, which doubles up to longestBackoff.
+	firstBackoff   = 15 * time.Second
+	longestBackoff = 2 * time.Minute
+	// longestBackoffAfterRefusal is longer, since an owner's refusal tends to last.
+	longestBackoffAfterRefusal = 5 * time.Minute
 )
 
 // yieldSlot moves the incident from maxConcurrent to maxOutOfService.
-func (c *stepper) yieldSlot() {
-	if c.spec.Slot == v1alpha1.SlotRepair {
-		c.spec.Slot = v1alpha1.SlotOutOfService
+func (s *stepper) yieldSlot() {
+	if s.spec.Slot == v1alpha1.SlotRepair {
+		s.spec.Slot = v1alpha1.SlotOutOfService
 	}
 }
 
-// limitSlot yields the slot of an incident that has stood still for too long, whatever it waits for.
-func (c *stepper) limitSlot(wait Wait) Wait {
-	if c.spec.Slot != v1alpha1.SlotRepair {
+// limitSlot yields the slot of an incident that has made no progress for too long, whatever it waits for.
+func (s *stepper) limitSlot(wait Wait) Wait {
+	if s.spec.Slot != v1alpha1.SlotRepair {
 		return wait
 	}
-	if left := c.slotDeadline().Sub(c.Now); left > 0 {
-		return c.after(wait, left)
+
+	left := s.slotDeadline().Sub(s.Now)
+	if left > 0 {
+		return s.requeueAfter(wait, left)
 	}
-	c.yieldSlot()
+	s.yieldSlot()
 	return wait
 }
 
-func (c *stepper) slotDeadline() time.Time {
-	switch running := c.spec.RunningStep(); {
-	case c.spec.Replacement != nil:
-		return c.spec.Replacement.AwaitedSince.Add(c.replacementTimeout())
-	case c.finding != nil && c.finding.IsDeleting():
-		return c.finding.DeletingSince().Add(c.replacementTimeout())
+// slotDeadline returns when the incident loses its slot of maxConcurrent.
+func (s *stepper) slotDeadline() time.Time {
+	running := s.spec.RunningStep()
+	switch {
+	case s.spec.Replacement != nil:
+		return s.spec.Replacement.AwaitedSince.Add(s.replacementTimeout())
+	case s.finding != nil && s.finding.IsDeleting():
+		return s.finding.DeletingSince().Add(s.replacementTimeout())
 	case running != nil:
-		return deadlineOf(running, c.spec.Plan.Steps[0])
-	case len(c.spec.Steps) == 0:
+		return deadlineOf(running, s.currentStep())
+	case len(s.spec.Steps) == 0:
 		return time.Time{}
 	}
-	return c.spec.Steps[len(c.spec.Steps)-1].EndedAt.Add(betweenSteps)
+	return s.lastRecord().EndedAt.Add(betweenSteps)
 }
 
-// canGiveBack reports whether the running step holds a slot, and can be withdrawn and taken again later.
-func (c *stepper) canGiveBack() bool {
-	return c.spec.RunningStep().Action.Disrupts() && !c.isInFlight() && !c.observing()
+// canRetryLater reports whether the running step holds a slot, and can be withdrawn and admitted again later.
+func (s *stepper) canRetryLater() bool {
+	return s.spec.RunningStep().Action.Disrupts() && !s.isIrreversible() && !s.isObserving()
 }
 
-// isFruitless reports whether the running step is a remedy that has done nothing to the node.
-func (c *stepper) isFruitless() bool {
-	step := c.spec.RunningStep()
-	if !step.Action.Destroys() || !c.canGiveBack() {
+// hasAchievedNothing reports whether the running step is destructive, and has done nothing to the node.
+func (s *stepper) hasAchievedNothing() bool {
+	record := s.spec.RunningStep()
+	if !record.Action.Destroys() || !s.canRetryLater() {
 		return false
 	}
-	return step.ActedAt == nil || c.finding != nil && c.ownersAnswer() != answerAccepted
+	if record.ActedAt == nil {
+		return true
+	}
+	// Only a Replace can be retried after it has acted.
+	return s.finding != nil && answerOfOwner(s.finding.Machine) != answerAccepted
 }
 
-func (c *stepper) isRefused() bool {
-	return c.isRunning(v1alpha1.ActionReplace) && c.ownersAnswer() == answerRefused
+// isRefused reports whether the owner refuses the running Replace.
+func (s *stepper) isRefused() bool {
+	return s.isRunning(v1alpha1.ActionReplace) && answerOfOwner(s.finding.Machine) == answerRefused
 }
 
-// patienceEnds returns when the running step gives its slot back ahead of its timeout, or zero.
-func (c *stepper) patienceEnds() time.Time {
-	step := c.spec.RunningStep()
+// isRetriedDrain reports whether the running step is a Drain that has given its slot back before.
+func (s *stepper) isRetriedDrain() bool {
+	return s.isRunning(v1alpha1.ActionDrain) && s.spec.Setback != nil
+}
+
+// progressDeadline returns when the running step gives its slot back ahead of its timeout, or zero.
+func (s *stepper) progressDeadline() time.Time {
 	switch {
-	case c.isRefused():
-		return c.Now
-	case c.isFruitless(), step.Action == v1alpha1.ActionDrain && c.spec.Setback != nil:
-		return step.StartedAt.Add(patience)
+	case s.isRefused():
+		return s.Now
+	case s.hasAchievedNothing(), s.isRetriedDrain():
+		return s.spec.RunningStep().StartedAt.Add(progressTimeout)
 	}
 	return time.Time{}
 }
 
 // refund takes a step that has ended off the hourly budget, and off its host's record.
-func (c *stepper) refund(ctx context.Context, step *v1alpha1.StepRecord) error {
-	step.Refunded = true
-	if step.ActedAt == nil || c.spec.HasDestroyed() {
+func (s *stepper) refund(ctx context.Context, record *v1alpha1.StepRecord) error {
+	record.Refunded = true
+	if record.ActedAt == nil || s.spec.HasDestroyed() {
 		return nil
 	}
-	return c.updateHost(ctx, func(record *v1alpha1.HostRecordSpec) { hostrecord.Remove(record, c.incident) })
+	return s.updateHost(ctx, func(host *v1alpha1.HostRecordSpec) {
+		hostrecord.Remove(host, s.incident)
+	})
 }
 
-// giveBack withdraws the running step and frees its slot. The step rests, and then queues behind all others.
-func (c *stepper) giveBack(ctx context.Context, wait Wait) (Wait, error) {
-	setback := &v1alpha1.Setback{Since: metav1.NewTime(c.spec.FirstTriedAt()), At: *c.now(), Count: 1, Reason: wait.Reason, Message: condition.Clip(wait.Message)}
-	if c.spec.Setback != nil {
-		setback.Count += c.spec.Setback.Count
+// backOff withdraws the running step and frees its slot. The step waits, and then queues behind all other steps.
+func (s *stepper) backOff(ctx context.Context, wait Wait) (Wait, error) {
+	count := int32(1)
+	if s.spec.Setback != nil {
+		count += s.spec.Setback.Count
 	}
-	setback.RetryAt = metav1.NewTime(c.Now.Add(c.restAfter(setback.Count)))
-	step := c.spec.RunningStep()
-	if err := c.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
+	setback := &v1alpha1.Setback{
+		Since:   metav1.NewTime(s.spec.FirstTriedAt()),
+		At:      metav1.NewTime(s.Now),
+		RetryAt: metav1.NewTime(s.Now.Add(s.backoffAfter(count))),
+		Count:   count,
+		Reason:  wait.Reason,
+		Message: condition.Clip(wait.Message),
+	}
+
+	record := s.spec.RunningStep()
+	if err := s.endStep(ctx, v1alpha1.StepWithdrawn); err != nil {
 		return Wait{}, err
 	}
 	// A drain that is still blocked has been charged for its first try.
-	if wait.Reason == v1alpha1.DrainingReason && c.spec.Setback != nil {
-		step.Refunded = true
+	if wait.isDraining && s.spec.Setback != nil {
+		record.Refunded = true
 	}
-	c.spec.Setback = setback
-	c.yieldSlot()
-	if !c.hasMarks() && !c.spec.HasDestroyed() {
-		c.spec.Slot = ""
+	s.spec.Setback = setback
+
+	s.yieldSlot()
+	isNodeUntouched := !s.hasMarkedNode() && !s.spec.HasDestroyed()
+	if isNodeUntouched {
+		s.spec.Slot = ""
 	}
-	wait, _ = c.rest()
-	return wait, nil
+	return s.backoffWait(), nil
 }
 
-// restAfter returns how long the running step rests when it gives its slot back for the nth time.
-func (c *stepper) restAfter(count int32) time.Duration {
+// backoffAfter returns how long the running step waits after it has given its slot back count times.
+func (s *stepper) backoffAfter(count int32) time.Duration {
 	const mostDoublings = 8
-	longest := longestRest
-	if c.isRefused() {
-		longest = longestRestAfterRefusal
+
+	longest := longestBackoff
+	if s.isRefused() {
+		longest = longestBackoffAfterRefusal
 	}
-	// A step times out only at the end of a try.
-	if left := c.spec.Plan.Steps[0].Limit() - c.Now.Sub(c.spec.FirstTriedAt()); left > 0 {
+	// A step times out only at the end of a try, so a try must start by its timeout.
+	left := s.currentStep().Limit() - s.Now.Sub(s.spec.FirstTriedAt())
+	if left > 0 {
 		longest = min(longest, left)
 	}
-	return min(firstRest<<min(count-1, mostDoublings), longest)
+	return min(firstBackoff<<min(count-1, mostDoublings), longest)
 }
 
-// rest returns what a step that has given its slot back waits for, until its next try is due.
-func (c *stepper) rest() (_ Wait, resting bool) {
-	setback := c.spec.Setback
-	if setback == nil {
-		return Wait{}, false
-	}
-	until := setback.RetryAt.Time
-	message := fmt.Sprintf("%s. The slot is free for other repairs until %s is tried again, at %s", setback.Message, c.spec.Plan.Steps[0].Action, until.UTC().Format(time.RFC3339))
-	return Wait{Reason: setback.Reason, Message: message, Until: until}, until.After(c.Now)
+// isBackingOff reports whether the current step has given its slot back, and its next try is not yet due.
+func (s *stepper) isBackingOff() bool {
+	return s.spec.Setback != nil && s.spec.Setback.RetryAt.After(s.Now)
+}
+
+// backoffWait returns the wait of a step that has given its slot back.
+func (s *stepper) backoffWait() Wait {
+	setback := s.spec.Setback
+	wait := waitFor(setback.Reason, "%s. The slot is free for other repairs until %s is tried again, at %s",
+		setback.Message, s.currentStep().Action, setback.RetryAt.UTC().Format(time.RFC3339))
+	wait.Until = setback.RetryAt.Time
+	return wait
 }
