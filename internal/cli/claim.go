@@ -15,71 +15,85 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
-func (p Program) claim() *cobra.Command {
-	var f clusterFlags
+func (p Program) claimCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "claim [CLUSTER...]", Short: "Let delivery go on in a cluster that has another owner, or is ahead of this hub",
-		Long: "Let delivery go on in a cluster that has another owner, or is ahead of this hub.\n" +
-			"The cluster then gets what this hub says. Any other owner holds from then on.",
+		Use:   "claim [CLUSTER...]",
+		Short: "Resume delivery to a cluster that has another owner, or is ahead of this hub",
+		Long: "Resume delivery to a cluster that has another owner, or is ahead of this hub.\n" +
+			"The cluster then gets the add-ons of this hub, and any other owner stops delivering to it.",
 		Example: "  fleetwright claim prod-a\n  fleetwright claim -A    # after restoring the hub",
 	}
-	s := p.session(command, func(ctx context.Context, s *session, args []string) error {
-		clusters, err := f.pick(ctx, s, args)
+
+	var flags clusterFlags
+	s := p.newSession(command, func(ctx context.Context, s *session, args []string) error {
+		clusters, err := flags.selectClusters(ctx, s, args)
 		if err != nil {
 			return err
 		}
 		return s.claimClusters(ctx, clusters)
 	})
-	f.addTo(command, s)
-	s.offerYes(command)
+	flags.addTo(command, s)
+	s.addYesFlag(command)
 	return command
 }
 
+// contestedCluster is a Cluster that waits for a claim.
+type contestedCluster struct {
+	cluster *clusterv1.Cluster
+	at      time.Time
+}
+
 func (s *session) claimClusters(ctx context.Context, clusters []*clusterv1.Cluster) error {
-	var contested []*clusterv1.Cluster
-	var times []time.Time
+	var contested []contestedCluster
 	for _, cluster := range clusters {
-		at, err := s.showContest(ctx, cluster)
+		at, err := s.showContestedSlots(ctx, cluster)
 		if err != nil {
 			return err
 		}
 		if !at.IsZero() {
-			contested, times = append(contested, cluster), append(times, at)
+			contested = append(contested, contestedCluster{cluster: cluster, at: at})
 		}
 	}
 	if len(contested) == 0 {
 		return errors.New("no Cluster here waits for a claim: none reports OwnedElsewhere or ClusterAhead")
 	}
-	if err := s.ask(ctx, "Give these clusters what this hub says, and delete what it does not have?"); err != nil {
+	if err := s.confirm(ctx, "Deliver this hub's add-ons to these clusters, and delete what this hub does not have?"); err != nil {
 		return err
 	}
-	outcomes, errs := []outcome{}, []error{}
-	for i, cluster := range contested {
-		err := s.annotate(ctx, cluster, v1alpha1.ClaimAnnotation, new(times[i].UTC().Format(metav1.RFC3339Micro)), false)
-		errs = append(errs, err)
-		if err == nil {
-			outcomes = append(outcomes, outcomeOf(clusterv1.ClusterKind, cluster, "is claimed"))
-		}
-	}
-	return stderrors.Join(append(errs, s.report(outcomes...))...)
-}
 
-// showContest prints what a Cluster's slots hold for, and returns the time that a
-// claim must have. It takes that from the status, and not from this machine's clock.
-func (s *session) showContest(ctx context.Context, cluster *clusterv1.Cluster) (latest time.Time, _ error) {
-	var slots v1alpha1.ClusterAddonList
-	if err := s.hub.List(ctx, &slots, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}); err != nil {
-		return latest, errors.WithStack(err)
-	}
-	for _, slot := range slots.Items {
-		at := slot.Status.ContestedAt
-		if at == nil {
+	outcomes := []outcome{}
+	var errs []error
+	for _, c := range contested {
+		claim := c.at.UTC().Format(metav1.RFC3339Micro)
+		if err := s.annotate(ctx, c.cluster, v1alpha1.ClaimAnnotation, &claim); err != nil {
+			errs = append(errs, err)
 			continue
 		}
-		state, _ := condition.Get(slot.Status.Conditions, slot.Status.ObservedGeneration)
-		s.warn("Cluster %s, slot %s: %s", client.ObjectKeyFromObject(cluster), slot.Spec.Slot, state.Message)
-		if at.After(latest) {
-			latest = at.Time
+		outcomes = append(outcomes, newOutcome(clusterv1.ClusterKind, c.cluster, "is claimed"))
+	}
+	errs = append(errs, s.out.printOutcomes(outcomes...))
+	return stderrors.Join(errs...)
+}
+
+// showContestedSlots prints why a Cluster's slots wait for a claim. It returns the time that the claim must
+// carry, or zero if no slot waits. The time comes from the slots' statuses, and not from the local clock.
+func (s *session) showContestedSlots(ctx context.Context, cluster *clusterv1.Cluster) (time.Time, error) {
+	var slots v1alpha1.ClusterAddonList
+	err := s.hub.List(ctx, &slots, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
+	if err != nil {
+		return time.Time{}, errors.WithStack(err)
+	}
+
+	var latest time.Time
+	for _, slot := range slots.Items {
+		contestedAt := slot.Status.ContestedAt
+		if contestedAt == nil {
+			continue
+		}
+		ready, _ := condition.Get(slot.Status.Conditions, slot.Status.ObservedGeneration)
+		s.out.warn("Cluster %s, slot %s: %s", client.ObjectKeyFromObject(cluster), slot.Spec.Slot, ready.Message)
+		if contestedAt.After(latest) {
+			latest = contestedAt.Time
 		}
 	}
 	return latest, nil

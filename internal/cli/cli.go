@@ -1,4 +1,5 @@
-// Package cli has the commands that people run: all of fleetwright but the manager.
+// Package cli has every command of the fleetwright program except the manager.
+// A command that talks to a hub gets a session. Most commands that act only set an annotation, and the manager does the rest.
 package cli
 
 import (
@@ -19,68 +20,108 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/version"
 )
 
-// Program is the command line.
+// Program is the fleetwright command line.
 type Program struct {
-	// Kinds returns those of add-on, given the default spoke image.
+	// Kinds returns the kinds of add-on, given the default spoke image.
 	Kinds func(spokeImage string) []addon.Kind
-	// Manager is the command of that name.
-	Manager  *cobra.Command
-	In       io.Reader
-	Out, Err io.Writer
+	// Manager is the command that runs the manager.
+	Manager *cobra.Command
+
+	In  io.Reader
+	Out io.Writer
+	Err io.Writer
 }
 
-// errDiffers ends diff with 1, and nothing more to say.
+// errDiffers makes diff exit with 1, and print no error.
 var errDiffers = errors.New("there are differences")
 
-// Run takes the program's name and its arguments, and returns its exit code.
+// Run runs the command line and returns its exit code. args starts with the program's name.
 func (p Program) Run(ctx context.Context, args []string) int {
+	programName := filepath.Base(args[0])
+	args = args[1:]
+
+	root := p.rootCommand()
+	if strings.HasPrefix(programName, "kubectl") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fleetwright"}
+	}
+	// kubectl runs a program with this prefix to complete a plugin's arguments.
+	if strings.HasPrefix(programName, "kubectl_complete-") {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
+	root.SetArgs(args)
+
+	command, err := root.ExecuteContextC(ctx)
+	return p.reportError(command, err)
+}
+
+func (p Program) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use: "fleetwright", Short: "Fleetwright keeps add-ons right and repairs machines across a Cluster API fleet",
-		Version: version.String(), SilenceUsage: true, SilenceErrors: true,
+		Use:           "fleetwright",
+		Short:         "Fleetwright delivers add-ons and repairs machines across a Cluster API fleet",
+		Version:       version.String(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
 		PersistentPreRun: func(command *cobra.Command, _ []string) {
-			// Errors are returned, and the libraries would log them again.
+			// Commands return their errors, and the libraries would log them a second time.
 			if command != p.Manager {
 				log.SetLogger(logr.Discard())
 				klog.SetLogger(logr.Discard())
 			}
 		},
 	}
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Look:", []*cobra.Command{p.status(), p.explain(), p.render(), p.diff()}},
-		{"Act:", []*cobra.Command{p.rollout(), p.repair(), p.freeze(true), p.freeze(false), p.claim(), p.release()}},
-		{"Install:", []*cobra.Command{p.manifests(), p.images(), p.uninstall(), p.Manager}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, command := range group.commands {
-			command.GroupID = group.title
-			root.AddCommand(command)
-		}
-	}
-	root.AddCommand(&cobra.Command{Use: "version", Short: "Print this program's version", Args: cobra.NoArgs, Run: func(*cobra.Command, []string) {
-		_, _ = fmt.Fprintln(p.Out, version.String())
-	}})
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee '%s --help'", err, command.CommandPath())
-	})
-	name, args := filepath.Base(args[0]), args[1:]
-	if strings.HasPrefix(name, "kubectl") {
-		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fleetwright"}
-	}
-	// kubectl runs a program of this name to complete a plugin's arguments.
-	if strings.HasPrefix(name, "kubectl_complete-") {
-		args = append([]string{cobra.ShellCompRequestCmd}, args...)
-	}
-	root.SetArgs(args)
 	root.SetIn(p.In)
 	root.SetOut(p.Out)
 	root.SetErr(p.Err)
-	return p.exitCode(root.ExecuteContextC(ctx))
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee '%s --help'", err, command.CommandPath())
+	})
+
+	addHelpSection(root, "Look:",
+		p.statusCommand(),
+		p.explainCommand(),
+		p.renderCommand(),
+		p.diffCommand(),
+	)
+	addHelpSection(root, "Act:",
+		p.rolloutCommand(),
+		p.repairCommand(),
+		p.freezeCommand(),
+		p.unfreezeCommand(),
+		p.claimCommand(),
+		p.releaseCommand(),
+	)
+	addHelpSection(root, "Install:",
+		p.manifestsCommand(),
+		p.imagesCommand(),
+		p.uninstallCommand(),
+		p.Manager,
+	)
+	root.AddCommand(p.versionCommand())
+	return root
 }
 
-func (p Program) exitCode(command *cobra.Command, err error) int {
+// addHelpSection adds commands that the help lists under one title.
+func addHelpSection(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+func (p Program) versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print this program's version",
+		Args:  cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			_, _ = fmt.Fprintln(p.Out, version.String())
+		},
+	}
+}
+
+// reportError prints a command's error, if any, and returns the exit code.
+func (p Program) reportError(command *cobra.Command, err error) int {
 	switch {
 	case err == nil:
 		return 0
@@ -89,16 +130,26 @@ func (p Program) exitCode(command *cobra.Command, err error) int {
 	case meta.IsNoMatchError(err):
 		err = fmt.Errorf("%w: check that the kubeconfig is the management cluster's, and that Fleetwright is installed there", err)
 	}
-	_, _ = fmt.Fprintln(p.Err, "error:", harmless(err.Error()))
+	_, _ = fmt.Fprintln(p.Err, "error:", sanitize(err.Error()))
+
+	// For diff, 1 means that something would change.
 	if command.Name() == "diff" {
 		return 2
 	}
 	return 1
 }
 
-// group returns a command that only has others. Cobra would take a mistyped one for a wish for help.
-func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
-	command.AddCommand(commands...)
+// parentCommand returns a command that only has subcommands. It has a RunE,
+// or Cobra would answer a mistyped subcommand with the help and exit code 0.
+func parentCommand(use, short string, subcommands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return command.Help()
+		},
+	}
+	command.AddCommand(subcommands...)
 	return command
 }

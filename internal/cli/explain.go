@@ -15,93 +15,124 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
 
-func (p Program) explain() *cobra.Command {
+func (p Program) explainCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "explain cluster|machine NAME", Short: "Say why a Cluster or a Machine is as it is, what it waits for, and what to do", Args: cobra.RangeArgs(1, 2),
+		Use:     "explain cluster|machine NAME",
+		Short:   "Explain the state of a Cluster or a Machine, what it waits for, and what to do",
 		Example: "  fleetwright explain cluster prod-a\n  fleetwright explain machine/prod-a-workers-x7k2p    # or its Node's name",
+		Args:    cobra.RangeArgs(1, 2),
 	}
-	s := p.session(command, func(ctx context.Context, s *session, args []string) error {
-		kind, name := splitName(args)
-		if !isKind(kind, "Cluster") && !isKind(kind, "Machine") {
-			return errors.New("say what to explain: cluster NAME or machine NAME")
-		}
-		key := s.keyOf(name)
-		s.Namespace = key.Namespace
-		fleet, err := s.Load(ctx)
-		if err != nil {
-			return err
-		}
-		var explanation *status.Explanation
-		if isKind(kind, "Machine") {
-			explanation, err = s.explainMachine(ctx, fleet, key.Name)
-		} else if i := slices.IndexFunc(fleet.Clusters, func(c *status.Cluster) bool { return c.Key() == key }); i >= 0 {
-			explanation = fleet.ExplainCluster(fleet.Clusters[i])
-		} else {
-			err = errors.Errorf("namespace %s has no Cluster %s", key.Namespace, key.Name)
-		}
-		if err != nil {
-			return err
-		}
-		return s.emit(explanation, func() { s.printExplanation(explanation) })
-	})
+
+	s := p.newSession(command, runExplain)
 	command.ValidArgsFunction = func(command *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		if len(args) == 0 {
-			return []string{"cluster", "machine"}, cobra.ShellCompDirectiveNoFileComp
-		} else if isKind(args[0], "Machine") {
-			return s.completeKind(clusterv1.GroupVersion, "Machine")(command, args, prefix)
+		var complete cobra.CompletionFunc
+		switch {
+		case len(args) == 0:
+			complete = completeWords("cluster", "machine")
+		case isKind(args[0], "Machine"):
+			complete = s.completeKind(clusterv1.GroupVersion.WithKind("Machine"))
+		default:
+			complete = s.completeClusters()
 		}
-		return s.completeClusters()(command, args, prefix)
+		return complete(command, args, prefix)
 	}
 	return command
 }
 
+func runExplain(ctx context.Context, s *session, args []string) error {
+	kind, name := splitKind(args...)
+	if !isKind(kind, "Cluster") && !isKind(kind, "Machine") {
+		return errors.New("say what to explain: cluster NAME or machine NAME")
+	}
+
+	key := s.objectKey(name)
+	s.source.Namespace = key.Namespace
+	fleet, err := s.source.Load(ctx)
+	if err != nil {
+		return err
+	}
+
+	var explanation *status.Explanation
+	if isKind(kind, "Machine") {
+		explanation, err = s.explainMachine(ctx, fleet, key.Name)
+	} else {
+		explanation, err = explainCluster(fleet, key)
+	}
+	if err != nil {
+		return err
+	}
+	return s.out.print(explanation, func() { s.printExplanation(explanation) })
+}
+
+func explainCluster(fleet *status.Fleet, key client.ObjectKey) (*status.Explanation, error) {
+	for _, cluster := range fleet.Clusters {
+		if cluster.Key() == key {
+			return fleet.ExplainCluster(cluster), nil
+		}
+	}
+	return nil, errors.Errorf("namespace %s has no Cluster %s", key.Namespace, key.Name)
+}
+
+// explainMachine explains the Machine with this name, which may be gone, or else the Machine whose Node has the name.
 func (s *session) explainMachine(ctx context.Context, fleet *status.Fleet, name string) (*status.Explanation, error) {
 	var hosts v1alpha1.HostRecordList
-	if err := s.hub.List(ctx, &hosts, client.InNamespace(s.Namespace)); err != nil {
+	if err := s.hub.List(ctx, &hosts, client.InNamespace(s.source.Namespace)); err != nil {
 		return nil, errors.WithStack(err)
 	}
-	var byNode []string
-	var found *status.Explanation
-	for _, c := range fleet.Clusters {
-		if slices.ContainsFunc(c.Machines, func(machine *clusterv1.Machine) bool { return machine.Name == name }) ||
-			slices.ContainsFunc(fleet.Incidents, func(incident *v1alpha1.Remediation) bool {
-				return incident.Spec.MachineName == name && incident.Spec.ClusterName == c.Cluster.Name
-			}) {
-			return fleet.ExplainMachine(c, name, hosts.Items), nil
+
+	for _, cluster := range fleet.Clusters {
+		hasIncident := slices.ContainsFunc(fleet.Incidents, func(incident *v1alpha1.Remediation) bool {
+			return incident.Spec.MachineName == name && incident.Spec.ClusterName == cluster.Key().Name
+		})
+		if hasIncident || cluster.Machine(name) != nil {
+			return fleet.ExplainMachine(cluster, name, hosts.Items), nil
 		}
-		for _, machine := range c.Machines {
+	}
+
+	var machineNames []string
+	var clusterOfNode *status.Cluster
+	for _, cluster := range fleet.Clusters {
+		for _, machine := range cluster.Machines {
 			if machine.Status.NodeRef.Name == name {
-				byNode, found = append(byNode, machine.Name), fleet.ExplainMachine(c, machine.Name, hosts.Items)
+				machineNames = append(machineNames, machine.Name)
+				clusterOfNode = cluster
 			}
 		}
 	}
-	if len(byNode) > 1 {
-		return nil, errors.Errorf("several Machines have a Node %s: %s", name, strings.Join(byNode, ", "))
-	} else if found == nil {
-		return nil, errors.Errorf("namespace %s has no Machine %s, and no record of one", s.Namespace, name)
+	switch len(machineNames) {
+	case 0:
+		return nil, errors.Errorf("namespace %s has no Machine %s, and no record of one", s.source.Namespace, name)
+	case 1:
+		return fleet.ExplainMachine(clusterOfNode, machineNames[0], hosts.Items), nil
 	}
-	return found, nil
+	return nil, errors.Errorf("several Machines have a Node %s: %s", name, strings.Join(machineNames, ", "))
 }
 
 func (s *session) printExplanation(e *status.Explanation) {
-	s.lineIn(bold, "%s %s/%s", e.Kind, e.Namespace, e.Name)
-	s.printManager(e.Manager)
+	s.out.colouredLine(bold, "%s %s/%s", e.Kind, e.Namespace, e.Name)
+	s.printManagerWarning(e.Manager)
 	if e.Manager.State == status.Running {
-		s.line("The manager keeps this up to date, and was last heard from %s ago.", age(e.Manager.LastSeen))
+		s.out.line("The manager keeps this up to date, and was last heard from %s ago.", age(e.Manager.LastSeen))
 	}
 	if e.ClusterLastSeen != nil {
-		s.lineIn(yellow, "The cluster last answered %s ago. Nothing known of it is newer.", age(e.ClusterLastSeen))
+		s.out.colouredLine(yellow, "The cluster last answered %s ago. Nothing known of it is newer.", age(e.ClusterLastSeen))
 	}
 	for _, finding := range e.Findings {
-		var since string
-		if finding.Since != nil {
-			since = ", for " + age(finding.Since)
-		}
-		_, _ = fmt.Fprintf(s.out, "\n%s: %s%s\n", s.paint(bold, finding.About), s.paint(colourOf(finding.Phase), finding.Reason), since)
-		for _, text := range append([]string{finding.Message}, finding.Details...) {
-			if text != "" {
-				s.line("  %s", strings.ReplaceAll(text, "\n", "\n  "))
-			}
+		s.out.printFinding(finding)
+	}
+}
+
+func (p *printer) printFinding(finding status.Finding) {
+	heading := p.paint(bold, finding.About) + ": " + p.paint(phaseColour(finding.Phase), finding.Reason)
+	if finding.Since != nil {
+		heading += ", for " + age(finding.Since)
+	}
+	_, _ = fmt.Fprintf(p.stdout, "\n%s\n", heading)
+
+	paragraphs := append([]string{finding.Message}, finding.Details...)
+	for _, text := range paragraphs {
+		if text != "" {
+			p.line("  %s", strings.ReplaceAll(text, "\n", "\n  "))
 		}
 	}
 }

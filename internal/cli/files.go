@@ -15,6 +15,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/internal/addon/manifest"
 	"github.com/fleetwright/fleetwright/internal/cli/preview"
+	"github.com/fleetwright/fleetwright/internal/hub/validation"
 )
 
 // fileFlags name the files that a command reads.
@@ -23,60 +24,87 @@ type fileFlags struct {
 	recursive bool
 }
 
-func (f *fileFlags) addTo(command *cobra.Command, required bool) {
+func (f *fileFlags) addTo(command *cobra.Command) {
 	command.Flags().StringSliceVarP(&f.paths, "filename", "f", nil, "A file, a directory, or - for standard input; may be repeated")
-	command.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "Read the directories within a directory too")
-	if required {
-		_ = command.MarkFlagRequired("filename") // It exists.
-	}
+	command.Flags().BoolVarP(&f.recursive, "recursive", "R", false, "Read subdirectories too")
 }
 
-// read reports the faults of all the files, and not only the first.
+// requireFlag marks a flag as required. The command must have the flag.
+func requireFlag(command *cobra.Command, flag string) {
+	_ = command.MarkFlagRequired(flag) // It fails only for a flag that does not exist.
+}
+
+// newFiles returns an empty set of files, which validates what is added as the hub would.
+// namespace is for the objects that name no namespace.
+func (p Program) newFiles(spokeImage, managerNamespace, namespace string) *preview.Files {
+	specs := validation.Specs{Kinds: p.Kinds(spokeImage), ManagerNamespace: managerNamespace}
+	return preview.NewFiles(specs, namespace)
+}
+
+// read adds the named files to a set. It reports the errors of all the files, and not only the first error.
 func (f *fileFlags) read(ctx context.Context, stdin io.Reader, into *preview.Files) error {
 	var errs []error
-	add := func(name string, from io.Reader) {
-		text, err := io.ReadAll(io.LimitReader(from, manifest.MaxBytes+1))
-		if err == nil && len(text) > manifest.MaxBytes {
-			err = errors.Errorf("%s is larger than %d MiB: split it", name, manifest.MaxBytes>>20)
-		} else if err == nil {
-			err = into.Add(ctx, name, text)
-		}
-		errs = append(errs, err)
-	}
-	for _, root := range f.paths {
-		if root == "-" {
-			add("standard input", stdin)
+	for _, arg := range f.paths {
+		if arg == "-" {
+			errs = append(errs, readStream(ctx, "standard input", stdin, into))
 			continue
 		}
-		paths, err := f.expand(root)
+
+		paths, err := f.expand(arg)
 		errs = append(errs, err)
 		for _, path := range paths {
-			file, err := os.Open(path) //nolint:gosec // The user named it.
-			if errs = append(errs, err); err == nil {
-				add(path, file)
-				_ = file.Close()
-			}
+			errs = append(errs, readFile(ctx, path, into))
 		}
 	}
 	return stderrors.Join(errs...)
 }
 
-func (f *fileFlags) expand(root string) (paths []string, _ error) {
-	if info, err := os.Stat(root); err != nil {
+func readFile(ctx context.Context, path string, into *preview.Files) error {
+	file, err := os.Open(path) //nolint:gosec // The user named the file.
+	if err != nil {
+		return errors.WithStack(err)
+	}
+	defer func() { _ = file.Close() }()
+	return readStream(ctx, path, file, into)
+}
+
+func readStream(ctx context.Context, name string, from io.Reader, into *preview.Files) error {
+	text, err := io.ReadAll(io.LimitReader(from, manifest.MaxBytes+1))
+	if err != nil {
+		return errors.WithStack(err)
+	}
+	if len(text) > manifest.MaxBytes {
+		return errors.Errorf("%s is larger than %d MiB: split it", name, manifest.MaxBytes>>20)
+	}
+	return into.Add(ctx, name, text)
+}
+
+// expand returns the manifests in a directory, or the path itself if it is a file.
+func (f *fileFlags) expand(root string) ([]string, error) {
+	info, err := os.Stat(root)
+	if err != nil {
 		return nil, errors.WithStack(err)
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return []string{root}, nil
 	}
-	err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+
+	var paths []string
+	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
 		case entry.IsDir() && path != "." && !f.recursive:
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) && !strings.HasPrefix(entry.Name(), "kustomization."):
+		case !entry.IsDir() && isManifestName(entry.Name()):
 			paths = append(paths, filepath.Join(root, path))
 		}
 		return nil
 	})
 	return paths, errors.Wrap(err, root)
+}
+
+func isManifestName(name string) bool {
+	hasExtension := slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
+	return hasExtension && !strings.HasPrefix(name, "kustomization.")
 }

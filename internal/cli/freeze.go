@@ -7,146 +7,205 @@ import (
 
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
-	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
 
-// clusterFlags pick Clusters, besides their names.
-type clusterFlags struct {
-	selector string
-	all      bool
+// freezeOptions serves both freeze and unfreeze.
+type freezeOptions struct {
+	// freeze is false for unfreeze.
+	freeze   bool
+	clusters clusterFlags
+	scope    string
+	command  *cobra.Command
 }
 
-func (f *clusterFlags) addTo(command *cobra.Command, s *session) {
-	command.Flags().StringVarP(&f.selector, "selector", "l", "", "The Clusters with these labels")
-	command.Flags().BoolVar(&f.all, "all", false, "Every Cluster in the namespace")
-	s.offerAllNamespaces(command)
-	command.ValidArgsFunction = s.completeClusters()
-}
-
-func (f *clusterFlags) areSet(s *session) bool { return f.all || f.selector != "" || s.allNamespaces }
-
-func (f *clusterFlags) pick(ctx context.Context, s *session, names []string) (clusters []*clusterv1.Cluster, _ error) {
-	if len(names) > 1 && isKind(names[0], clusterv1.ClusterKind) {
-		names = names[1:]
+func (p Program) freezeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "freeze [CLUSTER...]",
+		Short:   "Stop delivery and repair in some Clusters, or on the whole hub if none is named",
+		Example: "  fleetwright freeze\n  fleetwright freeze prod-a --scope repair",
 	}
-	if f.areSet(s) == (len(names) > 0) {
-		return nil, errors.New("name some Clusters, or else pass --selector, --all or -A")
-	}
-	for _, name := range names {
-		clusters = append(clusters, &clusterv1.Cluster{})
-		if err := s.hub.Get(ctx, s.keyOf(name), clusters[len(clusters)-1]); err != nil {
-			return nil, errors.WithStack(err)
-		}
-	}
-	if len(names) > 0 {
-		return clusters, nil
-	}
-	selector, err := labels.Parse(f.selector)
-	if err != nil {
-		return nil, errors.Wrap(err, "--selector")
-	}
-	var list clusterv1.ClusterList
-	if err := s.hub.List(ctx, &list, client.InNamespace(s.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
-		return nil, errors.WithStack(err)
-	} else if len(list.Items) == 0 {
-		return nil, errors.New("no Cluster is selected")
-	}
-	for i := range list.Items {
-		clusters = append(clusters, &list.Items[i])
-	}
-	return clusters, nil
-}
-
-func (p Program) freeze(freeze bool) *cobra.Command {
-	var f clusterFlags
-	var scope string
-	command := &cobra.Command{Use: "unfreeze [CLUSTER...]", Short: "Lift the freeze of some Clusters or, with none, that of the hub"}
-	if freeze {
-		command.Use, command.Short = "freeze [CLUSTER...]", "Stop delivery and repair in some Clusters or, with none, on the whole hub"
-		command.Example = "  fleetwright freeze\n  fleetwright freeze prod-a --scope repair"
-	}
-	s := p.session(command, func(ctx context.Context, s *session, args []string) error {
-		scopes := map[string][]pause.Scope{"all": {pause.Delivery, pause.Repair}, "delivery": {pause.Delivery}, "repair": {pause.Repair}}[scope]
-		if scopes == nil {
-			return errors.Errorf("--scope is %q: use delivery, repair or all", scope)
-		}
-		hub, err := reconcile.GetNamespace(ctx, s.hub, s.ManagerNamespace)
-		kind, objects := "Namespace", []client.Object{hub}
-		switch {
-		case len(args) > 0 || f.areSet(s):
-			var clusters []*clusterv1.Cluster
-			clusters, err = f.pick(ctx, s, args)
-			kind, objects = clusterv1.ClusterKind, nil
-			for _, cluster := range clusters {
-				objects = append(objects, cluster)
-			}
-			if still := status.Frozen(hub); !freeze && len(still) > 0 {
-				s.warn("The whole hub is frozen for %s. To lift that, name no Cluster", joinScopes(still))
-			}
-		case command.Flags().Changed("namespace") && s.Namespace != s.ManagerNamespace:
-			err = errors.New("with no Cluster this is about the whole hub: drop --namespace, or add --all for that namespace's Clusters")
-		case !freeze:
-			s.warnOfFrozenClusters(ctx)
-		}
-		if err != nil {
-			return err
-		}
-		// In an emergency, one Cluster that cannot be written must not spare the rest.
-		outcomes, errs := []outcome{}, []error{}
-		for _, object := range objects {
-			result, err := s.setFreeze(ctx, object, scopes, freeze)
-			if errs = append(errs, err); err == nil {
-				outcomes = append(outcomes, outcomeOf(kind, object, "%s", result))
-			}
-		}
-		if slices.Contains(scopes, pause.Repair) {
-			errs = append(errs, s.settleStandbys(ctx, objects, freeze))
-		}
-		return stderrors.Join(append(errs, s.report(outcomes...))...)
-	})
-	f.addTo(command, s)
-	command.Flags().StringVar(&scope, "scope", "all", "delivery, repair or all")
-	_ = command.RegisterFlagCompletionFunc("scope", cobra.FixedCompletions([]string{"delivery", "repair", "all"}, cobra.ShellCompDirectiveNoFileComp)) // It exists.
+	options := &freezeOptions{freeze: true}
+	options.bind(p, command)
 	return command
+}
+
+func (p Program) unfreezeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "unfreeze [CLUSTER...]",
+		Short: "Lift the freeze of some Clusters, or the freeze of the hub if none is named",
+	}
+	options := &freezeOptions{freeze: false}
+	options.bind(p, command)
+	return command
+}
+
+// bind gives a command its flags, and makes it run with these options.
+func (o *freezeOptions) bind(p Program, command *cobra.Command) {
+	o.command = command
+	s := p.newSession(command, o.run)
+	o.clusters.addTo(command, s)
+	command.Flags().StringVar(&o.scope, "scope", "all", "What to act on: delivery, repair or all")
+	completeFlag(command, "scope", completeWords("delivery", "repair", "all"))
+}
+
+func parseScope(flag string) ([]pause.Scope, error) {
+	switch flag {
+	case "all":
+		return []pause.Scope{pause.Delivery, pause.Repair}, nil
+	case "delivery":
+		return []pause.Scope{pause.Delivery}, nil
+	case "repair":
+		return []pause.Scope{pause.Repair}, nil
+	}
+	return nil, errors.Errorf("--scope is %q: use delivery, repair or all", flag)
+}
+
+func (o *freezeOptions) run(ctx context.Context, s *session, args []string) error {
+	scopes, err := parseScope(o.scope)
+	if err != nil {
+		return err
+	}
+
+	var targets []client.Object
+	if len(args) > 0 || o.clusters.areSet(s) {
+		targets, err = o.clusterTargets(ctx, s, args)
+	} else {
+		targets, err = o.hubTarget(ctx, s)
+	}
+	if err != nil {
+		return err
+	}
+
+	// In an emergency, one Cluster that cannot be written must not keep the rest from being frozen.
+	outcomes := []outcome{}
+	var errs []error
+	for _, target := range targets {
+		frozen, err := s.setFreeze(ctx, target, scopes, o.freeze)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		outcomes = append(outcomes, freezeOutcome(target, frozen))
+	}
+
+	if slices.Contains(scopes, pause.Repair) {
+		errs = append(errs, s.updateStandbys(ctx, targets, o.freeze))
+	}
+	errs = append(errs, s.out.printOutcomes(outcomes...))
+	return stderrors.Join(errs...)
+}
+
+// clusterTargets returns the selected Clusters.
+func (o *freezeOptions) clusterTargets(ctx context.Context, s *session, args []string) ([]client.Object, error) {
+	if !o.freeze {
+		s.warnOfFrozenHub(ctx)
+	}
+
+	clusters, err := o.clusters.selectClusters(ctx, s, args)
+	if err != nil {
+		return nil, err
+	}
+	var targets []client.Object
+	for _, cluster := range clusters {
+		targets = append(targets, cluster)
+	}
+	return targets, nil
+}
+
+// hubTarget returns the manager's Namespace, which stands for the whole hub.
+func (o *freezeOptions) hubTarget(ctx context.Context, s *session) ([]client.Object, error) {
+	namesOtherNamespace := o.command.Flags().Changed("namespace") && s.source.Namespace != s.source.ManagerNamespace
+	if namesOtherNamespace {
+		return nil, errors.New("with no Cluster this is about the whole hub: drop --namespace, or add --all for that namespace's Clusters")
+	}
+	if !o.freeze {
+		s.warnOfFrozenClusters(ctx)
+	}
+
+	hub, err := s.hubNamespace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return []client.Object{hub}, nil
+}
+
+func (s *session) warnOfFrozenHub(ctx context.Context) {
+	hub, _ := s.hubNamespace(ctx) // A tenant may not be able to read it, and it is only for a warning.
+	frozen := status.Frozen(hub)
+	if len(frozen) > 0 {
+		s.out.warn("The whole hub is frozen for %s. To lift that, name no Cluster", describeScopes(frozen))
+	}
 }
 
 func (s *session) warnOfFrozenClusters(ctx context.Context) {
 	var list clusterv1.ClusterList
 	_ = s.hub.List(ctx, &list) // It is only for a warning.
-	frozen := slices.DeleteFunc(list.Items, func(cluster clusterv1.Cluster) bool { return len(status.Frozen(&cluster)) == 0 })
+
+	frozen := slices.DeleteFunc(list.Items, func(cluster clusterv1.Cluster) bool {
+		return len(status.Frozen(&cluster)) == 0
+	})
 	if len(frozen) > 0 {
-		s.warn("Clusters with a freeze of their own keep it: %d, such as %s/%s. To lift those too: fleetwright unfreeze -A", len(frozen), frozen[0].Namespace, frozen[0].Name)
+		s.out.warn("Clusters with a freeze of their own keep it: %d, such as %s/%s. To lift those too: fleetwright unfreeze -A",
+			len(frozen), frozen[0].Namespace, frozen[0].Name)
 	}
 }
 
-// setFreeze leaves the other scope as it is.
-func (s *session) setFreeze(ctx context.Context, object client.Object, scopes []pause.Scope, freeze bool) (result string, _ error) {
+// setFreeze freezes or unfreezes some scopes of an object, and leaves any other scope as it is.
+// It returns the scopes that are frozen afterwards.
+func (s *session) setFreeze(ctx context.Context, object client.Object, scopes []pause.Scope, freeze bool) ([]pause.Scope, error) {
+	var frozen []pause.Scope
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		if err := s.hub.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
 		}
-		frozen := slices.DeleteFunc(status.Frozen(object), func(scope pause.Scope) bool { return slices.Contains(scopes, scope) })
+
+		frozen = slices.DeleteFunc(status.Frozen(object), func(scope pause.Scope) bool {
+			return slices.Contains(scopes, scope)
+		})
 		if freeze {
 			frozen = append(frozen, scopes...)
 		}
-		value := new("all")
-		if result = "is frozen for " + joinScopes(frozen); len(frozen) == 0 {
-			value, result = nil, "is not frozen"
-		} else if len(frozen) == 1 {
-			value = new(string(frozen[0]))
-		}
-		return s.annotate(ctx, object, v1alpha1.FreezeAnnotation, value, true)
+		return s.annotateAtVersion(ctx, object, object.GetResourceVersion(), v1alpha1.FreezeAnnotation, freezeValue(frozen))
 	})
-	if object.GetNamespace() == "" {
-		result = "stands for the whole hub, which " + result
+	return frozen, err
+}
+
+// freezeValue returns the value of the freeze annotation, or nil if nothing is frozen.
+func freezeValue(frozen []pause.Scope) *string {
+	switch len(frozen) {
+	case 0:
+		return nil
+	case 1:
+		return new(string(frozen[0]))
 	}
-	return result, err
+	return new("all")
+}
+
+// freezeOutcome says what is frozen on a Cluster, or on the manager's Namespace.
+func freezeOutcome(object client.Object, frozen []pause.Scope) outcome {
+	result := "is not frozen"
+	if len(frozen) > 0 {
+		result = "is frozen for " + describeScopes(frozen)
+	}
+
+	if _, isHub := object.(*corev1.Namespace); isHub {
+		return newOutcome("Namespace", object, "stands for the whole hub, which "+result)
+	}
+	return newOutcome(clusterv1.ClusterKind, object, result)
+}
+
+// describeScopes words a list of one or both scopes.
+func describeScopes(scopes []pause.Scope) string {
+	if len(scopes) == 1 {
+		return string(scopes[0])
+	}
+	return "delivery and repair"
 }

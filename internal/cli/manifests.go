@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -17,48 +14,73 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
 )
 
-func (p Program) manifests() *cobra.Command {
-	var options install.Options
-	var networks []string
+type manifestsOptions struct {
+	install     install.Options
+	bmcNetworks []string
+}
+
+func (p Program) manifestsCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "manifests --image IMAGE --spoke-image IMAGE", Short: "Print the install", Args: cobra.NoArgs,
-		Example: "  fleetwright manifests --image registry.example.com/fleetwright:v1 --spoke-image registry.example.com/fleetwright-spoke:v1 | kubectl apply -f -",
+		Use:   "manifests --image IMAGE --spoke-image IMAGE",
+		Short: "Print the manifests that install Fleetwright",
+		Example: "  fleetwright manifests --image registry.example.com/fleetwright:v1 " +
+			"--spoke-image registry.example.com/fleetwright-spoke:v1 | kubectl apply -f -",
+		Args: cobra.NoArgs,
 	}
+
+	var options manifestsOptions
 	flags := command.Flags()
-	flags.StringVar(&options.Image, "image", "", "The manager's image")
-	flags.StringVar(&options.SpokeImage, "spoke-image", "", "The image of fleetwright-spoke")
-	flags.StringVarP(&options.Namespace, "namespace", "n", v1alpha1.DefaultManagerNamespace, "The namespace to install in")
-	flags.StringSliceVar(&networks, "bmc-networks", nil, "The only CIDRs in which a power cycle dials a BMC")
-	out := p.printerFor(command)
+	flags.StringVar(&options.install.Image, "image", "", "The manager's image")
+	flags.StringVar(&options.install.SpokeImage, "spoke-image", "", "The image of fleetwright-spoke")
+	flags.StringVarP(&options.install.Namespace, "namespace", "n", v1alpha1.DefaultManagerNamespace, "The namespace to install in")
+	flags.StringSliceVar(&options.bmcNetworks, "bmc-networks", nil, "The only CIDRs in which a power cycle dials a BMC")
+
+	out := p.newPrinter(command)
 	command.RunE = func(*cobra.Command, []string) error {
-		if options.Image == "" || options.SpokeImage == "" {
-			return errors.New("--image and --spoke-image are required: no image is published, and make images builds both")
-		}
-		_, err := device.ParseNetworks(networks)
-		if problems := validation.IsDNS1123Label(options.Namespace); len(problems) > 0 {
-			return errors.Errorf("--namespace: %s", problems[0])
-		}
-		if err := cmp.Or(out.checkFormat(), errors.Wrap(err, "--bmc-networks"), checkImages(map[string]string{"--image": options.Image, "--spoke-image": options.SpokeImage})); err != nil {
-			return err
-		}
-		if len(networks) > 0 {
-			options.Flags = []string{"--bmc-networks=" + strings.Join(networks, ",")}
-		}
-		objects, err := install.Objects(options)
-		if err != nil {
-			return err
-		}
-		return out.objects(objects)
+		return options.run(out)
 	}
 	return command
 }
 
-// checkImages takes them by their flags, and passes those that are not given.
-func checkImages(images map[string]string) error {
-	for _, flag := range slices.Sorted(maps.Keys(images)) {
-		if errs := addon.ValidateImage(images[flag], field.NewPath(flag)); images[flag] != "" && len(errs) > 0 {
-			return errs.ToAggregate()
-		}
+func (o *manifestsOptions) run(out *printer) error {
+	if err := o.validate(out); err != nil {
+		return err
 	}
-	return nil
+	if len(o.bmcNetworks) > 0 {
+		o.install.Flags = []string{"--bmc-networks=" + strings.Join(o.bmcNetworks, ",")}
+	}
+
+	objects, err := install.Objects(o.install)
+	if err != nil {
+		return err
+	}
+	return out.printObjects(objects)
+}
+
+func (o *manifestsOptions) validate(out *printer) error {
+	if o.install.Image == "" || o.install.SpokeImage == "" {
+		return errors.New("--image and --spoke-image are required: no image is published, and make images builds both")
+	}
+	problems := validation.IsDNS1123Label(o.install.Namespace)
+	if len(problems) > 0 {
+		return errors.Errorf("--namespace: %s", problems[0])
+	}
+	if err := out.checkFormat(); err != nil {
+		return err
+	}
+	if _, err := device.ParseNetworks(o.bmcNetworks); err != nil {
+		return errors.Wrap(err, "--bmc-networks")
+	}
+	if err := checkImage("--image", o.install.Image); err != nil {
+		return err
+	}
+	return checkImage("--spoke-image", o.install.SpokeImage)
+}
+
+// checkImage validates the image that a flag gives. An empty flag is valid.
+func checkImage(flag, image string) error {
+	if image == "" {
+		return nil
+	}
+	return addon.ValidateImage(image, field.NewPath(flag)).ToAggregate()
 }

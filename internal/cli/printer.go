@@ -5,21 +5,23 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/yaml"
+
+	"github.com/fleetwright/fleetwright/internal/addon/manifest"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
-// colour is an ANSI code, or "" for none.
+// colour is an ANSI code, or "" for no colour.
 type colour string
 
 const (
@@ -31,54 +33,103 @@ const (
 	cyan   colour = "36"
 )
 
-func colourOf(phase string) colour {
-	return map[string]colour{"Ready": green, "Progressing": cyan, "Unknown": yellow, "Stalled": red}[phase]
+// phaseColour returns the colour for the phase of a status.State.
+func phaseColour(phase string) colour {
+	switch phase {
+	case condition.Ready.String():
+		return green
+	case condition.Progressing.String():
+		return cyan
+	case condition.Unknown.String():
+		return yellow
+	case condition.Stalled.String():
+		return red
+	}
+	return plain
 }
 
-// printer writes for people, or with -o for programs.
+// The values of --output.
+const (
+	formatText = ""
+	formatJSON = "json"
+	formatYAML = "yaml"
+)
+
+// printer writes a command's output: text for people or, with --output, JSON or YAML for programs.
 type printer struct {
-	out, err          io.Writer
-	format            string
-	terminal, colours bool
+	stdout     io.Writer
+	stderr     io.Writer
+	format     string
+	isTerminal bool
+	useColours bool
 }
 
-func (p Program) printerFor(command *cobra.Command) *printer {
+// newPrinter gives a command the flag --output, and returns the printer that obeys it.
+func (p Program) newPrinter(command *cobra.Command) *printer {
 	file, isFile := p.Out.(*os.File)
-	pr := &printer{out: p.Out, err: p.Err, terminal: isFile && term.IsTerminal(int(file.Fd()))}
-	pr.colours = pr.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	command.Flags().StringVarP(&pr.format, "output", "o", "", "Output format: json or yaml")
-	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
-	return pr
+	isTerminal := isFile && term.IsTerminal(int(file.Fd()))
+	out := &printer{
+		stdout:     p.Out,
+		stderr:     p.Err,
+		isTerminal: isTerminal,
+		useColours: isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+	}
+
+	command.Flags().StringVarP(&out.format, "output", "o", formatText, "Output format: json or yaml")
+	completeFlag(command, "output", completeWords(formatJSON, formatYAML))
+	return out
 }
 
 func (p *printer) checkFormat() error {
-	if p.format != "" && p.format != "json" && p.format != "yaml" {
-		return errors.Errorf("--output is %q: use json or yaml", p.format)
+	switch p.format {
+	case formatText, formatJSON, formatYAML:
+		return nil
 	}
-	return nil
+	return errors.Errorf("--output is %q: use json or yaml", p.format)
 }
 
-// emit prints a value in the format that was asked for, or else calls text.
-func (p *printer) emit(value any, text func()) (err error) {
-	var encoded []byte
-	switch p.format {
-	case "":
-		text()
+// print writes a value as JSON or YAML if --output asks for that. Otherwise it calls printText.
+func (p *printer) print(value any, printText func()) error {
+	if p.format == formatText {
+		printText()
 		return nil
-	case "json":
-		encoded, err = json.MarshalIndent(value, "", "  ")
-		encoded = append(encoded, '\n')
-	default:
-		encoded, err = yaml.Marshal(value)
 	}
-	if err == nil {
-		_, err = p.out.Write(encoded)
+	return p.encode(value)
+}
+
+// encode writes a value as JSON if --output asks for that, and otherwise as YAML.
+func (p *printer) encode(value any) error {
+	if p.format == formatJSON {
+		encoder := json.NewEncoder(p.stdout)
+		encoder.SetIndent("", "  ")
+		return errors.WithStack(encoder.Encode(value))
 	}
+
+	text, err := yaml.Marshal(value)
+	if err != nil {
+		return errors.WithStack(err)
+	}
+	_, err = p.stdout.Write(text)
 	return errors.WithStack(err)
 }
 
-// harmless keeps text that a node or a tenant wrote from steering the terminal.
-func harmless(text string) string {
+// printObjects writes Kubernetes objects as YAML documents, or for JSON as a List.
+func (p *printer) printObjects(objects []*unstructured.Unstructured) error {
+	if p.format != formatJSON {
+		return manifest.Write(p.stdout, objects)
+	}
+
+	list := &unstructured.UnstructuredList{}
+	list.SetAPIVersion("v1")
+	list.SetKind("List")
+	for _, object := range objects {
+		list.Items = append(list.Items, *object)
+	}
+	return p.encode(list)
+}
+
+// sanitize replaces control characters, so that text from a node or a tenant cannot steer the terminal.
+func sanitize(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar
@@ -87,57 +138,29 @@ func harmless(text string) string {
 	}, text)
 }
 
+// paint sanitizes text, and colours it if colours are in use.
 func (p *printer) paint(c colour, text string) string {
-	if text = harmless(text); !p.colours || c == plain {
+	text = sanitize(text)
+	if !p.useColours || c == plain {
 		return text
 	}
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
 }
 
-func (p *printer) line(format string, args ...any) { p.lineIn(plain, format, args...) }
+func (p *printer) clearScreen() { _, _ = fmt.Fprint(p.stdout, "\x1b[H\x1b[2J") }
 
-func (p *printer) lineIn(c colour, format string, args ...any) {
-	_, _ = fmt.Fprintln(p.out, p.paint(c, fmt.Sprintf(format, args...)))
+func (p *printer) line(format string, args ...any) { p.colouredLine(plain, format, args...) }
+
+func (p *printer) colouredLine(c colour, format string, args ...any) {
+	_, _ = fmt.Fprintln(p.stdout, p.paint(c, fmt.Sprintf(format, args...)))
 }
 
+// warn writes a line to standard error, whatever the format.
 func (p *printer) warn(format string, args ...any) {
-	_, _ = fmt.Fprintln(p.err, "Warning:", harmless(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(p.stderr, "Warning:", sanitize(fmt.Sprintf(format, args...)))
 }
 
-type cell struct {
-	text   string
-	colour colour
-}
-
-func cells(texts ...string) (row []cell) {
-	for _, text := range texts {
-		row = append(row, cell{text: text})
-	}
-	return row
-}
-
-var blanks = regexp.MustCompile(`[\n\t]+`)
-
-// table aligns columns by itself, since tabwriter would count the colours' codes.
-func (p *printer) table(rows [][]cell) {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i := range row {
-			if row[i].text = blanks.ReplaceAllString(row[i].text, " "); row[i].text == "" {
-				row[i].text = "-"
-			}
-			widths[i] = max(widths[i], utf8.RuneCountInString(row[i].text))
-		}
-	}
-	for _, row := range rows {
-		var line strings.Builder
-		for i, c := range row {
-			line.WriteString(p.paint(c.colour, c.text) + strings.Repeat(" ", widths[i]-utf8.RuneCountInString(c.text)+3))
-		}
-		_, _ = fmt.Fprintln(p.out, strings.TrimRight(line.String(), " "))
-	}
-}
-
+// age returns the time since at as kubectl prints it, or "" for nil.
 func age(at *metav1.Time) string {
 	if at == nil {
 		return ""

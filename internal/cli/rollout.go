@@ -9,230 +9,207 @@ import (
 
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
-	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
-	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
-	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
 
-// steering is a session about one add-on. It only ever writes annotations, which GitOps leaves alone.
-type steering struct {
-	*session
-	addon  status.Addon
-	record v1alpha1.AddonRolloutSpec
+func (p Program) rolloutCommand() *cobra.Command {
+	return parentCommand("rollout", "Show and control an add-on's rollout",
+		p.addonCommand("history", "List an add-on's revisions", showHistory),
+		p.addonCommand("pause", "Pause an add-on's rollout; drift is still repaired", pauseRollout),
+		p.addonCommand("resume", "Resume a paused add-on's rollout", resumeRollout),
+		p.addonCommand("retry", "Try a failed revision again", retryRollout),
+		p.rolloutApproveCommand(),
+		p.rolloutConfirmCommand(),
+		p.rolloutUndoCommand(),
+		p.rolloutPinCommand(),
+	)
 }
 
-func (p Program) steer(verb, short string, run func(context.Context, *steering) error) (*cobra.Command, *session) {
-	command := &cobra.Command{Use: verb + " [KIND/]NAME", Short: short, Args: cobra.RangeArgs(1, 2)}
-	s := p.session(command, func(ctx context.Context, s *session, args []string) error {
-		addon, err := s.findAddon(ctx, args)
-		if err != nil {
-			return err
-		}
-		var record v1alpha1.AddonRollout
-		if err := s.hub.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: names.AddonRollout(addon.Reference())}, &record); client.IgnoreNotFound(err) != nil {
-			return errors.WithStack(err)
-		}
-		return run(ctx, &steering{s, addon, record.Spec})
-	})
-	command.ValidArgsFunction = s.completeAddons()
-	return command, s
+// addonCommand returns a command about one add-on that has no flags of its own.
+func (p Program) addonCommand(verb, short string, run func(context.Context, *addonSession) error) *cobra.Command {
+	command := &cobra.Command{Use: verb, Short: short}
+	p.newAddonSession(command, run)
+	return command
 }
 
-func (s *session) findAddon(ctx context.Context, args []string) (status.Addon, error) {
-	kind, name := splitName(args)
-	all, err := s.Addons(ctx, s.Namespace)
-	found := slices.DeleteFunc(all, func(addon status.Addon) bool {
-		return addon.GetName() != name || kind != "" && !isKind(kind, addon.Kind.Name)
-	})
-	switch {
-	case err != nil:
-		return status.Addon{}, err
-	case len(found) == 0:
-		return status.Addon{}, errors.Errorf("namespace %s has no add-on %s: fleetwright status lists them", s.Namespace, strings.Join(args, "/"))
-	case len(found) > 1:
-		return status.Addon{}, errors.Errorf("several add-ons are named %s: give the kind too, as in %s/%[1]s", name, strings.ToLower(found[0].Kind.Name))
+func pauseRollout(ctx context.Context, s *addonSession) error {
+	return s.annotateAddon(ctx, v1alpha1.PausedAnnotation, new("true"), "paused")
+}
+
+func resumeRollout(ctx context.Context, s *addonSession) error {
+	if s.addon.GetAddonSpec().Suspend {
+		s.out.warn("It stays suspended until its spec.suspend is false, which this command does not edit")
 	}
-	return found[0], nil
+	return s.annotateAddon(ctx, v1alpha1.PausedAnnotation, nil, "resumed")
 }
 
-func (p Program) rollout() *cobra.Command {
-	history, _ := p.steer("history", "List an add-on's revisions", showHistory)
-	retry, _ := p.steer("retry", "Try a failed revision again", retryRollout)
-	pause, _ := p.steer("pause", "Hold an add-on as it is; drift is still repaired", func(ctx context.Context, s *steering) error {
-		return s.say(ctx, v1alpha1.PausedAnnotation, new("true"), "paused")
-	})
-	resume, _ := p.steer("resume", "Let a paused add-on go on", func(ctx context.Context, s *steering) error {
-		if s.addon.GetAddonSpec().Suspend {
-			s.warn("It stays suspended until its spec.suspend is false, which this command does not edit")
-		}
-		return s.say(ctx, v1alpha1.PausedAnnotation, nil, "resumed")
-	})
-	return group("rollout", "Follow and steer an add-on's rollout", history, pause, resume, p.approveWave(), p.confirm(), retry, p.undo(), p.pin())
-}
-
-func (s *steering) say(ctx context.Context, annotation string, value *string, format string, args ...any) error {
-	if hub, err := reconcile.GetNamespace(ctx, s.hub, s.ManagerNamespace); err == nil && pause.Freezes(hub, pause.Delivery) {
-		s.warn("Delivery is frozen on the whole hub, so no cluster changes until: fleetwright unfreeze --scope delivery")
+func retryRollout(ctx context.Context, s *addonSession) error {
+	progress := s.rollout.Progress
+	if progress == nil || progress.Failure == nil {
+		return errors.New("the current revision has not failed")
 	}
-	return s.request(ctx, s.addon.Addon, annotation, value, outcomeOf(s.addon.Kind.Name, s.addon.Addon, format, args...))
+	token := fmt.Sprintf("%s/%d", progress.Revision, progress.Retries+1)
+	return s.annotateAddon(ctx, v1alpha1.RetryAnnotation, &token, "retried: revision "+progress.Revision)
 }
 
-func (s *steering) settings() *waves.Settings {
-	return waves.NewSettings(s.addon.GetAddonSpec().Rollout, s.addon.Reference(), s.addon.GetAnnotations())
+type approveOptions struct {
+	wave     string
+	allWaves bool
+	revision string
 }
 
-// revision accepts the start of one, as Git does.
-func (s *steering) revision(start string) (string, error) {
-	found := slices.DeleteFunc(slices.Clone(s.record.History), func(old v1alpha1.RevisionRecord) bool { return !strings.HasPrefix(old.Revision, start) })
-	if len(found) != 1 {
-		return "", errors.Errorf("%q names %d of the add-on's revisions: fleetwright rollout history lists them", start, len(found))
-	}
-	return found[0].Revision, nil
-}
+func (p Program) rolloutApproveCommand() *cobra.Command {
+	command := &cobra.Command{Use: "approve", Short: "Approve the current revision for the next wave that requires approval"}
 
-type revisionRow struct {
-	Revision    string      `json:"revision"`
-	ActivatedAt metav1.Time `json:"activatedAt"`
-	Clusters    int         `json:"clusters"`
-	Current     bool        `json:"current,omitempty"`
-	LastGood    bool        `json:"lastGood,omitempty"`
-	Passed      bool        `json:"passed,omitempty"`
-	// Failure is kept only of the current revision.
-	Failure *v1alpha1.RolloutFailure `json:"failure,omitempty"`
-}
-
-func showHistory(ctx context.Context, s *steering) error {
-	var slots v1alpha1.ClusterAddonList
-	if err := s.hub.List(ctx, &slots, reconcile.ClusterScope(s.Namespace, s.ManagerNamespace), client.MatchingLabels{v1alpha1.SlotLabel: s.addon.Slot()}); err != nil {
-		return errors.WithStack(err)
-	}
-	history, rows := []revisionRow{}, [][]cell{cells("REVISION", "AGE", "CLUSTERS", "NOTES")}
-	for _, old := range s.record.History {
-		row := revisionRow{Revision: old.Revision, ActivatedAt: old.ActivatedAt, Current: old.Revision == s.record.CurrentRevision, LastGood: old.Revision == s.record.LastGoodRevision, Passed: old.Passed}
-		for _, slot := range slots.Items {
-			if slot.Spec.Addon == s.addon.Reference() && slot.Status.AppliedRevision == old.Revision {
-				row.Clusters++
-			}
-		}
-		var notes []string
-		if row.Current {
-			notes = append(notes, "current")
-		}
-		if row.LastGood {
-			notes = append(notes, "last good")
-		} else if row.Passed {
-			notes = append(notes, "passed")
-		}
-		if progress := s.record.Progress; progress != nil && progress.Revision == old.Revision && progress.Failure != nil {
-			row.Failure, notes = progress.Failure, append(notes, "failed in "+progress.Failure.Cluster+": "+progress.Failure.Evidence)
-		}
-		history, rows = append(history, row), append(rows, cells(row.Revision, age(&row.ActivatedAt), fmt.Sprint(row.Clusters), strings.Join(notes, ", ")))
-	}
-	return s.emit(history, func() { s.table(rows) })
-}
-
-func (p Program) approveWave() *cobra.Command {
-	var wave, revision string
-	var all bool
-	command, _ := p.steer("approve", "Approve the next wave that needs it, for the current revision", func(ctx context.Context, s *steering) error {
-		current, settings := s.record.CurrentRevision, s.settings()
-		if current == "" || !strings.HasPrefix(current, revision) {
-			return errors.Errorf("the current revision is %s, so nothing was approved", cmp.Or(current, "yet to be made"))
-		}
-		next := slices.IndexFunc(settings.Waves, func(w v1alpha1.Wave) bool {
-			return w.RequireApproval && (w.Name == wave || wave == "" && !settings.HasToken(v1alpha1.ApproveAnnotation, current, current+"/"+w.Name))
-		})
-		switch {
-		case next < 0 && wave != "":
-			return errors.Errorf("the add-on has no wave %s with requireApproval", wave)
-		case next < 0:
-			return errors.Errorf("no wave of revision %s needs approval", current)
-		case all:
-			return s.say(ctx, v1alpha1.ApproveAnnotation, &current, "approved: revision %s, in every wave", current)
-		}
-		name := settings.Waves[next].Name
-		return s.say(ctx, v1alpha1.ApproveAnnotation, new(settings.WithToken(v1alpha1.ApproveAnnotation, current+"/"+name)), "approved: revision %s, in wave %s", current, name)
-	})
-	command.Flags().StringVar(&wave, "wave", "", "The wave to approve")
-	command.Flags().BoolVar(&all, "all-waves", false, "Approve every wave")
-	command.Flags().StringVar(&revision, "revision", "", "Approve only if this is still the current revision")
+	var options approveOptions
+	p.newAddonSession(command, options.run)
+	command.Flags().StringVar(&options.wave, "wave", "", "The wave to approve")
+	command.Flags().BoolVar(&options.allWaves, "all-waves", false, "Approve every wave")
+	command.Flags().StringVar(&options.revision, "revision", "", "Approve only if this is still the current revision")
 	command.MarkFlagsMutuallyExclusive("wave", "all-waves")
 	return command
 }
 
-func retryRollout(ctx context.Context, s *steering) error {
-	progress := s.record.Progress
-	if progress == nil || progress.Failure == nil {
-		return errors.New("the current revision has not failed")
+func (o *approveOptions) run(ctx context.Context, s *addonSession) error {
+	current := s.rollout.CurrentRevision
+	if current == "" || !strings.HasPrefix(current, o.revision) {
+		return errors.Errorf("the current revision is %s, so nothing was approved", cmp.Or(current, "yet to be made"))
 	}
-	return s.say(ctx, v1alpha1.RetryAnnotation, new(fmt.Sprint(progress.Revision, "/", progress.Retries+1)), "retried: revision %s", progress.Revision)
+
+	settings := s.settings()
+	wave, err := o.waveToApprove(settings, current)
+	if err != nil {
+		return err
+	}
+	if o.allWaves {
+		return s.annotateAddon(ctx, v1alpha1.ApproveAnnotation, &current, "approved: revision "+current+", in every wave")
+	}
+	tokens := settings.WithToken(v1alpha1.ApproveAnnotation, current+"/"+wave)
+	return s.annotateAddon(ctx, v1alpha1.ApproveAnnotation, &tokens, "approved: revision "+current+", in wave "+wave)
 }
 
-func (p Program) undo() *cobra.Command {
-	var to string
-	var toSpec bool
-	command, _ := p.steer("undo", "Go back to an earlier revision, through the waves, and set the spec aside", func(ctx context.Context, s *steering) (err error) {
-		if toSpec {
-			return s.say(ctx, v1alpha1.UseRevisionAnnotation, nil, "follows its spec again")
-		} else if suspension := pause.Suspension(s.addon.Addon); suspension != "" {
-			return errors.Errorf("the add-on is paused or suspended, and would not move: %s first", suspension)
+// waveToApprove returns the wave that --wave names, or else the first wave that still needs approval for a revision.
+func (o *approveOptions) waveToApprove(settings *waves.Settings, revision string) (string, error) {
+	for _, wave := range settings.Waves {
+		if !wave.RequireApproval {
+			continue
 		}
-		earlier := slices.DeleteFunc(slices.Clone(s.record.History), func(old v1alpha1.RevisionRecord) bool { return !old.Passed || old.Revision == s.record.CurrentRevision })
-		switch {
-		case to != "":
-			to, err = s.revision(to)
-		case s.record.LastGoodRevision != "" && s.record.LastGoodRevision != s.record.CurrentRevision:
-			to = s.record.LastGoodRevision
-		case s.addon.GetAnnotations()[v1alpha1.UseRevisionAnnotation] != "":
-			// The one before is the very one that was undone.
-			err = errors.New("it has gone back already: name a revision with --to-revision, or return to the spec with --clear")
-		case len(earlier) > 0:
-			to = earlier[len(earlier)-1].Revision
-		default:
-			err = errors.New("no earlier revision of the add-on has passed every wave: to go to one that has not, name it with --to-revision")
+		isApproved := settings.HasToken(v1alpha1.ApproveAnnotation, revision, revision+"/"+wave.Name)
+		isNextInLine := o.wave == "" && !isApproved
+		if wave.Name == o.wave || isNextInLine {
+			return wave.Name, nil
 		}
-		if err != nil {
-			return err
-		}
-		return s.say(ctx, v1alpha1.UseRevisionAnnotation, &to, "goes back to revision %s. Its spec is set aside until you run this with --clear", to)
-	})
-	command.Flags().StringVar(&to, "to-revision", "", "The revision; without it, the newest other one that passed every wave")
-	command.Flags().BoolVar(&toSpec, "clear", false, "Follow the spec again")
+	}
+
+	if o.wave != "" {
+		return "", errors.Errorf("the add-on has no wave %s with requireApproval", o.wave)
+	}
+	return "", errors.Errorf("no wave of revision %s needs approval", revision)
+}
+
+type undoOptions struct {
+	toRevision string
+	clear      bool
+}
+
+func (p Program) rolloutUndoCommand() *cobra.Command {
+	command := &cobra.Command{Use: "undo", Short: "Roll out an earlier revision through the waves, and ignore the spec until --clear"}
+
+	var options undoOptions
+	p.newAddonSession(command, options.run)
+	command.Flags().StringVar(&options.toRevision, "to-revision", "", "The revision to go back to; by default, the newest other revision that passed every wave")
+	command.Flags().BoolVar(&options.clear, "clear", false, "Follow the spec again")
 	command.MarkFlagsMutuallyExclusive("to-revision", "clear")
 	return command
 }
 
-func (p Program) pin() *cobra.Command {
-	var name, revision string
-	var unpin bool
-	command, s := p.steer("pin", "Hold an add-on's slot in one cluster, or give it a revision there", func(ctx context.Context, s *steering) (err error) {
-		cluster, value := &clusterv1.Cluster{}, new("hold")
-		if err := s.hub.Get(ctx, s.keyOf(name), cluster); err != nil {
-			return errors.WithStack(err)
+func (o *undoOptions) run(ctx context.Context, s *addonSession) error {
+	if o.clear {
+		return s.annotateAddon(ctx, v1alpha1.UseRevisionAnnotation, nil, "follows its spec again")
+	}
+	howToResume := pause.Suspension(s.addon.Addon)
+	if howToResume != "" {
+		return errors.Errorf("the add-on is paused or suspended, and would not move: %s first", howToResume)
+	}
+
+	revision, err := o.target(s)
+	if err != nil {
+		return err
+	}
+	result := "goes back to revision " + revision + ". Its spec is set aside until you run this with --clear"
+	return s.annotateAddon(ctx, v1alpha1.UseRevisionAnnotation, &revision, result)
+}
+
+// target returns the revision to go back to.
+func (o *undoOptions) target(s *addonSession) (string, error) {
+	if o.toRevision != "" {
+		return s.findRevision(o.toRevision)
+	}
+
+	current := s.rollout.CurrentRevision
+	lastGood := s.rollout.LastGoodRevision
+	if lastGood != "" && lastGood != current {
+		return lastGood, nil
+	}
+
+	// After an undo, the newest other revision is the very revision that was undone.
+	if s.addon.GetAnnotations()[v1alpha1.UseRevisionAnnotation] != "" {
+		return "", errors.New("it has gone back already: name a revision with --to-revision, or return to the spec with --clear")
+	}
+	for _, record := range slices.Backward(s.rollout.History) {
+		if record.Passed && record.Revision != current {
+			return record.Revision, nil
 		}
-		result := "holds slot " + s.addon.Slot() + " as it is"
-		if unpin {
-			value, result = nil, "no longer pins slot "+s.addon.Slot()
-		} else if revision != "" {
-			if *value, err = s.revision(revision); err != nil {
-				return err
-			}
-			result = "pins slot " + s.addon.Slot() + " to revision " + *value
-		}
-		return s.request(ctx, cluster, v1alpha1.PinAnnotationPrefix+s.addon.Slot(), value, outcomeOf(clusterv1.ClusterKind, cluster, "%s", result))
-	})
-	command.Flags().StringVar(&name, "cluster", "", "The Cluster, as NAME or NAMESPACE/NAME")
-	command.Flags().StringVar(&revision, "revision", "", "The revision to give it at once, with no gates")
-	command.Flags().BoolVar(&unpin, "clear", false, "Let the cluster follow the add-on again")
+	}
+	return "", errors.New("no earlier revision of the add-on has passed every wave: to go to one that has not, name it with --to-revision")
+}
+
+type pinOptions struct {
+	cluster  string
+	revision string
+	clear    bool
+}
+
+func (p Program) rolloutPinCommand() *cobra.Command {
+	command := &cobra.Command{Use: "pin", Short: "Keep an add-on's slot in one cluster as it is, or at a given revision"}
+
+	var options pinOptions
+	s := p.newAddonSession(command, options.run)
+	command.Flags().StringVar(&options.cluster, "cluster", "", "The Cluster, as NAME or NAMESPACE/NAME")
+	command.Flags().StringVar(&options.revision, "revision", "", "The revision that the cluster gets at once, with no gates")
+	command.Flags().BoolVar(&options.clear, "clear", false, "Let the cluster follow the add-on again")
 	command.MarkFlagsMutuallyExclusive("revision", "clear")
-	_ = command.MarkFlagRequired("cluster") // It exists.
-	_ = command.RegisterFlagCompletionFunc("cluster", s.completeClusters())
+	requireFlag(command, "cluster")
+	completeFlag(command, "cluster", s.completeClusters())
 	return command
+}
+
+func (o *pinOptions) run(ctx context.Context, s *addonSession) error {
+	cluster := &clusterv1.Cluster{}
+	if err := s.hub.Get(ctx, s.objectKey(o.cluster), cluster); err != nil {
+		return errors.WithStack(err)
+	}
+
+	slot := s.addon.Slot()
+	var value *string
+	var result string
+	switch {
+	case o.clear:
+		result = "no longer pins slot " + slot
+	case o.revision != "":
+		revision, err := s.findRevision(o.revision)
+		if err != nil {
+			return err
+		}
+		value = &revision
+		result = "pins slot " + slot + " to revision " + revision
+	default:
+		value = new("hold")
+		result = "holds slot " + slot + " as it is"
+	}
+	return s.request(ctx, cluster, v1alpha1.PinAnnotationPrefix+slot, value, newOutcome(clusterv1.ClusterKind, cluster, result))
 }

@@ -1,6 +1,6 @@
 package cli
 
-// This file has a freeze reach the standbys, which Cluster API's controller runs whether a manager does or not.
+// This file makes a freeze reach the standby health checks. Cluster API's controller runs them even when no manager runs.
 
 import (
 	"context"
@@ -18,70 +18,90 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/mhc"
 	"github.com/fleetwright/fleetwright/internal/remediation/standby"
+	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
-// settleStandbys follows the freeze, or its end, of some Clusters or of the hub's Namespace.
-func (s *session) settleStandbys(ctx context.Context, objects []client.Object, freeze bool) error {
-	source, clusters := s.Source, sets.New[client.ObjectKey]()
-	_, isHub := objects[0].(*corev1.Namespace)
-	source.Namespace = objects[0].GetNamespace()
-	for _, object := range objects {
-		clusters.Insert(client.ObjectKeyFromObject(object))
-		if object.GetNamespace() != source.Namespace {
-			source.Namespace = ""
-		}
-	}
-	isMeant := func(check *clusterv1.MachineHealthCheck) bool {
-		return isHub || clusters.Has(client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName})
-	}
-	find := s.standbysToUnpause
-	if freeze {
-		find = s.standbysToPause
-	}
-	standbys, err := find(ctx, source)
-	errs := make([]error, len(standbys))
-	var group errgroup.Group
-	group.SetLimit(16)
-	for i, check := range standbys {
-		if isMeant(check) {
-			group.Go(func() error {
-				errs[i] = s.pauseStandby(ctx, check, freeze)
-				if freeze {
-					errs[i] = stderrors.Join(errs[i], s.withdrawRequests(ctx, check))
-				}
-				return nil
-			})
-		}
-	}
-	err = stderrors.Join(err, group.Wait(), stderrors.Join(errs...))
+// concurrentStandbys is how many standbys are written at a time.
+const concurrentStandbys = 16
+
+// updateStandbys pauses or unpauses the standbys of the targets, which are some Clusters or the hub's Namespace.
+func (s *session) updateStandbys(ctx context.Context, targets []client.Object, freeze bool) error {
+	err := s.writeStandbys(ctx, targets, freeze)
 	if err == nil {
 		return nil
 	}
-	// A manager that runs does the same, so a user need not have the right to.
-	if manager, _ := s.Source.Manager(ctx); manager.State != status.NotRunning {
-		s.warn("The standbys are left to the manager: %s", err)
+
+	// A running manager does the same, so the user need not have the right to do it.
+	if !s.isManagerDown(ctx) {
+		s.out.warn("The standbys are left to the manager: %s", err)
 		return nil
 	}
 	return errors.Wrap(err, "no manager runs, and the standbys are as they were")
 }
 
-func (s *session) standbysToPause(ctx context.Context, source status.Source) (standbys []*clusterv1.MachineHealthCheck, _ error) {
-	var checks clusterv1.MachineHealthCheckList
-	err := s.hub.List(ctx, &checks, client.InNamespace(source.Namespace))
-	for i := range checks.Items {
-		if standby.Is(&checks.Items[i]) {
-			standbys = append(standbys, &checks.Items[i])
-		}
+func (s *session) writeStandbys(ctx context.Context, targets []client.Object, freeze bool) error {
+	// The hub's Namespace is in no namespace, so for the hub this reads all namespaces.
+	source := s.source
+	source.Namespace = commonNamespace(targets)
+	find := standbysToUnpause
+	if freeze {
+		find = standbysToPause
 	}
-	return standbys, errors.WithStack(err)
+	standbys, err := find(ctx, source)
+	if err != nil {
+		return err
+	}
+
+	_, isWholeHub := targets[0].(*corev1.Namespace)
+	clusters := sets.New[client.ObjectKey]()
+	for _, target := range targets {
+		clusters.Insert(client.ObjectKeyFromObject(target))
+	}
+
+	// The group only limits the concurrency. One standby's error must not hide another's.
+	errs := make([]error, len(standbys))
+	var group errgroup.Group
+	group.SetLimit(concurrentStandbys)
+	for i, check := range standbys {
+		cluster := client.ObjectKey{Namespace: check.Namespace, Name: check.Spec.ClusterName}
+		if !isWholeHub && !clusters.Has(cluster) {
+			continue
+		}
+		group.Go(func() error {
+			errs[i] = s.setStandbyPaused(ctx, check, freeze)
+			if freeze {
+				errs[i] = stderrors.Join(errs[i], s.withdrawRequests(ctx, check))
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in errs.
+	return stderrors.Join(errs...)
 }
 
-// standbysToUnpause leaves out those that another hold keeps paused, as a missing policy may.
-func (s *session) standbysToUnpause(ctx context.Context, source status.Source) (standbys []*clusterv1.MachineHealthCheck, _ error) {
+func standbysToPause(ctx context.Context, source status.Source) ([]*clusterv1.MachineHealthCheck, error) {
+	var checks clusterv1.MachineHealthCheckList
+	if err := source.Reader.List(ctx, &checks, client.InNamespace(source.Namespace)); err != nil {
+		return nil, errors.WithStack(err)
+	}
+
+	var standbys []*clusterv1.MachineHealthCheck
+	for _, check := range state.Pointers(checks.Items) {
+		if standby.Is(check) {
+			standbys = append(standbys, check)
+		}
+	}
+	return standbys, nil
+}
+
+// standbysToUnpause leaves out the standbys that stay paused for another reason, such as a missing policy.
+func standbysToUnpause(ctx context.Context, source status.Source) ([]*clusterv1.MachineHealthCheck, error) {
 	fleet, err := source.Load(ctx)
 	if err != nil {
 		return nil, err
 	}
+
+	var standbys []*clusterv1.MachineHealthCheck
 	for _, cluster := range fleet.Clusters {
 		if !cluster.PausesStandbys() && cluster.Awaited == "" {
 			standbys = append(standbys, cluster.Standbys...)
@@ -90,7 +110,7 @@ func (s *session) standbysToUnpause(ctx context.Context, source status.Source) (
 	return standbys, nil
 }
 
-func (s *session) pauseStandby(ctx context.Context, listed *clusterv1.MachineHealthCheck, paused bool) error {
+func (s *session) setStandbyPaused(ctx context.Context, listed *clusterv1.MachineHealthCheck, paused bool) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		var check clusterv1.MachineHealthCheck
 		if err := s.hub.Get(ctx, client.ObjectKeyFromObject(listed), &check); err != nil {
@@ -100,15 +120,17 @@ func (s *session) pauseStandby(ctx context.Context, listed *clusterv1.MachineHea
 	})
 }
 
-// withdrawRequests takes back what a standby, or a manager before it, has asked of owners and they have not begun.
+// withdrawRequests takes back the remediations that a standby, or a manager before it, has asked
+// of the Machines' owners, unless the owner has begun.
 func (s *session) withdrawRequests(ctx context.Context, check *clusterv1.MachineHealthCheck) error {
+	inCluster := client.MatchingLabels{clusterv1.ClusterNameLabel: check.Spec.ClusterName}
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		var machines clusterv1.MachineList
-		if err := s.hub.List(ctx, &machines, client.InNamespace(check.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: check.Spec.ClusterName}); err != nil {
+		if err := s.hub.List(ctx, &machines, client.InNamespace(check.Namespace), inCluster); err != nil {
 			return err
 		}
-		for i := range machines.Items {
-			machine := &machines.Items[i]
+
+		for _, machine := range state.Pointers(machines.Items) {
 			isOurs := standby.HasIncidentLabel(machine) || mhc.Selects(check, machine)
 			if !isOurs || machine.DeletionTimestamp != nil {
 				continue

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,191 +10,260 @@ import (
 
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
 	"github.com/fleetwright/fleetwright/internal/hub/status"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 )
 
-func (p Program) status() *cobra.Command {
-	var watch bool
-	var selector string
-	command := &cobra.Command{Use: "status", Short: "Show clusters by add-ons, with connections, unhealthy machines and the budget left", Args: cobra.NoArgs}
-	p.session(command, func(ctx context.Context, s *session, _ []string) error {
-		wanted, err := labels.Parse(selector)
-		if err != nil {
-			return errors.Wrap(err, "--selector")
-		}
-		if watch {
-			return s.watchStatus(ctx, wanted)
-		}
-		status, err := s.readStatus(ctx, wanted)
-		if err != nil {
-			return err
-		}
-		return s.emit(status, func() { s.printStatus(status) })
-	}).offerAllNamespaces(command)
-	command.Flags().BoolVarP(&watch, "watch", "w", false, "Show it again whenever it changes")
-	command.Flags().StringVarP(&selector, "selector", "l", "", "Show only the Clusters with these labels")
+type statusOptions struct {
+	watch    bool
+	selector string
+}
+
+func (p Program) statusCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Show each cluster's connection, add-ons, unhealthy machines and remaining repair budget",
+		Args:  cobra.NoArgs,
+	}
+
+	var options statusOptions
+	s := p.newSession(command, options.run)
+	s.addAllNamespacesFlag(command)
+	command.Flags().BoolVarP(&options.watch, "watch", "w", false, "Show the status again whenever it changes")
+	command.Flags().StringVarP(&options.selector, "selector", "l", "", "Show only the Clusters with these labels")
 	return command
 }
 
-func (s *session) readStatus(ctx context.Context, wanted labels.Selector) (status.Status, error) {
-	fleet, err := s.Load(ctx)
+func (o *statusOptions) run(ctx context.Context, s *session, _ []string) error {
+	selector, err := labels.Parse(o.selector)
+	if err != nil {
+		return errors.Wrap(err, "--selector")
+	}
+	if o.watch {
+		return s.watchStatus(ctx, selector)
+	}
+
+	report, err := s.readStatus(ctx, selector)
+	if err != nil {
+		return err
+	}
+	return s.out.print(report, func() { s.printStatus(report) })
+}
+
+// readStatus returns the fleet's status with only the selected Clusters. The budgets still count all Clusters.
+func (s *session) readStatus(ctx context.Context, selector labels.Selector) (status.Status, error) {
+	fleet, err := s.source.Load(ctx)
 	if err != nil {
 		return status.Status{}, err
 	}
-	status := fleet.Status()
-	rows := status.Clusters[:0]
-	for i, row := range status.Clusters {
-		if wanted.Matches(labels.Set(fleet.Clusters[i].Cluster.Labels)) {
-			rows = append(rows, row)
+
+	report := fleet.Status()
+	selected := []status.ClusterStatus{}
+	for i, row := range report.Clusters {
+		if selector.Matches(labels.Set(fleet.Clusters[i].Cluster.Labels)) {
+			selected = append(selected, row)
 		}
 	}
-	status.Clusters = rows
-	return status, nil
+	report.Clusters = selected
+	return report, nil
 }
 
-func (s *session) watchStatus(ctx context.Context, wanted labels.Selector) error {
-	var last *status.Status
+// watchStatus polls the hub, and prints the status whenever it differs from the last that was shown.
+func (s *session) watchStatus(ctx context.Context, selector labels.Selector) error {
+	var shown *status.Status
 	for {
 		started := time.Now()
-		report, err := s.readStatus(ctx, wanted)
+		report, err := s.readStatus(ctx, selector)
 		if report.Manager.State == status.Running {
 			report.Manager.LastSeen = nil // It changes all the time.
 		}
+
 		switch {
 		case ctx.Err() != nil:
-			// Ctrl-C is the usual end, and no error.
-		case err != nil && last == nil:
+			// Ctrl-C is the usual end of a watch, and not an error.
+		case err != nil && shown == nil:
 			return err
 		case err != nil:
-			s.warn("What is shown may be out of date: %s", err)
-			last = &status.Status{}
-		case last == nil || !reflect.DeepEqual(*last, report):
-			if last = &report; s.terminal && s.format == "" {
-				_, _ = fmt.Fprint(s.out, "\x1b[H\x1b[2J")
-			} else if s.format != "json" {
-				s.line("--- # %s", started.Format(time.TimeOnly))
-			}
-			if err := s.emit(report, func() { s.printStatus(report) }); err != nil {
+			s.out.warn("What is shown may be out of date: %s", err)
+			// The next status that is read is shown, even if it has not changed.
+			shown = &status.Status{}
+		case !reflect.DeepEqual(shown, &report):
+			shown = &report
+			if err := s.printStatusUpdate(report, started); err != nil {
 				return err
 			}
 		}
-		// A large hub is asked less often.
+
+		// A hub that is slow to read is polled less often.
+		interval := max(time.Second, 4*time.Since(started))
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(max(time.Second, 4*time.Since(started))):
+		case <-time.After(interval):
 		}
 	}
 }
 
-func (s *session) printManager(manager status.Manager) {
+// printStatusUpdate replaces the last status on a terminal, and elsewhere prints the new status below it.
+func (s *session) printStatusUpdate(report status.Status, readAt time.Time) error {
+	if s.out.isTerminal && s.out.format == formatText {
+		s.out.clearScreen()
+	} else if s.out.format != formatJSON {
+		s.out.line("--- # %s", readAt.Format(time.TimeOnly))
+	}
+	return s.out.print(report, func() { s.printStatus(report) })
+}
+
+// printManagerWarning warns that the statuses may be out of date, unless a manager is seen to run.
+func (s *session) printManagerWarning(manager status.Manager) {
 	switch {
 	case manager.State == status.Unknown:
-		s.lineIn(yellow, "You may not read the manager's Lease, so the age of what follows is not known.")
+		s.out.colouredLine(yellow, "You may not read the manager's Lease, so the age of what follows is not known.")
 	case manager.State == status.NotRunning && manager.LastSeen == nil:
-		s.lineIn(red, "No manager is running in namespace %s, so what follows may be out of date.", s.ManagerNamespace)
+		s.out.colouredLine(red, "No manager is running in namespace %s, so what follows may be out of date.", s.source.ManagerNamespace)
 	case manager.State == status.NotRunning:
-		s.lineIn(red, "No manager is running. What follows is from %s ago, when one last was.", age(manager.LastSeen))
+		s.out.colouredLine(red, "No manager is running. What follows is from %s ago, when one last was.", age(manager.LastSeen))
 	}
 }
 
 func (s *session) printStatus(report status.Status) {
-	s.printManager(report.Manager)
+	s.printManagerWarning(report.Manager)
 	if len(report.Frozen) > 0 {
-		s.lineIn(yellow, "Fleetwright is frozen for %s on the whole hub. To lift that: fleetwright unfreeze", joinScopes(report.Frozen))
+		s.out.colouredLine(yellow, "Fleetwright is frozen for %s on the whole hub. To lift that: fleetwright unfreeze", describeScopes(report.Frozen))
 	}
+
 	switch {
-	case len(report.Clusters) == 0 && s.Namespace != "":
-		s.line("No Clusters match in namespace %s. Check any --selector, or pass -A for all namespaces.", s.Namespace)
-	case len(report.Clusters) == 0:
-		s.line("No Clusters match.")
+	case len(report.Clusters) > 0:
+		s.out.printTable(s.clusterTable(report.Clusters))
+	case s.source.Namespace != metav1.NamespaceAll:
+		s.out.line("No Clusters match in namespace %s. Check any --selector, or pass -A for all namespaces.", s.source.Namespace)
 	default:
-		s.printClusters(report.Clusters)
+		s.out.line("No Clusters match.")
 	}
-	var notes []string
-	note := func(name string, state status.State) {
-		if state.Reason != v1alpha1.ReadyReason && (state.Phase != "Ready" || state.Reason == v1alpha1.NoClustersSelectedReason) {
-			notes = append(notes, name+": "+state.Message)
+	if len(report.Addons) > 0 {
+		s.out.line("")
+		s.out.printTable(s.addonTable(report.Addons))
+	}
+	if len(report.Policies) > 0 {
+		s.out.line("")
+		s.out.printTable(s.policyTable(report.Policies))
+	}
+
+	for _, row := range report.Addons {
+		if deservesMessage(row.State) {
+			s.out.line("\n%s: %s", s.addonName(row), row.Message)
 		}
 	}
-	rows := [][]cell{cells("ADD-ON", "SLOT", "REVISION", "WAVE", "UPDATED", "READY", "STATE")}
-	for _, a := range report.Addons {
-		name, of := s.qualify(a.Namespace, strings.ToLower(a.Kind)+"/"+a.Name), a.Clusters.Selected-a.Clusters.Superseded
-		rows = append(rows, append(cells(name, a.Slot, a.Revision, a.Rollout.Wave, fmt.Sprint(a.Rollout.Updated, "/", of), fmt.Sprint(a.Clusters.Ready, "/", of)), stateCell(a.State)))
-		note(name, a.State)
-	}
-	s.section(rows)
-	rows = [][]cell{cells("POLICY", "MODE", "CLUSTERS", "INCIDENTS", "TOTAL-BUDGET-LEFT", "STATE")}
-	for _, policy := range report.Policies {
-		name := s.qualify(policy.Namespace, policy.Name)
-		rows = append(rows, append(cells(name, string(policy.Mode), fmt.Sprint(policy.Clusters), fmt.Sprint(policy.OpenIncidents)), budgetCell(policy.BudgetLeft), stateCell(policy.State)))
-		note("remediationpolicy/"+name, policy.State)
-	}
-	s.section(rows)
-	for _, text := range notes {
-		s.line("\n%s", text)
+	for _, row := range report.Policies {
+		if deservesMessage(row.State) {
+			s.out.line("\nremediationpolicy/%s: %s", s.displayName(row.Namespace, row.Name), row.Message)
+		}
 	}
 }
 
-func (s *session) section(rows [][]cell) {
-	if len(rows) > 1 {
-		s.line("")
-		s.table(rows)
-	}
+// deservesMessage reports whether the message of an add-on or a policy is printed below the tables.
+func deservesMessage(s status.State) bool {
+	// An object that selects no Cluster is Ready, but probably has a mistake in its selector.
+	return s.Phase != condition.Ready.String() || s.Reason == v1alpha1.NoClustersSelectedReason
 }
 
-func (s *session) printClusters(clusters []status.ClusterStatus) {
-	all := map[string]status.SlotStatus{}
+// clusterTable has a row for each Cluster, and a column for each slot that any of them has.
+func (s *session) clusterTable(clusters []status.ClusterStatus) *table {
+	allSlots := sets.New[string]()
 	for _, cluster := range clusters {
-		maps.Copy(all, cluster.Slots)
+		allSlots = allSlots.Union(sets.KeySet(cluster.Slots))
 	}
-	slots := slices.Sorted(maps.Keys(all))
-	rows := [][]cell{cells(append([]string{"CLUSTER", "CONNECTION", "UNHEALTHY", "REPAIR", "BUDGET-LEFT"}, slots...)...)}
-	for _, c := range clusters {
-		unhealthy, repair := cell{text: fmt.Sprint(len(c.Unhealthy), "/", c.Machines)}, cell{text: c.Repair}
-		if len(c.Unhealthy) > 0 {
-			unhealthy.colour = red
+	slots := sets.List(allSlots)
+
+	titles := []string{"CLUSTER", "CONNECTION", "UNHEALTHY", "REPAIR", "BUDGET-LEFT"}
+	t := newTable(slices.Concat(titles, slots)...)
+	for _, cluster := range clusters {
+		row := []cell{
+			{text: s.displayName(cluster.Namespace, cluster.Name)},
+			stateCell(cluster.Connection),
+			unhealthyCell(cluster),
+			repairCell(cluster),
+			budgetCell(cluster.BudgetLeft),
 		}
-		if slices.Contains(c.Frozen, pause.Repair) && c.Repair != status.Stock {
-			repair = cell{v1alpha1.FrozenReason, yellow}
-		}
-		row := []cell{{text: s.qualify(c.Namespace, c.Name)}, stateCell(c.Connection), unhealthy, repair, budgetCell(c.BudgetLeft)}
 		for _, slot := range slots {
-			row = append(row, stateCell(c.Slots[slot].State))
+			row = append(row, stateCell(cluster.Slots[slot].State))
 		}
-		rows = append(rows, row)
+		t.addRow(row...)
 	}
-	s.table(rows)
+	return t
 }
 
-func (s *session) qualify(namespace, name string) string {
-	if namespace == s.Namespace {
-		return name
+func (s *session) addonTable(addons []status.AddonStatus) *table {
+	t := newTable("ADD-ON", "SLOT", "REVISION", "WAVE", "UPDATED", "READY", "STATE")
+	for _, row := range addons {
+		total := row.Clusters.Selected - row.Clusters.Superseded
+		t.addRow(
+			cell{text: s.addonName(row)},
+			cell{text: row.Slot},
+			cell{text: row.Revision},
+			cell{text: row.Rollout.Wave},
+			cell{text: fmt.Sprintf("%d/%d", row.Rollout.Updated, total)},
+			cell{text: fmt.Sprintf("%d/%d", row.Clusters.Ready, total)},
+			stateCell(row.State),
+		)
 	}
-	return namespace + "/" + name
+	return t
 }
 
-func stateCell(state status.State) cell { return cell{state.Reason, colourOf(state.Phase)} }
+func (s *session) addonName(row status.AddonStatus) string {
+	return s.displayName(row.Namespace, strings.ToLower(row.Kind)+"/"+row.Name)
+}
+
+func (s *session) policyTable(policies []status.PolicyStatus) *table {
+	t := newTable("POLICY", "MODE", "CLUSTERS", "INCIDENTS", "TOTAL-BUDGET-LEFT", "STATE")
+	for _, row := range policies {
+		t.addRow(
+			cell{text: s.displayName(row.Namespace, row.Name)},
+			cell{text: string(row.Mode)},
+			cell{text: fmt.Sprint(row.Clusters)},
+			cell{text: fmt.Sprint(row.OpenIncidents)},
+			budgetCell(row.BudgetLeft),
+			stateCell(row.State),
+		)
+	}
+	return t
+}
+
+func stateCell(s status.State) cell { return cell{text: s.Reason, colour: phaseColour(s.Phase)} }
+
+func unhealthyCell(cluster status.ClusterStatus) cell {
+	c := cell{text: fmt.Sprintf("%d/%d", len(cluster.Unhealthy), cluster.Machines)}
+	if len(cluster.Unhealthy) > 0 {
+		c.colour = red
+	}
+	return c
+}
+
+// repairCell says who repairs a Cluster. A freeze does not stop Cluster API's controller.
+func repairCell(cluster status.ClusterStatus) cell {
+	switch {
+	case cluster.Repair == status.RepairByClusterAPI:
+		return cell{text: "ClusterAPI"}
+	case slices.Contains(cluster.Frozen, pause.Repair):
+		return cell{text: v1alpha1.FrozenReason, colour: yellow}
+	}
+	return cell{text: cluster.Repair}
+}
 
 func budgetCell(left *budget.Left) cell {
 	if left == nil {
 		return cell{}
 	}
 	c := cell{text: fmt.Sprintf("%d now, %d/h", left.Concurrent, left.PerHour)}
-	if min(left.Concurrent, left.PerHour) == 0 {
+	if left.Concurrent == 0 || left.PerHour == 0 {
 		c.colour = yellow
 	}
 	return c
-}
-
-func joinScopes(scopes []pause.Scope) string {
-	if len(scopes) == 1 {
-		return string(scopes[0])
-	}
-	return "delivery and repair"
 }

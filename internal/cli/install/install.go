@@ -1,4 +1,4 @@
-// Package install returns the objects that put Fleetwright on a hub.
+// Package install returns the objects that install Fleetwright on a hub.
 package install
 
 import (
@@ -19,68 +19,92 @@ import (
 )
 
 const (
-	// ManagerName is that of the Deployment, and of its ClusterRoleBinding.
+	// ManagerName is the name of the manager's Deployment, and of its ClusterRoleBinding.
 	ManagerName = "fleetwright-manager"
 
-	spokeImageFlag = "--spoke-image="
+	spokeImageFlag = "--spoke-image"
 )
 
-// Options are what differs between installs. Those that are empty stay as in config/default.
+// Options are what differs between installs. An empty field keeps the value in config/default.
 type Options struct {
-	Namespace, Image, SpokeImage string
-	// Flags are further ones for the manager.
+	Namespace  string
+	Image      string
+	SpokeImage string
+	// Flags are added to the manager's arguments.
 	Flags []string
 }
 
-// Objects returns the install, in the order of applying.
-func Objects(o Options) ([]*unstructured.Unstructured, error) {
+// Objects returns the objects of an install, in the order in which to apply them.
+func Objects(options Options) ([]*unstructured.Unstructured, error) {
 	text := string(config.Install)
-	if o.Namespace != "" {
-		// It is also in the certificate's host name, and in cert-manager's annotation.
-		text = strings.ReplaceAll(text, v1alpha1.DefaultManagerNamespace, o.Namespace)
+	if options.Namespace != "" {
+		// The namespace is also in the certificate's host name, and in cert-manager's annotation.
+		text = strings.ReplaceAll(text, v1alpha1.DefaultManagerNamespace, options.Namespace)
 	}
 	objects, err := decode([]byte(text))
 	if err != nil {
 		return nil, err
 	}
+
 	for _, object := range objects {
-		if object.GetKind() == "Deployment" {
-			if err := o.setUp(object); err != nil {
-				return nil, err
-			}
+		if object.GetKind() != "Deployment" {
+			continue
+		}
+		if err := configureManager(object, options); err != nil {
+			return nil, err
 		}
 	}
-	definitions, err := crds()
-	for i, crd := range definitions {
+
+	// The CRDs follow the Namespace, which is the first object.
+	crds, err := sharedCRDs()
+	if err != nil {
+		return nil, err
+	}
+	for i, crd := range crds {
 		objects = slices.Insert(objects, 1+i, crd.DeepCopy())
 	}
-	return objects, err
+	return objects, nil
 }
 
-func (o Options) setUp(deployment *unstructured.Unstructured) error {
+// configureManager sets the image and the arguments of the manager's container. It edits
+// the Deployment in place, since a round trip through the Go type would add empty fields.
+func configureManager(deployment *unstructured.Unstructured, options Options) error {
 	path := []string{"spec", "template", "spec", "containers"}
-	containers, _, _ := unstructured.NestedSlice(deployment.Object, path...)
+	containers, _, err := unstructured.NestedSlice(deployment.Object, path...)
+	if err != nil {
+		return errors.WithStack(err)
+	}
 	manager, _ := containers[0].(map[string]any)
-	args, _, _ := unstructured.NestedStringSlice(manager, "args")
-	if o.Image != "" {
-		manager["image"] = o.Image
+	if options.Image != "" {
+		manager["image"] = options.Image
 	}
-	if o.SpokeImage != "" {
-		args[slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, spokeImageFlag) })] = spokeImageFlag + o.SpokeImage
+
+	args, _, err := unstructured.NestedStringSlice(manager, "args")
+	if err != nil {
+		return errors.WithStack(err)
 	}
-	if err := unstructured.SetNestedStringSlice(manager, append(args, o.Flags...), "args"); err != nil {
+	for i, arg := range args {
+		if options.SpokeImage != "" && strings.HasPrefix(arg, spokeImageFlag+"=") {
+			args[i] = spokeImageFlag + "=" + options.SpokeImage
+		}
+	}
+	args = append(args, options.Flags...)
+
+	if err := unstructured.SetNestedStringSlice(manager, args, "args"); err != nil {
 		return errors.WithStack(err)
 	}
 	return errors.WithStack(unstructured.SetNestedSlice(deployment.Object, containers, path...))
 }
 
-// SpokeImageOf returns the one that a manager's Deployment names, or "".
-func SpokeImageOf(deployment *appsv1.Deployment) (image string) {
+// SpokeImageOf returns the value of --spoke-image in a manager's Deployment, or "". The last value counts.
+func SpokeImageOf(deployment *appsv1.Deployment) string {
+	var image string
 	for _, container := range deployment.Spec.Template.Spec.Containers {
 		for i, arg := range container.Args {
-			if value, found := strings.CutPrefix(arg, spokeImageFlag); found {
+			if value, ok := strings.CutPrefix(arg, spokeImageFlag+"="); ok {
 				image = value
-			} else if arg+"=" == spokeImageFlag && i+1 < len(container.Args) {
+			}
+			if arg == spokeImageFlag && i+1 < len(container.Args) {
 				image = container.Args[i+1]
 			}
 		}
@@ -88,22 +112,34 @@ func SpokeImageOf(deployment *appsv1.Deployment) (image string) {
 	return image
 }
 
-// CRD returns that of a kind. It is shared: do not change it.
+// CRD returns the CustomResourceDefinition of one of Fleetwright's kinds. The object is shared: do not change it.
 func CRD(kind string) (*unstructured.Unstructured, error) {
-	definitions, err := crds()
-	for _, crd := range definitions {
-		if name, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind"); name == kind {
-			return crd, nil
-		}
-	}
+	crds, err := sharedCRDs()
 	if err != nil {
 		return nil, err
+	}
+	for _, crd := range crds {
+		name, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+		if name == kind {
+			return crd, nil
+		}
 	}
 	return nil, errors.Errorf("%s has no kind %s", v1alpha1.GroupVersion, kind)
 }
 
-var crds = sync.OnceValues(func() (all []*unstructured.Unstructured, _ error) {
-	files, _ := fs.Glob(config.CRDs, "crd/bases/*.yaml") // The pattern is constant.
+// sharedCRDs decodes the embedded CRDs once.
+var sharedCRDs = sync.OnceValues(readCRDs)
+
+func readCRDs() ([]*unstructured.Unstructured, error) {
+	// The kustomizations add these labels too.
+	installLabels := labels.Set{"clusterctl.cluster.x-k8s.io": "", "app.kubernetes.io/part-of": "fleetwright"}
+
+	files, err := fs.Glob(config.CRDs, "crd/bases/*.yaml")
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+
+	var crds []*unstructured.Unstructured
 	for _, file := range files {
 		text, err := config.CRDs.ReadFile(file)
 		if err != nil {
@@ -113,15 +149,20 @@ var crds = sync.OnceValues(func() (all []*unstructured.Unstructured, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		// The kustomizations add these.
-		objects[0].SetLabels(labels.Merge(objects[0].GetLabels(), labels.Set{"clusterctl.cluster.x-k8s.io": "", "app.kubernetes.io/part-of": "fleetwright"}))
-		all = append(all, objects[0])
+
+		crd := objects[0]
+		crd.SetLabels(labels.Merge(crd.GetLabels(), installLabels))
+		crds = append(crds, crd)
 	}
-	return all, nil
-})
+	return crds, nil
+}
 
 func decode(text []byte) ([]*unstructured.Unstructured, error) {
 	documents, err := new(manifest.Parser).ParseFile(text)
+	if err != nil {
+		return nil, err
+	}
+
 	objects := make([]*unstructured.Unstructured, len(documents))
 	for i, document := range documents {
 		objects[i] = &unstructured.Unstructured{}
@@ -129,5 +170,5 @@ func decode(text []byte) ([]*unstructured.Unstructured, error) {
 			return nil, errors.WithStack(err)
 		}
 	}
-	return objects, err
+	return objects, nil
 }

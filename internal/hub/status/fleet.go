@@ -1,70 +1,59 @@
-// Package status reads a hub once, and says how its fleet stands and why. It needs no manager.
+// Package status reads a hub once, and reports the state of its fleet with the reasons for it.
+// It is what the commands status and explain print, and it works without a running manager.
 package status
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
-	"github.com/pkg/errors"
-	"golang.org/x/sync/errgroup"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
-	"github.com/fleetwright/fleetwright/internal/common/selection"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/remediation/diagnosis"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
-
-// leaseLapse is twice a Lease's duration, to allow for this machine's clock.
-const leaseLapse = 30 * time.Second
-
-// Source is a hub, or one namespace of it.
-type Source struct {
-	Reader client.Reader
-	Kinds  []addon.Kind
-	// Namespace is "" for all.
-	Namespace, ManagerNamespace string
-}
 
 // Fleet is what a Source held at one time.
 type Fleet struct {
 	Source
 	Now     time.Time
 	Manager Manager
-	// Hub is the manager's Namespace.
+	// Hub is the manager's Namespace, whose annotation freezes the whole hub.
 	Hub      *corev1.Namespace
 	Clusters []*Cluster
-	// Addons and Policies include those in the manager's namespace, unless PlatformHidden.
-	Addons         []Addon
-	Policies       []*state.Candidate
+	// Addons and Policies include the objects in the manager's namespace, unless PlatformHidden is true.
+	Addons   []Addon
+	Policies []*state.Candidate
+	// PlatformHidden is true if the user may not read the manager's namespace.
 	PlatformHidden bool
-	Incidents      []*v1alpha1.Remediation
+	// Incidents has the open and the ended incidents, oldest first.
+	Incidents []*v1alpha1.Remediation
 }
 
-// Addon is one of any kind.
+// Addon is an add-on of any kind.
 type Addon struct {
 	v1alpha1.Addon
 	Kind addon.Kind
 }
 
-// Reference names it.
+// Reference returns the add-on's kind, namespace and name.
 func (a Addon) Reference() v1alpha1.AddonReference { return a.Kind.Reference(a.Addon) }
 
-// Slot returns its slot.
+// Slot returns the slot that the add-on fills in a cluster.
 func (a Addon) Slot() string { return a.Kind.SlotOf(a.Addon) }
 
-// Cluster is one with all that belongs to it.
+// reportedState returns the add-on's Ready condition.
+func (a Addon) reportedState() condition.State {
+	return reportedState(a.GetAddonStatus().Conditions, a.GetGeneration())
+}
+
+// Cluster is a Cluster with all the objects that belong to it.
 type Cluster struct {
 	*state.ClusterPolicy
 	Slots    []*v1alpha1.ClusterAddon
@@ -72,158 +61,70 @@ type Cluster struct {
 	pools    []*clusterv1.MachinePool
 }
 
-// Key names it.
+// Key returns the Cluster's namespace and name.
 func (c *Cluster) Key() client.ObjectKey { return client.ObjectKeyFromObject(c.Cluster) }
 
-func (c *Cluster) nodes() int { return len(diagnosis.SubjectsOf(c.Machines, c.pools, nil)) }
-
-// ManagerState says whether statuses are being kept.
-type ManagerState string
-
-// The states. It is Unknown to whoever may not read the Lease.
-const (
-	Running    ManagerState = "Running"
-	NotRunning ManagerState = "NotRunning"
-	Unknown    ManagerState = "Unknown"
-)
-
-// Manager is what the leader's Lease says.
-type Manager struct {
-	State    ManagerState `json:"state"`
-	Leader   string       `json:"leader,omitempty"`
-	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
-}
-
-// Manager reads the Lease.
-func (s Source) Manager(ctx context.Context) (Manager, error) {
-	var lease coordinationv1.Lease
-	err := s.Reader.Get(ctx, client.ObjectKey{Namespace: s.ManagerNamespace, Name: v1alpha1.LeaseName}, &lease)
-	m := Manager{State: NotRunning, Leader: ptr.Deref(lease.Spec.HolderIdentity, "")}
-	if apierrors.IsForbidden(err) {
-		return Manager{State: Unknown}, nil
-	} else if renewed := lease.Spec.RenewTime; renewed != nil {
-		if m.LastSeen = new(metav1.NewTime(renewed.Time)); m.Leader != "" && time.Since(renewed.Time) < leaseLapse {
-			m.State = Running
+// Machine returns the Machine with this name, or nil.
+func (c *Cluster) Machine(name string) *clusterv1.Machine {
+	for _, machine := range c.Machines {
+		if machine.Name == name {
+			return machine
 		}
-	}
-	return m, errors.WithStack(client.IgnoreNotFound(err))
-}
-
-// Addons lists those of every kind in a namespace, or in all for "".
-func (s Source) Addons(ctx context.Context, namespace string) (found []Addon, _ error) {
-	for _, kind := range s.Kinds {
-		list, _ := kind.NewList().(client.ObjectList)
-		if err := s.Reader.List(ctx, list, client.InNamespace(namespace)); err != nil {
-			return nil, errors.WithStack(err)
-		}
-		_ = meta.EachListItem(list, func(item runtime.Object) error { // It is a list.
-			addon, _ := item.(v1alpha1.Addon)
-			found = append(found, Addon{addon, kind})
-			return nil
-		})
-	}
-	return found, nil
-}
-
-// Load reads the fleet.
-func (s Source) Load(ctx context.Context) (_ *Fleet, err error) {
-	f := &Fleet{Source: s, Now: time.Now()}
-	if err := f.loadSpecs(ctx, s.Namespace); err != nil {
-		return nil, err
-	}
-	if s.Namespace != "" && s.Namespace != s.ManagerNamespace {
-		if err := f.loadSpecs(ctx, s.ManagerNamespace); apierrors.IsForbidden(err) {
-			f.PlatformHidden = true
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	if f.Manager, err = s.Manager(ctx); err != nil {
-		return nil, err
-	}
-	if f.Hub, err = s.namespace(ctx, s.ManagerNamespace); err != nil {
-		return nil, err
-	}
-	return f, f.loadClusters(ctx)
-}
-
-func (f *Fleet) loadSpecs(ctx context.Context, namespace string) error {
-	found, err := f.Source.Addons(ctx, namespace)
-	if f.Addons = append(f.Addons, found...); err != nil {
-		return err
-	}
-	var policies v1alpha1.RemediationPolicyList
-	err = f.Reader.List(ctx, &policies, client.InNamespace(namespace))
-	for _, policy := range state.Pointers(policies.Items) {
-		f.Policies = append(f.Policies, selection.NewCandidate(policy, false, f.ManagerNamespace))
-	}
-	return errors.WithStack(err)
-}
-
-// namespace returns one with only its name to whoever may not read it.
-func (s Source) namespace(ctx context.Context, name string) (*corev1.Namespace, error) {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelMetadataName: name}}}
-	if err := s.Reader.Get(ctx, client.ObjectKey{Name: name}, namespace); client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
-		return nil, errors.WithStack(err)
-	}
-	return namespace, nil
-}
-
-func (f *Fleet) loadClusters(ctx context.Context) (err error) {
-	var (
-		clusters  clusterv1.ClusterList
-		machines  clusterv1.MachineList
-		pools     clusterv1.MachinePoolList
-		checks    clusterv1.MachineHealthCheckList
-		slots     v1alpha1.ClusterAddonList
-		incidents v1alpha1.RemediationList
-		group     errgroup.Group
-	)
-	for _, list := range []client.ObjectList{&clusters, &machines, &pools, &checks, &slots, &incidents} {
-		group.Go(func() error { return errors.WithStack(f.Reader.List(ctx, list, client.InNamespace(f.Namespace))) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	byKey, namespaces := map[client.ObjectKey]*Cluster{}, map[string]*corev1.Namespace{}
-	for _, cluster := range state.Pointers(clusters.Items) {
-		if namespaces[cluster.Namespace] == nil {
-			if namespaces[cluster.Namespace], err = f.namespace(ctx, cluster.Namespace); err != nil {
-				return err
-			}
-		}
-		c := &Cluster{ClusterPolicy: &state.ClusterPolicy{Cluster: cluster, Namespace: namespaces[cluster.Namespace]}}
-		f.Clusters, byKey[c.Key()] = append(f.Clusters, c), c
-	}
-	strays := &Cluster{ClusterPolicy: &state.ClusterPolicy{}}
-	of := func(object client.Object, cluster string) *Cluster {
-		return cmp.Or(byKey[client.ObjectKey{Namespace: object.GetNamespace(), Name: cluster}], strays)
-	}
-	for _, machine := range state.Pointers(machines.Items) {
-		c := of(machine, machine.Spec.ClusterName)
-		c.Machines = append(c.Machines, machine)
-	}
-	for _, pool := range state.Pointers(pools.Items) {
-		c := of(pool, pool.Spec.ClusterName)
-		c.pools = append(c.pools, pool)
-	}
-	for _, check := range state.Pointers(checks.Items) {
-		c := of(check, check.Spec.ClusterName)
-		c.Checks = append(c.Checks, check)
-	}
-	for _, slot := range state.Pointers(slots.Items) {
-		c := of(slot, slot.Spec.ClusterName)
-		c.Slots = append(c.Slots, slot)
-	}
-	f.Incidents = state.Pointers(incidents.Items)
-	slices.SortStableFunc(f.Incidents, func(a, b *v1alpha1.Remediation) int { return a.Spec.DetectedAt.Compare(b.Spec.DetectedAt.Time) })
-	for _, incident := range f.Incidents {
-		if c := of(incident, incident.Spec.ClusterName); incident.Spec.EndedAt == nil {
-			c.Open = append(c.Open, incident)
-		}
-	}
-	for _, c := range f.Clusters {
-		c.Settle(f.Policies, f.Hub)
 	}
 	return nil
+}
+
+// slot returns the ClusterAddon of the slot with this name, or nil.
+func (c *Cluster) slot(name string) *v1alpha1.ClusterAddon {
+	for _, slot := range c.Slots {
+		if slot.Spec.Slot == name {
+			return slot
+		}
+	}
+	return nil
+}
+
+// noteIn returns the first of a status's notes that is about this Cluster, or nil.
+func (c *Cluster) noteIn(notes []v1alpha1.ClusterNote) *v1alpha1.ClusterNote {
+	key := c.Key().String()
+	for i := range notes {
+		if notes[i].Cluster == key {
+			return &notes[i]
+		}
+	}
+	return nil
+}
+
+// nodeCount counts the Machines, and the nodes of MachinePools that have no Machines.
+func (c *Cluster) nodeCount() int { return len(diagnosis.SubjectsOf(c.Machines, c.pools, nil)) }
+
+// unhealthyNodes names, in order, the Machines that fail a health check, are not Ready or have an open incident.
+// A node that has no Machine goes by its Node's name.
+func (c *Cluster) unhealthyNodes() []string {
+	var names []string
+	for _, machine := range c.Machines {
+		if machine.DeletionTimestamp != nil {
+			continue
+		}
+		failsCheck := conditions.IsFalse(machine, clusterv1.MachineHealthCheckSucceededCondition)
+		isNotReady := machine.Status.NodeRef.IsDefined() && conditions.IsFalse(machine, clusterv1.MachineNodeReadyCondition)
+		if failsCheck || isNotReady {
+			names = append(names, machine.Name)
+		}
+	}
+
+	for _, incident := range c.Open {
+		// An incident that awaits a replacement has no Machine any more.
+		if incident.Spec.Replacement == nil {
+			names = append(names, nodeNameOf(incident))
+		}
+	}
+
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// nodeNameOf returns the name of an incident's Machine, or else of its Node.
+func nodeNameOf(incident *v1alpha1.Remediation) string {
+	return cmp.Or(incident.Spec.MachineName, incident.Spec.NodeName)
 }

@@ -1,0 +1,112 @@
+package status
+
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/selection"
+)
+
+// slotStatuses returns, by name, the slots that a Cluster has and the slots that it is waiting for.
+func (f *Fleet) slotStatuses(c *Cluster) map[string]SlotStatus {
+	statuses := map[string]SlotStatus{}
+	for _, slot := range c.Slots {
+		statuses[slot.Spec.Slot] = SlotStatus{
+			State:    stateOf(f.slotState(c, slot)),
+			Addon:    slot.Spec.Addon.String(),
+			Revision: slot.Status.AppliedRevision,
+		}
+	}
+
+	for _, addon := range f.Addons {
+		_, isFilled := statuses[addon.Slot()]
+		if isFilled || !f.selects(addon, c) {
+			continue
+		}
+		waiting := rolloutWait(addon, c, "")
+		if waiting != nil {
+			statuses[addon.Slot()] = SlotStatus{State: stateOf(*waiting), Addon: addon.Reference().String()}
+		}
+	}
+	return statuses
+}
+
+// slotState returns a ClusterAddon's own state, unless it is Ready and still waits for the add-on's rollout.
+func (f *Fleet) slotState(c *Cluster, slot *v1alpha1.ClusterAddon) condition.State {
+	own := reportedState(slot.Status.Conditions, slot.Generation)
+	if own.Phase != condition.Ready || slot.IsRemoved() {
+		return own
+	}
+
+	for _, addon := range f.Addons {
+		if addon.Reference() == slot.Spec.Addon {
+			return ptr.Deref(rolloutWait(addon, c, slot.Spec.Revision), own)
+		}
+	}
+	return own
+}
+
+// selects reports whether an add-on that is not being deleted selects a Cluster.
+func (f *Fleet) selects(addon Addon, c *Cluster) bool {
+	if addon.GetDeletionTimestamp() != nil {
+		return false
+	}
+	return selection.NewCandidate(addon.Addon, false, f.ManagerNamespace).Selects(c.Cluster, c.Namespace)
+}
+
+// rolloutWait says what keeps a Cluster from being done with an add-on's current revision, or returns nil.
+// assigned is the revision that the Cluster has been given, or "".
+func rolloutWait(addon Addon, c *Cluster, assigned string) *condition.State {
+	pin := v1alpha1.PinAnnotationPrefix + addon.Slot()
+	if metav1.HasAnnotation(c.Cluster.ObjectMeta, pin) {
+		return new(condition.Unknown.Because(v1alpha1.PinnedReason,
+			"It is held at revision %s: remove the Cluster's annotation %s to let it follow", cmp.Or(assigned, "none"), pin))
+	}
+
+	status := addon.GetAddonStatus()
+	rollout := addon.reportedState()
+	note := c.noteIn(status.NotReady)
+	hasCurrentRevision := assigned != "" && assigned == status.Revision
+	switch {
+	case rollout.Phase == condition.Ready:
+		return nil
+	case hasCurrentRevision && !failsGate(note):
+		return nil
+	case !isAboutSomeClusters(rollout):
+		return &rollout
+	case note != nil:
+		return new(condition.Progressing.Because(note.Reason, "%s", note.Message))
+	}
+
+	settings := waves.NewSettings(addon.GetAddonSpec().Rollout, addon.Reference(), nil)
+	wave := settings.Waves[settings.WaveOf(c.Cluster.Labels)].Name
+	reason := v1alpha1.WaitingForTurnReason
+	if status.Rollout.Wave != "" && wave != status.Rollout.Wave {
+		reason = v1alpha1.WaitingForWaveReason
+	}
+	return new(condition.Progressing.Because(reason, "It is in wave %s, and has yet to get revision %s. %s",
+		wave, status.Revision, rollout.Message))
+}
+
+// failsGate reports whether an add-on's note, which may be nil, says that a Cluster fails a gate.
+func failsGate(note *v1alpha1.ClusterNote) bool {
+	if note == nil {
+		return false
+	}
+	return note.Reason == v1alpha1.NodesSickenedReason || note.Reason == v1alpha1.GateFailedReason
+}
+
+// isAboutSomeClusters reports whether an add-on's state only sums up its clusters.
+// Any other state, such as a pause or a missing approval, also explains each Cluster that waits.
+func isAboutSomeClusters(rollout condition.State) bool {
+	switch rollout.Reason {
+	case v1alpha1.ProgressingReason, v1alpha1.SoakingReason, v1alpha1.ClustersFailedReason, v1alpha1.ClustersUnknownReason:
+		return true
+	}
+	return false
+}
