@@ -1,6 +1,6 @@
 package apply
 
-// This file says which objects a rollback could not bring back.
+// This file says which objects hold data that a rollback could not bring back.
 
 import (
 	"context"
@@ -13,180 +13,223 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
-// ReasonToKeep says why an object of a slot holds data, as far as the object
-// itself shows, or returns "". It also takes one that has yet to be applied.
+// ReasonToKeep says why an object of a slot holds data, as far as the object itself shows,
+// or returns "". It also takes an object that has yet to be applied.
 func ReasonToKeep(object *unstructured.Unstructured, slot string) string {
 	key := KeyOf(object)
+	mark := keepMark(object)
 	isLive := object.GetUID() != ""
+	// Kubernetes fills a token Secret in again, and deleting it is how the token is revoked.
+	mayHaveForeignKeys := key.isSecret() && isLive && !isTokenSecret(object)
+
 	switch {
 	case key.isStorage():
 		return "it holds data"
-	case keepMark(object) != "":
-		return "it is marked " + keepMark(object)
-	case key.is("apps", "StatefulSet") && deletesClaims(object, "whenDeleted"):
+	case mark != "":
+		return "it is marked " + mark
+	case key.is("apps", "StatefulSet") && deletesClaims(object, whenDeleted):
 		return "its volume claims would be deleted with it"
-	// Kubernetes fills a token Secret in again, and deleting one revokes it.
-	case key.isSecret() && isLive && !isTokenSecret(object) && len(foreignKeys(object, slot)) > 0:
+	case mayHaveForeignKeys && len(foreignKeys(object, slot)) > 0:
 		return "it has keys that Fleetwright did not write"
 	}
 	return ""
 }
 
+// The annotations or labels with which other tools keep an object.
+const (
+	helmKeepMark   = "helm.sh/resource-policy"
+	fluxKeepMark   = "kustomize.toolkit.fluxcd.io/prune"
+	argoCDKeepMark = "argocd.argoproj.io/sync-options"
+)
+
 // keepMark returns the annotation or label with which an object asks not to be deleted, or "".
 func keepMark(object metav1.Object) string {
-	const helm, flux, argoCD = "helm.sh/resource-policy", "kustomize.toolkit.fluxcd.io/prune", "argocd.argoproj.io/sync-options"
-	says := func(value string, words ...string) bool {
-		return slices.Contains(words, strings.ToLower(strings.TrimSpace(value)))
+	stopsArgoCD := func(option string) bool {
+		return isOneOf(option, "prune=false", "delete=false", "prune=confirm", "delete=confirm")
 	}
 	for _, marks := range []map[string]string{object.GetAnnotations(), object.GetLabels()} {
 		keep, hasKeep := marks[v1alpha1.KeepAnnotation]
-		stopsArgoCD := slices.ContainsFunc(strings.Split(marks[argoCD], ","), func(option string) bool {
-			return says(option, "prune=false", "delete=false", "prune=confirm", "delete=confirm")
-		})
 		switch {
-		case hasKeep && !says(keep, "false"):
+		case hasKeep && !isOneOf(keep, "false"):
 			return v1alpha1.KeepAnnotation
-		case says(marks[helm], "keep"):
-			return helm
-		case says(marks[flux], "disabled"):
-			return flux
-		case stopsArgoCD:
-			return argoCD
+		case isOneOf(marks[helmKeepMark], "keep"):
+			return helmKeepMark
+		case isOneOf(marks[fluxKeepMark], "disabled"):
+			return fluxKeepMark
+		case slices.ContainsFunc(strings.Split(marks[argoCDKeepMark], ","), stopsArgoCD):
+			return argoCDKeepMark
 		}
 	}
 	return ""
 }
 
+// isOneOf ignores the case of a value, and spaces around it.
+func isOneOf(value string, words ...string) bool {
+	return slices.Contains(words, strings.ToLower(strings.TrimSpace(value)))
+}
+
+// The fields of a StatefulSet's persistentVolumeClaimRetentionPolicy.
+const (
+	whenDeleted = "whenDeleted"
+	whenScaled  = "whenScaled"
+)
+
 // deletesClaims reports whether a StatefulSet has claims, and deletes them whenDeleted or whenScaled.
 func deletesClaims(statefulSet *unstructured.Unstructured, when string) bool {
-	found, _, _ := unstructured.NestedFieldNoCopy(statefulSet.Object, "spec", "volumeClaimTemplates")
-	templates, _ := found.([]any)
+	hasClaims := len(listAt(statefulSet, "spec", "volumeClaimTemplates")) > 0
 	policy := stringAt(statefulSet, "spec", "persistentVolumeClaimRetentionPolicy", when)
-	return len(templates) > 0 && policy == string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
+	return hasClaims && policy == string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
 }
 
 // foreignKeys returns the keys of a live Secret that are not the slot's alone.
 func foreignKeys(secret *unstructured.Unstructured, slot string) []string {
 	owned := newOwnership(nil, names.FieldManager(slot), secret.GetManagedFields())
 	data, _ := secret.Object["data"].(map[string]any)
+
 	var keys []string
 	for key := range data {
 		path := fieldpath.MakePathOrDie("data", key)
-		owners := len(filter(owned.fields, func(fields *fieldpath.Set) bool { return fields.Has(path) }))
-		if !owned.ours.Has(path) || owners > 1 {
+		owners := filter(owned.fields, func(fields *fieldpath.Set) bool { return fields.Has(path) })
+		if !owned.ours.Has(path) || len(owners) > 1 {
 			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-// dependents knows what the garbage collector would delete some objects along with.
+// dependents has objects that must be kept, and knows which deletions would take them along.
 type dependents struct {
 	pass *pass
-	// Each value names one of the objects that would go.
+	// Each value names one of the objects that would go with an owner, a CRD or a Namespace.
 	byOwner     map[types.UID]Key
 	byKind      map[schema.GroupKind]Key
 	byNamespace map[string]Key
 }
 
 func (p *pass) newDependents() *dependents {
-	return &dependents{pass: p, byOwner: map[types.UID]Key{}, byKind: map[schema.GroupKind]Key{}, byNamespace: map[string]Key{}}
+	return &dependents{
+		pass:        p,
+		byOwner:     map[types.UID]Key{},
+		byKind:      map[schema.GroupKind]Key{},
+		byNamespace: map[string]Key{},
+	}
 }
 
-// add notes an object's namespace, its kind, and its owners with theirs in turn.
+// add notes an object's namespace, its kind, and its owners with their owners in turn.
 func (d *dependents) add(ctx context.Context, key Key, object metav1.Object) error {
-	d.byKind[key.groupKind()], d.byNamespace[key.Namespace] = key, key
+	d.byKind[key.groupKind()] = key
+	d.byNamespace[key.Namespace] = key
 	return d.addOwners(ctx, object, key)
 }
 
 func (d *dependents) addOwners(ctx context.Context, object metav1.Object, dependent Key) error {
 	for _, reference := range object.GetOwnerReferences() {
-		if _, known := d.byOwner[reference.UID]; known {
+		if _, ok := d.byOwner[reference.UID]; ok {
 			continue
 		}
 		kind := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind()
-		d.byOwner[reference.UID], d.byKind[kind] = dependent, dependent
-		resource, served := d.pass.apis.anyVersion(kind)
-		// A pod's ephemeral claim is scratch space, and goes at every update of its workload.
-		if !served || kind == (schema.GroupKind{Kind: "Pod"}) {
+		d.byOwner[reference.UID] = dependent
+		d.byKind[kind] = dependent
+
+		owner, err := d.readOwner(ctx, kind, object.GetNamespace(), reference.Name)
+		if err != nil {
+			return err
+		}
+		if owner == nil || owner.GetUID() != reference.UID {
 			continue
 		}
-		key := Key{Name: reference.Name}
-		if resource.namespaced {
-			key.Namespace = object.GetNamespace()
-		}
-		if resource.namespaced && key.Namespace == "" {
-			continue // The garbage collector ignores such a reference.
-		}
-		owner, err := d.pass.cluster.get(ctx, resource, key)
-		if err == nil && owner != nil && owner.GetUID() == reference.UID {
-			err = d.addOwners(ctx, owner, dependent)
-		}
-		if err != nil {
+		if err := d.addOwners(ctx, owner, dependent); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (d *dependents) reasonToKeep(object *unstructured.Unstructured) string {
-	dependent, found := d.byOwner[object.GetUID()]
-	switch key := KeyOf(object); {
-	case found:
-	case key.isNamespace():
-		dependent, found = d.byNamespace[key.Name]
-	case key.isCRD():
-		dependent, found = d.byKind[definedKind(object)]
+// readOwner returns nil for an owner that is gone, or whose own owners do not matter.
+func (d *dependents) readOwner(ctx context.Context, kind schema.GroupKind, dependentNamespace, name string) (*unstructured.Unstructured, error) {
+	// A pod's ephemeral claim is scratch space, and goes at every update of its workload.
+	isPod := kind == schema.GroupKind{Kind: "Pod"}
+	resource, isServed := d.pass.apis.anyVersion(kind)
+	if !isServed || isPod {
+		return nil, nil
 	}
-	if !found {
+
+	key := Key{Name: name}
+	if resource.namespaced {
+		if dependentNamespace == "" {
+			return nil, nil // The garbage collector ignores such a reference.
+		}
+		key.Namespace = dependentNamespace
+	}
+	return d.pass.cluster.get(ctx, resource, key)
+}
+
+// reasonToKeep names a dependent that would be deleted with an object, or returns "".
+func (d *dependents) reasonToKeep(object *unstructured.Unstructured) string {
+	key := KeyOf(object)
+	dependent, isFound := d.byOwner[object.GetUID()]
+	switch {
+	case isFound:
+	case key.isNamespace():
+		dependent, isFound = d.byNamespace[key.Name]
+	case key.isCRD():
+		dependent, isFound = d.byKind[definedKind(object)]
+	}
+	if !isFound {
 		return ""
 	}
 	return fmt.Sprintf("%s would be deleted with it", dependent)
 }
 
-// markableKinds are searched for keep marks: an operator puts what it generates there.
+// markableKinds are searched for keep marks, because operators put what they generate there.
 var markableKinds = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}}
 
-// storageIndex has the cluster's claims, volumes and snapshots, and its marked Secrets
-// and ConfigMaps, whoever made them. It lists a namespace when it is first asked about it.
-type storageIndex struct {
-	*dependents
-	listed []string
+// dataIndex has the cluster's claims, volumes and snapshots, and its marked Secrets and
+// ConfigMaps, whoever made them. It lists a namespace when it is first asked about it.
+type dataIndex struct {
+	pass             *pass
+	dependents       *dependents
+	listedNamespaces sets.Set[string]
 }
 
-func (p *pass) newStorageIndex() *storageIndex { return &storageIndex{dependents: p.newDependents()} }
+func (p *pass) newDataIndex() *dataIndex {
+	return &dataIndex{pass: p, dependents: p.newDependents(), listedNamespaces: sets.New[string]()}
+}
 
 // reasonToKeep says why deleting a live object would destroy data, or returns "".
-func (s *storageIndex) reasonToKeep(ctx context.Context, object *unstructured.Unstructured, slot string) (string, error) {
-	if reason := ReasonToKeep(object, slot); reason != "" {
+func (d *dataIndex) reasonToKeep(ctx context.Context, object *unstructured.Unstructured) (string, error) {
+	reason := ReasonToKeep(object, d.pass.slot.Name)
+	if reason != "" {
 		return reason, nil
 	}
-	// A namespaced object can own only within its namespace.
-	if err := s.list(ctx, object.GetNamespace()); err != nil {
+	// A namespaced object can own objects only in its own namespace.
+	if err := d.listOnce(ctx, object.GetNamespace()); err != nil {
 		return "", err
 	}
-	return s.dependents.reasonToKeep(object), nil
+	return d.dependents.reasonToKeep(object), nil
 }
 
-func (s *storageIndex) list(ctx context.Context, namespace string) error {
-	if slices.Contains(s.listed, namespace) || slices.Contains(s.listed, metav1.NamespaceAll) {
+func (d *dataIndex) listOnce(ctx context.Context, namespace string) error {
+	if d.listedNamespaces.HasAny(namespace, metav1.NamespaceAll) {
 		return nil
 	}
-	s.listed = append(s.listed, namespace)
+	d.listedNamespaces.Insert(namespace)
+
+	addIfData := func(key Key, object metav1.Object) error {
+		if !key.isStorage() && keepMark(object) == "" {
+			return nil
+		}
+		return d.dependents.add(ctx, key, object)
+	}
 	for _, kind := range slices.Concat(storageKinds, markableKinds) {
-		err := s.pass.list(ctx, kind, namespace, "", func(key Key, object metav1.Object) error {
-			if !key.isStorage() && keepMark(object) == "" {
-				return nil
-			}
-			return s.add(ctx, key, object)
-		})
-		if err != nil {
+		if err := d.pass.list(ctx, kind, namespace, "", addIfData); err != nil {
 			return err
 		}
 	}

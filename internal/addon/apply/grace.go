@@ -1,7 +1,7 @@
 package apply
 
-// This file guards against a mistake that leaves objects over: it holds a change
-// that would delete most of them, and has the others wait.
+// This file guards against a mistake that leaves objects over. A change that would delete
+// most objects waits for a confirmation, and any other deletion waits for a grace period.
 
 import (
 	"context"
@@ -20,104 +20,138 @@ type Origin struct {
 	Overrides string `json:"overrides,omitempty"`
 }
 
-func (o Origin) hasRevisionOf(other Origin) bool {
-	return o.Addon == other.Addon && o.Revision == other.Revision
+// isNewRevision reports whether the cluster has another revision, or another add-on's revision.
+func (p *pass) isNewRevision() bool {
+	wanted := p.slot.Origin
+	recorded := p.inventory.Origin
+	return wanted.Addon != recorded.Addon || wanted.Revision != recorded.Revision
 }
 
-// onlyNodesChanged reports whether new leftovers can only be those of Nodes that have gone.
+// onlyNodesChanged reports whether new leftovers can only belong to Nodes that have gone.
 func (p *pass) onlyNodesChanged() bool {
-	return p.request.FollowsNodes && p.Origin == p.inventory.Origin
+	return p.request.FollowsNodes && p.slot.Origin == p.inventory.Origin
 }
 
 // isSwitch reports whether new leftovers come from anything but an edit, a rollback
 // or the Nodes: from another add-on, other overrides, or a template's input. One
-// mistyped label does that.
+// mistyped label can cause that.
 func (p *pass) isSwitch() bool {
-	if p.Origin.hasRevisionOf(p.inventory.Origin) {
+	if !p.isNewRevision() {
 		return !p.onlyNodesChanged()
 	}
-	return p.Origin.Addon != p.inventory.Origin.Addon && !p.request.Rollback
+	return p.slot.Origin.Addon != p.inventory.Origin.Addon && !p.request.Rollback
 }
 
-// guardPrune keeps a change out, whole, if it would delete most of the slot's objects.
-func (p *pass) guardPrune(ctx context.Context) error {
-	isNewRevision := !p.Origin.hasRevisionOf(p.inventory.Origin)
-	if isNewRevision && p.request.PruneConfirmed || p.onlyNodesChanged() {
+// checkPruneIsConfirmed keeps all of a change out if it would delete most of the slot's
+// objects, until a person confirms it.
+func (p *pass) checkPruneIsConfirmed(ctx context.Context) error {
+	isConfirmed := p.isNewRevision() && p.request.PruneConfirmed
+	if isConfirmed || p.onlyNodesChanged() {
 		return nil
 	}
-	// Namespaces and CRDs are mostly left, and would hide how much else goes.
-	all := 0
-	for key, recorded := range p.inventory.entries {
-		if !key.IsSpared(p.DeletionScope) && recorded.LeftAt.IsZero() {
-			all++
+
+	// Namespaces and CRDs are usually spared. Counting them would hide how much else goes.
+	counts := func(recorded entry) bool {
+		return recorded.LeftAt.IsZero() && !recorded.IsSpared(p.slot.DeletionScope)
+	}
+	total := 0
+	for _, recorded := range p.inventory.entries {
+		if counts(recorded) {
+			total++
 		}
 	}
-	isMost := func(doomed []*leftover) bool { return len(doomed) >= 2 && 2*len(doomed) > all }
-	doomed := filter(p.leftovers(), func(l *leftover) bool { return l.LeftAt.IsZero() && !l.IsSpared(p.DeletionScope) })
-	if !isMost(doomed) {
+	isMost := func(leftovers []*leftover) bool { return len(leftovers) >= 2 && 2*len(leftovers) > total }
+
+	// The inventory alone rules most changes out. The others take a look at the live objects.
+	leaving := filter(p.leftovers(), func(l *leftover) bool { return counts(l.entry) })
+	if !isMost(leaving) {
 		return nil
 	}
-	if err := p.inspect(ctx, doomed); err != nil {
+	if err := p.inspectLeftovers(ctx, leaving); err != nil {
 		return err
 	}
-	doomed = filter(doomed, (*leftover).isDoomed)
-	if !isMost(doomed) {
+	toDelete := filter(leaving, (*leftover).isToBeDeleted)
+	if !isMost(toDelete) {
 		return nil
 	}
-	if isNewRevision {
-		p.result.WaitingFor = v1alpha1.WaitingForPruneConfirmation
-		return stopped{condition.Stalled.Because(v1alpha1.WaitingForConfirmationReason,
-			"Revision %s would delete %d of the %d objects here, such as %s, so none of it is applied", p.Origin.Revision, len(doomed), all, doomed[0].Key)}
+	return p.requireConfirmation(toDelete, total)
+}
+
+// requireConfirmation stops the pass unless a person has confirmed these deletions. A new
+// revision is confirmed on the hub, through PruneConfirmed.
+func (p *pass) requireConfirmation(toDelete []*leftover, total int) error {
+	example := toDelete[0].Key
+	if p.isNewRevision() {
+		state := condition.Stalled.Because(v1alpha1.WaitingForConfirmationReason,
+			"Revision %s would delete %d of the %d objects here, such as %s, so none of it is applied",
+			p.slot.Origin.Revision, len(toDelete), total, example)
+		return stopError{state: state, waitingFor: v1alpha1.WaitingForPruneConfirmation}
 	}
-	word := p.pruneWord(doomed)
-	if slices.Contains(p.Confirmations, word) {
+
+	word := p.confirmationWord(toDelete)
+	if slices.Contains(p.slot.Confirmations, word) {
 		return nil
 	}
 	p.result.AwaitedConfirmation = word
-	p.result.WaitingFor = v1alpha1.WaitingForPruneConfirmation
-	return stopped{condition.Stalled.Because(v1alpha1.WaitingForConfirmationReason,
-		"A change of the Cluster would delete %d of the %d objects here, such as %s, so none of it is applied: check the Cluster's labels", len(doomed), all, doomed[0].Key)}
+	state := condition.Stalled.Because(v1alpha1.WaitingForConfirmationReason,
+		"A change of the Cluster would delete %d of the %d objects here, such as %s, so none of it is applied: check the Cluster's labels",
+		len(toDelete), total, example)
+	return stopError{state: state, waitingFor: v1alpha1.WaitingForPruneConfirmation}
 }
 
-// pruneWord covers these very objects, so a word that is left in Git covers no later mistake.
-func (p *pass) pruneWord(doomed []*leftover) string {
+// confirmationWord covers these very objects, so a word that is left in Git confirms no later mistake.
+func (p *pass) confirmationWord(toDelete []*leftover) string {
 	var uids []byte
-	for _, l := range doomed {
+	for _, l := range toDelete {
 		uids = append(uids, l.live.GetUID()...)
 	}
-	return p.Origin.Revision + "/prune-" + digest(uids)[:8]
+	return p.slot.Origin.Revision + "/prune-" + digest(uids)[:8]
 }
 
-// markLeftovers notes when and why each object left, and what the slot now follows.
-func (p *pass) markLeftovers(now time.Time) {
+// recordLeftovers notes when and why each object left. It must be called before recordOrigin.
+func (p *pass) recordLeftovers(now time.Time) {
 	inventory := p.inventory
 	for _, i := range p.items {
-		if recorded, listed := inventory.entries[i.key]; listed {
-			recorded.LeftAt, recorded.Switched = time.Time{}, false
+		if recorded, ok := inventory.entries[i.key]; ok {
+			recorded.LeftAt = time.Time{}
+			recorded.Switched = false
 			inventory.entries[i.key] = recorded
 		}
 	}
+
+	leftAt := now.UTC()
+	isSwitch := p.isSwitch()
+	if !inventory.SwitchedAt.IsZero() {
+		leftAt = inventory.SwitchedAt
+		isSwitch = true
+	}
+	inventory.SwitchedAt = time.Time{}
+
 	for _, l := range p.leftovers() {
 		if !l.LeftAt.IsZero() {
 			continue
 		}
-		l.LeftAt, l.Switched = now.UTC(), p.isSwitch()
-		if !inventory.SwitchedAt.IsZero() {
-			l.LeftAt, l.Switched = inventory.SwitchedAt, true
-		}
+		l.LeftAt = leftAt
+		l.Switched = isSwitch
 		l.expectLateWrite(now)
 		inventory.entries[l.Key] = l.entry
 	}
-	if !p.Origin.hasRevisionOf(inventory.Origin) || p.isClaimedBack() {
-		inventory.AssignedAt = p.Owner.lastAssignment()
-	}
-	if p.Owner.RemovalCalledOffAt.After(inventory.RemovalCalledOffAt) {
-		inventory.RemovalCalledOffAt = p.Owner.RemovalCalledOffAt
-	}
-	inventory.Origin, inventory.SwitchedAt = p.Origin, time.Time{}
 }
 
-// dueAt is when a leftover may be deleted.
+// recordOrigin notes which revision the slot now follows, and what the hub knows of its history.
+func (p *pass) recordOrigin() {
+	inventory := p.inventory
+	owner := p.slot.Owner
+	if p.isNewRevision() || p.isClaimedBack() {
+		inventory.AssignedAt = owner.lastAssignment()
+	}
+	if owner.RemovalCalledOffAt.After(inventory.RemovalCalledOffAt) {
+		inventory.RemovalCalledOffAt = owner.RemovalCalledOffAt
+	}
+	inventory.Origin = p.slot.Origin
+}
+
+// dueAt returns when a leftover may be deleted.
 func (p *pass) dueAt(l *leftover) time.Time {
 	switch {
 	case l.Switched:
@@ -128,20 +162,26 @@ func (p *pass) dueAt(l *leftover) time.Time {
 	return l.LeftAt.Add(p.request.EditGrace)
 }
 
-// announceGrace says in the result that a leftover is yet to be deleted. After an
+func (p *pass) isDue(l *leftover) bool { return !p.now().Before(p.dueAt(l)) }
+
+// reportGracePeriod says in the result that leftovers are yet to be deleted. After an
 // edit the slot is not Ready until then, so that its gates see the deletion too.
-func (p *pass) announceGrace(waiting []*leftover) {
+func (p *pass) reportGracePeriod(waiting []*leftover) {
 	for _, l := range waiting {
-		p.retryAfter(max(p.dueAt(l).Sub(p.now()), time.Millisecond))
+		remaining := p.dueAt(l).Sub(p.now())
+		p.retryAfter(max(remaining, time.Millisecond))
 	}
-	first, result := waiting[0], &p.result
-	edited := slices.IndexFunc(waiting, func(l *leftover) bool { return !l.Switched })
+
+	result := &p.result
+	edited := filter(waiting, func(l *leftover) bool { return !l.Switched })
 	switch {
-	case edited < 0:
-		result.State = result.Phase.Because(result.Reason, "%s. What the Cluster had before its labels or its add-on changed, such as %s, is deleted at %s",
-			result.Message, first.Key, p.dueAt(first).Format(time.RFC3339))
+	case len(edited) == 0:
+		result.State = result.Phase.Because(result.Reason,
+			"%s. What the Cluster had before its labels or its add-on changed, such as %s, is deleted at %s",
+			result.Message, waiting[0].Key, p.dueAt(waiting[0]).Format(time.RFC3339))
 	case result.Phase == condition.Ready:
-		result.State = condition.Progressing.Because(v1alpha1.RemovingReason, "What has left the add-on, such as %s, is deleted at %s unless another add-on takes it over",
-			waiting[edited].Key, p.dueAt(waiting[edited]).Format(time.RFC3339))
+		result.State = condition.Progressing.Because(v1alpha1.RemovingReason,
+			"What has left the add-on, such as %s, is deleted at %s unless another add-on takes it over",
+			edited[0].Key, p.dueAt(edited[0]).Format(time.RFC3339))
 	}
 }

@@ -1,94 +1,96 @@
 package apply
 
-// This file tells whoever installed an object, whose fields adoption takes over,
-// from the controllers that added to it.
+// This file tells the tool that installed an object from the controllers that added to it.
+// Adoption takes over the installer's fields.
 
 import (
 	"slices"
-	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 // installingTools are the field managers of tools that install manifests.
 var installingTools = []string{
-	"helm", "helm-controller", "kustomize-controller", "argocd-controller", "argocd-application-controller", "fleetagent",
-	"kubectl", "kubectl-client-side-apply", "kubectl-create",
+	"argocd-application-controller",
+	"argocd-controller",
+	"fleetagent",
+	"helm",
+	"helm-controller",
+	"kubectl",
+	"kubectl-client-side-apply",
+	"kubectl-create",
+	"kustomize-controller",
 }
 
-// isSlots reports whether an entry is the apply of any slot.
-func isSlots(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Operation == metav1.ManagedFieldsOperationApply && strings.HasPrefix(entry.Manager, names.FieldManager(""))
-}
-
-// installed returns the fields of whoever installed the object, less those that must stay.
-func (o *ownership) installed() *fieldpath.Set {
+// installedFields returns the fields of whoever installed the object, except the fields that must stay.
+func (o *ownership) installedFields() *fieldpath.Set {
 	installers := o.installers()
-	theirs := fieldpath.NewSet()
-	for _, i := range installers {
-		isEarlierSlot := isSlots(o.entries[i])
+	installed := fieldpath.NewSet()
+	for _, index := range installers {
+		isEarlierSlot := isFromAnySlot(o.entries[index])
 		// The paths of another version may mean other fields.
-		isSameVersion := o.entries[i].APIVersion == o.item.desired.GetAPIVersion()
-		theirs = theirs.Union(o.filter(o.fields[i], func(path fieldpath.Path) bool {
+		isSameVersion := o.entries[index].APIVersion == o.item.desired.GetAPIVersion()
+
+		fields := o.filter(o.fields[index], func(path fieldpath.Path) bool {
 			if o.isDesired(path) {
 				return isEarlierSlot || !o.isPlaceholder(path)
 			}
-			isKept := o.isSpared(path) || o.isMetadata(path)
+			usuallyStays := o.isProtected(path) || o.isMetadata(path)
 			wasDelivered := isEarlierSlot && (o.isMetadata(path) || o.isSecretData(path))
-			return isSameVersion && (!isKept || wasDelivered) && !o.isOwnedByOthers(path, installers...)
-		}))
+			mayGo := !usuallyStays || wasDelivered
+			return isSameVersion && mayGo && !o.isOwnedByOthers(path, installers...)
+		})
+		installed = installed.Union(fields)
 	}
-	return theirs
+	return installed
 }
 
-// isOwnedByOthers reports whether anybody has a field, apart from the slots and the given entries.
-func (o *ownership) isOwnedByOthers(path fieldpath.Path, except ...int) bool {
-	for i, entry := range o.entries {
-		if !isSlots(entry) && !slices.Contains(except, i) && o.fields[i].Has(path) {
-			return true
-		}
-	}
-	return false
-}
-
-// installers returns the indexes of the entries that installed the object: the earlier
-// slot's, or those of known tools, or else the likeliest.
+// installers returns the indexes of the entries that installed the object. They are the earlier
+// slot's entries, or the entries of known tools, or else the likeliest entry.
 func (o *ownership) installers() []int {
-	slot := o.item.live.GetLabels()[v1alpha1.SlotLabel]
+	earlierSlot := slotOf(o.item.live)
+	managers := installingTools
+	if earlierSlot != "" {
+		managers = []string{names.FieldManager(earlierSlot)}
+	}
+
 	var found []int
-	for i, entry := range o.entries {
-		isInstaller := slices.Contains(installingTools, entry.Manager)
-		if slot != "" {
-			isInstaller = entry.Manager == names.FieldManager(slot)
-		}
-		if isInstaller && entry.Subresource == "" {
-			found = append(found, i)
+	for index, entry := range o.entries {
+		if slices.Contains(managers, entry.Manager) && entry.Subresource == "" {
+			found = append(found, index)
 		}
 	}
+
 	// An interrupted adoption has already made the installer's fields ours.
-	if len(found) > 0 || slot != "" || !o.ours.Empty() {
+	wasInterrupted := !o.ours.Empty()
+	if len(found) > 0 || earlierSlot != "" || wasInterrupted {
 		return found
 	}
 	return o.likeliestInstaller()
 }
 
-// likeliestInstaller returns the one entry that has the most of what the add-on sets, since a controller writes little of that.
+// likeliestInstaller returns the entry that owns the most of what the add-on sets, since a
+// controller writes little of that. It returns nothing for a tie.
 func (o *ownership) likeliestInstaller() []int {
+	isTelling := func(path fieldpath.Path) bool {
+		isOftenSetByOthers := o.isMetadata(path) || o.isPlaceholder(path) || o.isUnder(path, replicasField)
+		return o.isDesired(path) && !isOftenSetByOthers
+	}
+
 	var found []int
 	most := 0
-	for i, entry := range o.entries {
-		shared := o.filter(o.fields[i], func(path fieldpath.Path) bool {
-			return o.isDesired(path) && !o.isMetadata(path) && !o.isPlaceholder(path) && !o.isUnder(path, replicas)
-		})
-		switch size := shared.Size(); {
-		case entry.Subresource != "" || isByHand(entry):
-		case size > most:
-			found, most = []int{i}, size
-		case size == most:
+	for index, entry := range o.entries {
+		if entry.Subresource != "" || isFromKubectl(entry) {
+			continue
+		}
+		count := o.filter(o.fields[index], isTelling).Size()
+		switch {
+		case count > most:
+			found = []int{index}
+			most = count
+		case count == most:
 			found = nil
 		}
 	}

@@ -1,5 +1,8 @@
 package apply
 
+// This file stores a slot's inventory in the workload cluster. Every later release must
+// be able to read the JSON, so its field names and meanings must not change.
+
 import (
 	"bytes"
 	"compress/gzip"
@@ -17,18 +20,20 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/readiness"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 const (
 	// inventoryFormat is the version of the stored form. Every release reads all
-	// earlier ones.
+	// earlier versions.
 	inventoryFormat = 1
 	inventoryKey    = "inventory.json"
 	// A Secret holds 1 MiB, so a large inventory is gzipped, under a key of its own.
 	packedInventoryKey = inventoryKey + ".gz"
 	packFrom           = 256 << 10
+	maxInventorySize   = 64 << 20
 	// The inventory is a Secret because it holds digests of Secrets, and is in
 	// kube-system because that is there whatever the target namespace.
 	inventoryType      = corev1.SecretType("fleetwright.dev/inventory")
@@ -40,15 +45,15 @@ const (
 type entry struct {
 	Key
 	UID types.UID `json:"uid,omitempty"`
-	// Generation tells a cached copy from before the apply.
+	// Generation shows whether a cached copy is from before the apply.
 	Generation int64 `json:"generation,omitempty"`
 	// Digest is the hash of what was applied.
 	Digest string `json:"digest,omitempty"`
-	// Fields is the hash of the fields that we owned afterwards. Whoever changes
-	// or deletes one takes it from us, so another hash means drift.
+	// Fields is the hash of the fields that the slot owned afterwards. Whoever changes
+	// or deletes a field takes it from the slot, so another hash means drift.
 	Fields string `json:"fields,omitempty"`
 	// Content is the hash of the object's values afterwards. It shows whether a
-	// write of ours that got no answer has changed them since.
+	// write of the slot's that got no answer has changed them since.
 	Content string `json:"content,omitempty"`
 
 	// Pending is the record of intent: it is stored before a write, and cleared
@@ -59,7 +64,7 @@ type entry struct {
 	// UnsureUntil is how long a write that got no answer may still arrive.
 	UnsureUntil time.Time `json:"unsureUntil,omitzero"`
 	// Job is the outcome of a Job that deletes itself.
-	Job jobOutcome `json:"job,omitempty"`
+	Job readiness.JobOutcome `json:"job,omitempty"`
 
 	// Adopted is true if the object was there before the slot had it.
 	Adopted bool `json:"adopted,omitempty"`
@@ -78,7 +83,7 @@ type retainedEntry struct {
 	Reason string    `json:"reason"`
 	// Handover is true if it stays only for as long as another slot wants it.
 	Handover bool `json:"handover,omitempty"`
-	// UnsureUntil is that of its entry, in case it returns.
+	// UnsureUntil is kept from the object's entry, in case the object returns.
 	UnsureUntil time.Time `json:"unsureUntil,omitzero"`
 }
 
@@ -101,9 +106,10 @@ type inventoryNotes struct {
 	// SwitchedAt starts the grace period of leftovers that have no time of their own.
 	SwitchedAt time.Time `json:"switchedAt,omitzero"`
 	// NodeLabel is the key of a label that Nodes may have from this slot.
-	NodeLabel string   `json:"nodeLabel,omitempty"`
-	Memo      []string `json:"memo,omitempty"`
-	// NodeCondition is one that Nodes may have from this slot's collector.
+	NodeLabel string `json:"nodeLabel,omitempty"`
+	// Memo is what the last render asked to have kept for the next render.
+	Memo []string `json:"memo,omitempty"`
+	// NodeCondition is a condition that Nodes may have from this slot's collector.
 	NodeCondition corev1.NodeConditionType `json:"nodeCondition,omitempty"`
 }
 
@@ -125,10 +131,21 @@ func newInventory(slot string) *inventory {
 	return &inventory{slot: slot, entries: map[Key]entry{}, retained: map[Key]retainedEntry{}}
 }
 
-// wants reports whether the slot has an object, is about to, or waits for it.
-func (inv *inventory) wants(key Key) bool {
-	recorded, listed := inv.entries[key]
-	return listed && recorded.LeftAt.IsZero() || slices.Contains(inv.Wanted, key)
+// has reports whether the slot has an object or is about to, and the object has not left it.
+func (inv *inventory) has(key Key) bool {
+	recorded, isListed := inv.entries[key]
+	return isListed && recorded.LeftAt.IsZero()
+}
+
+// wants reports whether the slot has an object, or waits to take it over.
+func (inv *inventory) wants(key Key) bool { return inv.has(key) || slices.Contains(inv.Wanted, key) }
+
+func (inv *inventory) isEmpty() bool {
+	return len(inv.entries) == 0 && len(inv.retained) == 0 && len(inv.Wanted) == 0
+}
+
+func (inv *inventory) sortedEntries() []entry {
+	return slices.SortedFunc(maps.Values(inv.entries), func(a, b entry) int { return compareKeys(a.Key, b.Key) })
 }
 
 func (inv *inventory) sortedRetained() []retainedEntry {
@@ -146,36 +163,40 @@ func (c *Cluster) readInventory(ctx context.Context, slot string) (*inventory, e
 	return decodeInventory(slot, secret)
 }
 
-// otherInventories returns those of all slots but one.
-func (c *Cluster) otherInventories(ctx context.Context, slot string) ([]*inventory, error) {
+// readOtherInventories returns the inventories of all slots but the given slot.
+func (c *Cluster) readOtherInventories(ctx context.Context, slot string) ([]*inventory, error) {
 	selector := v1alpha1.InventoryLabel + "," + v1alpha1.InventoryLabel + "!=" + slot
 	secrets, err := c.core.Secrets(inventoryNamespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return nil, errors.Wrap(err, "listing inventories")
 	}
-	inventories := make([]*inventory, len(secrets.Items))
-	for i, secret := range secrets.Items {
-		other := secret.Labels[v1alpha1.InventoryLabel]
-		if inventories[i], err = decodeInventory(other, &secret); err != nil {
-			inventories[i] = &inventory{slot: other, unreadable: true}
+
+	var inventories []*inventory
+	for _, secret := range secrets.Items {
+		otherSlot := secret.Labels[v1alpha1.InventoryLabel]
+		other, err := decodeInventory(otherSlot, &secret)
+		if err != nil {
+			other = &inventory{slot: otherSlot, unreadable: true}
 		}
+		inventories = append(inventories, other)
 	}
 	return inventories, nil
 }
 
 func decodeInventory(slot string, secret *corev1.Secret) (*inventory, error) {
+	text := unpack(secret.Data)
 	var stored storedInventory
-	text := secret.Data[inventoryKey]
-	if reader, err := gzip.NewReader(bytes.NewReader(secret.Data[packedInventoryKey])); err == nil {
-		text, _ = io.ReadAll(io.LimitReader(reader, 64<<20)) // What is cut short does not parse.
+	err := json.Unmarshal(text, &stored)
+	if err != nil || stored.Format != inventoryFormat {
+		return nil, stop(condition.Stalled.Because(v1alpha1.InventoryUnreadableReason,
+			"The inventory in Secret %s/%s is damaged or from a newer release: upgrade the manager, or delete that Secret to have it rebuilt",
+			secret.Namespace, secret.Name))
 	}
-	if err := json.Unmarshal(text, &stored); err != nil || stored.Format != inventoryFormat {
-		return nil, stopped{condition.Stalled.Because(v1alpha1.InventoryUnreadableReason,
-			"The inventory in Secret %s/%s is damaged or from a newer release: upgrade the manager, or delete that Secret to have it rebuilt", secret.Namespace, secret.Name)}
-	}
+
 	result := newInventory(slot)
 	result.inventoryNotes = stored.inventoryNotes
-	result.secret, result.text = secret, text
+	result.secret = secret
+	result.text = text
 	for _, object := range stored.Retained {
 		result.retained[object.Key] = object
 	}
@@ -185,62 +206,98 @@ func decodeInventory(slot string, secret *corev1.Secret) (*inventory, error) {
 	return result, nil
 }
 
-// saveInventory writes the inventory if it changed, unless somebody else did first.
-func (p *pass) saveInventory(ctx context.Context) error {
-	objects := slices.SortedFunc(maps.Values(p.inventory.entries), func(a, b entry) int { return compareKeys(a.Key, b.Key) })
-	text, err := json.Marshal(storedInventory{Format: inventoryFormat, Objects: objects, Retained: p.inventory.sortedRetained(), inventoryNotes: p.inventory.inventoryNotes})
-	if err != nil {
-		return errors.WithStack(err)
-	}
-	stored := p.inventory.secret
-	isEmpty := len(objects)+len(p.inventory.retained)+len(p.inventory.Wanted) == 0
-	if stored == nil && isEmpty || bytes.Equal(p.inventory.text, text) {
-		return nil
-	}
-	if err := p.beforeWrite(ctx); err != nil {
-		return err
-	}
-	secrets, manager := p.cluster.core.Secrets(inventoryNamespace), names.FieldManager(p.Name)
-	if stored == nil {
-		stored, err = secrets.Create(ctx, &corev1.Secret{
-			ObjectMeta: metav1.ObjectMeta{Name: names.Inventory(p.Name), Labels: map[string]string{v1alpha1.InventoryLabel: p.Name}},
-			Type:       inventoryType, Data: pack(text),
-		}, metav1.CreateOptions{FieldManager: manager})
-	} else {
-		stored = stored.DeepCopy()
-		stored.Data = pack(text)
-		stored, err = secrets.Update(ctx, stored, metav1.UpdateOptions{FieldManager: manager})
-	}
-	if err != nil {
-		return errors.Wrap(err, "writing the inventory")
-	}
-	p.inventory.secret, p.inventory.text = stored, text
-	p.cluster.searched.Delete(p.Name)
-	p.cluster.wakeSlotsBlockedBy(p.Name)
-	return nil
+func (inv *inventory) encode() ([]byte, error) {
+	text, err := json.Marshal(storedInventory{
+		Format:         inventoryFormat,
+		Objects:        inv.sortedEntries(),
+		Retained:       inv.sortedRetained(),
+		inventoryNotes: inv.inventoryNotes,
+	})
+	return text, errors.WithStack(err)
 }
 
+// pack returns the data of an inventory's Secret.
 func pack(text []byte) map[string][]byte {
 	if len(text) < packFrom {
 		return map[string][]byte{inventoryKey: text}
 	}
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	_, _ = writer.Write(text) // A buffer takes all.
+	_, _ = writer.Write(text) // A write to a buffer cannot fail.
 	_ = writer.Close()
 	return map[string][]byte{packedInventoryKey: packed.Bytes()}
 }
 
-func (p *pass) deleteInventory(ctx context.Context) error {
-	defer p.cluster.wakeSlotsBlockedBy(p.Name)
-	if err := p.Proceed(ctx); err != nil {
+// unpack returns the JSON in an inventory's Secret.
+func unpack(data map[string][]byte) []byte {
+	reader, err := gzip.NewReader(bytes.NewReader(data[packedInventoryKey]))
+	if err != nil {
+		return data[inventoryKey]
+	}
+	text, _ := io.ReadAll(io.LimitReader(reader, maxInventorySize)) // Text that is cut short does not parse.
+	return text
+}
+
+// saveInventory writes the inventory if it has changed. It fails if somebody else wrote it first.
+func (p *pass) saveInventory(ctx context.Context) error {
+	inventory := p.inventory
+	if inventory.secret == nil && inventory.isEmpty() {
+		return nil
+	}
+	text, err := inventory.encode()
+	if err != nil {
 		return err
 	}
+	if bytes.Equal(inventory.text, text) {
+		return nil
+	}
+
+	if err := p.beforeWrite(ctx); err != nil {
+		return err
+	}
+	secret, err := p.writeInventorySecret(ctx, pack(text))
+	if err != nil {
+		return errors.Wrap(err, "writing the inventory")
+	}
+	inventory.secret = secret
+	inventory.text = text
+
+	p.cluster.setSearchedInVain(p.slot.Name, false)
+	p.cluster.wakeSlotsBlockedBy(p.slot.Name)
+	return nil
+}
+
+func (p *pass) writeInventorySecret(ctx context.Context, data map[string][]byte) (*corev1.Secret, error) {
 	secrets := p.cluster.core.Secrets(inventoryNamespace)
-	stored, err := secrets.Get(ctx, names.Inventory(p.Name), metav1.GetOptions{})
+	if p.inventory.secret != nil {
+		secret := p.inventory.secret.DeepCopy()
+		secret.Data = data
+		return secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: p.fieldManager()})
+	}
+
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:   names.Inventory(p.slot.Name),
+			Labels: map[string]string{v1alpha1.InventoryLabel: p.slot.Name},
+		},
+		Type: inventoryType,
+		Data: data,
+	}
+	return secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: p.fieldManager()})
+}
+
+func (p *pass) deleteInventory(ctx context.Context) error {
+	defer p.cluster.wakeSlotsBlockedBy(p.slot.Name)
+	if err := p.slot.Proceed(ctx); err != nil {
+		return err
+	}
+
+	secrets := p.cluster.core.Secrets(inventoryNamespace)
+	stored, err := secrets.Get(ctx, names.Inventory(p.slot.Name), metav1.GetOptions{})
 	if err == nil {
 		// A deletion that arrives late must spare what has been recorded since.
-		err = secrets.Delete(ctx, stored.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion}})
+		unchanged := &metav1.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion}
+		err = secrets.Delete(ctx, stored.Name, metav1.DeleteOptions{Preconditions: unchanged})
 	}
 	if apierrors.IsNotFound(err) {
 		return nil

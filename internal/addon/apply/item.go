@@ -1,5 +1,7 @@
 package apply
 
+// This file turns the requested objects into the items of a pass.
+
 import (
 	"cmp"
 	"encoding/json"
@@ -7,11 +9,11 @@ import (
 
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/addon/readiness"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
@@ -21,12 +23,34 @@ type need int
 
 const (
 	needsNothing need = iota
-	// needsChange is for an object that is new, or whose desired state is.
+	// needsChange is for an object that is new, or whose desired state has changed.
 	needsChange
+	// needsAdoption is for an object that exists and is not the slot's.
 	needsAdoption
 	// needsRepair is for an object that somebody else changed or deleted.
 	needsRepair
 )
+
+// cause tells apart the problems that the rest of a pass acts on.
+type cause int
+
+const (
+	causeOther cause = iota
+	// causeObjectExists means that the object is in the way and may not be adopted.
+	causeObjectExists
+	// causeKindNotServed means that the cluster does not serve the object's kind in its version.
+	causeKindNotServed
+	// causeRepairBackoff means that somebody keeps undoing the object's repair.
+	causeRepairBackoff
+	// causeNotReady means that the pass waits for Kubernetes to act on the object.
+	causeNotReady
+)
+
+// problem is why an object is not applied or not ready.
+type problem struct {
+	condition.State
+	cause cause
+}
 
 // item is one desired object on its way through a pass.
 type item struct {
@@ -35,29 +59,32 @@ type item struct {
 	digest   string
 	ignored  []fieldref.Pointer
 	resource resource
-	// served is false while the object waits for a CRD in the same set.
+	// served is false while the object waits for a CRD.
 	served bool
-	// optional marks a target namespace that is left alone if somebody else made it.
+	// optional marks a target namespace, which is left alone if somebody else created it.
 	optional bool
 
-	seen *observation
+	// observed is nil if the object does not exist.
+	observed *observation
 	// live is set only if the object was read in this pass.
 	live    *unstructured.Unstructured
 	need    need
-	problem *condition.State
+	problem *problem
+	// skipped is true for an optional namespace that is left alone.
 	skipped bool
-	written bool
-	// attempted is true once a write has been sent, and refusal is how it failed.
-	attempted bool
-	refusal   error
 	// verified is true if the object is right though the inventory does not say so yet.
 	verified bool
+	// job is the outcome of a Job that deletes itself.
+	job readiness.JobOutcome
+
+	// attempted is true once a write has been sent. Then written is true, or writeErr is set.
+	attempted bool
+	written   bool
+	writeErr  error
 	// content is the hash of the object's values after the write.
 	content string
-	// resetsReplicas is true if spec.replicas goes back to its default when it leaves.
+	// resetsReplicas is true if spec.replicas goes back to its default once the add-on stops setting it.
 	resetsReplicas bool
-	// job is the outcome of a Job that deletes itself.
-	job jobOutcome
 }
 
 func (i *item) stage() stage {
@@ -67,91 +94,126 @@ func (i *item) stage() stage {
 	return i.key.stage()
 }
 
-func (i *item) fail(state condition.State) { i.problem = &state }
+func (i *item) fail(why cause, state condition.State) { i.problem = &problem{State: state, cause: why} }
 
-// resolve makes an item of each object, in the order of applying.
-func (p *pass) resolve(objects []*unstructured.Unstructured) (err error) {
-	p.apis, err = p.cluster.catalog.get(func(served *apis) bool {
-		return !slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool {
-			_, known := served.exact(object.GroupVersionKind())
-			return !known
-		})
-	})
-	if err != nil {
+func (i *item) hasFailed(why cause) bool { return i.problem != nil && i.problem.cause == why }
+
+// makeItems makes an item of each object, in the order of applying.
+func (p *pass) makeItems(objects []*unstructured.Unstructured) error {
+	servesAll := func(apis *servedAPIs) bool {
+		for _, object := range objects {
+			if _, ok := apis.exactVersion(object.GroupVersionKind()); !ok {
+				return false
+			}
+		}
+		return true
+	}
+	if err := p.discover(servesAll); err != nil {
 		return err
 	}
+
 	defined := definedKinds(objects)
 	for _, object := range objects {
-		if err := p.add(object, defined); err != nil {
+		if err := p.addItem(object, defined); err != nil {
 			return err
 		}
 	}
-	target := Key{Kind: "Namespace", Name: p.request.Settings.TargetNamespace}
-	used := slices.ContainsFunc(p.items, func(i *item) bool { return i.key.Namespace == target.Name })
-	if used && p.byKey[target] == nil {
-		if err := p.add(targetNamespace(target.Name), nil); err != nil {
-			return err
-		}
-		p.byKey[target].optional = target.Name != v1alpha1.DefaultTargetNamespace
+	if err := p.addTargetNamespace(); err != nil {
+		return err
 	}
 	slices.SortFunc(p.items, func(a, b *item) int { return compareKeys(a.key, b.key) })
 	return nil
 }
 
-func (p *pass) add(object *unstructured.Unstructured, defined map[schema.GroupVersionKind]resource) error {
-	i, kind := &item{desired: object}, object.GroupVersionKind()
-	var known bool
-	if i.resource, i.served = p.apis.exact(kind); !i.served {
-		i.resource, known = defined[kind]
+// addTargetNamespace adds the target namespace if an object is in it, and the add-on does not define it.
+func (p *pass) addTargetNamespace() error {
+	key := Key{Kind: "Namespace", Name: p.request.Settings.TargetNamespace}
+	isUsed := slices.ContainsFunc(p.items, func(i *item) bool { return i.key.Namespace == key.Name })
+	if !isUsed || p.byKey[key] != nil {
+		return nil
 	}
-	isScopeKnown := i.served || known
-	if !isScopeKnown {
-		// The rest goes ahead: an operator in this very set may create the CRD.
-		i.fail(condition.Progressing.Because(v1alpha1.WaitingForAPIReason,
-			"Waiting for the cluster to serve %s in %s: install its CRD, or correct the apiVersion and kind", kind.Kind, kind.GroupVersion()))
-		i.resource, isScopeKnown = p.apis.anyVersion(kind.GroupKind())
+	if err := p.addItem(newTargetNamespace(key.Name), nil); err != nil {
+		return err
 	}
-	switch {
-	case !isScopeKnown:
-	case i.resource.namespaced:
-		object.SetNamespace(cmp.Or(object.GetNamespace(), p.request.Settings.TargetNamespace))
-	default:
-		object.SetNamespace("")
+	p.byKey[key].optional = key.Name != v1alpha1.DefaultTargetNamespace
+	return nil
+}
+
+func (p *pass) addItem(object *unstructured.Unstructured, defined map[schema.GroupVersionKind]resource) error {
+	i := &item{desired: object}
+	isScopeKnown := p.findResource(i, defined)
+	if isScopeKnown {
+		setNamespace(object, i.resource.namespaced, p.request.Settings.TargetNamespace)
 	}
+
 	i.key = KeyOf(object)
 	if p.byKey[i.key] != nil {
-		return stopped{condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is defined twice: remove one", i.key)}
+		return stop(condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is defined twice: remove one", i.key))
 	}
-	if i.key == (Key{Kind: "Secret", Namespace: inventoryNamespace, Name: names.Inventory(p.Name)}) {
-		return stopped{condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is this add-on's inventory: rename it", i.key)}
+	inventorySecret := Key{Kind: "Secret", Namespace: inventoryNamespace, Name: names.Inventory(p.slot.Name)}
+	if i.key == inventorySecret {
+		return stop(condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is this add-on's inventory: rename it", i.key))
 	}
-	prepare(object, p.Name)
-	i.ignored = append(ignoredIn(i.key, p.request.Settings.Ignore), injectedFields(object)...)
+
+	prepare(object, p.slot.Name)
+	i.ignored = append(ignoredFields(i.key, p.request.Settings.Ignore), injectedFields(object)...)
+	// Inventories store this digest, so the form of the JSON must not change.
 	text, err := json.Marshal(struct {
 		Object  *unstructured.Unstructured
 		Ignored []fieldref.Pointer
 	}{object, i.ignored})
-	i.digest = digest(text)
-	p.items, p.byKey[i.key] = append(p.items, i), i
-	return errors.WithStack(err)
-}
-
-func label(object *unstructured.Unstructured, slot string) {
-	own := labels.Merge(object.GetLabels(), labels.Set{v1alpha1.ManagedLabel: "true", v1alpha1.SlotLabel: slot})
-	if KeyOf(object).isNamespace() {
-		delete(own, v1alpha1.SlotLabel)
+	if err != nil {
+		return errors.WithStack(err)
 	}
-	object.SetLabels(own)
+	i.digest = digest(text)
+
+	p.items = append(p.items, i)
+	p.byKey[i.key] = i
+	return nil
 }
 
-func ignoredIn(key Key, rules []v1alpha1.IgnoreRule) []fieldref.Pointer {
+// findResource sets where an item's kind is served, or will be once the add-on's own CRDs are
+// applied. It reports whether it is known if the kind has namespaces.
+func (p *pass) findResource(i *item, defined map[schema.GroupVersionKind]resource) bool {
+	kind := i.desired.GroupVersionKind()
+	i.resource, i.served = p.apis.exactVersion(kind)
+	if i.served {
+		return true
+	}
+	if resource, ok := defined[kind]; ok {
+		i.resource = resource
+		return true
+	}
+
+	// The other objects go ahead, because an operator among them may create the CRD.
+	i.fail(causeKindNotServed, condition.Progressing.Because(v1alpha1.WaitingForAPIReason,
+		"Waiting for the cluster to serve %s in %s: install its CRD, or correct the apiVersion and kind", kind.Kind, kind.GroupVersion()))
+	otherVersion, isServed := p.apis.anyVersion(kind.GroupKind())
+	i.resource = otherVersion
+	return isServed
+}
+
+// setNamespace puts a namespaced object that names no namespace in the target namespace.
+func setNamespace(object *unstructured.Unstructured, namespaced bool, target string) {
+	if namespaced {
+		object.SetNamespace(cmp.Or(object.GetNamespace(), target))
+	} else {
+		object.SetNamespace("")
+	}
+}
+
+// ignoredFields returns the paths of the rules that match an object.
+func ignoredFields(key Key, rules []v1alpha1.IgnoreRule) []fieldref.Pointer {
+	matches := func(wanted, actual string) bool { return wanted == "" || wanted == actual }
 	var pointers []fieldref.Pointer
 	for _, rule := range rules {
-		if cmp.Or(rule.Kind, key.Kind) != key.Kind || cmp.Or(rule.Namespace, key.Namespace) != key.Namespace || cmp.Or(rule.Name, key.Name) != key.Name {
+		isMatch := matches(rule.Kind, key.Kind) && matches(rule.Namespace, key.Namespace) && matches(rule.Name, key.Name)
+		if !isMatch {
 			continue
 		}
 		for _, path := range rule.Paths {
-			if pointer, err := fieldref.Parse(path); err == nil {
+			pointer, err := fieldref.Parse(path)
+			if err == nil {
 				pointers = append(pointers, pointer)
 			}
 		}
@@ -159,7 +221,7 @@ func ignoredIn(key Key, rules []v1alpha1.IgnoreRule) []fieldref.Pointer {
 	return pointers
 }
 
-func targetNamespace(name string) *unstructured.Unstructured {
+func newTargetNamespace(name string) *unstructured.Unstructured {
 	namespace := &unstructured.Unstructured{}
 	namespace.SetAPIVersion("v1")
 	namespace.SetKind("Namespace")
@@ -175,24 +237,21 @@ func definedKinds(objects []*unstructured.Unstructured) map[schema.GroupVersionK
 		if !KeyOf(crd).isCRD() {
 			continue
 		}
-		kind := definedKind(crd)
-		plural, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "plural")
-		scope, _, _ := unstructured.NestedString(crd.Object, "spec", "scope")
-		found, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
-		versions, _ := found.([]any)
-		for _, entry := range versions {
-			fields, _ := entry.(map[string]any)
-			if name, _ := fields["name"].(string); fields["served"] == true {
-				version := kind.WithVersion(name)
-				defined[version] = resource{version.GroupVersion().WithResource(plural), scope == "Namespaced"}
+		plural := stringAt(crd, "spec", "names", "plural")
+		isNamespaced := stringAt(crd, "spec", "scope") == "Namespaced"
+		for _, element := range listAt(crd, "spec", "versions") {
+			version, _ := element.(map[string]any)
+			if version["served"] != true {
+				continue
 			}
+			name, _ := version["name"].(string)
+			kind := definedKind(crd).WithVersion(name)
+			defined[kind] = resource{kind.GroupVersion().WithResource(plural), isNamespaced}
 		}
 	}
 	return defined
 }
 
 func definedKind(crd *unstructured.Unstructured) schema.GroupKind {
-	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
-	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
-	return schema.GroupKind{Group: group, Kind: kind}
+	return schema.GroupKind{Group: stringAt(crd, "spec", "group"), Kind: stringAt(crd, "spec", "names", "kind")}
 }

@@ -18,16 +18,25 @@ type Key struct {
 	Name      string `json:"name"`
 }
 
-// KeyOf returns an object's.
+// KeyOf returns the key of an object.
 func KeyOf(object *unstructured.Unstructured) Key {
-	return Key{Group: object.GroupVersionKind().Group, Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}
+	return Key{
+		Group:     object.GroupVersionKind().Group,
+		Kind:      object.GetKind(),
+		Namespace: object.GetNamespace(),
+		Name:      object.GetName(),
+	}
 }
 
-// referenceTo includes the version, or two events about one object would be
-// merged into the first.
+// referenceTo includes the resource version, or two events about one object would be
+// merged into the first event.
 func referenceTo(object *unstructured.Unstructured) corev1.ObjectReference {
 	return corev1.ObjectReference{
-		APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName(), ResourceVersion: object.GetResourceVersion(),
+		APIVersion:      object.GetAPIVersion(),
+		Kind:            object.GetKind(),
+		Namespace:       object.GetNamespace(),
+		Name:            object.GetName(),
+		ResourceVersion: object.GetResourceVersion(),
 	}
 }
 
@@ -40,13 +49,11 @@ func (k Key) String() string {
 
 func (k Key) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.Group, Kind: k.Kind} }
 
-func (k Key) isNamespace() bool { return k.Group == "" && k.Kind == "Namespace" }
-func (k Key) isSecret() bool    { return k.Group == "" && k.Kind == "Secret" }
-func (k Key) isCRD() bool {
-	return k.Group == "apiextensions.k8s.io" && k.Kind == "CustomResourceDefinition"
-}
-
 func (k Key) is(group, kind string) bool { return k.Group == group && k.Kind == kind }
+
+func (k Key) isNamespace() bool { return k.is("", "Namespace") }
+func (k Key) isSecret() bool    { return k.is("", "Secret") }
+func (k Key) isCRD() bool       { return k.is("apiextensions.k8s.io", "CustomResourceDefinition") }
 
 // isBuiltIn reports whether Kubernetes itself defines the kind's fields.
 func (k Key) isBuiltIn() bool { return scheme.Scheme.IsGroupRegistered(k.Group) }
@@ -70,6 +77,7 @@ func (k Key) isNeverRecreated() bool { return k.isNamespace() || k.isCRD() || k.
 type stage int
 
 const (
+	// Namespaces and CRDs come first.
 	stageDefinitions stage = iota
 	stageConfig
 	// Kubernetes deletes a token Secret whose ServiceAccount does not exist yet.
@@ -79,7 +87,7 @@ const (
 	stageCustom
 	// Hooks come last, or they would refuse requests while nothing serves them.
 	stageHooks
-	stages
+	stageCount
 )
 
 func (k Key) stage() stage {
@@ -102,7 +110,13 @@ func (k Key) stage() stage {
 	return stageCustom
 }
 
+// compareKeys orders objects as they are applied.
 func compareKeys(a, b Key) int {
-	return cmp.Or(cmp.Compare(a.stage(), b.stage()), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind),
-		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(
+		cmp.Compare(a.stage(), b.stage()),
+		cmp.Compare(a.Group, b.Group),
+		cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Namespace, b.Namespace),
+		cmp.Compare(a.Name, b.Name),
+	)
 }

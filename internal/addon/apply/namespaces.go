@@ -1,23 +1,20 @@
 package apply
 
-// Slots share Namespaces. One that already has what a slot asks of it is not
+// Slots share Namespaces. A Namespace that already has what a slot asks of it is not
 // written, or every add-on would add a field manager to it and wake all others.
 
 import (
-	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 // namespaceState is what is kept of a Namespace.
 type namespaceState struct {
-	name                string
-	labels, annotations map[string]string
+	name        string
+	labels      map[string]string
+	annotations map[string]string
 }
 
 func observeNamespace(object *unstructured.Unstructured) *namespaceState {
@@ -28,7 +25,7 @@ func isCreatedByFleetwright(namespace *unstructured.Unstructured) bool {
 	return namespace.GetAnnotations()[v1alpha1.CreatedNamespaceAnnotation] == "true"
 }
 
-// namespaces names those that the slot lists.
+// namespaces names the Namespaces that the slot desires or retains.
 func (p *pass) namespaces() sets.Set[string] {
 	found := sets.New[string]()
 	for _, i := range p.items {
@@ -44,18 +41,35 @@ func (p *pass) namespaces() sets.Set[string] {
 	return found
 }
 
+// isSharedNamespace reports whether the item is a Namespace that is judged by its content,
+// and not by who owns its fields.
+func (i *item) isSharedNamespace() bool { return i.key.isNamespace() && len(i.ignored) == 0 }
+
 // isNamespaceRight reports whether a Namespace has the desired labels and
 // annotations, and can have none that the slot set earlier and must take off.
-func (p *pass) isNamespaceRight(i *item, seen *observation, recorded entry) bool {
-	wasApplied := slices.ContainsFunc(seen.owners, func(owner metav1.ManagedFieldsEntry) bool { return owner.Manager == names.FieldManager(p.Name) })
-	isAsApplied := recorded.Digest == i.digest && (!recorded.isUnsure(p.now()) || p.fingerprint(i, seen) == recorded.Fields)
-	return !seen.terminating() && (!wasApplied || isAsApplied) &&
-		includes(seen.namespace.labels, i.desired.GetLabels()) && includes(seen.namespace.annotations, i.desired.GetAnnotations())
+func (p *pass) isNamespaceRight(i *item, observed *observation, recorded entry) bool {
+	if observed.isTerminating() {
+		return false
+	}
+
+	if wasAppliedBy(p.slot.Name, observed.managedFields) {
+		if recorded.Digest != i.digest {
+			return false
+		}
+		hasUnrecordedWrite := recorded.isUnsure(p.now()) && p.fingerprint(i, observed) != recorded.Fields
+		if hasUnrecordedWrite {
+			return false
+		}
+	}
+
+	hasLabels := includes(observed.namespace.labels, i.desired.GetLabels())
+	return hasLabels && includes(observed.namespace.annotations, i.desired.GetAnnotations())
 }
 
 func includes(all, some map[string]string) bool {
 	for key, value := range some {
-		if actual, has := all[key]; !has || actual != value {
+		actual, ok := all[key]
+		if !ok || actual != value {
 			return false
 		}
 	}
@@ -65,6 +79,7 @@ func includes(all, some map[string]string) bool {
 // markIfCreated marks a Namespace that is being created, and keeps the mark afterwards.
 func markIfCreated(object, live *unstructured.Unstructured) {
 	if live == nil || isCreatedByFleetwright(live) {
-		_ = unstructured.SetNestedField(object.Object, "true", "metadata", "annotations", v1alpha1.CreatedNamespaceAnnotation) // Annotations are a map.
+		// This cannot fail, because annotations are a map.
+		_ = unstructured.SetNestedField(object.Object, "true", "metadata", "annotations", v1alpha1.CreatedNamespaceAnnotation)
 	}
 }

@@ -1,5 +1,8 @@
 package apply
 
+// This file reads managedFields: which fields are the slot's, and which fields others
+// have changed or added. "Ours" means the slot's.
+
 import (
 	"crypto/sha256"
 	"encoding/hex"
@@ -11,14 +14,15 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
-// ownership is who has which fields of a live object. Ignored fields count for nobody.
+// ownership says who owns which fields of a live object. Ignored fields count for nobody.
 type ownership struct {
 	item    *item
 	manager string
 	entries []metav1.ManagedFieldsEntry
-	// fields has the fields of each entry.
+	// fields has the fields of each entry, at the same index.
 	fields []*fieldpath.Set
 	ours   *fieldpath.Set
 }
@@ -39,9 +43,29 @@ func newOwnership(item *item, manager string, entries []metav1.ManagedFieldsEntr
 	return o
 }
 
-func (o *ownership) isOurs(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Manager == o.manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+func (p *pass) observedOwnership(i *item, observed *observation) *ownership {
+	return newOwnership(i, p.fieldManager(), observed.managedFields)
 }
+
+func (p *pass) liveOwnership(i *item) *ownership {
+	return newOwnership(i, p.fieldManager(), i.live.GetManagedFields())
+}
+
+// isApplyOf reports whether an entry is a manager's server-side apply of the object itself.
+func isApplyOf(manager string, entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
+}
+
+// isFromAnySlot reports whether an entry is the apply of a slot.
+func isFromAnySlot(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Operation == metav1.ManagedFieldsOperationApply && strings.HasPrefix(entry.Manager, names.FieldManager(""))
+}
+
+func isFromKubectl(entry metav1.ManagedFieldsEntry) bool {
+	return strings.HasPrefix(entry.Manager, "kubectl")
+}
+
+func (o *ownership) isOurs(entry metav1.ManagedFieldsEntry) bool { return isApplyOf(o.manager, entry) }
 
 // filter returns the fields that are not ignored and that keep accepts.
 func (o *ownership) filter(fields *fieldpath.Set, keep func(fieldpath.Path) bool) *fieldpath.Set {
@@ -54,9 +78,10 @@ func (o *ownership) filter(fields *fieldpath.Set, keep func(fieldpath.Path) bool
 	return kept
 }
 
-// fingerprint hashes our fields.
+// fingerprint hashes the paths of our fields. Inventories store it, so it must not change.
 func (o *ownership) fingerprint() string {
-	return digest([]byte(o.filter(o.ours, func(fieldpath.Path) bool { return true }).String()))
+	notIgnored := o.filter(o.ours, func(fieldpath.Path) bool { return true })
+	return digest([]byte(notIgnored.String()))
 }
 
 func digest(text []byte) string {
@@ -64,8 +89,8 @@ func digest(text []byte) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// weHave reports whether we own the field or anything inside it.
-func (o *ownership) weHave(path fieldpath.Path) bool {
+// ownsAnyOf reports whether the field, or anything inside it, is ours.
+func (o *ownership) ownsAnyOf(path fieldpath.Path) bool {
 	inside := o.ours
 	for _, element := range path {
 		inside = inside.WithPrefix(element)
@@ -73,48 +98,94 @@ func (o *ownership) weHave(path fieldpath.Path) bool {
 	return o.ours.Has(path) || !inside.Empty()
 }
 
-// strays returns the fields that an entry added and that must go again.
-// Server-side apply alone would leave them. They are those added by hand with
-// kubectl, anybody's additions to a pod, and what another slot left behind; what controllers add elsewhere,
-// such as an injected CA, is theirs.
-func (o *ownership) strays(i int) *fieldpath.Set {
-	entry, desired := o.entries[i], o.item.desired
-	if o.isOurs(entry) || entry.Subresource != "" || entry.APIVersion != desired.GetAPIVersion() || o.item.key.isNamespace() {
+// foreignFields returns the fields that the entry at an index added and that must go again.
+// Server-side apply alone would leave them. They are what was added with kubectl, anybody's
+// additions to a pod, and what another slot left behind. What controllers add elsewhere, such
+// as an injected CA, stays.
+func (o *ownership) foreignFields(index int) *fieldpath.Set {
+	entry := o.entries[index]
+	desired := o.item.desired
+	isComparable := entry.Subresource == "" && entry.APIVersion == desired.GetAPIVersion()
+	if o.isOurs(entry) || !isComparable || o.item.key.isNamespace() {
 		return fieldpath.NewSet()
 	}
-	if isSlots(entry) {
-		return o.filter(o.fields[i], func(path fieldpath.Path) bool {
-			isKept := o.isMetadata(path) || o.isSpared(path) && !o.isSecretData(path)
-			return !isKept && !o.weHave(path) && !o.isOwnedByOthers(path)
+
+	if isFromAnySlot(entry) {
+		return o.filter(o.fields[index], func(path fieldpath.Path) bool {
+			mustStay := o.isMetadata(path) || o.isProtected(path) && !o.isSecretData(path)
+			return !mustStay && !o.ownsAnyOf(path) && !o.isOwnedByOthers(path)
 		})
 	}
-	byHand := isByHand(entry)
-	_, pod := fieldref.PodSpec(desired)
-	return o.filter(o.fields[i], func(path fieldpath.Path) bool {
-		isInPod := pod != nil && pod.Covers(path, desired.Object)
-		return (byHand || isInPod) && !o.isMetadata(path) && !o.isSpared(path) && !o.weHave(path)
+
+	_, podSpec := fieldref.PodSpec(desired)
+	return o.filter(o.fields[index], func(path fieldpath.Path) bool {
+		isInPod := podSpec != nil && podSpec.Covers(path, desired.Object)
+		if !isFromKubectl(entry) && !isInPod {
+			return false
+		}
+		return !o.isMetadata(path) && !o.isProtected(path) && !o.ownsAnyOf(path)
 	})
 }
 
-func isByHand(entry metav1.ManagedFieldsEntry) bool {
-	return strings.HasPrefix(entry.Manager, "kubectl")
+func (o *ownership) hasForeignFields() bool {
+	for index := range o.entries {
+		if !o.foreignFields(index).Empty() {
+			return true
+		}
+	}
+	return false
 }
 
-var replicas = fieldref.Pointer{"spec", "replicas"}
+// isOwnedByOthers reports whether anybody owns a field, apart from the slots and the entries at the given indexes.
+func (o *ownership) isOwnedByOthers(path fieldpath.Path, except ...int) bool {
+	for index, entry := range o.entries {
+		isOther := !isFromAnySlot(entry) && !slices.Contains(except, index)
+		if isOther && o.fields[index].Has(path) {
+			return true
+		}
+	}
+	return false
+}
 
-// isMetadata covers a pod template's too: kubectl rollout restart writes there.
+// otherWriters names the managers that took or added fields, and returns one such field.
+func (o *ownership) otherWriters() ([]string, fieldpath.Path) {
+	managers := sets.New[string]()
+	var firstField fieldpath.Path
+	for index, entry := range o.entries {
+		if o.isOurs(entry) {
+			continue
+		}
+		taken := o.filter(o.fields[index].Leaves(), func(path fieldpath.Path) bool {
+			return !o.ownsAnyOf(path) && o.isDesired(path)
+		})
+		taken.Union(o.foreignFields(index)).Iterate(func(path fieldpath.Path) {
+			managers.Insert(entry.Manager)
+			if firstField == nil {
+				firstField = path.Copy()
+			}
+		})
+	}
+	return sets.List(managers), firstField
+}
+
+func (o *ownership) isDesired(path fieldpath.Path) bool {
+	return fieldref.Has(o.item.desired.Object, path)
+}
+
+// isMetadata covers a pod template's metadata too, because kubectl rollout restart writes there.
 func (o *ownership) isMetadata(path fieldpath.Path) bool {
 	return o.isUnder(path, fieldref.Pointer{"metadata"}, fieldref.Pointer{"spec", "template", "metadata"})
 }
 
-// isSpared reports whether a field stays when somebody else wrote it and the add-on
-// does not: removing it would delete pods, break TLS, unbind a volume or lose a secret.
-func (o *ownership) isSpared(path fieldpath.Path) bool {
-	spared := []fieldref.Pointer{{"status"}, replicas}
-	if ca := caPointer(o.item.key); ca != nil {
-		spared = append(spared, ca)
+// isProtected reports whether a field stays when somebody else wrote it and the add-on does not
+// set it. Removing such a field would delete pods, break TLS, unbind a volume or lose a secret.
+func (o *ownership) isProtected(path fieldpath.Path) bool {
+	protected := []fieldref.Pointer{{"status"}, replicasField}
+	caBundle := caBundlePointer(o.item.key)
+	if caBundle != nil {
+		protected = append(protected, caBundle)
 	}
-	return o.item.key.isStorage() || o.isSecretData(path) || o.isUnder(path, spared...)
+	return o.item.key.isStorage() || o.isSecretData(path) || o.isUnder(path, protected...)
 }
 
 func (o *ownership) isSecretData(path fieldpath.Path) bool {
@@ -123,38 +194,12 @@ func (o *ownership) isSecretData(path fieldpath.Path) bool {
 
 // isPlaceholder reports whether a field is a Secret's key that the add-on leaves for others to fill in.
 func (o *ownership) isPlaceholder(path fieldpath.Path) bool {
-	return o.isSecretData(path) && len(path) == 2 && o.isDesired(path) && stringAt(o.item.desired, fieldref.Names(path)...) == ""
+	isSecretKey := o.isSecretData(path) && len(path) == 2
+	return isSecretKey && o.isDesired(path) && stringAt(o.item.desired, fieldref.Names(path)...) == ""
 }
 
 func (o *ownership) isUnder(path fieldpath.Path, pointers ...fieldref.Pointer) bool {
-	return slices.ContainsFunc(pointers, func(p fieldref.Pointer) bool { return p.Covers(path, o.item.desired.Object) })
-}
-
-func (o *ownership) hasStrays() bool {
-	for i := range o.entries {
-		if !o.strays(i).Empty() {
-			return true
-		}
-	}
-	return false
-}
-
-// culprits names the managers that took or added fields, and one such field.
-func (o *ownership) culprits() (managers []string, field fieldpath.Path) {
-	found := sets.New[string]()
-	for i, entry := range o.entries {
-		if o.isOurs(entry) {
-			continue
-		}
-		taken := o.filter(o.fields[i].Leaves(), func(path fieldpath.Path) bool {
-			return !o.weHave(path) && fieldref.Has(o.item.desired.Object, path)
-		})
-		taken.Union(o.strays(i)).Iterate(func(path fieldpath.Path) {
-			found.Insert(entry.Manager)
-			if field == nil {
-				field = path.Copy()
-			}
-		})
-	}
-	return sets.List(found), field
+	return slices.ContainsFunc(pointers, func(pointer fieldref.Pointer) bool {
+		return pointer.Covers(path, o.item.desired.Object)
+	})
 }

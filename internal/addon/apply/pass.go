@@ -12,33 +12,43 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 // parallelRequests bounds what one pass asks of a cluster at a time.
 const parallelRequests = 8
 
-// stopped is an error that ends a pass in a state for people to read.
-type stopped struct{ condition.State }
+// stopError ends a pass in a state for people to read. The caller gets it as a Result.
+type stopError struct {
+	state      condition.State
+	waitingFor v1alpha1.DeliveryWait
+}
 
-func (s stopped) Error() string { return s.Message }
+func (e stopError) Error() string { return e.state.Message }
+
+func stop(state condition.State) error { return stopError{state: state} }
 
 // pass is one run of Sync or Remove.
 type pass struct {
-	Slot
 	cluster *Cluster
+	slot    Slot
 	// request is empty during a removal.
-	request Request
+	request   Request
+	isRemoval bool
 
-	apis      *apis
+	apis      *servedAPIs
 	items     []*item
 	byKey     map[Key]*item
 	inventory *inventory
-	// interrupted are the objects whose record of intent is from an earlier pass.
+	// interrupted are the objects whose write an earlier pass left pending.
 	interrupted sets.Set[Key]
 	owner       ownerState
-	// others returns the inventories of the other slots, read at most once.
-	others func() ([]*inventory, error)
+	// otherInventories returns the inventories of the other slots, which are read at most once.
+	otherInventories func() ([]*inventory, error)
+	// waitsForObjects is true if the result's state is a wait for an object to become ready.
+	waitsForObjects bool
 
+	// mu guards the fields below while requests run in parallel.
 	mu     sync.Mutex
 	result Result
 	// holders are the slots that have objects which this slot wants.
@@ -49,45 +59,56 @@ type pass struct {
 
 func (c *Cluster) newPass(ctx context.Context, slot Slot) *pass {
 	return &pass{
-		Slot: slot, cluster: c, byKey: map[Key]*item{}, interrupted: sets.New[Key](), holders: sets.New[string](),
-		others: sync.OnceValues(func() ([]*inventory, error) { return c.otherInventories(ctx, slot.Name) }),
+		cluster:     c,
+		slot:        slot,
+		byKey:       map[Key]*item{},
+		interrupted: sets.New[Key](),
+		holders:     sets.New[string](),
+		otherInventories: sync.OnceValues(func() ([]*inventory, error) {
+			return c.readOtherInventories(ctx, slot.Name)
+		}),
 	}
 }
 
 // Sync makes the cluster hold the requested objects, and no others, in the slot.
-// Trouble with an object is in the Result; an error is trouble with the cluster.
+// Trouble with an object is in the Result. An error is trouble with the cluster.
 func (c *Cluster) Sync(ctx context.Context, request Request) (Result, error) {
 	p := c.newPass(ctx, request.Slot)
 	p.request = request
-	return p.finish(p.sync(ctx))
+	err := p.sync(ctx)
+	return p.finish(err)
 }
 
 func (p *pass) sync(ctx context.Context) error {
-	if up, err := p.cluster.isBootstrapped(ctx); err != nil {
-		return err
-	} else if !up {
-		return stopped{condition.Progressing.Because(v1alpha1.WaitingForAPIReason, "Waiting for the API server to create Service default/kubernetes")}
-	}
-	if err := p.resolve(p.request.Objects); err != nil {
+	isBootstrapped, err := p.cluster.isBootstrapped(ctx)
+	if err != nil {
 		return err
 	}
-	if err := p.load(ctx); err != nil {
+	if !isBootstrapped {
+		return stop(condition.Progressing.Because(v1alpha1.WaitingForAPIReason, "Waiting for the API server to create Service default/kubernetes"))
+	}
+	if err := p.makeItems(p.request.Objects); err != nil {
 		return err
 	}
+	if err := p.loadInventory(ctx); err != nil {
+		return err
+	}
+
 	// The watches follow the slot's kinds, so that drift and readiness bring another pass.
-	who := subscriber{p.Name, forObjects}
-	p.cluster.watches.followNamespaces(p.Name, p.namespaces())
-	defer func() { p.cluster.watches.subscribeLate(who, p.topics()) }()
+	who := subscriber{p.slot.Name, forObjects}
+	p.cluster.watches.followNamespaces(p.slot.Name, p.namespaces())
+	defer func() { p.cluster.watches.subscribeAfterReading(who, p.topics()) }()
 	if p.needsWatchesFirst() {
-		p.cluster.watches.prime(ctx, who, p.topics())
+		p.cluster.watches.subscribeAndWait(ctx, who, p.topics())
 	}
+
 	if err := p.reviewRetained(ctx); err != nil {
 		return err
 	}
-	if err := p.surveyAll(ctx); err != nil {
+	if err := p.compareAll(ctx); err != nil {
 		return err
 	}
-	if err := p.guardPrune(ctx); err != nil {
+	if err := p.checkPruneIsConfirmed(ctx); err != nil {
 		return err
 	}
 	applyErr := p.applyAll(ctx)
@@ -97,41 +118,53 @@ func (p *pass) sync(ctx context.Context) error {
 	if applyErr != nil {
 		return applyErr
 	}
-	if err := p.judge(ctx); err != nil {
+	return p.reportAndPrune(ctx)
+}
+
+// reportAndPrune is the part of a pass that follows the writes.
+func (p *pass) reportAndPrune(ctx context.Context) error {
+	if err := p.summarize(ctx); err != nil {
 		return err
 	}
-	if err := p.replaceStuckPods(ctx); err != nil {
+	if err := p.deleteStuckPods(ctx); err != nil {
 		return err
 	}
-	// Nodes change hands once their new DaemonSet is there, and before their old one goes.
-	if err := p.markNodes(ctx); err != nil || !p.result.Applied {
+	// A Node moves to its new DaemonSet once that is there, and before its old DaemonSet goes.
+	if err := p.labelNodes(ctx); err != nil {
 		return err
 	}
+	if !p.result.Applied {
+		return nil
+	}
+
 	if err := p.explainMissingPods(ctx); err != nil {
 		return err
 	}
-	if err := p.explainPods(ctx); err != nil {
+	if err := p.explainFailingPods(ctx); err != nil {
 		return err
 	}
-	p.awaitUptake()
+	p.waitForLabelledNodes()
+
 	if p.request.PruneWhenReady && p.result.Phase != condition.Ready {
 		p.result.Complete = len(p.leftovers()) == 0
 		return nil
 	}
-	if err := p.prune(ctx); err != nil || !p.result.Complete {
+	if err := p.prune(ctx); err != nil {
 		return err
 	}
-	return p.unmarkNodes(ctx)
+	if !p.result.Complete {
+		return nil
+	}
+	return p.cleanUpNodes(ctx)
 }
 
-// load reads the inventory, once it is clear that the slot is this owner's to act on.
-func (p *pass) load(ctx context.Context) error {
-	var stored *inventory
-	var inventoryErr, ownerErr error
-	var reads sync.WaitGroup
-	reads.Go(func() { ownerErr = p.readOwner(ctx) })
-	stored, inventoryErr = p.cluster.readInventory(ctx, p.Name)
-	reads.Wait()
+// loadInventory reads the inventory, and checks that the slot is this owner's to act on.
+func (p *pass) loadInventory(ctx context.Context) error {
+	var ownerErr error
+	var ownerRead sync.WaitGroup
+	ownerRead.Go(func() { ownerErr = p.readOwner(ctx) })
+	stored, inventoryErr := p.cluster.readInventory(ctx, p.slot.Name)
+	ownerRead.Wait()
 	if ownerErr != nil {
 		return ownerErr
 	}
@@ -139,6 +172,7 @@ func (p *pass) load(ctx context.Context) error {
 		return inventoryErr
 	}
 	p.inventory = stored
+
 	if err := p.checkOwner(ctx); err != nil {
 		return err
 	}
@@ -148,6 +182,7 @@ func (p *pass) load(ctx context.Context) error {
 	if err := p.checkRemovalStands(); err != nil {
 		return err
 	}
+
 	for key, recorded := range stored.entries {
 		if recorded.Pending {
 			p.interrupted.Insert(key)
@@ -160,51 +195,65 @@ func (p *pass) load(ctx context.Context) error {
 	return nil
 }
 
-// needsWatchesFirst is true after a restart, when the watches' lists spare a request
+// needsWatchesFirst is true after a restart, when the watches' lists save a request
 // for each object, and for a Job that may be gone before the next pass.
 func (p *pass) needsWatchesFirst() bool {
-	return slices.ContainsFunc(p.items, func(i *item) bool { return p.inventory.entries[i.key].Digest == i.digest || deletesItself(i) })
+	return slices.ContainsFunc(p.items, func(i *item) bool {
+		wasApplied := p.inventory.entries[i.key].Digest == i.digest
+		return wasApplied || i.deletesItself()
+	})
 }
 
+// topics returns what must be watched for the slot's objects.
 func (p *pass) topics() sets.Set[topic] {
 	topics := sets.New[topic]()
 	for _, i := range p.items {
-		isAnothers := i.optional && p.inventory.entries[i.key].UID == ""
-		if i.written || i.served && !isAnothers {
-			topics.Insert(topic{resource: i.resource.GroupVersionResource})
+		belongsToOthers := i.optional && p.inventory.entries[i.key].UID == ""
+		if i.written || i.served && !belongsToOthers {
+			topics.Insert(i.resource.topic())
 		}
 	}
 	for key := range p.inventory.retained {
-		if resource, served := p.apis.anyVersion(key.groupKind()); served {
-			topics.Insert(topic{resource: resource.GroupVersionResource})
+		if resource, ok := p.apis.anyVersion(key.groupKind()); ok {
+			topics.Insert(resource.topic())
 		}
 	}
 	return topics
 }
 
+// finish returns the result of a pass that ended with err, which may be nil.
 func (p *pass) finish(err error) (Result, error) {
 	if p.result.Loaded {
-		for _, kept := range p.inventory.sortedRetained() {
-			p.result.Retained = append(p.result.Retained, kept.object())
+		for _, retained := range p.inventory.sortedRetained() {
+			p.result.Retained = append(p.result.Retained, retained.toAPI())
 		}
 	}
-	var stop stopped
-	if errors.As(err, &stop) {
-		p.result.State, p.result.Retry = stop.State, true
-		return p.result, nil
+
+	var stopped stopError
+	if !errors.As(err, &stopped) {
+		return p.result, err
 	}
-	return p.result, err
+	p.result.State = stopped.state
+	p.result.WaitingFor = stopped.waitingFor
+	p.result.Retry = true
+	return p.result, nil
 }
 
 func (p *pass) now() time.Time { return p.cluster.Clock.Now() }
 
-func (p *pass) notice(notice Notice) {
+func (p *pass) fieldManager() string { return names.FieldManager(p.slot.Name) }
+
+func (p *pass) addNotice(notice Notice) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.result.Notices = append(p.result.Notices, notice)
 }
 
+// retryAfter asks for another pass. The shortest wait wins, and a wait of zero asks for nothing.
 func (p *pass) retryAfter(wait time.Duration) {
+	if wait == 0 {
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.result.RetryAfter == 0 || wait < p.result.RetryAfter {
@@ -212,8 +261,8 @@ func (p *pass) retryAfter(wait time.Duration) {
 	}
 }
 
-// each works on a few items at a time, and starts no more after an error.
-func each[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
+// inParallel works on a few items at a time, and starts no more after an error.
+func inParallel[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
 	for _, item := range items {

@@ -1,13 +1,14 @@
 package apply
 
+// This file rebuilds an inventory that somebody has deleted.
+
 import (
 	"context"
-	"maps"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -16,37 +17,65 @@ import (
 // has been deleted. A removal deletes what it finds. Otherwise, what the revision
 // does not have is retained, since nothing says any more why it is there.
 func (p *pass) rebuildLostInventory(ctx context.Context) error {
-	_, searched := p.cluster.searched.Load(p.Name)
-	if p.inventory.secret != nil || !p.Installed || searched {
+	isLost := p.inventory.secret == nil && p.slot.Installed
+	if !isLost || p.cluster.wasSearchedInVain(p.slot.Name) {
 		return nil
 	}
 	if err := p.rediscover(); err != nil {
 		return err
 	}
-	isRemoval := p.request.Name == ""
-	found := func(key Key, object metav1.Object) error {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		switch {
-		case !wasDeliveredFor(p.Name, object.GetManagedFields()):
-		case isRemoval || p.byKey[key] != nil:
-			p.inventory.entries[key] = entry{Key: key, UID: object.GetUID()}
-		case !key.IsSpared(p.DeletionScope):
-			p.inventory.retained[key] = retainedEntry{Key: key, UID: object.GetUID(), Reason: "it was found by its label after the inventory was lost"}
-		}
+
+	kinds := sets.KeySet(p.apis.kinds).Difference(p.apis.unlistable)
+	if err := inParallel(ctx, kinds.UnsortedList(), p.recoverKind); err != nil {
+		return err
+	}
+	if len(p.inventory.entries) == 0 && len(p.inventory.retained) == 0 {
+		p.cluster.setSearchedInVain(p.slot.Name, true)
+	}
+	return nil
+}
+
+// recoverKind adds the slot's objects of one kind to the inventory.
+func (p *pass) recoverKind(ctx context.Context, kind schema.GroupKind) error {
+	selector := v1alpha1.SlotLabel + "=" + p.slot.Name
+	err := p.list(ctx, kind, metav1.NamespaceAll, selector, func(key Key, object metav1.Object) error {
+		p.recoverObject(key, object)
+		return nil
+	})
+	// An aggregated API that is down, or a kind that has just gone, must not hold the rest up.
+	if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsMethodNotSupported(err) {
 		return nil
 	}
-	kinds := filter(slices.Collect(maps.Keys(p.apis.kinds)), func(kind schema.GroupKind) bool { return !p.apis.unlistable.Has(kind) })
-	err := each(ctx, kinds, func(ctx context.Context, kind schema.GroupKind) error {
-		err := p.list(ctx, kind, metav1.NamespaceAll, v1alpha1.SlotLabel+"="+p.Name, found)
-		// An aggregated API that is down, or a kind that has just gone, must not hold the rest up.
-		if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsMethodNotSupported(err) {
-			return nil
-		}
-		return err
-	})
-	if err == nil && len(p.inventory.entries)+len(p.inventory.retained) == 0 {
-		p.cluster.searched.Store(p.Name, true)
-	}
 	return err
+}
+
+func (p *pass) recoverObject(key Key, object metav1.Object) {
+	if !wasAppliedBy(p.slot.Name, object.GetManagedFields()) {
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.isRemoval || p.byKey[key] != nil:
+		p.inventory.entries[key] = entry{Key: key, UID: object.GetUID()}
+	case !key.IsSpared(p.slot.DeletionScope):
+		const reason = "it was found by its label after the inventory was lost"
+		p.inventory.retained[key] = retainedEntry{Key: key, UID: object.GetUID(), Reason: reason}
+	}
+}
+
+func (c *Cluster) wasSearchedInVain(slot string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.searchedInVain.Has(slot)
+}
+
+func (c *Cluster) setSearchedInVain(slot string, inVain bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if inVain {
+		c.searchedInVain.Insert(slot)
+	} else {
+		c.searchedInVain.Delete(slot)
+	}
 }

@@ -24,7 +24,8 @@ import (
 
 const redacted = "[redacted]"
 
-// Kinds word it differently, and no status code stands for it.
+// immutableWording matches the refusal of an immutable change. Kinds word it differently,
+// and no status code stands for it.
 var immutableWording = regexp.MustCompile(`immutable|may not change|cannot change|may not be changed|updates to .* are forbidden|pod updates may not`)
 
 func isImmutable(err error) bool {
@@ -34,7 +35,8 @@ func isImmutable(err error) bool {
 // isTimeout reports whether a request got no answer in time, so that it may yet take effect.
 func isTimeout(err error) bool {
 	var network net.Error
-	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, &network) && network.Timeout() || apierrors.IsTimeout(err)
+	isNetworkTimeout := errors.As(err, &network) && network.Timeout()
+	return isNetworkTimeout || errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err)
 }
 
 const (
@@ -42,7 +44,8 @@ const (
 	badPatchWording     = "failed to create typed patch object"
 )
 
-// isUnknownInOtherVersion tells a field that a field manager's API version lacks from one that the applied version lacks.
+// isUnknownInOtherVersion reports whether an apply failed on a field that the applied API
+// version has, and that the version of another entry in managedFields lacks.
 func isUnknownInOtherVersion(err error) bool {
 	return err != nil && strings.Contains(err.Error(), unknownFieldWording) && !strings.Contains(err.Error(), badPatchWording)
 }
@@ -56,57 +59,57 @@ func refusalIn(err error) (metav1.Status, bool) {
 	return status.Status(), true
 }
 
-// refused makes the API server's refusal the item's problem. Any other error is
-// the cluster's, and is returned.
-func (p *pass) refused(i *item, verb string, err error) error {
+// reportRefusal makes the API server's refusal the item's problem. Any other error is
+// the cluster's, and is returned. The verb completes "The object could not be".
+func (p *pass) reportRefusal(i *item, verb string, err error) error {
 	status, isRefusal := refusalIn(err)
 	if !isRefusal {
 		return err
 	}
 	if apierrors.IsNotFound(err) {
-		p.cluster.catalog.invalidate()
+		p.cluster.discovery.invalidate()
 	}
 	message := status.Message
 	if p.isConfidential(i) {
-		message = summarize(i.key, status)
+		message = redactRefusal(i.key, status)
 	}
-	var kept keptError
+
+	var state condition.State
+	var holdsData holdsDataError
 	switch {
-	case errors.As(err, &kept):
-		i.fail(condition.Stalled.Because(v1alpha1.ImmutableFieldReason,
-			"%s cannot be changed in place, and is not recreated because %s: undo the change, delete it yourself, or set removal.deleteData. %s", i.key, kept.reason, message))
+	case errors.As(err, &holdsData):
+		state = condition.Stalled.Because(v1alpha1.ImmutableFieldReason,
+			"%s cannot be changed in place, and is not recreated because %s: undo the change, delete it yourself, or set removal.deleteData. %s",
+			i.key, holdsData.reason, message)
 	case isImmutable(err) && i.key.isNeverRecreated():
-		i.fail(condition.Stalled.Because(v1alpha1.ImmutableFieldReason, "%s cannot be changed in place, and deleting it would destroy data: undo the change. %s", i.key, message))
+		state = condition.Stalled.Because(v1alpha1.ImmutableFieldReason,
+			"%s cannot be changed in place, and deleting it would destroy data: undo the change. %s", i.key, message)
 	case isImmutable(err):
-		i.fail(condition.Stalled.Because(v1alpha1.ImmutableFieldReason,
-			"%s cannot be changed in place: undo the change, or set recreate to OnImmutableChange to have it deleted and made again. %s", i.key, message))
+		state = condition.Stalled.Because(v1alpha1.ImmutableFieldReason,
+			"%s cannot be changed in place: undo the change, or set recreate to OnImmutableChange to have it deleted and made again. %s",
+			i.key, message)
 	case webhookFailed.MatchString(status.Message):
-		i.fail(condition.Progressing.Because(v1alpha1.ApplyFailedReason,
-			"%s could not be %s yet: repair the webhook or, if this add-on broke it, run fleetwright rollout undo. %s", i.key, verb, message))
+		state = condition.Progressing.Because(v1alpha1.ApplyFailedReason,
+			"%s could not be %s yet: repair the webhook or, if this add-on broke it, run fleetwright rollout undo. %s", i.key, verb, message)
 	case isTransient(err):
-		i.fail(condition.Progressing.Because(v1alpha1.ApplyFailedReason, "%s could not be %s yet: %s", i.key, verb, message))
+		state = condition.Progressing.Because(v1alpha1.ApplyFailedReason, "%s could not be %s yet: %s", i.key, verb, message)
 	default:
-		i.fail(condition.Stalled.Because(v1alpha1.ApplyFailedReason, "%s could not be %s: %s", i.key, verb, message))
+		state = condition.Stalled.Because(v1alpha1.ApplyFailedReason, "%s could not be %s: %s", i.key, verb, message)
 	}
+	i.fail(causeOther, state)
 	return nil
 }
 
-// isTransient goes by the reason: an object that does not fit its schema is
-// refused with code 500 and none.
+// isTransient reports whether the same request may succeed later.
 func isTransient(err error) bool {
-	return apierrors.IsConflict(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err) ||
-		apierrors.IsServiceUnavailable(err) || apierrors.ReasonForError(err) == metav1.StatusReasonInternalError
+	// Code 500 alone is not enough. An object that does not fit its schema is refused with it, and without a reason.
+	isInternalError := apierrors.ReasonForError(err) == metav1.StatusReasonInternalError
+	isBusy := apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err)
+	isSlow := apierrors.IsServerTimeout(err) || apierrors.IsTimeout(err)
+	return isInternalError || isBusy || isSlow || apierrors.IsConflict(err)
 }
 
 func (p *pass) isConfidential(i *item) bool { return p.request.Confidential || i.key.isSecret() }
-
-// quote returns what the cluster says of an object, unless the object is confidential.
-func (p *pass) quote(i *item, message string) string {
-	if p.isConfidential(i) {
-		return redacted + ", since it came from a Secret: see the object in the cluster"
-	}
-	return message
-}
 
 // These match how the API server starts a message about admission.
 var (
@@ -124,16 +127,18 @@ type admissionFailure struct {
 
 func admissionFailureIn(status metav1.Status) (admissionFailure, bool) {
 	for _, wording := range []*regexp.Regexp{webhookDenied, webhookFailed, policyDenied} {
-		if match := wording.FindStringSubmatch(status.Message); match != nil {
+		match := wording.FindStringSubmatch(status.Message)
+		if match != nil {
 			return admissionFailure{name: match[1], unreachable: wording == webhookFailed}, true
 		}
 	}
 	return admissionFailure{}, false
 }
 
-// summarize words a refusal with no text that could have come from the object.
-func summarize(key Key, status metav1.Status) string {
+// redactRefusal words a refusal with no text that could have come from the object.
+func redactRefusal(key Key, status metav1.Status) string {
 	failure, byAdmission := admissionFailureIn(status)
+	hasDetails := status.Details != nil
 	switch {
 	case byAdmission && failure.unreachable:
 		return "the admission webhook " + failure.name + " could not be called"
@@ -141,9 +146,9 @@ func summarize(key Key, status metav1.Status) string {
 		return "the admission webhook or policy " + failure.name + " denied it: " + redacted
 	case strings.HasPrefix(status.Message, badPatchWording):
 		return "it has a field that its kind lacks, or a value of the wrong type: " + redacted
-	case status.Reason == metav1.StatusReasonNotFound && status.Details != nil && status.Details.Kind == "namespaces":
+	case status.Reason == metav1.StatusReasonNotFound && hasDetails && status.Details.Kind == "namespaces":
 		return "its namespace does not exist"
-	case status.Reason == metav1.StatusReasonInvalid && status.Details != nil && len(status.Details.Causes) > 0:
+	case status.Reason == metav1.StatusReasonInvalid && hasDetails && len(status.Details.Causes) > 0:
 		var causes []string
 		for _, cause := range status.Details.Causes {
 			causes = append(causes, schemaPath(key, cause.Field)+": "+causeWording(cause.Type)+": "+redacted)
@@ -154,9 +159,15 @@ func summarize(key Key, status metav1.Status) string {
 	return cmp.Or(http.StatusText(int(status.Code)), "Refused") + ": " + redacted
 }
 
+// causeWording trusts only the causes that Kubernetes defines, since a webhook can put any text there.
 func causeWording(cause metav1.CauseType) string {
 	known := []field.ErrorType{
-		field.ErrorTypeRequired, field.ErrorTypeDuplicate, field.ErrorTypeNotSupported, field.ErrorTypeForbidden, field.ErrorTypeTooLong, field.ErrorTypeTooMany,
+		field.ErrorTypeRequired,
+		field.ErrorTypeDuplicate,
+		field.ErrorTypeNotSupported,
+		field.ErrorTypeForbidden,
+		field.ErrorTypeTooLong,
+		field.ErrorTypeTooMany,
 	}
 	if slices.Contains(known, field.ErrorType(cause)) {
 		return field.ErrorType(cause).String()
@@ -167,7 +178,7 @@ func causeWording(cause metav1.CauseType) string {
 var plainPath = regexp.MustCompile(`^[a-zA-Z]+(\[\d{1,3}\]\.[a-zA-Z]+|\.[a-zA-Z]+)*`)
 
 // schemaPath cuts a field's path short of any key of a map. Built-in kinds put
-// those in brackets, and custom kinds write them as they write fields.
+// keys in brackets, and custom kinds write them as they write fields.
 func schemaPath(key Key, path string) string {
 	plain := cmp.Or(plainPath.FindString(path), "the object")
 	if key.isBuiltIn() {

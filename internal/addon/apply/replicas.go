@@ -1,5 +1,7 @@
 package apply
 
+// This file handles spec.replicas, which add-ons share with autoscalers and with people.
+
 import (
 	"context"
 	"fmt"
@@ -15,16 +17,18 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
 )
 
-var autoscalerKind = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
-
-var firstOrdinal = fieldref.Pointer{"spec", "ordinals", "start"}
+var (
+	autoscalerKind    = schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
+	replicasField     = fieldref.Pointer{"spec", "replicas"}
+	firstOrdinalField = fieldref.Pointer{"spec", "ordinals", "start"}
+)
 
 func (p *pass) ownsReplicas(i *item) bool {
 	return p.liveOwnership(i).ours.Has(fieldpath.MakePathOrDie("spec", "replicas"))
 }
 
 func setsReplicas(object *unstructured.Unstructured) bool {
-	_, isSet, _ := unstructured.NestedFieldNoCopy(object.Object, replicas...)
+	_, isSet, _ := unstructured.NestedFieldNoCopy(object.Object, replicasField...)
 	return isSet
 }
 
@@ -33,16 +37,21 @@ func (p *pass) takesReplicas(i *item) bool {
 	return i.live != nil && setsReplicas(i.desired) && !p.ownsReplicas(i)
 }
 
-// takeReplicasBack is for a rollback to a revision that sets no replicas. The workload gets the
+// restoreReplicas is for a rollback to a revision that sets no replicas. The workload gets the
 // number that it had before, unless an autoscaler is to take over or claims would be lost.
-func (p *pass) takeReplicasBack(ctx context.Context, i *item) error {
-	isLeaving := p.request.Rollback && i.live != nil && !setsReplicas(i.desired) && p.ownsReplicas(i)
-	if !isLeaving || deletesClaims(i.desired, "whenScaled") {
+func (p *pass) restoreReplicas(ctx context.Context, i *item) error {
+	if !p.request.Rollback || i.live == nil {
 		return nil
 	}
-	if autoscaled, err := p.isAutoscaled(ctx, i); err != nil || autoscaled {
+	dropsReplicas := !setsReplicas(i.desired) && p.ownsReplicas(i)
+	if !dropsReplicas || deletesClaims(i.desired, whenScaled) {
+		return nil
+	}
+	isAutoscaled, err := p.isAutoscaled(ctx, i)
+	if err != nil || isAutoscaled {
 		return err
 	}
+
 	before := p.inventory.entries[i.key].ReplicasBefore
 	if before == 0 {
 		i.resetsReplicas = true
@@ -50,41 +59,51 @@ func (p *pass) takeReplicasBack(ctx context.Context, i *item) error {
 	}
 	patch := fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, before)
 	scaled, err := p.client(i).Patch(ctx, i.key.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: releasedManager})
-	if err == nil {
-		i.live = scaled
+	if err != nil {
+		return err
 	}
-	return err
+	i.live = scaled
+	return nil
 }
 
+// isAutoscaled reports whether a live autoscaler, or any desired object, names the item as its target.
 func (p *pass) isAutoscaled(ctx context.Context, i *item) (bool, error) {
-	var autoscalers []unstructured.Unstructured
-	if resource, served := p.apis.anyVersion(autoscalerKind); served {
-		list, err := p.cluster.dynamic.Resource(resource.GroupVersionResource).Namespace(i.key.Namespace).List(ctx, metav1.ListOptions{})
+	var candidates []unstructured.Unstructured
+	if autoscalers, ok := p.apis.anyVersion(autoscalerKind); ok {
+		list, err := p.cluster.client(autoscalers, i.key.Namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return false, errors.Wrap(err, "listing autoscalers")
 		}
-		autoscalers = list.Items
+		candidates = list.Items
 	}
 	for _, other := range p.items {
-		autoscalers = append(autoscalers, *other.desired)
+		candidates = append(candidates, *other.desired)
 	}
-	return slices.ContainsFunc(autoscalers, func(autoscaler unstructured.Unstructured) bool {
-		return autoscaler.GetNamespace() == i.key.Namespace && stringAt(&autoscaler, "spec", "scaleTargetRef", "name") == i.key.Name
-	}), nil
+
+	targetsItem := func(candidate unstructured.Unstructured) bool {
+		target := stringAt(&candidate, "spec", "scaleTargetRef", "name")
+		return candidate.GetNamespace() == i.key.Namespace && target == i.key.Name
+	}
+	return slices.ContainsFunc(candidates, targetsItem), nil
 }
 
 // wouldScaleClaimsAway reports whether a write would take ordinals from a StatefulSet at the
-// cost of their claims. Only an edit of the add-on's own numbers asks for that.
+// cost of their claims, unasked. Only an edit of the add-on's own numbers asks for that.
 func (p *pass) wouldScaleClaimsAway(i *item) bool {
-	if p.DeleteData || i.live == nil || !i.key.is("apps", "StatefulSet") || !deletesClaims(i.desired, "whenScaled") {
+	hasClaimsAtRisk := i.live != nil && i.key.is("apps", "StatefulSet") && deletesClaims(i.desired, whenScaled)
+	if p.slot.DeleteData || !hasClaimsAtRisk {
 		return false
 	}
-	object := p.toApply(i)
-	liveFirst, liveCount := integerAt(i.live, firstOrdinal...), integerAt(i.live, replicas...)
-	first, count := integerAt(object, firstOrdinal...), liveCount
+
+	liveFirst := integerAt(i.live, firstOrdinalField...)
+	liveCount := integerAt(i.live, replicasField...)
+	object := p.objectToApply(i)
+	first := integerAt(object, firstOrdinalField...)
+	count := liveCount
 	if setsReplicas(object) {
-		count = integerAt(object, replicas...)
+		count = integerAt(object, replicasField...)
 	}
+
 	losesOrdinals := liveCount > 0 && (first > liveFirst || first+count < liveFirst+liveCount)
 	isEdit := i.need == needsChange && !p.request.Rollback
 	undoesOthersScaling := count < liveCount && !p.ownsReplicas(i)

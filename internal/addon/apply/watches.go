@@ -1,5 +1,7 @@
 package apply
 
+// This file watches a cluster's delivered objects, and tells a slot when it needs another pass.
+
 import (
 	"context"
 	"io"
@@ -21,13 +23,17 @@ import (
 	"github.com/fleetwright/fleetwright/remote/informer"
 )
 
-// topic is the delivered objects of one resource or, with a name, that one
-// object whoever made it.
+// listWait is how long a pass waits for a new watch to list its objects. It is real time.
+const listWait = 10 * time.Second
+
+// topic is what one watch covers: the delivered objects of a resource or, with a name, that
+// one object, whoever made it.
 type topic struct {
 	resource schema.GroupVersionResource
 	name     string
 }
 
+// purpose lets a slot keep several independent sets of topics.
 type purpose int
 
 const (
@@ -59,16 +65,22 @@ type watches struct {
 
 	mu     sync.Mutex
 	topics map[topic]*topicWatch
-	// priming are about to look at the caches, and need not be told of them.
-	priming sets.Set[subscriber]
+	// waiting are the subscribers that are about to read the caches, and need not be told of them.
+	waiting sets.Set[subscriber]
 	// namespaces has the Namespaces that each slot lists. They carry no slot's label.
 	namespaces map[string]sets.Set[string]
 }
 
 func newWatches(ctx context.Context, client dynamic.Interface, raw rest.Interface, maxSilence time.Duration, changed func(slot string)) *watches {
 	return &watches{
-		ctx: ctx, client: client, raw: raw, changed: changed, maxSilence: maxSilence,
-		topics: map[topic]*topicWatch{}, priming: sets.New[subscriber](), namespaces: map[string]sets.Set[string]{},
+		ctx:        ctx,
+		client:     client,
+		raw:        raw,
+		changed:    changed,
+		maxSilence: maxSilence,
+		topics:     map[topic]*topicWatch{},
+		waiting:    sets.New[subscriber](),
+		namespaces: map[string]sets.Set[string]{},
 	}
 }
 
@@ -83,94 +95,90 @@ func (w *watches) followNamespaces(slot string, names sets.Set[string]) {
 	}
 }
 
-func (w *watches) tellNamespaceUsers(name string) {
-	var slots []string
-	w.mu.Lock()
-	for slot, names := range w.namespaces {
-		if names.Has(name) {
-			slots = append(slots, slot)
-		}
-	}
-	w.mu.Unlock()
-	for _, slot := range slots {
-		w.changed(slot)
-	}
-}
-
 // subscribe sets the topics of a subscriber, and starts and stops watches to match.
 // It reports whether the subscriber has joined a watch that was already running.
-func (w *watches) subscribe(who subscriber, wanted sets.Set[topic]) (joined bool) {
+func (w *watches) subscribe(who subscriber, wanted sets.Set[topic]) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+
+	hasJoined := false
 	for t := range wanted {
 		if w.topics[t] == nil {
 			w.topics[t] = w.start(t)
 		} else if !w.topics[t].subscribers.Has(who) {
-			joined = true
+			hasJoined = true
 		}
 		w.topics[t].subscribers.Insert(who)
 	}
+
 	for t, running := range w.topics {
-		if !wanted.Has(t) && running.subscribers.Delete(who).Len() == 0 {
+		if wanted.Has(t) {
+			continue
+		}
+		running.subscribers.Delete(who)
+		if len(running.subscribers) == 0 {
 			running.stop()
 			delete(w.topics, t)
 		}
 	}
-	return joined
+	return hasJoined
 }
 
-// subscribeLate is for one who has already looked at the objects. Another slot's watch
-// may have listed them since, and a list is announced only to the subscribers of the time.
-func (w *watches) subscribeLate(who subscriber, wanted sets.Set[topic]) {
-	if w.subscribe(who, wanted) {
+// subscribeAfterReading is for a subscriber that has already read the objects. Another slot's
+// watch may have listed them since, and a list is announced only to the subscribers of that time.
+func (w *watches) subscribeAfterReading(who subscriber, wanted sets.Set[topic]) {
+	hasJoined := w.subscribe(who, wanted)
+	if hasJoined {
 		w.changed(who.slot)
 	}
 }
 
-// prime subscribes, and gives new watches a moment to list their objects.
-func (w *watches) prime(ctx context.Context, who subscriber, wanted sets.Set[topic]) {
-	const patience = 10 * time.Second
+// subscribeAndWait subscribes, and gives new watches a moment to list their objects.
+func (w *watches) subscribeAndWait(ctx context.Context, who subscriber, wanted sets.Set[topic]) {
 	w.mu.Lock()
-	w.priming.Insert(who)
+	w.waiting.Insert(who)
 	w.mu.Unlock()
+
 	w.subscribe(who, wanted)
 	for t := range wanted {
-		if running := w.running(t); running != nil {
-			select {
-			case <-running.cache.Tried():
-			case <-time.After(patience - time.Since(running.startedAt)):
-			case <-ctx.Done():
-			}
+		running := w.running(t)
+		if running == nil {
+			continue
+		}
+		select {
+		case <-running.cache.Tried():
+		case <-time.After(listWait - time.Since(running.startedAt)):
+		case <-ctx.Done():
 		}
 	}
+
 	w.mu.Lock()
-	w.priming.Delete(who)
+	w.waiting.Delete(who)
 	w.mu.Unlock()
 }
 
-// cached returns an object's observation, and whether its watch can be trusted.
-func (w *watches) cached(t topic, key Key) (_ *observation, live bool) {
-	if running := w.live(t); running != nil {
-		return running.cache.Get(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}), true
+// cached returns an object's observation, which is nil if there is no such object. It returns
+// false if the watch cannot be trusted.
+func (w *watches) cached(t topic, key Key) (*observation, bool) {
+	running := w.running(t)
+	if !running.isLive() {
+		return nil, false
 	}
-	return nil, false
+	return running.cache.Get(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}), true
 }
 
 // all is like cached, for every object of the topic.
-func (w *watches) all(t topic) (_ []*observation, live bool) {
-	if running := w.live(t); running != nil {
-		return running.cache.List(), true
+func (w *watches) all(t topic) ([]*observation, bool) {
+	running := w.running(t)
+	if !running.isLive() {
+		return nil, false
 	}
-	return nil, false
+	return running.cache.List(), true
 }
 
-func (w *watches) live(t topic) *topicWatch {
-	if running := w.running(t); running != nil && running.cache.State().Live() {
-		return running
-	}
-	return nil
-}
+func (t *topicWatch) isLive() bool { return t != nil && t.cache.State().Live() }
 
+// running returns nil if nobody has subscribed to the topic.
 func (w *watches) running(t topic) *topicWatch {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -178,63 +186,92 @@ func (w *watches) running(t topic) *topicWatch {
 }
 
 func (w *watches) start(t topic) *topicWatch {
-	narrow := func(options metav1.ListOptions) metav1.ListOptions {
-		if t.name == "" {
-			options.LabelSelector = v1alpha1.ManagedLabel + "=true"
-		} else {
-			options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, t.name).String()
-		}
-		return options
-	}
-	client := w.client.Resource(t.resource)
-	ctx, stop := context.WithCancel(w.ctx)
 	cache := informer.New(informer.Options[*unstructured.Unstructured, observation]{
 		List: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return client.List(ctx, narrow(options))
+			return w.client.Resource(t.resource).List(ctx, t.withSelector(options))
 		},
 		Watch: func(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
-			prefix := []string{"/apis", t.resource.Group, t.resource.Version}
-			if t.resource.Group == "" {
-				prefix[0] = "/api"
-			}
-			return w.raw.Get().AbsPath(prefix...).Resource(t.resource.Resource).SetHeader("Accept", runtime.ContentTypeJSON).
-				SpecificallyVersionedParams(new(narrow(options)), metav1.ParameterCodec, metav1.SchemeGroupVersion).Stream(ctx)
+			return w.openStream(ctx, t.resource, t.withSelector(options))
 		},
 		Decode: func(raw []byte) (*unstructured.Unstructured, error) {
 			object := &unstructured.Unstructured{}
-			return object, json.Unmarshal(raw, &object.Object)
+			err := json.Unmarshal(raw, &object.Object)
+			return object, err
 		},
 		Project: observe,
 		OnChange: func(before, after *observation) {
-			for _, side := range []*observation{before, after} {
-				rememberJob(side)
-				switch {
-				case side == nil:
-				case side.namespace != nil:
-					w.tellNamespaceUsers(side.namespace.name)
-				case side.slot != "" && t.name == "":
-					w.changed(side.slot)
-				default:
-					w.tellSubscribers(t)
-				}
-			}
+			w.notifyAbout(t, before)
+			w.notifyAbout(t, after)
 		},
-		OnState:     func() { w.tellSubscribers(t) },
+		OnState:     func() { w.notifySubscribers(t) },
 		ListTimeout: time.Minute,
 		MaxSilence:  w.maxSilence,
 	})
+
+	ctx, cancel := context.WithCancel(w.ctx)
 	go cache.Run(ctx)
-	return &topicWatch{cache: cache, subscribers: sets.New[subscriber](), stop: stop, startedAt: time.Now()}
+	return &topicWatch{cache: cache, subscribers: sets.New[subscriber](), stop: cancel, startedAt: time.Now()}
 }
 
-func (w *watches) tellSubscribers(t topic) {
-	var subscribers []subscriber
+func (t topic) withSelector(options metav1.ListOptions) metav1.ListOptions {
+	if t.name == "" {
+		options.LabelSelector = v1alpha1.ManagedLabel + "=true"
+	} else {
+		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, t.name).String()
+	}
+	return options
+}
+
+// openStream starts a watch request, and returns its undecoded JSON.
+func (w *watches) openStream(ctx context.Context, resource schema.GroupVersionResource, options metav1.ListOptions) (io.ReadCloser, error) {
+	root := "/apis"
+	if resource.Group == "" {
+		root = "/api"
+	}
+	return w.raw.Get().
+		AbsPath(root, resource.Group, resource.Version).
+		Resource(resource.Resource).
+		SetHeader("Accept", runtime.ContentTypeJSON).
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).
+		Stream(ctx)
+}
+
+// notifyAbout tells the slots that an object concerns. It gets the object as it was before or
+// after a change, which is nil if the object did not exist then.
+func (w *watches) notifyAbout(t topic, observed *observation) {
+	if observed == nil {
+		return
+	}
+	rememberIfFinishedJob(observed)
+	switch {
+	case observed.namespace != nil:
+		w.notifyNamespaceUsers(observed.namespace.name)
+	case observed.slot != "" && t.name == "":
+		w.changed(observed.slot)
+	default:
+		w.notifySubscribers(t)
+	}
+}
+
+func (w *watches) notifyNamespaceUsers(name string) {
 	w.mu.Lock()
-	if running := w.topics[t]; running != nil {
-		subscribers = running.subscribers.Difference(w.priming).UnsortedList()
+	slots := keysWith(w.namespaces, name)
+	w.mu.Unlock()
+
+	for _, slot := range slots {
+		w.changed(slot)
+	}
+}
+
+func (w *watches) notifySubscribers(t topic) {
+	var subscribers sets.Set[subscriber]
+	w.mu.Lock()
+	if running, ok := w.topics[t]; ok {
+		subscribers = running.subscribers.Difference(w.waiting)
 	}
 	w.mu.Unlock()
-	for _, who := range subscribers {
+
+	for who := range subscribers {
 		w.changed(who.slot)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-func TestASlotThatJoinsAWatchAfterItsListIsLookedAtOnceMore(t *testing.T) {
+func TestASlotThatJoinsAWatchAfterItsListGetsOneMorePass(t *testing.T) {
 	g := NewWithT(t)
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("watch") {
@@ -24,16 +24,17 @@ func TestASlotThatJoinsAWatchAfterItsListIsLookedAtOnceMore(t *testing.T) {
 		_, _ = io.WriteString(out, `{"apiVersion": "v1", "kind": "ConfigMapList", "metadata": {"resourceVersion": "1"}, "items": []}`)
 	}))
 	t.Cleanup(server.Close)
+
 	told := make(chan string, 10)
 	cluster, err := NewCluster(t.Context(), &rest.Config{Host: server.URL}, server.Client(), time.Hour, func(slot string) { told <- slot })
 	g.Expect(err).NotTo(HaveOccurred())
 	configMaps := sets.New(topic{resource: corev1.SchemeGroupVersion.WithResource("configmaps")})
 
-	cluster.watches.subscribeLate(subscriber{"first", forObjects}, configMaps)
+	cluster.watches.subscribeAfterReading(subscriber{"first", forObjects}, configMaps)
 	g.Eventually(told, time.Minute).Should(Receive(Equal("first")))
 
-	cluster.watches.subscribeLate(subscriber{"second", forObjects}, configMaps)
+	cluster.watches.subscribeAfterReading(subscriber{"second", forObjects}, configMaps)
 	g.Expect(told).To(Receive(Equal("second")))
-	cluster.watches.subscribeLate(subscriber{"second", forObjects}, configMaps)
+	cluster.watches.subscribeAfterReading(subscriber{"second", forObjects}, configMaps)
 	g.Expect(told).NotTo(Receive(), "each pass would bring the next")
 }

@@ -1,9 +1,10 @@
 package apply
 
+// This file writes one object.
+
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apiresource "k8s.io/apimachinery/pkg/api/resource"
@@ -14,35 +15,43 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
-	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 // conflictRetries is how often an object is read again when it changes between a read and a write.
 const conflictRetries = 3
 
+// The reasons of notices.
+const (
+	adoptedReason       = "Adopted"
+	deletedReason       = "Deleted"
+	driftRepairedReason = "DriftRepaired"
+	recreatedReason     = "Recreated"
+)
+
 func (p *pass) client(i *item) dynamic.ResourceInterface {
-	return p.cluster.dynamic.Resource(i.resource.GroupVersionResource).Namespace(i.key.Namespace)
+	return p.cluster.client(i.resource, i.key.Namespace)
 }
 
-// write applies one item. A change is pointless for now once another has timed out.
+// write applies one item. Once a write has timed out, further changes are pointless for now.
 func (p *pass) write(ctx context.Context, i *item) error {
-	var fight contest
-	var drift string
+	var repaired drift
 	if i.need == needsRepair {
-		fight, drift = p.describeDrift(i)
+		repaired = p.driftOf(i)
 	} else if p.hasTimedOut() {
 		return nil
 	}
 	if p.wouldScaleClaimsAway(i) {
-		i.fail(condition.Stalled.Because(v1alpha1.ApplyFailedReason,
-			"%s is not applied, because losing replicas would delete volume claims under whenScaled: scale it down yourself, or set removal.deleteData", i.key))
+		i.fail(causeOther, condition.Stalled.Because(v1alpha1.ApplyFailedReason,
+			"%s is not applied, because losing replicas would delete volume claims under whenScaled: "+
+				"scale it down yourself, or set removal.deleteData", i.key))
 		return nil
 	}
+
 	if err := p.beforeWrite(ctx); err != nil {
 		return err
 	}
-	if err := p.takeReplicasBack(ctx, i); err != nil {
-		return p.writeFailed(ctx, i, err)
+	if err := p.restoreReplicas(ctx, i); err != nil {
+		return p.reportWriteError(ctx, i, err)
 	}
 	before := i.live
 	i.attempted = true
@@ -51,21 +60,30 @@ func (p *pass) write(ctx context.Context, i *item) error {
 		applied, err = p.recreate(ctx, i, err)
 	}
 	if err != nil {
-		i.refusal = err
-		return p.writeFailed(ctx, i, err)
+		i.writeErr = err
+		return p.reportWriteError(ctx, i, err)
 	}
-	i.seen, i.written = observe(applied), true
-	i.content = contentOf(applied, i.desired)
-	if deletesItself(i) {
-		i.job = i.seen.job
+
+	i.written = true
+	i.observed = observe(applied)
+	i.content = contentDigest(applied, i.desired)
+	if i.deletesItself() {
+		i.job = i.observed.status.Job
 	}
-	changed := before == nil || before.GetResourceVersion() != applied.GetResourceVersion()
+
+	hasChanged := before == nil || before.GetResourceVersion() != applied.GetResourceVersion()
 	switch {
-	case i.need == needsRepair && changed:
-		p.cluster.rivals.repaired(fight, p.now())
-		p.notice(Notice{Warning: true, IsDriftRepair: true, Reason: "DriftRepaired", Object: referenceTo(applied), Message: fmt.Sprintf("Restored %s, which was %s", i.key, drift)})
+	case i.need == needsRepair && hasChanged:
+		p.cluster.backoff.recordRepair(repaired.conflict, p.now())
+		p.addNotice(Notice{
+			Reason:        driftRepairedReason,
+			Message:       fmt.Sprintf("Restored %s, which was %s", i.key, repaired.description),
+			Object:        referenceTo(applied),
+			Warning:       true,
+			IsDriftRepair: true,
+		})
 	case i.need == needsAdoption:
-		p.notice(Notice{Reason: "Adopted", Object: referenceTo(applied), Message: "Adopted " + i.key.String()})
+		p.addNotice(Notice{Reason: adoptedReason, Message: "Adopted " + i.key.String(), Object: referenceTo(applied)})
 	}
 	return nil
 }
@@ -76,92 +94,73 @@ func (p *pass) hasTimedOut() bool {
 	return p.timedOut
 }
 
-// writeFailed makes a slow request the object's problem too. Only the connection's
+// reportWriteError makes a refusal or a timeout the object's problem. Only the connection's
 // own probe can say that a cluster is unreachable.
-func (p *pass) writeFailed(ctx context.Context, i *item, err error) error {
+func (p *pass) reportWriteError(ctx context.Context, i *item, err error) error {
 	if !isTimeout(err) || ctx.Err() != nil {
-		return p.refused(i, "applied", err)
+		return p.reportRefusal(i, "applied", err)
 	}
 	p.mu.Lock()
 	p.timedOut = true
 	p.mu.Unlock()
-	i.fail(condition.Progressing.Because(v1alpha1.ApplyFailedReason, "%s could not be applied yet: the API server did not answer in time. Check the admission webhooks for its kind", i.key))
+	i.fail(causeOther, condition.Progressing.Because(v1alpha1.ApplyFailedReason,
+		"%s could not be applied yet: the API server did not answer in time. Check the admission webhooks for its kind", i.key))
 	return nil
 }
 
-// describeDrift names fields but never their values.
-func (p *pass) describeDrift(i *item) (contest, string) {
-	fight := contest{slot: p.Name, object: i.key}
-	if i.live == nil {
-		return fight, "deleted"
-	}
-	managers, field := p.ownership(i, i.seen).culprits()
-	if fight.rival = strings.Join(managers, ", "); fight.rival == "" {
-		return fight, "stripped of a field"
-	}
-	if p.isConfidential(i) {
-		field = field[:1] // Keys and names further in came from a Secret too.
-	}
-	return fight, fmt.Sprintf("changed at %s by field manager %s", field, fight.rival)
-}
-
-// backOffFromRivals puts off the repairs that somebody keeps undoing.
-func (p *pass) backOffFromRivals(items []*item) {
-	for _, i := range filter(items, (*item).isRepair) {
-		fight, drift := p.describeDrift(i)
-		wait := p.cluster.rivals.wait(fight, p.now())
-		if wait <= 0 {
-			continue
-		}
-		i.fail(condition.Stalled.Because(v1alpha1.FieldContestedReason,
-			"%s keeps being %s, so it is restored less and less often: stop the other writer, or list the field under ignore", i.key, drift))
-		p.retryAfter(wait)
-	}
-}
-
-// apply reads the object again if it has changed since the survey, as one with a busy status does.
+// apply reads the object again if it has changed since it was compared, as an object with a busy status does.
 func (p *pass) apply(ctx context.Context, i *item) (*unstructured.Unstructured, error) {
 	for attempt := 0; ; attempt++ {
 		applied, err := p.applyOverLive(ctx, i)
 		if !apierrors.IsConflict(err) || i.live == nil || attempt == conflictRetries {
 			return applied, err
 		}
+
 		fresh, readErr := p.read(ctx, i)
-		isSameObject := fresh != nil && fresh.GetUID() == i.live.GetUID() && fresh.GetLabels()[v1alpha1.SlotLabel] == i.seen.slot
-		if readErr != nil || !isSameObject {
+		if readErr != nil || fresh == nil {
+			return nil, err
+		}
+		isSameObject := fresh.GetUID() == i.live.GetUID() && slotOf(fresh) == i.observed.slot
+		if !isSameObject {
 			return nil, err
 		}
 		i.live = fresh
 	}
 }
 
-// applyOverLive applies an object, and clears away what the live object holds against that.
+// applyOverLive applies an object, and clears away whatever in the live object stands in the way.
 func (p *pass) applyOverLive(ctx context.Context, i *item) (*unstructured.Unstructured, error) {
 	applied, err := p.applyOnce(ctx, i, fieldpath.NewSet())
-	if i.live != nil && isUnknownInOtherVersion(err) {
-		migrated, migrationErr := p.migrateManagedFields(ctx, i)
+	if i.live == nil {
+		return applied, err
+	}
+
+	if isUnknownInOtherVersion(err) {
+		isMigrated, migrationErr := p.migrateManagedFields(ctx, i)
 		if migrationErr != nil {
 			return nil, migrationErr
 		}
-		if migrated {
+		if isMigrated {
 			applied, err = p.applyOnce(ctx, i, fieldpath.NewSet())
 		}
 	}
-	if i.live != nil && apierrors.IsInvalid(err) && !i.key.isStorage() {
-		return p.applyWithoutBlockers(ctx, i, err)
+	if apierrors.IsInvalid(err) && !i.key.isStorage() {
+		return p.applyWithoutBlockingFields(ctx, i, err)
 	}
 	return applied, err
 }
 
-func (p *pass) applyOnce(ctx context.Context, i *item, blockers *fieldpath.Set) (*unstructured.Unstructured, error) {
-	if err := p.takeOver(ctx, i, blockers); err != nil {
+// applyOnce sends one apply, which also removes the given fields of other managers.
+func (p *pass) applyOnce(ctx context.Context, i *item, toRemove *fieldpath.Set) (*unstructured.Unstructured, error) {
+	if err := p.takeOver(ctx, i, toRemove); err != nil {
 		return nil, err
 	}
-	return p.client(i).Apply(ctx, i.key.Name, p.toApply(i), metav1.ApplyOptions{FieldManager: names.FieldManager(p.Name), Force: true})
+	options := metav1.ApplyOptions{FieldManager: p.fieldManager(), Force: true}
+	return p.client(i).Apply(ctx, i.key.Name, p.objectToApply(i), options)
 }
 
-// toApply returns the desired object, with what depends on the live one.
-func (p *pass) toApply(i *item) *unstructured.Unstructured {
+// objectToApply returns a copy of the desired object, with what depends on the live object.
+func (p *pass) objectToApply(i *item) *unstructured.Unstructured {
 	object := i.desired.DeepCopy()
 	if i.key.isNamespace() {
 		markIfCreated(object, i.live)
@@ -169,8 +168,9 @@ func (p *pass) toApply(i *item) *unstructured.Unstructured {
 	if i.live == nil {
 		return object
 	}
+
 	if i.key.isSecret() {
-		p.dropFilledPlaceholders(object, i)
+		dropFilledPlaceholders(object, i.live, p.slot.Name)
 	}
 	if i.key.is("", "PersistentVolumeClaim") {
 		keepGrownSize(object, i.live)
@@ -183,88 +183,102 @@ func (p *pass) toApply(i *item) *unstructured.Unstructured {
 	if len(i.ignored) == 0 {
 		return object
 	}
-	// Ignored fields get their live values. Leaving them out would delete those that nobody else has written yet.
+
+	// Ignored fields get their live values. Leaving them out would delete the fields that nobody else has written yet.
 	for _, pointer := range i.ignored {
 		pointer.Keep(object.Object, i.live.Object)
 	}
-	label(object, p.Name)
+	setSlotLabels(object, p.slot.Name)
 	object.SetResourceVersion(i.live.GetResourceVersion())
 	return object
 }
 
-// keepGrownSize gives a claim its live size if its volume has outgrown the desired one. No volume shrinks.
+// keepGrownSize gives a claim its live size if its volume has outgrown the desired size. No volume shrinks.
 func keepGrownSize(claim, live *unstructured.Unstructured) {
 	size := []string{"spec", "resources", "requests", "storage"}
 	desired, desiredErr := apiresource.ParseQuantity(stringAt(claim, size...))
 	requested, requestedErr := apiresource.ParseQuantity(stringAt(live, size...))
 	capacity, capacityErr := apiresource.ParseQuantity(stringAt(live, "status", "capacity", "storage"))
-	areKnown := desiredErr == nil && requestedErr == nil && capacityErr == nil
-	if areKnown && desired.Cmp(requested) < 0 && desired.Cmp(capacity) <= 0 {
-		_ = unstructured.SetNestedField(claim.Object, stringAt(live, size...), size...) // It has just been read from there.
+	if desiredErr != nil || requestedErr != nil || capacityErr != nil {
+		return
+	}
+	hasGrown := desired.Cmp(requested) < 0 && desired.Cmp(capacity) <= 0
+	if hasGrown {
+		_ = unstructured.SetNestedField(claim.Object, stringAt(live, size...), size...) // The path has just been read.
 	}
 }
 
 // dropFilledPlaceholders leaves out a Secret's empty keys that somebody else has filled in.
-func (p *pass) dropFilledPlaceholders(secret *unstructured.Unstructured, i *item) {
-	for _, key := range foreignKeys(i.live, p.Name) {
-		isPlaceholder := stringAt(secret, "data", key) == "" && stringAt(i.live, "data", key) != ""
-		if isPlaceholder {
+func dropFilledPlaceholders(secret, live *unstructured.Unstructured, slot string) {
+	for _, key := range foreignKeys(live, slot) {
+		isFilledPlaceholder := stringAt(secret, "data", key) == "" && stringAt(live, "data", key) != ""
+		if isFilledPlaceholder {
 			unstructured.RemoveNestedField(secret.Object, "data", key)
 		}
 	}
 	dropEmptyCollections(secret)
 }
 
-// mayRecreate is true for a rollback too: an old revision's settings cannot be changed.
+// mayRecreate is true for a rollback whatever the settings, because an old revision's settings cannot be changed.
 func (p *pass) mayRecreate(i *item) bool {
-	goesBack := p.request.Rollback && i.need == needsChange
-	return !i.key.isNeverRecreated() && (p.request.Settings.Recreate == v1alpha1.RecreateOnImmutableChange || goesBack)
+	if i.key.isNeverRecreated() {
+		return false
+	}
+	isRollingBack := p.request.Rollback && i.need == needsChange
+	return isRollingBack || p.request.Settings.Recreate == v1alpha1.RecreateOnImmutableChange
 }
 
-// keptError is an immutable change to an object that holds data.
-type keptError struct {
+// holdsDataError is the refusal of an immutable change to an object that holds data.
+type holdsDataError struct {
 	error
 	reason string
 }
 
-func (e keptError) Unwrap() error { return e.error }
+func (e holdsDataError) Unwrap() error { return e.error }
 
-// recreate deletes the object only once its successor is known to be acceptable.
+// recreate answers the refusal of an immutable change. It deletes the object only once the
+// new object is known to be acceptable.
 func (p *pass) recreate(ctx context.Context, i *item, refusal error) (*unstructured.Unstructured, error) {
 	if !p.mayRecreate(i) {
 		return nil, refusal
 	}
-	if !p.DeleteData {
-		reason, err := p.newStorageIndex().reasonToKeep(ctx, i.live, p.Name)
+	if !p.slot.DeleteData {
+		reason, err := p.newDataIndex().reasonToKeep(ctx, i.live)
 		if err != nil {
 			return nil, err
 		}
 		if reason != "" {
-			return nil, keptError{refusal, reason}
+			return nil, holdsDataError{error: refusal, reason: reason}
 		}
 	}
 	_, err := p.client(i).Create(ctx, i.desired, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return nil, err
 	}
+
 	if err := p.delete(ctx, i.resource, i.live); err != nil {
 		return nil, err
 	}
-	p.notice(Notice{Reason: "Recreated", Object: referenceTo(i.live), Message: fmt.Sprintf("Deleted %s to change an immutable field", i.key)})
+	p.addNotice(Notice{
+		Reason:  recreatedReason,
+		Message: fmt.Sprintf("Deleted %s to change an immutable field", i.key),
+		Object:  referenceTo(i.live),
+	})
 	i.live = nil
 	return p.apply(ctx, i)
 }
 
-// delete deletes an object as it was read. One that has changed since may have
-// been marked to be kept, or taken by another slot.
+// delete deletes an object only if it is as it was read. An object that has changed since
+// may have been marked to be kept, or taken by another slot.
 func (p *pass) delete(ctx context.Context, resource resource, object *unstructured.Unstructured) error {
-	if err := p.Proceed(ctx); err != nil {
+	if err := p.slot.Proceed(ctx); err != nil {
 		return err
 	}
-	err := p.cluster.dynamic.Resource(resource.GroupVersionResource).Namespace(object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{
+	options := metav1.DeleteOptions{
 		Preconditions:     &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())},
 		PropagationPolicy: new(metav1.DeletePropagationBackground),
-	})
+	}
+	err := p.cluster.client(resource, object.GetNamespace()).Delete(ctx, object.GetName(), options)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
