@@ -25,18 +25,24 @@ const (
 )
 
 var faultNames = map[faultKind]string{
-	failsBefore: "fails before", failsAfter: "fails after", crashesBefore: "crashes before", crashesAfter: "crashes after",
-	timesOutAndArrivesLate: "times out and arrives late", crashesAndArrivesLate: "crashes and arrives late",
+	failsBefore:            "fails before",
+	failsAfter:             "fails after",
+	crashesBefore:          "crashes before",
+	crashesAfter:           "crashes after",
+	timesOutAndArrivesLate: "times out and arrives late",
+	crashesAndArrivesLate:  "crashes and arrives late",
 }
 
 func (k faultKind) String() string { return faultNames[k] }
 
-// fault strikes the nth request of a pass, or its nth write. The zero fault strikes none.
+// fault fires at the nth request of a pass, or at its nth write.
 type fault struct {
 	kind       faultKind
 	nth        int
 	writesOnly bool
 }
+
+var noFault = fault{}
 
 var errInjected = errors.New("injected failure")
 
@@ -44,19 +50,24 @@ var errInjected = errors.New("injected failure")
 type injector struct {
 	next http.RoundTripper
 
-	mu               sync.Mutex
-	fault            fault
-	requests, writes int
-	struck, crashed  bool
+	mu       sync.Mutex
+	fault    fault
+	requests int
+	writes   int
+	fired    bool
+	crashed  bool
 	// late has the write that is still on its way, if any.
 	late *http.Request
 }
 
-// arm starts a pass.
-func (in *injector) arm(f fault) {
+func (in *injector) startPass(f fault) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.fault, in.requests, in.writes, in.struck, in.late = f, 0, 0, false, nil
+	in.fault = f
+	in.requests = 0
+	in.writes = 0
+	in.fired = false
+	in.late = nil
 }
 
 // kindFor counts a request, and returns its fault or 0. The watches and their lists are not a pass's requests.
@@ -74,12 +85,17 @@ func (in *injector) kindFor(request *http.Request) faultKind {
 	if isWrite {
 		in.writes++
 	}
-	isDue := in.fault.writesOnly && isWrite && in.writes == in.fault.nth || !in.fault.writesOnly && in.requests == in.fault.nth
+
+	isDue := in.requests == in.fault.nth
+	if in.fault.writesOnly {
+		isDue = isWrite && in.writes == in.fault.nth
+	}
 	if !isDue {
 		return 0
 	}
 	kind := in.fault.kind
-	in.struck, in.crashed = true, kind == crashesBefore || kind == crashesAfter || kind == crashesAndArrivesLate
+	in.fired = true
+	in.crashed = kind == crashesBefore || kind == crashesAfter || kind == crashesAndArrivesLate
 	return kind
 }
 
@@ -93,7 +109,8 @@ func (in *injector) RoundTrip(request *http.Request) (*http.Response, error) {
 	case failsBefore, crashesBefore:
 		return nil, errInjected
 	case failsAfter, crashesAfter:
-		if response, err := in.next.RoundTrip(request); err == nil {
+		response, err := in.next.RoundTrip(request)
+		if err == nil {
 			_ = response.Body.Close()
 		}
 		return nil, errInjected
@@ -104,6 +121,7 @@ func (in *injector) RoundTrip(request *http.Request) (*http.Response, error) {
 	return in.next.RoundTrip(request)
 }
 
+// holdBack keeps a copy of a write, to be sent later.
 func (in *injector) holdBack(request *http.Request) {
 	if request.Method == http.MethodGet {
 		return

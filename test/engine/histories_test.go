@@ -12,135 +12,146 @@ import (
 
 const stepsPerHistory = 7
 
-// story picks a history's steps.
-type story struct {
-	*world
-	random *rand.Rand
-}
-
-// rareSeeds give histories in which a write arrives late, after its object has changed slots or its inventory has been made again.
+// rareSeeds give histories in which a write arrives late, after its object has changed slots or
+// its inventory has been made again. They depend on the order in which random numbers are drawn.
 var rareSeeds = []int{487, 771, 1575, 1735, 2200, 2826, 3126, 3990, 4310}
 
 func TestRandomHistories(t *testing.T) {
 	seeds := sets.New(rareSeeds...)
-	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
-		seeds.Insert(seed)
+	for offset := range *histories {
+		seeds.Insert(*firstSeed + offset)
 	}
 	for _, seed := range sets.List(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			s := &story{world: newWorld(t), random: rand.New(rand.NewPCG(uint64(seed), 0))} //nolint:gosec // It must repeat.
-			s.tell()
+			random := rand.New(rand.NewPCG(uint64(seed), 0)) //nolint:gosec // It must repeat.
+			h := &history{fixture: newFixture(t), random: random}
+			h.run()
 		})
 	}
 }
 
-func (s *story) tell() {
-	for _, owner := range s.slots {
-		s.edit(owner, s.otherThan(owner))
+// history takes random steps in a fixture.
+type history struct {
+	*fixture
+	random *rand.Rand
+}
+
+func (h *history) run() {
+	for _, s := range h.slots {
+		h.edit(s)
 	}
 	for range stepsPerHistory {
-		actor := s.slots[s.random.IntN(2)]
-		other := s.otherThan(actor)
-		switch s.random.IntN(10) {
-		case 0, 1, 2:
-			s.edit(actor, other)
-		case 3, 4:
-			s.revert(actor)
-		case 5:
-			s.move(actor, other)
-		case 6, 7:
-			s.drift()
-			s.syncAndCheck(actor, s.fault())
-		case 8:
-			s.deliverLateWrites()
-		case 9:
-			s.remove(actor, s.fault())
-		}
+		h.step(h.randomSlot())
 	}
+
 	// A revert can leave both slots wanting one object.
-	for name := range s.slots[0].current() {
-		s.slots[1].change(s.slots[1].current().with(name, 0))
+	for name := range h.slots[0].current() {
+		h.slots[1].change(h.slots[1].current().with(name, absent))
 	}
-	s.converge()
+	h.converge()
 }
 
-func (s *story) otherThan(one *slot) *slot {
-	if one == s.slots[0] {
-		return s.slots[1]
+func (h *history) step(s *slot) {
+	switch h.random.IntN(10) {
+	case 0, 1, 2:
+		h.edit(s)
+	case 3, 4:
+		h.revert(s)
+	case 5:
+		h.move(s, h.otherSlot(s))
+	case 6, 7:
+		h.drift()
+		h.syncAndCheck(s, h.randomFault())
+	case 8:
+		h.deliverLateWrites()
+	case 9:
+		h.remove(s, h.randomFault())
 	}
-	return s.slots[0]
 }
 
-func (s *story) name() string { return specimenNames[s.random.IntN(len(specimenNames))] }
+func (h *history) oneIn(n int) bool { return h.random.IntN(n) == 0 }
 
-// fault mostly picks a write, since little can go wrong at a read.
-func (s *story) fault() fault {
-	kind := faultKind(1 + s.random.IntN(len(faultNames)))
-	switch s.random.IntN(5) {
+func (h *history) randomSlot() *slot { return h.slots[h.random.IntN(len(h.slots))] }
+
+func (h *history) randomName() string { return objectNames[h.random.IntN(len(objectNames))] }
+
+// randomFault mostly picks a write, since little can go wrong at a read.
+func (h *history) randomFault() fault {
+	kind := faultKind(1 + h.random.IntN(len(faultNames)))
+	switch h.random.IntN(5) {
 	case 0, 1:
-		return fault{}
+		return noFault
 	case 2:
-		return fault{kind: kind, nth: 1 + s.random.IntN(20)}
+		return fault{kind: kind, nth: 1 + h.random.IntN(20)}
 	}
-	return fault{kind: kind, nth: 1 + s.random.IntN(5), writesOnly: true}
+	return fault{kind: kind, nth: 1 + h.random.IntN(5), writesOnly: true}
 }
 
-// edit adds, changes and drops objects. Some edits are undone at once.
-func (s *story) edit(actor, other *slot) {
-	before := actor.current()
+// edit adds, changes and drops objects. Some edits that fail are undone at once.
+func (h *history) edit(s *slot) {
+	before := s.current()
 	next := before
 	for range 4 {
-		if name := s.name(); other.current()[name] == 0 {
-			next = next.with(name, s.random.IntN(4))
+		name := h.randomName()
+		if h.otherSlot(s).current()[name] == absent {
+			next = next.with(name, h.random.IntN(4))
 		}
 	}
-	actor.change(next)
-	if !s.syncAndCheck(actor, s.fault()) && s.random.IntN(2) == 0 {
-		actor.change(before)
-		s.syncAndCheck(actor, fault{})
+
+	s.change(next)
+	isReady := h.syncAndCheck(s, h.randomFault())
+	if !isReady && h.oneIn(2) {
+		s.change(before)
+		h.syncAndCheck(s, noFault)
 	}
 }
 
-func (s *story) revert(actor *slot) {
-	actor.change(actor.history[s.random.IntN(len(actor.history))])
-	s.syncAndCheck(actor, s.fault())
+func (h *history) revert(s *slot) {
+	s.change(s.history[h.random.IntN(len(s.history))])
+	h.syncAndCheck(s, h.randomFault())
 }
 
-// move gives an object to the other slot. Either slot may go first.
-func (s *story) move(from, to *slot) {
-	for _, name := range specimenNames {
-		if from.current()[name] != 0 && s.random.IntN(2) == 0 {
-			from.change(from.current().with(name, 0))
-			to.change(to.current().with(name, 1+s.random.IntN(3)))
+// move gives some objects to the other slot. Either slot may go first.
+func (h *history) move(from, to *slot) {
+	for _, name := range objectNames {
+		if from.current()[name] != absent && h.oneIn(2) {
+			from.change(from.current().with(name, absent))
+			to.change(to.current().with(name, 1+h.random.IntN(3)))
 		}
 	}
-	first := s.slots[s.random.IntN(2)]
-	s.syncAndCheck(first, s.fault())
-	s.syncAndCheck(s.otherThan(first), s.fault())
+	first := h.randomSlot()
+	h.syncAndCheck(first, h.randomFault())
+	h.syncAndCheck(h.otherSlot(first), h.randomFault())
 }
 
 // drift has a person or a controller change or delete objects.
-func (s *story) drift() {
+func (h *history) drift() {
+	managers := []string{"kubectl-edit", "controller"}
 	for range 2 {
-		name := s.name()
-		deletes, manager := s.random.IntN(3) == 0, []string{"kubectl-edit", "controller"}[s.random.IntN(2)]
-		live := s.live(name)
-		_, isProtected := s.protected[name]
-		switch {
-		case live == nil:
-		case deletes && !isProtected:
-			s.note("%s is deleted", name)
-			s.must(server.Delete(s.t.Context(), live))
-		default:
-			s.note("%s changes %s", manager, name)
-			s.must(server.Patch(s.t.Context(), live, client.RawPatch(types.MergePatchType, []byte(specimens[name].drift)), client.FieldOwner(manager)))
-			if name == "secret" {
-				s.protected[name] = live.GetUID()
-			}
+		name := h.randomName()
+		deletes := h.oneIn(3)
+		manager := managers[h.random.IntN(len(managers))]
+		live := h.live(name)
+		if live == nil {
+			continue
+		}
+
+		_, isProtected := h.protected[name]
+		if deletes && !isProtected {
+			h.record("%s is deleted", name)
+			h.must(server.Delete(h.t.Context(), live))
+			continue
+		}
+		h.record("%s changes %s", manager, name)
+		patch := client.RawPatch(types.MergePatchType, []byte(testObjects[name].drift))
+		h.must(server.Patch(h.t.Context(), live, patch, client.FieldOwner(manager)))
+		// The Secret now has a key that Fleetwright did not write.
+		if name == "secret" {
+			h.protected[name] = live.GetUID()
 		}
 	}
-	s.disturb()
+	h.disturb()
 }
 
 // The change adds, updates, prunes and retains objects. It is interrupted at each request in turn, and then reverted.
@@ -150,20 +161,23 @@ func TestEveryRequestOfAChangeCanFail(t *testing.T) {
 	for kind, name := range faultNames {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			// The first fault that does not fire lies beyond the change's last request.
 			nth := 1
-			for struck := true; struck; nth++ {
+			for fired := true; fired; nth++ {
 				t.Run(fmt.Sprint("request ", nth), func(t *testing.T) {
-					struck = false
-					w := newWorld(t)
-					s := w.slots[0]
+					fired = false
+					f := newFixture(t)
+					s := f.slots[0]
 					s.change(before)
-					w.syncAndCheck(s, fault{})
+					f.syncAndCheck(s, noFault)
+
 					s.change(after)
-					w.sync(s, fault{kind: kind, nth: nth})
-					struck = w.injector.struck
+					f.sync(s, fault{kind: kind, nth: nth})
+					fired = f.injector.fired
+
 					s.change(before)
-					w.syncAndCheck(s, fault{})
-					w.converge()
+					f.syncAndCheck(s, noFault)
+					f.converge()
 				})
 			}
 			if nth < 10 {

@@ -46,10 +46,13 @@ func run(m *testing.M) (int, error) {
 	defer box.Stop()
 	// No controller runs here to take a claim's finalizer off.
 	box.APIServerFlags = []string{"--disable-admission-plugins=StorageObjectInUseProtection"}
-	if server, err = box.StartAPIServer(ctx, "server"); err != nil {
+	server, err = box.StartAPIServer(ctx, "server")
+	if err != nil {
 		return 1, err
 	}
-	const class = "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: lazy}, provisioner: example.com/none, volumeBindingMode: WaitForFirstConsumer}"
+
+	const class = `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: lazy},
+		provisioner: example.com/none, volumeBindingMode: WaitForFirstConsumer}`
 	if err := server.ApplyManifest(ctx, []byte(class)); err != nil {
 		return 1, err
 	}
