@@ -1,14 +1,16 @@
 # test/ is a Go module of its own.
 INSTALL := go -C test run ./tools/install
 TOOLS := $(CURDIR)/bin/tools
-# make vet has all the checks that go test would make again.
+# make lint has all the checks that go test would make again.
 TEST := test -count=1 -vet=off
 
 # Arguments for go test, such as TESTFLAGS='-run Drift -v'.
 TESTFLAGS ?=
 
-# For test: RACE=1 runs the package tests under the race detector, which needs a C compiler.
+# For test and test-packages: RACE=1 runs the package tests under the race detector, which needs a C compiler.
 RACE ?=
+RACE_ENV := $(if $(RACE),CGO_ENABLED=1)
+RACE_FLAG := $(if $(RACE),-race)
 
 # For images: where to push them, under which tag, and for which architectures.
 REGISTRY ?=
@@ -27,11 +29,13 @@ BENCHFLAGS ?=
 DURATION ?= 5m
 SEED ?= 1
 
-# These are the images' settings. With the same everywhere, a package is compiled once.
+# These are the images' settings. Every build uses them, so that a package is compiled once.
 export CGO_ENABLED ?= 0
 export GOFLAGS += -trimpath
 
-.PHONY: help build images release demo sandbox sandbox-down sandbox-fail test test-unit test-alerts test-node soak bench bench-addons bench-collector vet lint generate check-generated sandbox-tools
+.PHONY: help build images release demo sandbox sandbox-down sandbox-fail sandbox-tools
+.PHONY: test test-packages test-sandbox test-unit test-alerts test-node compile-packages soak
+.PHONY: bench bench-addons bench-collector vet lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## /{printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -61,12 +65,23 @@ sandbox-fail: ## Fail a node: CLUSTER=staging NODE=<name>
 	@$(INSTALL) sandbox-command
 	@bin/sandbox fail --cluster '$(CLUSTER)' --node '$(NODE)'
 
+test: ## Run all tests that need no root: test-packages, then test-sandbox
+	@$(MAKE) --no-print-directory test-packages
+	@$(MAKE) --no-print-directory test-sandbox
+
+test-packages: ## Run the tests beside the code, with real API servers; RACE=1 adds the race detector
+	@$(INSTALL) servers manager
+	$(RACE_ENV) go $(TEST) $(RACE_FLAG) -timeout 20m ./... $(TESTFLAGS)
+
 # The soak mostly waits, so it starts first. The end-to-end tests need both cores.
-test: sandbox-tools ## Run all tests that need no root
+test-sandbox: sandbox-tools ## Run the tests in test/ that need no root
 	@$(INSTALL) clusterctl control-plane
-	$(if $(RACE),CGO_ENABLED=1) go $(TEST) $(if $(RACE),-race) -timeout 20m ./... $(TESTFLAGS)
 	go -C test $(TEST) -timeout 20m ./soak $$(go -C test list ./... | grep -v /test/e2e) $(TESTFLAGS)
 	go -C test $(TEST) -timeout 45m ./e2e $(TESTFLAGS)
+
+# This only fills Go's build cache. CI runs it while other tests wait.
+compile-packages:
+	$(RACE_ENV) go list $(RACE_FLAG) -export -test -deps ./... >/dev/null
 
 test-unit: ## Run the tests that need no API server
 	go test ./api/... ./internal/... $(TESTFLAGS)
@@ -83,7 +98,7 @@ soak: sandbox-tools ## Break a fleet at random for DURATION, under the race dete
 	CGO_ENABLED=1 go build -race -o bin/fleetwright-race .
 	go -C test $(TEST) -timeout 0 -v ./soak -program '$(CURDIR)/bin/fleetwright-race' -duration '$(DURATION)' -seed '$(SEED)'
 
-bench: sandbox-tools ## Measure Fleetwright beside stock Cluster API, into bin/bench.json; takes half an hour or more
+bench: sandbox-tools ## Measure Fleetwright beside Cluster API's controllers, into bin/bench.json; takes half an hour or more
 	@go -C test build -o ../bin/bench ./bench/cmd
 	@exec bin/bench -clusters '$(CLUSTERS)' $(BENCHFLAGS)
 
@@ -97,10 +112,10 @@ vet: ## Vet both modules
 	go vet ./...
 	go -C test vet -tags node,promtool ./...
 
-# The cache holds absolute paths, so one shared with another checkout defeats the exclusions by path.
+# The linter's cache holds absolute paths. Shared with another checkout, it would defeat the exclusions by path.
 LINT := GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' '$(TOOLS)/golangci-lint' run ./...
 
-lint: ## Run golangci-lint
+lint: ## Run golangci-lint, which includes go vet, on both modules
 	@$(INSTALL) linter
 	$(LINT)
 	cd test && $(LINT)
