@@ -55,8 +55,12 @@ func TestNodeMetricsSet(t *testing.T) {
 
 		f.BMCLogin("host-login", "of-host", "")
 		f.Apply(strings.Replace(fixture.CRD("BareMetalHost", "metal3.io", ""), "name: v1", "name: v1alpha1", 1) + `---
-{apiVersion: metal3.io/v1alpha1, kind: BareMetalHost, metadata: {namespace: $ID, name: host}, spec: {consumerRef: {kind: Metal3Machine, namespace: $ID, name: metal},
-  bmc: {address: "redfish://127.0.0.9/redfish/v1/Systems/1", credentialsName: host-login, disableCertificateVerification: true}}}`)
+apiVersion: metal3.io/v1alpha1
+kind: BareMetalHost
+metadata: {namespace: $ID, name: host}
+spec:
+  consumerRef: {kind: Metal3Machine, namespace: $ID, name: metal}
+  bmc: {address: "redfish://127.0.0.9/redfish/v1/Systems/1", credentialsName: host-login, disableCertificateVerification: true}`)
 
 		f.Apply(fixture.AddonManifest("NodeMetricsSet", "$ID", "sensors", "allowedNetworks: [127.0.0.0/8]", `nodes: [{nodeSelector: {}, inletTemp: {type: Redfish, bareMetalHost: true},
 		deltaP: {type: DifferentialPressureAPI, endpoint: "http://127.0.{{ .Machine.Labels.rack }}.1"}}]`))
@@ -74,8 +78,16 @@ func TestNodeMetricsSet(t *testing.T) {
 	t.Run("never takes another owner's APIService", func(t *testing.T) {
 		f, _ := newTestWithOwnWorkload(t)
 		f.AddHost("a", 2)
-		f.Must(f.Workload.ApplyManifest(f.Ctx, []byte(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1beta1.custom.metrics.k8s.io},
-		spec: {group: custom.metrics.k8s.io, version: v1beta1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: monitoring, name: adapter}}}`)))
+		f.ApplyInWorkload(`
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1beta1.custom.metrics.k8s.io}
+spec:
+  group: custom.metrics.k8s.io
+  version: v1beta1
+  groupPriorityMinimum: 1
+  versionPriority: 1
+  service: {namespace: monitoring, name: adapter}`)
 		examples, exist := f.DesignExamples()
 		if exist {
 			f.Apply(strings.ReplaceAll(f.ReadFile(examples, "node-metrics.yaml"), "namespace: default", "namespace: $ID"))

@@ -159,6 +159,7 @@ func job(image, more string) string {
 func daemonSet(image, more string) string {
 	return fmt.Sprintf(`---
 {apiVersion: apps/v1, kind: DaemonSet, metadata: {name: $ID}, spec: {selector: {matchLabels: {app: $ID}},
-  template: {metadata: {labels: {app: $ID}}, spec: {tolerations: [{operator: Exists}], containers: [{name: agent, image: 'registry.invalid/%s'}]}}, %s}}
+  template: {metadata: {labels: {app: $ID}}, spec: {tolerations: [{operator: Exists}],
+    containers: [{name: agent, image: 'registry.invalid/%s'}]}}, %s}}
 `, image, more)
 }

@@ -151,7 +151,8 @@ spec: {policyName: $ID, validationActions: [Deny]}
 			return fmt.Sprintf(`---
 {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: $ID}, provisioner: example.com/none, allowVolumeExpansion: true}
 ---
-{apiVersion: v1, kind: PersistentVolume, metadata: {name: $ID}, spec: {storageClassName: $ID, accessModes: [ReadWriteOnce], capacity: {storage: 2Gi}, hostPath: {path: /unused}}}
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: $ID},
+  spec: {storageClassName: $ID, accessModes: [ReadWriteOnce], capacity: {storage: 2Gi}, hostPath: {path: /unused}}}
 ---
 {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}, spec: {selector: {matchLabels: {app: db}},
   template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: registry.invalid/%s}]}}}}

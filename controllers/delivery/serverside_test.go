@@ -102,10 +102,12 @@ spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, n
 		f, _ := newTestWithCluster(t)
 		version := func(name, fields string, storage bool) string {
 			return fmt.Sprintf(`{name: %s, served: true, storage: %t, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, properties: {
-		  spec: {type: object, properties: {size: {type: integer}, %s}}, status: {type: object, properties: {phase: {type: string}}}}}}}`, name, storage, fields)
+		  spec: {type: object, properties: {size: {type: integer}, %s}},
+  status: {type: object, properties: {phase: {type: string}}}}}}}`, name, storage, fields)
 		}
 		manifests := func(use string, size int, versions ...string) string {
-			return strings.ReplaceAll(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: stores.$ID.example.com},
+			return strings.ReplaceAll(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+  metadata: {name: stores.$ID.example.com},
 		  spec: {group: $ID.example.com, scope: Namespaced, names: {kind: Store, plural: stores}, versions: [%s]}}
 ---
 {apiVersion: $ID.example.com/%s, kind: Store, metadata: {name: s}, spec: {size: %d}}`, strings.Join(versions, ", "), use, size), "\t", "")
@@ -137,7 +139,8 @@ spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, n
 		const accounts = 12
 		for i := range accounts {
 			manifests += fmt.Sprintf(`---
-{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token, metadata: {name: a%d, annotations: {kubernetes.io/service-account.name: a%[1]d}}}
+{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token,
+  metadata: {name: a%d, annotations: {kubernetes.io/service-account.name: a%[1]d}}}
 ---
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: a%[1]d}}
 `, i)

@@ -97,7 +97,8 @@ func TestGitOpsTrackingLabelsAndAnnotationsAreCopiedToNothing(t *testing.T) {
 		f.applyTracked(fixture.AddonManifest(kind, "$ID", name, settings, "slot: "+name, "images: {pullSecrets: [{name: login}]}"))
 	}
 	f.applyTracked(`{apiVersion: fleetwright.dev/v1alpha1, kind: RemediationPolicy, metadata: {namespace: $ID, name: fleet},
-		spec: {clusterSelector: {}, mode: Enforce, reconnectGrace: 1s, rolloutHold: 1s, rules: [{when: {conditions: [Sick]}, steps: [{action: Quarantine}]}]}}`)
+		spec: {clusterSelector: {}, mode: Enforce, reconnectGrace: 1s, rolloutHold: 1s,
+		rules: [{when: {conditions: [Sick]}, steps: [{action: Quarantine}]}]}}`)
 
 	// No controller runs the workloads, so they are applied and never ready.
 	applied := HaveField("Status.Conditions", ContainElement(fixture.HaveReason(v1alpha1.ObjectsNotReadyReason)))

@@ -206,7 +206,8 @@ spec:
     machineInfrastructure: {templateRef: {apiVersion: `+infra+`/v1alpha1, kind: SandboxMachineTemplate, name: a}}
     healthCheck: {checks: {unhealthyNodeConditions: [{type: Ready, status: Unknown, timeoutSeconds: 300}]}}
 ---
-{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {namespace: $ID, name: classy}, spec: {topology: {classRef: {name: a}, version: v1.34.0}}}`)))
+{apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {namespace: $ID, name: classy},
+  spec: {topology: {classRef: {name: a}, version: v1.34.0}}}`)))
 	}).Should(Succeed())
 	policy := f.policy(v1alpha1.ModeEnforce)
 	checks := func() ([]clusterv1.MachineHealthCheck, error) {
