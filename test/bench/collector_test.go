@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
@@ -141,7 +142,7 @@ func (r *rack) gaps(from, to time.Time) (int, time.Duration) {
 }
 
 // createNodes makes Nodes about as large as real Nodes, which list their images.
-func createNodes(b *testing.B, server *sandbox.APIServer) error {
+func createNodes(b *testing.B, server *testenv.APIServer) error {
 	var group errgroup.Group
 	group.SetLimit(16)
 	for i := range nodes {

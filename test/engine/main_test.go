@@ -13,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -20,7 +21,7 @@ var (
 	histories = flag.Int("histories", 40, "how many random histories to run")
 	firstSeed = flag.Int("seed", 1, "the seed of the first history")
 
-	server *sandbox.APIServer
+	server *testenv.APIServer
 )
 
 func TestMain(m *testing.M) {

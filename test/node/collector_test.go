@@ -13,6 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
@@ -30,7 +31,7 @@ func readABMC(u user) {
 	u.must(err)
 	certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
 	u.must(err)
-	listener, err := new(net.ListenConfig).Listen(u.ctx, "tcp", sandbox.NodeAddress+":443")
+	listener, err := new(net.ListenConfig).Listen(u.ctx, "tcp", testenv.NodeAddress+":443")
 	u.must(err)
 	server := &httptest.Server{
 		Listener: listener,
@@ -61,7 +62,7 @@ spec:
         fetchInterval: 1s
         overheatCelsius: 35
       deltaP: {type: Fake, fetchInterval: 1s}
-`, devices.Login, sandbox.NodeAddress, bundle)
+`, devices.Login, testenv.NodeAddress, bundle)
 	u.awaitReady("nodemetricsset/sensors")
 
 	const nodes = "/apis/custom.metrics.k8s.io/v1beta2/nodes/"
@@ -69,13 +70,13 @@ spec:
 	u.Eventually(u.kubectl).WithArguments("get --raw /apis/custom.metrics.k8s.io/v1beta1/nodes/*/delta_p").Should(And(ContainSubstring(`"value":"7500m"`), ContainSubstring(`"type":"Fake"`)))
 	unprivileged, err := u.hub.ConfigAs(u.ctx, "default", "default")
 	u.must(err)
-	u.Expect(sandbox.Get(u.ctx, unprivileged, nodes+"*/inlet_temp")).Error().To(MatchError(ContainSubstring("403")))
+	u.Expect(testenv.Get(u.ctx, unprivileged, nodes+"*/inlet_temp")).Error().To(MatchError(ContainSubstring("403")))
 	serviceIP := u.run("get -n fleetwright-addons service/node-metrics-collector -o=jsonpath={.spec.clusterIP}")
 	direct := &rest.Config{Host: "https://" + serviceIP + ":6443"}
 	direct.Insecure = true
 	// The API server dials the pod, and so can be ahead of kube-proxy.
 	u.Eventually(func() error {
-		_, err := sandbox.Get(u.ctx, direct, nodes+"*/inlet_temp")
+		_, err := testenv.Get(u.ctx, direct, nodes+"*/inlet_temp")
 		return err
 	}).Should(MatchError(ContainSubstring("403")), "the collector does its own authorisation")
 

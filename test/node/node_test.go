@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -22,7 +23,7 @@ type user struct {
 	*WithT
 	t   *testing.T
 	ctx context.Context
-	hub *sandbox.APIServer
+	hub *testenv.APIServer
 }
 
 // Each step starts from the node as the previous step left it.
@@ -82,7 +83,7 @@ func (u user) awaitReady(object string) {
 	}
 }
 
-func (u user) addCluster(name string, server *sandbox.APIServer) {
+func (u user) addCluster(name string, server *testenv.APIServer) {
 	u.t.Helper()
 	key := client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: name}
 	u.must(shared.CreateCluster(u.ctx, sandbox.Cluster{
@@ -104,7 +105,7 @@ func (u user) runPod(name string) (string, error) {
 	if err := u.hub.Create(u.ctx, pod); err != nil {
 		return "", err
 	}
-	err := sandbox.Await(u.ctx, "pod "+name, func(ctx context.Context) error {
+	err := testenv.Await(u.ctx, "pod "+name, func(ctx context.Context) error {
 		if err := u.hub.Get(ctx, client.ObjectKeyFromObject(pod), pod); err != nil {
 			return err
 		}

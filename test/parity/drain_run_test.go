@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
@@ -112,7 +113,7 @@ func (r *drainRun) awaitNode(machineName string) *clusterv1.Machine {
 }
 
 func (r *drainRun) setCondition(node string, kind corev1.NodeConditionType, status corev1.ConditionStatus) {
-	r.must(sandbox.SetNodeCondition(r.ctx, r.cluster.Server, node, corev1.NodeCondition{Type: kind, Status: status, LastTransitionTime: metav1.Now()}))
+	r.must(testenv.SetNodeCondition(r.ctx, r.cluster.Server, node, corev1.NodeCondition{Type: kind, Status: status, LastTransitionTime: metav1.Now()}))
 }
 
 func (r *drainRun) createPod(node string, described drainPod) {

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
@@ -32,7 +33,7 @@ type storyPool struct {
 	cluster sandbox.Cluster
 }
 
-func newStoryPool(t *testing.T, nodes *sandbox.APIServer, side string) *storyPool {
+func newStoryPool(t *testing.T, nodes *testenv.APIServer, side string) *storyPool {
 	t.Helper()
 	g := NewWithT(t)
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "story-" + side + "-"}}
@@ -45,7 +46,7 @@ func newStoryPool(t *testing.T, nodes *sandbox.APIServer, side string) *storyPoo
 	pool := &storyPool{cluster: sandbox.Cluster{
 		ObjectKey:  client.ObjectKey{Namespace: namespace.Name, Name: namespace.Name},
 		Server:     nodes,
-		Kubeconfig: sandbox.Kubeconfig(link.Config),
+		Kubeconfig: testenv.Kubeconfig(link.Config),
 	}}
 	t.Cleanup(func() {
 		_ = shared.Hub.Delete(context.Background(), &clusterv1.Cluster{ObjectMeta: pool.meta(pool.cluster.Name)})
@@ -109,7 +110,7 @@ func (p *storyPool) enforce(ctx context.Context) error {
 		return err
 	}
 	policy := &v1alpha1.RemediationPolicy{ObjectMeta: p.meta("default")}
-	return sandbox.Await(ctx, "the policy of "+p.cluster.Name, func(ctx context.Context) error {
+	return testenv.Await(ctx, "the policy of "+p.cluster.Name, func(ctx context.Context) error {
 		if err := shared.Hub.Get(ctx, client.ObjectKeyFromObject(policy), policy); err != nil {
 			return err
 		}
@@ -163,7 +164,7 @@ func (p *storyPool) boot(ctx context.Context, machine *clusterv1.Machine) error 
 }
 
 func (p *storyPool) failNode(ctx context.Context, machine *clusterv1.Machine) error {
-	return client.IgnoreNotFound(sandbox.FailNode(ctx, p.cluster.Server, machine.Status.NodeRef.Name))
+	return client.IgnoreNotFound(testenv.FailNode(ctx, p.cluster.Server, machine.Status.NodeRef.Name))
 }
 
 func (p *storyPool) deleteNode(ctx context.Context, machine *clusterv1.Machine) error {

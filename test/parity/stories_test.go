@@ -10,7 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // For a long run: go test ./test/parity -run Stories -timeout 0 -parallel 6 -v -stories.seeds 30
@@ -61,7 +61,7 @@ func TestStoriesEndNoWorseThanUnderClusterAPIAlone(t *testing.T) {
 }
 
 // playStoryTwice returns the ending under Cluster API alone, and the ending under a policy.
-func playStoryTwice(t *testing.T, nodes *sandbox.APIServer, story poolStory) (storyEnding, storyEnding) {
+func playStoryTwice(t *testing.T, nodes *testenv.APIServer, story poolStory) (storyEnding, storyEnding) {
 	t.Helper()
 	t.Log(story)
 	withoutPolicy := newStoryPool(t, nodes, "alone")

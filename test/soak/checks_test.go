@@ -12,7 +12,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // awaitConvergence looks at the clusters themselves, and then at what the hub says about them.
@@ -82,10 +82,10 @@ func (f *fleet) expectNothingLeftOver() {
 }
 
 func (f *fleet) expectNothingWronglyRemoved() {
-	ourDeletions := f.deletionsIn(f.realCluster().Server, func(write sandbox.Write) bool { return write.Program == "fleetwright" })
+	ourDeletions := f.deletionsIn(f.realCluster().Server, func(write testenv.Write) bool { return write.Program == "fleetwright" })
 	f.Expect(ourDeletions).To(HaveEach(HaveField("Name", HavePrefix("passing-"))))
 
-	machineDeletions := f.deletionsIn(f.sandbox.Hub, func(write sandbox.Write) bool { return write.Resource == "machines" })
+	machineDeletions := f.deletionsIn(f.sandbox.Hub, func(write testenv.Write) bool { return write.Resource == "machines" })
 	f.Expect(machineDeletions).To(HaveEach(HaveField("Name", BeKeyOf(f.failed))))
 
 	failedReplacement := HaveField("Spec.Outcome", v1alpha1.OutcomeReplacementFailed)
@@ -93,10 +93,10 @@ func (f *fleet) expectNothingWronglyRemoved() {
 }
 
 // deletionsIn returns the deletions in a server's audit log that keep accepts.
-func (f *fleet) deletionsIn(server *sandbox.APIServer, keep func(sandbox.Write) bool) []sandbox.Write {
+func (f *fleet) deletionsIn(server *testenv.APIServer, keep func(testenv.Write) bool) []testenv.Write {
 	writes, err := server.Writes()
 	f.must(err)
-	return slices.DeleteFunc(writes, func(write sandbox.Write) bool { return write.Verb != "delete" || !keep(write) })
+	return slices.DeleteFunc(writes, func(write testenv.Write) bool { return write.Verb != "delete" || !keep(write) })
 }
 
 func (f *fleet) expectNoViolations() {

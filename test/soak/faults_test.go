@@ -14,8 +14,8 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
-	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
 type fault struct {
@@ -131,7 +131,7 @@ func (f *fleet) rotateCredentials() {
 
 	secret := kubeconfigSecret(c)
 	patch := client.MergeFrom(secret.DeepCopy())
-	secret.Data = map[string][]byte{"value": sandbox.Kubeconfig(c.simulated.Config())}
+	secret.Data = map[string][]byte{"value": testenv.Kubeconfig(c.simulated.Config())}
 	f.retry(func() error { return f.sandbox.Hub.Patch(f.ctx, secret.DeepCopy(), patch) })
 }
 
@@ -196,6 +196,6 @@ func (f *fleet) failNodes(c *cluster, count int) {
 
 	for _, i := range f.random.Perm(len(workers))[:count] {
 		f.failed.Insert(workers[i])
-		f.retry(func() error { return sandbox.FailNode(f.ctx, c.Server, workers[i]) })
+		f.retry(func() error { return testenv.FailNode(f.ctx, c.Server, workers[i]) })
 	}
 }

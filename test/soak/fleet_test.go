@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
@@ -175,7 +176,7 @@ func (f *fleet) addSimulatedCluster(name string) {
 }
 
 // register creates a Cluster on the hub.
-func (f *fleet) register(name string, server *sandbox.APIServer, simulated *fakecluster.Cluster) {
+func (f *fleet) register(name string, server *testenv.APIServer, simulated *fakecluster.Cluster) {
 	key := client.ObjectKey{Namespace: namespace, Name: name}
 	c := &cluster{Cluster: sandbox.Cluster{ObjectKey: key, Server: server}, simulated: simulated}
 

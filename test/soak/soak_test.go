@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 var (
@@ -74,7 +74,7 @@ func (f *fleet) footprint() footprint {
 
 // readProfile returns the number that a pattern captures in one of the manager's profiles.
 func (f *fleet) readProfile(path, pattern string) float64 {
-	text, err := sandbox.Get(f.ctx, &rest.Config{Host: f.sandbox.Manager.ProfileURL}, "/debug/pprof/"+path)
+	text, err := testenv.Get(f.ctx, &rest.Config{Host: f.sandbox.Manager.ProfileURL}, "/debug/pprof/"+path)
 	f.must(err)
 
 	match := regexp.MustCompile(pattern).FindStringSubmatch(text)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -26,7 +27,7 @@ func (f *Fixture) StartHub(ctx context.Context, s *sandbox.Sandbox) error {
 	for _, object := range f.Servers[Hub] {
 		if isKubeconfig(object) {
 			server := s.Workload(ClusterKey(strings.TrimSuffix(object.GetName(), "-kubeconfig")))
-			object.Object["data"] = map[string]any{"value": base64.StdEncoding.EncodeToString(sandbox.Kubeconfig(server.Config))}
+			object.Object["data"] = map[string]any{"value": base64.StdEncoding.EncodeToString(testenv.Kubeconfig(server.Config))}
 		}
 	}
 	err := f.fill(ctx, s, Hub)

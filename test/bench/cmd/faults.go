@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -38,7 +39,7 @@ spec:
   breaker: {minNodes: 1000}
 `
 
-func (b *bench) measureNodeFaults(ctx context.Context, s *sandbox.Sandbox, server *sandbox.APIServer) error {
+func (b *bench) measureNodeFaults(ctx context.Context, s *sandbox.Sandbox, server *testenv.APIServer) error {
 	logProgress("Timing node faults")
 	fleetwrightTimes, err := timeFaults(ctx, s, server, enforcedPool, 15)
 	if err != nil {
@@ -61,7 +62,7 @@ func (b *bench) measureNodeFaults(ctx context.Context, s *sandbox.Sandbox, serve
 }
 
 // timeFaults keeps a new pool busy: a node fails as soon as the previous node has been replaced.
-func timeFaults(ctx context.Context, s *sandbox.Sandbox, server *sandbox.APIServer, name string, count int) (samples, error) {
+func timeFaults(ctx context.Context, s *sandbox.Sandbox, server *testenv.APIServer, name string, count int) (samples, error) {
 	cluster := sandbox.Cluster{ObjectKey: client.ObjectKey{Namespace: name, Name: name}, Server: server}
 	if err := startPool(ctx, s, cluster); err != nil {
 		return nil, err
@@ -129,7 +130,7 @@ func timeFault(ctx context.Context, s *sandbox.Sandbox, cluster sandbox.Cluster)
 	<-events.ResultChan() // The first event is the Machine as it is.
 
 	startedAt := time.Now()
-	if err := sandbox.FailNode(ctx, cluster.Server, oldest.Name); err != nil {
+	if err := testenv.FailNode(ctx, cluster.Server, oldest.Name); err != nil {
 		return 0, err
 	}
 

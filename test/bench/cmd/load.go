@@ -56,7 +56,7 @@ func keepOnlyStorageVersion(spec *apiextensionsv1.CustomResourceDefinitionSpec) 
 }
 
 func changeCRD(ctx context.Context, s *sandbox.Sandbox, name string, change func(*apiextensionsv1.CustomResourceDefinitionSpec)) error {
-	return sandbox.Await(ctx, name, func(ctx context.Context) error {
+	return testenv.Await(ctx, name, func(ctx context.Context) error {
 		var crd apiextensionsv1.CustomResourceDefinition
 		if err := s.Hub.Get(ctx, client.ObjectKey{Name: name}, &crd); err != nil {
 			return err
@@ -136,7 +136,7 @@ func clusterObjects(simulated *fakecluster.Cluster) []client.Object {
 	kubeconfig := &corev1.Secret{
 		ObjectMeta: metaIn(name, name+"-kubeconfig"),
 		Type:       clusterv1.ClusterSecretType,
-		Data:       map[string][]byte{"value": sandbox.Kubeconfig(simulated.Config())},
+		Data:       map[string][]byte{"value": testenv.Kubeconfig(simulated.Config())},
 	}
 
 	cluster := &clusterv1.Cluster{ObjectMeta: metaIn(name, name)}

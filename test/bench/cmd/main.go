@@ -18,6 +18,7 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/klog/v2"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -125,7 +126,7 @@ func withHubIn(ctx context.Context, dir string, work func(*sandbox.Sandbox) erro
 
 // await polls until check succeeds. Its timeout is long enough for a large fleet on two cores.
 func await(ctx context.Context, interval time.Duration, check func() error) error {
-	return sandbox.Poll(ctx, interval, 20*time.Minute, func(context.Context) error { return check() })
+	return testenv.Poll(ctx, interval, 20*time.Minute, func(context.Context) error { return check() })
 }
 
 func sleep(ctx context.Context, length time.Duration) error {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -29,7 +30,7 @@ const (
 
 type realFleet struct {
 	fleet
-	servers []*sandbox.APIServer
+	servers []*testenv.APIServer
 }
 
 func (b *bench) measureRealFleet(ctx context.Context) error {

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/test/sandbox"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // measureRestart fails a node in some clusters while the manager is dead. Health checks are live
@@ -65,7 +65,7 @@ func (f *simulatedFleet) failNodeInEveryFiftiethCluster(ctx context.Context) ([]
 			if err != nil {
 				return err
 			}
-			return sandbox.FailNode(ctx, server, node)
+			return testenv.FailNode(ctx, server, node)
 		})
 	}
 	return failed, group.Wait()

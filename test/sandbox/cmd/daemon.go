@@ -13,6 +13,7 @@ import (
 
 	"github.com/pkg/errors"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -150,7 +151,7 @@ func down(ctx context.Context, dir string) error {
 	if err := syscall.Kill(pid, syscall.SIGTERM); err != nil {
 		return errors.Wrapf(err, "stopping process %d", pid)
 	}
-	err = sandbox.Await(ctx, "the sandbox to stop", func(context.Context) error {
+	err = testenv.Await(ctx, "the sandbox to stop", func(context.Context) error {
 		pid, err := daemonPID(dir)
 		if err != nil || pid == 0 {
 			return err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
@@ -65,7 +66,7 @@ func runDemo(ctx context.Context) error {
 func heading(text string) { fmt.Printf("\n== %s\n", text) }
 
 // kubectl runs commands in turn, and prints each with its output.
-func kubectl(ctx context.Context, server *sandbox.APIServer, commands ...string) error {
+func kubectl(ctx context.Context, server *testenv.APIServer, commands ...string) error {
 	for _, command := range commands {
 		fmt.Printf("\n%s$ kubectl %s\n", server.Name, command)
 		out, err := server.Kubectl(ctx, nil, strings.Fields(command)...)
@@ -101,7 +102,7 @@ func (d *demo) readSensors(ctx context.Context) error {
 	}
 	d.sensors = collector
 	var readings []string
-	err = sandbox.Await(ctx, "a reading for each node", func(ctx context.Context) error {
+	err = testenv.Await(ctx, "a reading for each node", func(ctx context.Context) error {
 		metrics, err := collector.Metrics(ctx)
 		if err != nil {
 			return err
@@ -136,7 +137,7 @@ func (d *demo) deleteDaemonSet(ctx context.Context) error {
 	if err := kubectl(ctx, workload, "-n fleetwright-addons delete daemonset dcgm-exporter --wait=false"); err != nil {
 		return err
 	}
-	err := sandbox.Await(ctx, "the DaemonSet to be restored", func(ctx context.Context) error {
+	err := testenv.Await(ctx, "the DaemonSet to be restored", func(ctx context.Context) error {
 		if err := workload.Get(ctx, key, &restored); err != nil {
 			return err
 		}
@@ -149,7 +150,7 @@ func (d *demo) deleteDaemonSet(ctx context.Context) error {
 	if err := kubectl(ctx, workload, "-n fleetwright-addons get daemonset dcgm-exporter"); err != nil {
 		return err
 	}
-	err = sandbox.Await(ctx, "the event", func(ctx context.Context) error {
+	err = testenv.Await(ctx, "the event", func(ctx context.Context) error {
 		var events eventsv1.EventList
 		if err := d.Hub.List(ctx, &events, client.MatchingFields{"reason": "DriftRepaired"}); err != nil {
 			return err
@@ -174,10 +175,10 @@ func (d *demo) failNode(ctx context.Context) error {
 	node := gpuNodes.Items[0].Name
 	heading("The GPU node " + node + " fails.")
 	start := time.Now()
-	if err := sandbox.FailNode(ctx, d.cluster.Server, node); err != nil {
+	if err := testenv.FailNode(ctx, d.cluster.Server, node); err != nil {
 		return err
 	}
-	err := sandbox.Await(ctx, "the Machine to be replaced", func(ctx context.Context) error {
+	err := testenv.Await(ctx, "the Machine to be replaced", func(ctx context.Context) error {
 		var incidents v1alpha1.RemediationList
 		if err := d.Hub.List(ctx, &incidents, client.MatchingFields{"spec.machineName": node}); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -49,7 +50,7 @@ func fail(ctx context.Context, dir, cluster, node string) error {
 	if !slices.Contains(nodes, node) {
 		return errors.Errorf("NODE is %q, and must be one of: %s", node, strings.Join(nodes, " "))
 	}
-	if err := sandbox.FailNode(ctx, workload, node); err != nil {
+	if err := testenv.FailNode(ctx, workload, node); err != nil {
 		return err
 	}
 	fmt.Printf("Node %s of %s is NotReady.\n", node, cluster)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
@@ -87,7 +88,7 @@ func (d *demo) followAndListGPUNodes(ctx context.Context, machine, reason string
 // follow prints each state of a Machine's incident, until the incident has this reason.
 func (d *demo) follow(ctx context.Context, machine, reason string) error {
 	fmt.Println()
-	return sandbox.Await(ctx, "the incident of "+machine, func(ctx context.Context) error {
+	return testenv.Await(ctx, "the incident of "+machine, func(ctx context.Context) error {
 		var incidents v1alpha1.RemediationList
 		if err := d.Hub.List(ctx, &incidents, client.MatchingFields{"spec.machineName": machine}); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
@@ -25,7 +26,7 @@ func (d *demo) rollBack(ctx context.Context) error {
 	}
 	fmt.Println()
 	var last string
-	err = sandbox.Await(ctx, "the rollback", func(ctx context.Context) error {
+	err = testenv.Await(ctx, "the rollback", func(ctx context.Context) error {
 		var agent v1alpha1.NodeAgent
 		if err := d.Hub.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "node-exporter"}, &agent); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 	"github.com/fleetwright/fleetwright/test/upgrade"
 )
@@ -151,7 +152,7 @@ func (s scenario) openIncidents(ctx context.Context) error {
 	server := s.Workload(upgrade.ClusterKey(upgrade.Staging))
 	for i, signal := range signals {
 		condition := corev1.NodeCondition{Type: signal.condition, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now()}
-		err := sandbox.SetNodeCondition(ctx, server, workers.Items[i].Name, condition)
+		err := testenv.SetNodeCondition(ctx, server, workers.Items[i].Name, condition)
 		if err != nil {
 			return err
 		}
@@ -164,7 +165,7 @@ func (s scenario) openIncidents(ctx context.Context) error {
 }
 
 func (s scenario) awaitIncident(ctx context.Context, reason string) error {
-	return sandbox.Await(ctx, "an incident", func(ctx context.Context) error {
+	return testenv.Await(ctx, "an incident", func(ctx context.Context) error {
 		var incidents v1alpha1.RemediationList
 		err := s.Hub.List(ctx, &incidents)
 		if err != nil {
