@@ -89,8 +89,10 @@ func (p *pass) isClaimedAgain(finding *diagnosis.Finding) bool {
 
 // hasRecovered reports whether a Machine is healthy again, and its host is not in quarantine.
 func (p *pass) hasRecovered(ctx context.Context, finding *diagnosis.Finding) (bool, error) {
+	isPausedOrFrozen := p.clusterPolicy.IsPaused() || p.clusterPolicy.Frozen
 	// An incident that is still open may have the host's power off, while the Node has yet to show that.
-	if p.clusterPolicy.Held != nil || !finding.IsReady() || p.incidents.isEnforcedOn(finding) {
+	isUnderRepair := p.incidents.isEnforcedOn(finding)
+	if isPausedOrFrozen || isUnderRepair || !finding.IsReady() {
 		return false, nil
 	}
 	for _, check := range checksSelecting(p.clusterPolicy.Checks, finding.Machine) {
