@@ -32,14 +32,16 @@ func TestKeepTakesLiveValuesOnlyAtThePointer(t *testing.T) {
 	g := NewWithT(t)
 	const desired = "{size: 1, gone: 1, list: [{name: a, v: 1}, {name: b, v: 1}, {name: new, v: 1}]}"
 	live := object(g, "{size: 2, theirs: 2, list: [{name: b, v: 2}, {name: a, v: 3}]}")
-	for path, want := range map[string]string{
+	wanted := map[string]string{
 		"/size":     "{size: 2, gone: 1, list: [{name: a, v: 1}, {name: b, v: 1}, {name: new, v: 1}]}",
 		"/gone":     "{size: 1, list: [{name: a, v: 1}, {name: b, v: 1}, {name: new, v: 1}]}",
 		"/theirs":   desired,
 		"/list/b/v": "{size: 1, gone: 1, list: [{name: a, v: 1}, {name: b, v: 2}, {name: new, v: 1}]}",
 		"/list/0/v": "{size: 1, gone: 1, list: [{name: a, v: 3}, {name: b, v: 1}, {name: new, v: 1}]}",
 		"/list/*/v": "{size: 1, gone: 1, list: [{name: a, v: 3}, {name: b, v: 2}, {name: new, v: 1}]}",
-	} {
+	}
+
+	for path, want := range wanted {
 		kept := object(g, desired)
 		pointer(g, path).Keep(kept, live)
 		g.Expect(kept).To(Equal(object(g, want)), path)
@@ -50,7 +52,7 @@ func TestCoversFindsListItemsByIndexNameOrWildcard(t *testing.T) {
 	g := NewWithT(t)
 	desired := object(g, "{list: [{name: a}, {name: b, ports: [{port: 80, host: 1}]}]}")
 	host := fieldpath.MakePathOrDie("list", fieldpath.KeyByFields("name", "b"), "ports", fieldpath.KeyByFields("port", 80, "protocol", "TCP"), "host")
-	for path, covers := range map[string]bool{
+	tests := map[string]bool{
 		"/list":                       true,
 		"/list/1":                     true,
 		"/list/b/ports/0/host":        true,
@@ -60,7 +62,9 @@ func TestCoversFindsListItemsByIndexNameOrWildcard(t *testing.T) {
 		"/list/b/ports/1":             false,
 		"/list/b/ports/0/host/deeper": false,
 		"/other":                      false,
-	} {
+	}
+
+	for path, covers := range tests {
 		g.Expect(pointer(g, path).Covers(host, desired)).To(Equal(covers), path)
 	}
 

@@ -56,16 +56,14 @@ type oversizedInput struct {
 	text func() string
 }
 
-// tooManyIndicators is the cause for a limit on one document. No earlier source can use up that limit,
-// so its inputs always run with all of the room.
-const tooManyIndicators = "commas"
-
 func oversizedInputs(room fraction) []oversizedInput {
 	repeat := func(text string, count int) string { return strings.Repeat(text, room.of(count)) }
 	documents := func(count int, value string) string {
 		return strings.Repeat("---\n"+serviceYAML+"a: "+value+"\n", count)
 	}
 
+	// The limit on indicators is for one document, so a string at the document's start uses up the rest of it.
+	usedIndicators := serviceYAML + "b: '" + strings.Repeat(",", MaxIndicators-room.of(MaxIndicators)) + "'\n"
 	return []oversizedInput{
 		{"aliases of a long string", "aliases expand", func() string {
 			return serviceYAML + "a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + repeat("*a,", 30_000) + "]"
@@ -90,14 +88,14 @@ func oversizedInputs(room fraction) []oversizedInput {
 		{"megabytes of empty documents", "documents", func() string { return repeat("---\n", 30<<18) }},
 		{"a fault after blank lines", "not a Kubernetes object", func() string { return repeat("\n", 30<<20) + "text" }},
 		{"JSON values", "documents", func() string { return `{"kind":"List","items":[]}` + repeat(" null", 1_000_000) }},
-		{"a flat list", tooManyIndicators, func() string {
-			return serviceYAML + "a: [" + strings.Repeat("1,", MaxIndicators) + repeat("1,", 1_200_000) + "]"
+		{"a flat list", "commas", func() string {
+			return usedIndicators + "a: [" + repeat("1,", 1_500_000) + "]"
 		}},
-		{"a list of maps", tooManyIndicators, func() string {
-			return serviceYAML + "a:\n" + strings.Repeat("- a:\n", MaxIndicators/2) + repeat("- a:\n", 850_000)
+		{"a list of maps", "commas", func() string {
+			return usedIndicators + "a:\n" + repeat("- a:\n", 1_000_000)
 		}},
-		{"keys without values", tooManyIndicators, func() string {
-			return serviceYAML + "a: {" + numbered("k%d,", MaxIndicators+room.of(700_000)) + "}"
+		{"keys without values", "commas", func() string {
+			return usedIndicators + "a: {" + numbered("k%d,", room.of(1_000_000)) + "}"
 		}},
 		{"many long lists", "keys and values", func() string { return documents(10, "["+repeat("1,", MaxIndicators-1000)+"]") }},
 		{"many wide maps", "keys and values", func() string {
@@ -149,15 +147,10 @@ func expectOversizedInputsToBeRefused(t *testing.T, room fraction) {
 			g := NewWithT(t)
 			data := []byte(input.text())
 			// The YAML library needs a few megabytes to find that a text is too deep, however little room is left.
-			bound := min(maxAllocated, room.of(maxAllocated)+8<<20)
-			parser := room.parser()
-			if input.cause == tooManyIndicators {
-				parser = fullSize.parser()
-				bound = maxAllocated
-			}
+			bound := max(room.of(maxAllocated), 16<<20)
 
 			var err error
-			used := allocated(func() { _, err = parser.ParseFile(data) })
+			used := allocated(func() { _, err = room.parser().ParseFile(data) })
 			g.Expect(err).To(MatchError(ContainSubstring(input.cause)))
 			g.Expect(used).To(BeNumerically("<", bound))
 		})

@@ -40,7 +40,7 @@ func TestOrdinaryVariantsGiveTheSameObjects(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(bothYAML)
 	g.Expect(err).NotTo(HaveOccurred())
 
-	for name, text := range map[string]string{
+	tests := map[string]string{
 		"CRLF":            strings.ReplaceAll(bothYAML, "\n", "\r\n"),
 		"BOM":             "\uFEFF" + bothYAML,
 		"joined BOMs":     "\uFEFF" + configMapYAML + "\uFEFF---\n" + serviceYAML,
@@ -56,16 +56,19 @@ func TestOrdinaryVariantsGiveTheSameObjects(t *testing.T) {
 		"JSON documents":  "---\n" + string(want[0]) + "\n--- " + string(want[1]),
 		"JSON on a line":  string(want[0]) + " " + string(want[1]),
 		"JSON stream":     string(want[0]) + "\n" + string(want[1]) + "\n",
-	} {
+	}
+
+	for name, text := range tests {
 		g.Expect(parse(text)).To(Equal(want), name)
 	}
 
-	g.Expect(new(Parser).Parse(map[string][]byte{
+	keys := map[string][]byte{
 		"2":     []byte(serviceYAML),
 		"1":     []byte(configMapYAML),
 		"empty": nil,
-	}, false)).
-		To(Equal(Parsed{Objects: want, Keys: []string{"1", "2"}}))
+	}
+
+	g.Expect(new(Parser).Parse(keys, false)).To(Equal(Parsed{Objects: want, Keys: []string{"1", "2"}}))
 }
 
 func TestAMergedKeyMayBeOverriddenButNoKeyRepeated(t *testing.T) {
@@ -81,7 +84,7 @@ func TestJSONMayEscapeASlash(t *testing.T) {
 }
 
 func TestBadInputNamesThePlaceAndTheCause(t *testing.T) {
-	for text, cause := range map[string]string{
+	causes := map[string]string{
 		"":                                 "holds no objects",
 		bothYAML + "\tspec: {}\n":          "key all.yaml: line 15",
 		serviceYAML + "kind: Pod\n":        "line 5: the key at column 1 is already set at line 2",
@@ -98,14 +101,16 @@ func TestBadInputNamesThePlaceAndTheCause(t *testing.T) {
 		serviceYAML + "a: .inf":                                                                              "line 5: a number is out of range",
 		zipped(bothYAML)[:20]:                                                                                "gzip data is damaged",
 		configMapYAML + "  caf\xe9: x":                                                                       "UTF-8",
-	} {
+	}
+
+	for text, cause := range causes {
 		NewWithT(t).Expect(parse(text)).Error().To(MatchError(ContainSubstring(cause)), text)
 	}
 }
 
 // The JSON is part of a revision's ID, so a change to it would roll out every bundle again.
 func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
-	for _, value := range []string{
+	tests := []string{
 		`[yes, No, on, OFF, y, n, "yes", 'no', !!str on, !!bool yes, true, ~, null, "", "null"]`,
 		`[0755, 0o755, 0x1F, 0b11, 1_000, +1, -0, 08, 1e3, 1.0, 1.10, .5, -0.0, 1e21, 1e-7, 1e999, 1:30, 1.2.3, !!float 1]`,
 		`[9223372036854775807, 18446744073709551615, 99999999999999999999999]`,
@@ -115,7 +120,9 @@ func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
 		`[&a {a: 1, b: 1}, &b {b: 2, c: 2}, {<<: *a, a: 3}, {a: 3, <<: *a}, {<<: [*a, *b]}, &c {<<: {d: 4}}, {<<: *c}, &k key, {*k : *k}]`,
 		">-\n  folded\n  text\n\n  # kept\n",
 		"|+\n  kept\n\n",
-	} {
+	}
+
+	for _, value := range tests {
 		g := NewWithT(t)
 		text := serviceYAML + "spec: " + value
 		var object map[string]any
@@ -127,12 +134,13 @@ func TestValuesAreReadAsKubectlReadsThem(t *testing.T) {
 }
 
 func TestAConfigKeepsItsTextWithoutMarkers(t *testing.T) {
-	for text, want := range map[string]string{
+	wanted := map[string]string{
 		"a: 1": "a: 1\n",
 		"\n# head\n--- # start\n\na: 1 # b\r\n\n": "a: 1 # b\n",
 		"  a: 1\n# foot\n...\n---\n":              "  a: 1\n# foot\n",
 		" {\"a\": 1} \n":                          "{\"a\": 1}\n",
-	} {
+	}
+	for text, want := range wanted {
 		g := NewWithT(t)
 		clean, parsed, err := ParseConfig(text)
 		g.Expect(err).NotTo(HaveOccurred())
@@ -144,18 +152,20 @@ func TestAConfigKeepsItsTextWithoutMarkers(t *testing.T) {
 
 func TestErrorsQuoteNothingOfASecret(t *testing.T) {
 	const secret = "apiVersion: v1, kind: Secret, metadata: {name: a}, "
-	for _, body := range []string{
+	badFields := []string{
 		"stringData: {password:hunter2}", "data: {password:hunter2}", "stringData: {password hunter2}",
 		"stringData: {a: *hunter2}", "stringData: {a: !!int hunter2}", "stringData: {a: !!binary hunter2!}", "stringData: {a: !hunter2!b c}",
 		"stringData: {hunter2: a, hunter2: b}", "stringData: {hunter2: 1}", "stringData: {{hunter2}: a}", "stringData: {a: {hunter2}}",
 		"stringData: hunter2", "stringData: {<<: hunter2}", "stringData: &hunter2 {a: *hunter2}", `stringData: {a: "\hunter2"}`, "stringData: {a: @hunter2}",
-	} {
+	}
+
+	for _, body := range badFields {
 		for _, text := range []string{"{" + secret + body + "}", "kind: List\nitems:\n- {" + secret + body + "}"} {
 			NewWithT(t).Expect(parse(text)).Error().To(MatchError(And(ContainSubstring("line"), Not(ContainSubstring("unter")))), text)
 		}
 	}
 
-	for _, text := range []string{
+	textsFromASecret := []string{
 		"a: !!int hunter2",
 		"hunter2: 1\nhunter2: 2",
 		"a: *hunter2",
@@ -163,7 +173,9 @@ func TestErrorsQuoteNothingOfASecret(t *testing.T) {
 		"hunter2",
 		serviceYAML + "  labels: {hunter2: 1}",
 		configMapYAML + "  a:hunter2: b",
-	} {
+	}
+
+	for _, text := range textsFromASecret {
 		_, err := new(Parser).Parse(map[string][]byte{"key": []byte(text)}, true)
 		NewWithT(t).Expect(err).To(MatchError(And(ContainSubstring("line"), Not(ContainSubstring("hunter2")))))
 	}

@@ -10,20 +10,56 @@ import (
 )
 
 func TestPatchesMergeByName(t *testing.T) {
-	const base = `{spec: {containers: [{name: a, image: a, env: [{name: X, value: x}, {name: Z, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]}, {name: b, image: b}]}}`
-	for patch, want := range map[string]string{
-		`{spec: {containers: [{name: optional, args: [x]}]}}`: base,
-		`{spec: {containers: [{name: a, env: [{name: X, valueFrom: {fieldRef: {fieldPath: status.podIP}}}, {name: Z, value: z}]}, {name: b, $patch: delete}]}}`: `
-{spec: {containers: [{name: a, image: a, env: [{name: X, valueFrom: {fieldRef: {fieldPath: status.podIP}}}, {name: Z, value: z}]}]}}`,
-	} {
-		g := NewWithT(t)
-		var template, expected corev1.PodTemplateSpec
-		g.Expect(yaml.UnmarshalStrict([]byte(base), &template)).To(Succeed())
-		g.Expect(yaml.UnmarshalStrict([]byte(want), &expected)).To(Succeed())
-		raw, err := yaml.YAMLToJSON([]byte(patch))
-		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(PatchPod(&template, &runtime.RawExtension{Raw: raw}, "optional")).To(Equal(&expected))
-		// Admission has no pod to patch, and must not take a directive for a field.
-		g.Expect(PatchPod(&corev1.PodTemplateSpec{}, &runtime.RawExtension{Raw: raw})).NotTo(BeNil())
+	const base = `
+spec:
+  containers:
+  - name: a
+    image: a
+    env:
+    - {name: X, value: x}
+    - {name: Z, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+  - {name: b, image: b}`
+
+	tests := []struct{ name, patch, want string }{
+		{
+			name:  "the patch of an absent optional container is dropped",
+			patch: `{spec: {containers: [{name: optional, args: [x]}]}}`,
+			want:  base,
+		},
+		{
+			name: "a variable changes its source, and a container is deleted",
+			patch: `
+spec:
+  containers:
+  - name: a
+    env:
+    - {name: X, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+    - {name: Z, value: z}
+  - {name: b, $patch: delete}`,
+			want: `
+spec:
+  containers:
+  - name: a
+    image: a
+    env:
+    - {name: X, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+    - {name: Z, value: z}`,
+		},
+	}
+
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			g := NewWithT(t)
+			var template, want corev1.PodTemplateSpec
+			g.Expect(yaml.UnmarshalStrict([]byte(base), &template)).To(Succeed())
+			g.Expect(yaml.UnmarshalStrict([]byte(test.want), &want)).To(Succeed())
+			raw, err := yaml.YAMLToJSON([]byte(test.patch))
+			g.Expect(err).NotTo(HaveOccurred())
+			patch := &runtime.RawExtension{Raw: raw}
+
+			g.Expect(PatchPod(&template, patch, "optional")).To(Equal(&want))
+			// The webhook has no pod to patch, and must not mistake a directive such as $patch for a field.
+			g.Expect(PatchPod(&corev1.PodTemplateSpec{}, patch)).NotTo(BeNil())
+		})
 	}
 }

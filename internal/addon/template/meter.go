@@ -114,6 +114,7 @@ func (m *meter) visitPipe(pipe *parse.PipeNode, depth int) error {
 			}
 		}
 	}
+
 	return nil
 }
 

@@ -28,7 +28,7 @@ func expander() *Expander {
 }
 
 func TestTemplatesSeeTheCluster(t *testing.T) {
-	for template, want := range map[string]string{
+	wanted := map[string]string{
 		`{{ .Cluster.Name | upper }} {{ .Cluster.Version | trimPrefix "v" }}`:                            "PROD 1.34.3",
 		`{{ with .Cluster.ControlPlaneEndpoint }}{{ .Host }}:{{ .Port }}{{ end }}`:                       "api.example.com:6443",
 		`{{ index .Cluster.Labels "example.com/site" | lower }}`:                                         "lab",
@@ -42,7 +42,9 @@ func TestTemplatesSeeTheCluster(t *testing.T) {
 		`{{ range .Cluster.PodCIDRs }}{{ printf "%.3s;" . }}{{ end }}`:                                   "192;200;",
 		`{{ toJson .Cluster.PodCIDRs }} {{ b64enc .Cluster.Name }} {{ quote "a" }}`:                      `["192.0.2.0/24","2001:db8::/64"] cHJvZA== "a"`,
 		`{{ replace "." "-" .Cluster.ServiceDomain }} {{ "{{" }} $labels.instance }}`:                    "cluster-local {{ $labels.instance }}",
-	} {
+	}
+
+	for template, want := range wanted {
 		NewWithT(t).Expect(expander().Text(template)).To(Equal(want))
 	}
 }
@@ -60,7 +62,7 @@ func TestAValueStaysOneString(t *testing.T) {
 }
 
 func TestMissingKeysImpureFunctionsAndUnboundedWorkAreErrors(t *testing.T) {
-	for template, cause := range map[string]string{
+	causes := map[string]string{
 		`{{ .Cluster.Labels.tier }}`:                     `no entry for key "tier"`,
 		`{{ index .Cluster.Labels "tier" }}`:             `no entry for key "tier"`,
 		`{{ index .Cluster.PodCIDRs 2 }}`:                "no item 2",
@@ -77,7 +79,9 @@ func TestMissingKeysImpureFunctionsAndUnboundedWorkAreErrors(t *testing.T) {
 		`{{ $a := "xx" }}` + strings.Repeat(`{{ $a = print $a $a }}`, 60):           "more than 16 MiB",
 		`{{ $a := "xx" }}` + strings.Repeat(`{{ $a = replace "x" $a $a }}`, 9):      "more than 16 MiB",
 		`{{ $a := "xx" }}` + strings.Repeat(`{{ $a = quote $a }}`, 60):              "more than 16 MiB",
-	} {
+	}
+
+	for template, cause := range causes {
 		NewWithT(t).Expect(expander().Text(template)).Error().To(MatchError(ContainSubstring(cause)), template)
 	}
 }

@@ -18,12 +18,14 @@ func TestWindowsFollowTheirZonesClocks(t *testing.T) {
 		TimeZone: "Europe/Berlin",
 	}
 
-	for now, opens := range map[string]string{
+	tests := map[string]string{
 		"2026-03-28T20:59:59Z": "2026-03-28T21:00:00Z",
 		"2026-03-28T21:00:00Z": "",
 		"2026-03-29T00:59:59Z": "",
 		"2026-03-29T01:00:00Z": "2026-04-04T20:00:00Z",
-	} {
+	}
+
+	for now, opens := range tests {
 		g := NewWithT(t)
 		at, err := time.Parse(time.RFC3339, now)
 		g.Expect(err).NotTo(HaveOccurred())

@@ -39,7 +39,7 @@ func render(source v1alpha1.SourceReference, objects ...json.RawMessage) (addon.
 }
 
 func TestOnlyHooksOfAnInstallOrAnUpgradeAreRendered(t *testing.T) {
-	for annotations, rendered := range map[string]int{
+	tests := map[string]int{
 		`"helm.sh/hook":"pre-delete"`:                      0,
 		`"helm.sh/hook":"post-delete, Pre-Rollback,"`:      0,
 		`"helm.sh/hook":"test-success,test-failure,test"`:  0,
@@ -52,7 +52,9 @@ func TestOnlyHooksOfAnInstallOrAnUpgradeAreRendered(t *testing.T) {
 		`"helm.sh/hook":""`:                                1,
 		`"argocd.argoproj.io/hook":"PreSync,SyncFail"`:     1,
 		`"helm.sh/hook-delete-policy":"hook-succeeded"`:    1,
-	} {
+	}
+
+	for annotations, rendered := range tests {
 		out, err := render(plainSource, object("Pod", annotations, ""))
 		NewWithT(t).Expect(out.Objects, err).To(HaveLen(rendered), annotations)
 	}
@@ -68,12 +70,14 @@ func TestADeleteHookMayRepeatAnObjectAndItsTemplatesDoNotRun(t *testing.T) {
 }
 
 func TestTemplateErrorsQuoteNothingOfASecret(t *testing.T) {
-	for _, data := range []string{
+	tests := []string{
 		`{"a":"{{ hunter2 }}"}`,
 		`{"hunter2":"{{"}`,
 		`{"{{ hunter2":"a"}`,
 		`{"a":"{{ .Cluster.hunter2 }}"}`,
-	} {
+	}
+
+	for _, data := range tests {
 		g := NewWithT(t)
 		withheld := MatchError(And(ContainSubstring("withheld"), Not(ContainSubstring("hunter2"))))
 		for source, kind := range map[v1alpha1.SourceReference]string{plainSource: "Secret", secretSource: "hunter2"} {

@@ -36,13 +36,15 @@ func TestThePlatformIsDetected(t *testing.T) {
 		}}}
 	}
 
-	for directory, clusters := range map[string][]addon.Facts{
+	tests := map[string][]addon.Facts{
 		"/opt/cni/bin":                          {{}, version("v1.34.3+rke2r1"), node("other", "v1.34.3")},
 		"/var/lib/cni/bin":                      {{CRDs: sets.New(openShiftCRD)}, node("node.openshift.io/os_id", "")},
 		"/var/lib/rancher/k3s/data/cni":         {version("v1.34.1+k3s1"), node("other", "v1.31.2+k3s1")},
 		"/var/lib/rancher/k3s/data/current/bin": {version("v1.31.1+k3s1"), version("v1.27.16+k3s1")},
 		"/home/kubernetes/bin":                  {version("v1.34.1-gke.1000"), node("cloud.google.com/gke-nodepool", "")},
-	} {
+	}
+
+	for directory, clusters := range tests {
 		for _, facts := range clusters {
 			NewWithT(t).Expect(detectPlatform(facts).binDirectory).To(Equal(directory))
 		}
@@ -51,7 +53,7 @@ func TestThePlatformIsDetected(t *testing.T) {
 
 func TestBadSettingsNameTheField(t *testing.T) {
 	const head = `"cniVersion": "1.0.0", "name": "n"`
-	for settings, cause := range map[string]string{
+	causes := map[string]string{
 		`configs: {a.conf: '{"cniVersion": "1.0.1", "name": "n", "type": "a"}'}`:                                                    "cniVersion is missing or invalid",
 		`configs: {a.conf: '{` + head + `, "type": "a", "mtu": "{{ 1450 }}"}'}`:                                                     "mtu must not be a JSON string",
 		`configs: {a.conf: '{` + head + `, "type": "a", "ipam": {"type": "host-local", "ranges": [[{"subnet": "10.0.0.0/33"}]]}}'}`: "not a CIDR",
@@ -71,7 +73,9 @@ func TestBadSettingsNameTheField(t *testing.T) {
 		`configs: {a.conf: '{` + head + `, "type": "bridge", "mtu": {{ .Cluster.Labels.mtu }}}'}`: "inside a quoted string",
 		`configs: {a.conf: '` + strings.Repeat("#", 300<<10) + `'}`:                               "larger than 256 KiB",
 		"nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Is}]}]}}": "spec.nodeAffinity",
-	} {
+	}
+
+	for settings, cause := range causes {
 		g := NewWithT(t)
 		g.Expect(parse(g, "{"+settings+"}").Validate(field.NewPath("spec")).ToAggregate()).To(MatchError(ContainSubstring(cause)), cause)
 	}
@@ -94,10 +98,12 @@ func TestVariantsOfAConfigGiveTheSameFile(t *testing.T) {
 
 	want := configMap(`{"cniVersion":"1.0.0","name":"n","type":"a","mark":4294967295,"note":"{{ .Cluster.Name }}/"}`)
 	g.Expect(want.Data["a.conf"]).To(And(ContainSubstring(`"mark": 4294967295`), ContainSubstring(`"note": "a\"b/"`)))
-	for _, text := range []string{
+	tests := []string{
 		"\uFEFF\r\n{\r\n\t\"cniVersion\": \"1.0.0\",\r\n\t\"name\": \"n\", \"type\": \"a\", \"mark\": 4294967295, \"note\": \"{{ .Cluster.Name }}\\/\"\r\n}\r\n\r\n",
 		"---\n# YAML\ncniVersion: 1.0.0\nname: 'n'\ntype: a\nmark: 4294967295\nnote: '{{ .Cluster.Name }}/'\n---\n",
-	} {
+	}
+
+	for _, text := range tests {
 		g.Expect(configMap(text)).To(Equal(want))
 	}
 }

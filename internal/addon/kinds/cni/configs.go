@@ -123,6 +123,7 @@ func (r *renderer) configMap(facts addon.Facts) (*corev1.ConfigMap, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	return &corev1.ConfigMap{
 		TypeMeta:   objects.CoreType("ConfigMap"),
 		ObjectMeta: objectMeta(configMapName(facts.Slot, files)),

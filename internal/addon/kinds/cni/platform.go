@@ -38,8 +38,10 @@ func detectPlatform(facts addon.Facts) platform {
 		return slices.ContainsFunc(facts.Nodes, func(node *corev1.Node) bool { return metav1.HasLabel(node.ObjectMeta, key) })
 	}
 
+	isOpenShift := facts.CRDs.Has(openShiftCRD) || anyNodeHasLabel("node.openshift.io/os_id")
+	hasGKENode := anyNodeHasLabel("cloud.google.com/gke-nodepool") || anyNodeHasLabel("cloud.google.com/gke-os-distribution")
 	switch {
-	case facts.CRDs.Has(openShiftCRD), anyNodeHasLabel("node.openshift.io/os_id"):
+	case isOpenShift:
 		p.binDirectory = "/var/lib/cni/bin"
 		p.configDirectory = "/etc/kubernetes/cni/net.d"
 		p.isOpenShift = true
@@ -49,7 +51,7 @@ func detectPlatform(facts addon.Facts) platform {
 		if slices.ContainsFunc(versions, isOldK3s) {
 			p.binDirectory = "/var/lib/rancher/k3s/data/current/bin"
 		}
-	case anyVersionContains("-gke."), anyNodeHasLabel("cloud.google.com/gke-nodepool"), anyNodeHasLabel("cloud.google.com/gke-os-distribution"):
+	case anyVersionContains("-gke.") || hasGKENode:
 		p.binDirectory = "/home/kubernetes/bin"
 		p.priorityClass = ""
 	}

@@ -69,10 +69,10 @@ func (b *builder) newNodeAgent() *component {
 
 func (b *builder) newClusterAgent() *component {
 	c := b.newComponent(clusterAgent, "cluster-agent")
-	lease := b.slot + "-leader-election"
+	lease := b.stack.slot + "-leader-election"
 	c.env.enable("DD_LEADER_ELECTION", "DD_KUBERNETES_USE_ENDPOINT_SLICES")
 	c.env.set("DD_LEADER_LEASE_NAME", lease)
-	c.env.set("DD_CLUSTER_AGENT_TOKEN_NAME", names.Token(b.slot))
+	c.env.set("DD_CLUSTER_AGENT_TOKEN_NAME", names.Token(b.stack.slot))
 	c.env.fromPod("DD_POD_NAME", "metadata.name")
 	c.env.fromPod("DD_KUBE_RESOURCES_NAMESPACE", "metadata.namespace")
 	main := c.addContainer(clusterAgent.String())
@@ -156,13 +156,13 @@ func addProbes(c *container) {
 
 // spreadReplicas asks the scheduler to put each replica on a different node, if it can.
 func (b *builder) spreadReplicas(c *component) {
-	c.pod.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{
-		Weight: 50,
-		PodAffinityTerm: corev1.PodAffinityTerm{
-			LabelSelector: &metav1.LabelSelector{MatchLabels: addon.ComponentSelector(b.slot, c.role.String())},
-			TopologyKey:   corev1.LabelHostname,
-		},
-	}}}
+	otherReplicas := corev1.PodAffinityTerm{
+		LabelSelector: &metav1.LabelSelector{MatchLabels: addon.ComponentSelector(b.stack.slot, c.role.String())},
+		TopologyKey:   corev1.LabelHostname,
+	}
+	c.pod.Affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
+		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{Weight: 50, PodAffinityTerm: otherReplicas}},
+	}
 }
 
 func allowCoreReads(c *component) {

@@ -22,8 +22,8 @@ import (
 // builder holds the three components while the features configure them. All three are always built,
 // so that a feature need not check whether a component exists. Only the needed components are delivered.
 type builder struct {
-	*Stack
-	// settings shadows Stack.settings. It has a profile's features applied.
+	stack *Stack
+	// settings are the stack's settings, with a profile's features applied.
 	settings *v1alpha1.Datadog
 	features *v1alpha1.DatadogFeatures
 	// needed is the set of components to deliver.
@@ -38,7 +38,7 @@ type builder struct {
 
 // assemble builds the three components, and applies the features, the provider and the checks.
 func (s *Stack) assemble(settings *v1alpha1.Datadog, cos bool) *builder {
-	b := &builder{Stack: s, settings: settings, features: &settings.Features, needed: neededRoles(settings), cos: cos}
+	b := &builder{stack: s, settings: settings, features: &settings.Features, needed: neededRoles(settings), cos: cos}
 	b.nodeAgent = b.newNodeAgent()
 	b.clusterAgent = b.newClusterAgent()
 	b.checksRunner = b.newRunner()
@@ -80,24 +80,24 @@ func (b *builder) newComponent(r role, repository string) *component {
 		checks: map[string]checkFile{},
 	}
 
-	c.pod.ServiceAccountName = r.name(b.slot)
+	c.pod.ServiceAccountName = r.name(b.stack.slot)
 	objects.AvoidWindows(&c.pod)
 	for _, secret := range componentSettings.PullSecrets {
-		copied := corev1.LocalObjectReference{Name: names.PullSecret(b.slot, secret.Name)}
+		copied := corev1.LocalObjectReference{Name: names.PullSecret(b.stack.slot, secret.Name)}
 		c.pod.ImagePullSecrets = append(c.pod.ImagePullSecrets, copied)
 	}
 
-	c.env.fromSecret("DD_API_KEY", credentialsName(b.slot), apiKeyKey)
+	c.env.fromSecret("DD_API_KEY", credentialsName(b.stack.slot), apiKeyKey)
 	c.env.set("DD_SITE", b.settings.Site)
-	c.env.set("DD_CLUSTER_NAME", b.identity.clusterName)
-	if len(b.identity.tags) > 0 {
-		c.env.set("DD_TAGS", strings.Join(b.identity.tags, " "))
+	c.env.set("DD_CLUSTER_NAME", b.stack.identity.clusterName)
+	if len(b.stack.identity.tags) > 0 {
+		c.env.set("DD_TAGS", strings.Join(b.stack.identity.tags, " "))
 	}
 
 	c.env.set("DD_AUTH_TOKEN_FILE_PATH", configDirectory+"/auth/token")
 	if b.needed.has(clusterAgent) {
-		c.env.set("DD_CLUSTER_AGENT_KUBERNETES_SERVICE_NAME", clusterAgent.name(b.slot))
-		c.env.fromSecret("DD_CLUSTER_AGENT_AUTH_TOKEN", b.tokenSecretName(), tokenKey)
+		c.env.set("DD_CLUSTER_AGENT_KUBERNETES_SERVICE_NAME", clusterAgent.name(b.stack.slot))
+		c.env.fromSecret("DD_CLUSTER_AGENT_AUTH_TOKEN", b.stack.tokenSecretName(), tokenKey)
 	}
 
 	if r != clusterAgent {
@@ -120,7 +120,7 @@ func (b *builder) addChecks(c *component) {
 		return
 	}
 
-	configMap := checksName(c.role, b.slot)
+	configMap := checksName(c.role, b.stack.slot)
 	if c.role == nodeAgent {
 		// The image's start-up scripts copy these configs next to the image's own checks.
 		startupScripts := c.initContainers[len(c.initContainers)-1]
@@ -180,7 +180,7 @@ func (b *builder) patchedPod(c *component) (*corev1.PodTemplateSpec, error) {
 // checksum covers what the pods read only when they start, so that a change restarts them.
 // The API key and the token are long and random, so the checksum reveals nothing about them.
 func (b *builder) checksum(c *component) string {
-	parts := []string{b.credentials.apiKey, b.credentials.token}
+	parts := []string{b.stack.credentials.apiKey, b.stack.credentials.token}
 	for _, check := range slices.Sorted(maps.Keys(c.checks)) {
 		parts = append(parts, c.checks[check].name, c.checks[check].content)
 	}

@@ -95,7 +95,7 @@ func configureKubeStateMetrics(b *builder) {
 	})
 
 	b.clusterAgent.env.enable("DD_KUBE_STATE_METRICS_CORE_ENABLED")
-	b.clusterAgent.env.set("DD_KUBE_STATE_METRICS_CORE_CONFIGMAP_NAME", checksName(clusterAgent, b.slot))
+	b.clusterAgent.env.set("DD_KUBE_STATE_METRICS_CORE_CONFIGMAP_NAME", checksName(clusterAgent, b.stack.slot))
 	b.nodeAgent.main().env.set("DD_IGNORE_AUTOCONF", "kubernetes_state")
 }
 
@@ -133,6 +133,6 @@ func configureOrchestratorExplorer(b *builder) {
 func configureEvents(b *builder) {
 	b.clusterAgent.env.enable("DD_COLLECT_KUBERNETES_EVENTS")
 	// The agent records the last event that it saw in one of these ConfigMaps, depending on its version.
-	rule := objects.PolicyRule("get update", "", "configmaps", names.Token(b.slot), "datadogtoken")
+	rule := objects.PolicyRule("get update", "", "configmaps", names.Token(b.stack.slot), "datadogtoken")
 	b.clusterAgent.rules = append(b.clusterAgent.rules, rule)
 }

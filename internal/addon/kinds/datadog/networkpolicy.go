@@ -39,11 +39,11 @@ const (
 // its connections carry no pod labels, so the policies open the components' ports to every caller.
 func (b *builder) networkPolicies(onHostNetwork bool) ([]runtime.Object, error) {
 	var policies []runtime.Object
-	siblings := map[string]string{v1alpha1.SlotLabel: b.slot}
+	siblings := map[string]string{v1alpha1.SlotLabel: b.stack.slot}
 	for _, c := range b.components(b.needed) {
 		t := traffic{
-			name:       c.role.name(b.slot),
-			selector:   addon.ComponentSelector(b.slot, c.role.String()),
+			name:       c.role.name(b.stack.slot),
+			selector:   addon.ComponentSelector(b.stack.slot, c.role.String()),
 			ports:      c.ports(),
 			runsChecks: c.role != clusterAgent || len(b.settings.ClusterAgent.Checks) > 0,
 			siblings:   siblings,

@@ -43,7 +43,7 @@ func (s *Stack) Companions(daemonSets []*appsv1.DaemonSet) ([]runtime.Object, er
 }
 
 func (b *builder) rbacObjects(c *component) []runtime.Object {
-	account := objects.Account{Namespace: b.namespace, Name: c.role.name(b.slot), Labels: objectMeta("").Labels}
+	account := objects.Account{Namespace: b.stack.namespace, Name: c.role.name(b.stack.slot), Labels: objectMeta("").Labels}
 	return slices.Concat([]runtime.Object{account.Object()}, account.GrantEverywhere(c.clusterRules...), account.Grant(c.rules...))
 }
 
@@ -54,7 +54,7 @@ func (b *builder) checksConfigMap(c *component) []runtime.Object {
 	}
 	config := &corev1.ConfigMap{
 		TypeMeta:   objects.CoreType("ConfigMap"),
-		ObjectMeta: objectMeta(checksName(c.role, b.slot)),
+		ObjectMeta: objectMeta(checksName(c.role, b.stack.slot)),
 		Data:       map[string]string{},
 	}
 	for _, file := range c.checks {
@@ -73,16 +73,15 @@ func (c *component) ports() []corev1.ContainerPort {
 
 // service returns the component's Service, or nothing if the component has no ports.
 func (b *builder) service(c *component) []runtime.Object {
-	service := &corev1.Service{TypeMeta: objects.CoreType("Service"), ObjectMeta: objectMeta(c.role.name(b.slot))}
-	service.Spec.Selector = addon.ComponentSelector(b.slot, c.role.String())
+	service := &corev1.Service{TypeMeta: objects.CoreType("Service"), ObjectMeta: objectMeta(c.role.name(b.stack.slot))}
+	service.Spec.Selector = addon.ComponentSelector(b.stack.slot, c.role.String())
 	for _, port := range c.ports() {
-		service.Spec.Ports = append(service.Spec.Ports,
-			corev1.ServicePort{
-				Name:       port.Name,
-				Protocol:   port.Protocol,
-				Port:       port.ContainerPort,
-				TargetPort: intstr.FromInt32(port.ContainerPort),
-			})
+		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{
+			Name:       port.Name,
+			Protocol:   port.Protocol,
+			Port:       port.ContainerPort,
+			TargetPort: intstr.FromInt32(port.ContainerPort),
+		})
 	}
 
 	if len(service.Spec.Ports) == 0 {
@@ -102,11 +101,11 @@ func (b *builder) deployment(c *component) (*appsv1.Deployment, error) {
 		return nil, err
 	}
 
-	name := c.role.name(b.slot)
+	name := c.role.name(b.stack.slot)
 	settings := c.role.deploymentIn(b.settings)
-	selector := addon.PodSelector(b.slot, name)
+	selector := addon.PodSelector(b.stack.slot, name)
 	template.Labels = labels.Merge(template.Labels, selector)
-	template.Labels = labels.Merge(template.Labels, addon.ComponentSelector(b.slot, c.role.String()))
+	template.Labels = labels.Merge(template.Labels, addon.ComponentSelector(b.stack.slot, c.role.String()))
 	deployment := &appsv1.Deployment{
 		TypeMeta:   objects.AppsType("Deployment"),
 		ObjectMeta: objectMeta(name),

@@ -41,7 +41,7 @@ func providerOf(setting v1alpha1.Provider, nodes []*corev1.Node) v1alpha1.Provid
 const endpointURL = "https://%%host%%:%%port%%"
 
 func (b *builder) configureProvider() {
-	switch b.provider {
+	switch b.stack.provider {
 	case v1alpha1.ProviderEKS:
 		b.configureEKS()
 	case v1alpha1.ProviderAKS:

@@ -70,6 +70,7 @@ func (r *renderer) pod(slot string) corev1.PodSpec {
 		secret := &corev1.SecretVolumeSource{SecretName: tlsSecretName(slot)}
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: "tls", VolumeSource: corev1.VolumeSource{Secret: secret}})
 	}
+
 	return pod
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 func TestBadSettingsNameTheField(t *testing.T) {
-	for entry, cause := range map[string]string{
+	causes := map[string]string{
 		"inletTemp: {type: Redfish}":                                                       "inletTemp.endpoint: Required",
 		"deltaP: {type: Redfish, endpoint: 'http://a'}":                                    "deltaP.type",
 		"inletTemp: {type: Redfish, endpoint: '{{ .Node.IPv4.Octet5 }}'}":                  "can't evaluate field Octet5",
@@ -20,17 +20,20 @@ func TestBadSettingsNameTheField(t *testing.T) {
 		"inletTemp: {type: Fake, fetchInterval: 500ms}":                                    "fetchInterval",
 		"inletTemp: {type: Fake, overheatCelsius: 30, recoverCelsius: 30}":                 "must be below",
 		"inletTemp: {type: Redfish, bareMetalHost: true, basicAuthSecret: {name: '{{ a'}}": "basicAuthSecret",
-	} {
+	}
+
+	for entry, cause := range causes {
 		g := NewWithT(t)
 		r := &renderer{spokeImage: "spoke"}
 		g.Expect(yaml.UnmarshalStrict([]byte("{nodes: [{"+entry+"}]}"), r)).To(Succeed())
 		r.Default()
-		g.Expect(r.Validate(field.NewPath("spec")).ToAggregate()).To(MatchError(And(ContainSubstring(cause), Not(ContainSubstring("hunter2")))), entry)
+		err := r.Validate(field.NewPath("spec")).ToAggregate()
+		g.Expect(err).To(MatchError(And(ContainSubstring(cause), Not(ContainSubstring("hunter2")))), entry)
 	}
 }
 
 func TestAMetal3AddressGivesTheRedfishEndpoint(t *testing.T) {
-	for address, endpoint := range map[string]string{
+	tests := map[string]string{
 		"redfish://bmc.example.com/redfish/v1/Systems/1":             "https://bmc.example.com",
 		"redfish-virtualmedia+http://192.0.2.1:8000/redfish/v1/Sys/": "http://192.0.2.1:8000",
 		"idrac-virtualmedia+https://[2001:db8::1]:8443/redfish/v1":   "https://[2001:db8::1]:8443",
@@ -43,7 +46,9 @@ func TestAMetal3AddressGivesTheRedfishEndpoint(t *testing.T) {
 		"ipmi:192.0.2.1":                    "https://192.0.2.1",
 		"redfish:192.0.2.1:8443/redfish/v1": "https://192.0.2.1:8443",
 		"http://192.0.2.1":                  "https://192.0.2.1",
-	} {
+	}
+
+	for address, endpoint := range tests {
 		t.Run(address, func(t *testing.T) {
 			NewWithT(t).Expect(redfishEndpoint(address)).To(Equal(endpoint))
 		})
@@ -51,7 +56,7 @@ func TestAMetal3AddressGivesTheRedfishEndpoint(t *testing.T) {
 }
 
 func TestABMCsPasswordGoesOverHTTPOnlyWithPlusHTTP(t *testing.T) {
-	// The drivers of baremetal-operator that speak to a web server. The second row is in older releases only.
+	// These are the drivers of baremetal-operator that use HTTP. The drivers from "ibmc" on are only in older releases.
 	drivers := []string{
 		"redfish", "redfish-virtualmedia", "redfish-uefihttp", "idrac-redfish", "idrac-virtualmedia", "ilo5-redfish", "ilo5-virtualmedia",
 		"ibmc", "idrac", "ilo4", "ilo4-virtualmedia", "ilo5", "irmc",
