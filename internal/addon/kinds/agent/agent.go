@@ -1,5 +1,5 @@
-// Package agent renders a NodeAgent: a DaemonSet for each profile and provider,
-// the label that gives each node to one of them, and Datadog's companions.
+// Package agent renders a NodeAgent: a DaemonSet for each profile, the Node label that assigns
+// each node to one DaemonSet and, for a Datadog agent, the objects that go with the DaemonSets.
 package agent
 
 import (
@@ -33,7 +33,8 @@ func Kind() addon.Kind {
 }
 
 func defaultSlot(addon v1alpha1.Addon) string {
-	if agent, ok := addon.(*v1alpha1.NodeAgent); ok && agent.Spec.Datadog != nil {
+	agent, ok := addon.(*v1alpha1.NodeAgent)
+	if ok && agent.Spec.Datadog != nil {
 		return "datadog"
 	}
 	return ""
@@ -54,50 +55,74 @@ func (r *renderer) Needs() addon.Needs {
 	return addon.Needs{Nodes: true}
 }
 
-// source is where an agent's pod comes from.
-type source struct {
-	// name is that of the default DaemonSet.
+// podSource is where an agent's pod comes from.
+type podSource struct {
+	// name is the name of the default DaemonSet.
 	name string
-	pod  func(features v1alpha1.ProfileFeatures, cos bool) (*corev1.PodTemplateSpec, error)
+	// pod returns the pod for a profile's features. cos is true for GKE's Container-Optimized OS.
+	pod func(features v1alpha1.ProfileFeatures, cos bool) (*corev1.PodTemplateSpec, error)
 	// optional names containers that only some clusters' pods have.
 	optional []string
 }
 
-func datadogSource(stack *datadog.Stack) source {
-	return source{name: stack.DaemonSetName(), pod: stack.NodePod, optional: datadog.OptionalContainers()}
+func datadogSource(stack *datadog.Stack) podSource {
+	return podSource{name: stack.DaemonSetName(), pod: stack.NodePod, optional: datadog.OptionalContainers()}
 }
 
-func (r *renderer) templateSource(slot string) source {
-	return source{name: slot, pod: func(v1alpha1.ProfileFeatures, bool) (*corev1.PodTemplateSpec, error) { return r.Template, nil }}
+func (r *renderer) templateSource(slot string) podSource {
+	pod := func(v1alpha1.ProfileFeatures, bool) (*corev1.PodTemplateSpec, error) { return r.Template, nil }
+	return podSource{name: slot, pod: pod}
 }
 
-func (r *renderer) Render(in addon.Input) (out addon.Output, err error) {
-	nodes := slices.SortedFunc(slices.Values(in.Nodes), func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
-	assigned := assign(in.Profiles, nodes, in.Memo)
-	out.Memo, out.Agent = assigned.memo, &v1alpha1.AgentReport{Profiles: assigned.reports}
-
-	from := r.templateSource(in.Slot)
+func (r *renderer) Render(in addon.Input) (addon.Output, error) {
+	source := r.templateSource(in.Slot)
 	var stack *datadog.Stack
 	if r.Datadog != nil {
-		if stack, err = datadog.New(r.Datadog, r.TargetNamespace, in.Facts); err != nil {
+		var err error
+		stack, err = datadog.New(r.Datadog, r.TargetNamespace, in.Facts)
+		if err != nil {
 			return addon.Output{}, err
 		}
-		from = datadogSource(stack)
+		source = datadogSource(stack)
 	}
-	laid := &layout{slot: in.Slot, source: from, strategy: r.UpdateStrategy, daemonSetOf: map[string]string{}, minPods: map[string]int32{}}
-	if err := laid.addAll(assigned, nodes); err != nil {
+
+	nodes := slices.SortedFunc(slices.Values(in.Nodes), func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
+	assigned := assign(in.Profiles, nodes, in.Memo)
+	layout := &layout{
+		slot:        in.Slot,
+		source:      source,
+		strategy:    r.UpdateStrategy,
+		daemonSetOf: map[string]string{},
+		minPods:     map[string]int32{},
+	}
+
+	if err := layout.addAll(assigned, nodes); err != nil {
 		return addon.Output{}, err
 	}
-	out.NodeLabel = &addon.NodeLabel{Key: names.NodeProfileLabel(in.Slot), Values: assigned.profileOf, DaemonSets: laid.daemonSetOf}
-	out.MinPods, out.Agent.Uncovered = laid.minPods, laid.uncovered
+
+	var out addon.Output
+	out.Memo = assigned.memo
+	out.MinPods = layout.minPods
+	out.Agent = &v1alpha1.AgentReport{Profiles: assigned.reports, Uncovered: layout.uncovered}
+	out.NodeLabel = &addon.NodeLabel{
+		Key:        names.NodeProfileLabel(in.Slot),
+		Values:     assigned.profileOf,
+		DaemonSets: layout.daemonSetOf,
+	}
+
 	if stack != nil {
-		out.Agent.Features, out.Agent.Provider = stack.Features(assigned.accepted), stack.Provider()
-		if out.Objects, err = stack.Companions(laid.daemonSets); err != nil {
+		companions, err := stack.Companions(layout.daemonSets)
+		if err != nil {
 			return addon.Output{}, err
 		}
+		out.Objects = companions
+		out.Agent.Features = stack.Features(assigned.accepted)
+		out.Agent.Provider = stack.Provider()
 	}
-	for _, daemonSet := range laid.daemonSets {
+
+	for _, daemonSet := range layout.daemonSets {
 		out.Objects = append(out.Objects, daemonSet)
 	}
+
 	return out, nil
 }

@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 }
 
 const (
-	// The first's pod differs on COS, and the second's own affinity has two terms.
+	// datadogAgent has a different pod on COS nodes. plainAgent has an affinity of its own, with two terms.
 	datadogAgent = `{datadog: {apiKey: {name: keys, key: api}, features: {networkMonitoring: {enabled: true, kernelHeaders: true}}}}`
 	plainAgent   = `{template: {spec: {containers: [{name: agent, image: agent}], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
   {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}, {matchExpressions: [{key: a, operator: DoesNotExist}]}]}}}}}}`
@@ -47,12 +47,18 @@ func render(g Gomega, settings string, profiles []*v1alpha1.AgentProfile, nodes 
 	r.Default()
 	g.Expect(r.Validate(nil)).To(BeEmpty())
 	in := addon.Input{Facts: addon.Facts{
-		Slot: "s", Nodes: nodes, Memo: memo, Token: strings.Repeat("t", 32),
-		View: template.View{Cluster: template.Cluster{Name: "prod"}}, Secrets: map[string]addon.SecretData{"keys": {"api": []byte("key")}},
+		Slot:    "s",
+		Nodes:   nodes,
+		Memo:    memo,
+		Token:   strings.Repeat("t", 32),
+		View:    template.View{Cluster: template.Cluster{Name: "prod"}},
+		Secrets: map[string]addon.SecretData{"keys": {"api": []byte("key")}},
 	}}
+
 	for _, profile := range slices.SortedFunc(slices.Values(profiles), OldestFirst) {
 		in.Profiles = append(in.Profiles, addon.Profile{Name: profile.Name, ProfileSettings: profile.Spec.ProfileSettings})
 	}
+
 	out, err := r.Render(in)
 	g.Expect(err).NotTo(HaveOccurred())
 	return out
@@ -68,16 +74,17 @@ func daemonSets(out addon.Output) []*appsv1.DaemonSet {
 	return found
 }
 
-// matching returns the DaemonSets whose pods Kubernetes would put on a node once
-// it has its label.
-func matching(g Gomega, out addon.Output, node *corev1.Node) []*appsv1.DaemonSet {
-	marked := node.DeepCopy()
-	delete(marked.Labels, out.NodeLabel.Key)
+// matchingDaemonSets returns the DaemonSets whose pods Kubernetes would put on a node,
+// once the node has its profile label.
+func matchingDaemonSets(g Gomega, out addon.Output, node *corev1.Node) []*appsv1.DaemonSet {
+	labelled := node.DeepCopy()
+	delete(labelled.Labels, out.NodeLabel.Key)
 	if profile, has := out.NodeLabel.Values[node.Name]; has {
-		marked.Labels[out.NodeLabel.Key] = profile
+		labelled.Labels[out.NodeLabel.Key] = profile
 	}
 	return slices.DeleteFunc(daemonSets(out), func(daemonSet *appsv1.DaemonSet) bool {
-		matches, err := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: daemonSet.Spec.Template.Spec}).Match(marked)
+		affinity := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: daemonSet.Spec.Template.Spec})
+		matches, err := affinity.Match(labelled)
 		g.Expect(err).NotTo(HaveOccurred())
 		return !matches
 	})
@@ -88,10 +95,11 @@ func node(name, nodeLabels string, taints ...corev1.Taint) *corev1.Node {
 	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: set}, Spec: corev1.NodeSpec{Taints: taints}}
 }
 
-func profile(name string, born int64, selector string) *v1alpha1.AgentProfile {
+func profile(name string, createdAt int64, selector string) *v1alpha1.AgentProfile {
 	parsed, _ := metav1.ParseToLabelSelector(selector)
-	made := &v1alpha1.AgentProfile{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.Unix(born, 0)}}
-	made.Spec.Agent, made.Spec.NodeSelector = "agent", *parsed
+	made := &v1alpha1.AgentProfile{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.Unix(createdAt, 0)}}
+	made.Spec.Agent = "agent"
+	made.Spec.NodeSelector = *parsed
 	return made
 }
 
@@ -106,10 +114,26 @@ func drawNodes(t *rapid.T, prefix string) []*corev1.Node {
 }
 
 func drawProfiles(t *rapid.T) []*v1alpha1.AgentProfile {
-	terms := rapid.SampledFrom([]string{"a=x", "a=y", "a notin (x)", "b", "!b", "b in (x,y)", "c=x", "c=y", cosLabel + "=cos"})
+	terms := rapid.SampledFrom([]string{
+		"a=x",
+		"a=y",
+		"a notin (x)",
+		"b",
+		"!b",
+		"b in (x,y)",
+		"c=x",
+		"c=y",
+		cosLabel + "=cos",
+	})
+
+	possibleNames := rapid.SampledFrom([]string{"p", "q", "r", "gke-cos", "p-gke-cos", strings.Repeat("long.", 12) + "end"})
+	names := rapid.SliceOfDistinct(possibleNames, rapid.ID).Draw(t, "names")
+
 	var profiles []*v1alpha1.AgentProfile
-	for _, name := range rapid.SliceOfDistinct(rapid.SampledFrom([]string{"p", "q", "r", "gke-cos", "p-gke-cos", strings.Repeat("long.", 12) + "end"}), rapid.ID).Draw(t, "names") {
-		profiles = append(profiles, profile(name, rapid.Int64Range(0, 2).Draw(t, "born"), strings.Join(rapid.SliceOfN(terms, 0, 3).Draw(t, "selector"), ",")))
+	for _, name := range names {
+		createdAt := rapid.Int64Range(0, 2).Draw(t, "createdAt")
+		selector := rapid.SliceOfN(terms, 0, 3).Draw(t, "selector")
+		profiles = append(profiles, profile(name, createdAt, strings.Join(selector, ",")))
 	}
 	return profiles
 }
@@ -117,27 +141,36 @@ func drawProfiles(t *rapid.T) []*v1alpha1.AgentProfile {
 func TestEachNodeMatchesExactlyOneDaemonSetWhateverTheOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
-		settings, profiles := rapid.SampledFrom([]string{datadogAgent, plainAgent}).Draw(t, "agent"), drawProfiles(t)
+		settings := rapid.SampledFrom([]string{datadogAgent, plainAgent}).Draw(t, "agent")
+		profiles := drawProfiles(t)
 		var nodes []*corev1.Node
 		var memo []string
+
 		// In the second round, nodes join profiles that are running.
 		for _, prefix := range []string{"old", "new"} {
 			nodes = append(nodes, drawNodes(t, prefix)...)
 			out := render(g, settings, profiles, nodes, memo)
-			g.Expect(render(g, settings, rapid.Permutation(profiles).Draw(t, "order"), rapid.Permutation(nodes).Draw(t, "order"), memo)).To(Equal(out))
+
+			shuffledProfiles := rapid.Permutation(profiles).Draw(t, "order")
+			shuffledNodes := rapid.Permutation(nodes).Draw(t, "order")
+			g.Expect(render(g, settings, shuffledProfiles, shuffledNodes, memo)).To(Equal(out))
 			g.Expect(render(g, settings, profiles, nodes, out.Memo)).To(Equal(out), "a second render changes nothing")
 
 			for _, node := range nodes {
-				g.Expect(matching(g, out, node)).To(ConsistOf(HaveField("Labels", WithTransform(
-					func(set map[string]string) string { return set[v1alpha1.ProfileLabel] }, Equal(oldestAccepted(out, profiles, node))))), node.Name)
+				matching := matchingDaemonSets(g, out, node)
+				g.Expect(matching).To(HaveLen(1), node.Name)
+				g.Expect(matching[0].Labels[v1alpha1.ProfileLabel]).To(Equal(oldestAccepted(out, profiles, node)), node.Name)
 			}
-			named := map[string]bool{}
+
+			seen := map[string]bool{}
 			for _, daemonSet := range daemonSets(out) {
-				g.Expect(named).NotTo(HaveKey(daemonSet.Name))
+				g.Expect(seen).NotTo(HaveKey(daemonSet.Name))
 				g.Expect(len(daemonSet.Name)).To(BeNumerically("<=", 63))
-				named[daemonSet.Name] = true
+				seen[daemonSet.Name] = true
 			}
-			g.Expect(daemonSets(out)[0]).To(Equal(daemonSets(render(g, settings, nil, nil, nil))[0]), "no profile or node restarts the default's pods")
+
+			bare := render(g, settings, nil, nil, nil)
+			g.Expect(daemonSets(out)[0]).To(Equal(daemonSets(bare)[0]), "no profile or node restarts the default DaemonSet's pods")
 			memo = out.Memo
 		}
 	})
@@ -155,18 +188,22 @@ func oldestAccepted(out addon.Output, profiles []*v1alpha1.AgentProfile, node *c
 
 func TestAnOverlapRejectsAProfileWholeUnlessANodeCausedIt(t *testing.T) {
 	g := NewWithT(t)
-	gpu, big := profile("gpu", 1, "gpu"), profile("big", 2, "big")
-	apart, both := []*corev1.Node{node("g", "gpu=1"), node("b", "big=1")}, node("both", "gpu=1,big=1")
+	gpu := profile("gpu", 1, "gpu")
+	big := profile("big", 2, "big")
+	apart := []*corev1.Node{node("g", "gpu=1"), node("b", "big=1")}
+	both := node("both", "gpu=1,big=1")
 	together := append(slices.Clone(apart), both)
 	outcome := func(memo []string, profiles ...*v1alpha1.AgentProfile) (map[string]string, *v1alpha1.Overlap) {
 		out := render(g, plainAgent, profiles, together, memo)
 		return out.NodeLabel.Values, out.Agent.Profiles[1].Overlap
 	}
+
 	expectRejected := func(values map[string]string, overlap *v1alpha1.Overlap) {
 		t.Helper()
 		g.Expect(values).To(Equal(map[string]string{"g": "gpu", "both": "gpu"}))
 		g.Expect(overlap).To(Equal(&v1alpha1.Overlap{Profile: "gpu", Node: "both", Rejected: true}))
 	}
+
 	expectRejected(outcome(nil, gpu, big))
 
 	running := render(g, plainAgent, []*v1alpha1.AgentProfile{gpu, big}, apart, nil).Memo
@@ -187,10 +224,11 @@ func TestARunningProfileIsKeptWhenTheLossOfANodeLetsAnOlderOneIn(t *testing.T) {
 	g.Expect(render(g, plainAgent, profiles, nodes[1:], before.Memo).NodeLabel.Values).To(Equal(map[string]string{"bc": "b", "c": "c"}))
 }
 
-func TestAgeIsTheStampThenTheName(t *testing.T) {
+func TestProfilesAreOrderedByTheirAnnotatedAgeAndThenByName(t *testing.T) {
 	moved := profile("z", 9, "")
 	moved.Annotations = map[string]string{v1alpha1.CreatedAtAnnotation: time.Unix(1, 0).Format(time.RFC3339)}
-	a, b := profile("a", 5, ""), profile("b", 5, "")
+	a := profile("a", 5, "")
+	b := profile("b", 5, "")
 	NewWithT(t).Expect(slices.SortedFunc(slices.Values([]*v1alpha1.AgentProfile{b, a, moved}), OldestFirst)).To(HaveExactElements(moved, a, b))
 }
 
@@ -201,9 +239,11 @@ func TestUncoveredNodesAreCountedAndAFewListed(t *testing.T) {
 		node("cordoned", "", corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}),
 		node("plain", ""), node("tolerated", "gpu=1", taint), node("a-windows", corev1.LabelOSStable+"=windows"),
 	}
+
 	for i := range 20 {
 		nodes = append(nodes, node(fmt.Sprint("tainted", i), "", taint))
 	}
+
 	gpu := profile("gpu", 1, "gpu")
 	gpu.Spec.Override = &runtime.RawExtension{Raw: []byte(`{"spec":{"tolerations":[{"key":"pool","operator":"Exists"}]}}`)}
 
@@ -213,6 +253,7 @@ func TestUncoveredNodesAreCountedAndAFewListed(t *testing.T) {
 	g.Expect(out.Agent.Uncovered.Nodes).To(And(HaveLen(v1alpha1.MaxUncoveredNodes), ContainElements(
 		v1alpha1.UncoveredNode{Name: "a-windows", Cause: "The pod's nodeSelector or affinity excludes it"},
 		v1alpha1.UncoveredNode{Name: "tainted0", Cause: "The pod does not tolerate pool=gpu:NoSchedule"})))
+
 	g.Expect(out.MinPods).To(Equal(map[string]int32{"s-agent": 1, "s-agent-gpu": 1}))
 }
 
@@ -220,7 +261,7 @@ func TestABadProfileNamesTheFieldAndQuotesNoValue(t *testing.T) {
 	r := &renderer{}
 	NewWithT(t).Expect(yaml.UnmarshalStrict([]byte(datadogAgent), r)).To(Succeed())
 	r.Default()
-	for spec, cause := range map[string]string{
+	causes := map[string]string{
 		"nodeSelector: {matchLabels: {profile.fleetwright.dev/s: p}}":                       "spec.nodeSelector: Forbidden",
 		"clusterSelector: {matchExpressions: [{key: a, operator: Is}]}":                     "spec.clusterSelector",
 		"updateStrategy: {rollingUpdate: {maxSurge: 10%}}":                                  "never runs two",
@@ -230,8 +271,11 @@ func TestABadProfileNamesTheFieldAndQuotesNoValue(t *testing.T) {
 		"override: {spec: {containers: [{name: {a: hunter2}}]}}":                            "spec.override",
 		"override: {spec: {containers: [{name: agent, resources: {limits: {memory: x}}}]}}": "such as 512Mi",
 		"override: {metadata: {labels: {fleetwright.dev/component: other}}}":                "Fleetwright sets this label",
-	} {
-		g, bad := NewWithT(t), profile("p", 0, "")
+	}
+
+	for spec, cause := range causes {
+		g := NewWithT(t)
+		bad := profile("p", 0, "")
 		g.Expect(yaml.UnmarshalStrict([]byte(spec), &bad.Spec)).To(Succeed())
 		errs := ValidateProfile(bad)
 		if len(errs) == 0 {

@@ -17,19 +17,21 @@ import (
 )
 
 // The label of nodes with GKE's Container-Optimized OS.
-const cosLabel, cosValue = "cloud.google.com/gke-os-distribution", "cos"
+const (
+	cosLabel = "cloud.google.com/gke-os-distribution"
+	cosValue = "cos"
+)
 
-// layout is an agent's DaemonSets in one cluster. They are told apart by the
-// Nodes' profile label alone, and not by the profiles' selectors. So a node
-// matches exactly one at every moment, with or without the hub, and no profile
-// changes another's DaemonSet.
+// layout builds an agent's DaemonSets for one cluster. The DaemonSets select nodes by the Node's
+// profile label, and not by the profiles' own selectors. So each node matches exactly one DaemonSet
+// at every moment, even while the hub is down, and no profile changes another profile's DaemonSet.
 type layout struct {
 	slot     string
-	source   source
+	source   podSource
 	strategy *appsv1.DaemonSetUpdateStrategy
 
 	daemonSets []*appsv1.DaemonSet
-	// daemonSetOf is by the node's name.
+	// daemonSetOf maps a node's name to the name of its DaemonSet.
 	daemonSetOf map[string]string
 	minPods     map[string]int32
 	uncovered   v1alpha1.UncoveredNodes
@@ -41,7 +43,9 @@ func (l *layout) addAll(assigned assignment, nodes []*corev1.Node) error {
 		profile := assigned.profileOf[node.Name]
 		byProfile[profile] = append(byProfile[profile], node)
 	}
-	for _, profile := range append([]addon.Profile{{}}, assigned.accepted...) {
+	defaultProfile := addon.Profile{}
+	profiles := append([]addon.Profile{defaultProfile}, assigned.accepted...)
+	for _, profile := range profiles {
 		if err := l.addProfile(profile, byProfile[profile.Name]); err != nil {
 			return err
 		}
@@ -49,37 +53,52 @@ func (l *layout) addAll(assigned assignment, nodes []*corev1.Node) error {
 	return nil
 }
 
-// addProfile takes the default as a profile with no name.
+// addProfile adds a profile's DaemonSet, and a second DaemonSet if COS nodes need a different pod.
+// The default DaemonSet has a profile with no name.
 func (l *layout) addProfile(profile addon.Profile, nodes []*corev1.Node) error {
-	usual, err := l.source.patched(profile, false)
+	usual, err := l.source.patchedPod(profile, false)
 	if err != nil {
 		return err
 	}
-	onCOS, err := l.source.patched(profile, true)
+
+	onCOS, err := l.source.patchedPod(profile, true)
 	if err != nil {
 		return err
 	}
+
 	if equality.Semantic.DeepEqual(usual, onCOS) {
-		l.add(profile, false, usual, nodes)
+		l.addDaemonSet(profile, false, usual, nodes)
 		return nil
 	}
+
 	byCOS := map[bool][]*corev1.Node{}
 	for _, node := range nodes {
 		cos := node.Labels[cosLabel] == cosValue
 		byCOS[cos] = append(byCOS[cos], node)
 	}
-	// This is there without COS nodes too, so that the first restarts nothing.
-	objects.RequireNodes(&usual.Spec, corev1.NodeSelectorRequirement{Key: cosLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{cosValue}})
-	l.add(profile, false, usual, byCOS[false])
+
+	// Exclude COS nodes even if there are none yet, so that the first COS node does not restart any pod.
+	objects.RequireNodes(&usual.Spec, corev1.NodeSelectorRequirement{
+		Key:      cosLabel,
+		Operator: corev1.NodeSelectorOpNotIn,
+		Values:   []string{cosValue},
+	})
+
+	l.addDaemonSet(profile, false, usual, byCOS[false])
 	if len(byCOS[true]) > 0 {
-		objects.RequireNodes(&onCOS.Spec, corev1.NodeSelectorRequirement{Key: cosLabel, Operator: corev1.NodeSelectorOpIn, Values: []string{cosValue}})
-		l.add(profile, true, onCOS, byCOS[true])
+		objects.RequireNodes(&onCOS.Spec, corev1.NodeSelectorRequirement{
+			Key:      cosLabel,
+			Operator: corev1.NodeSelectorOpIn,
+			Values:   []string{cosValue},
+		})
+		l.addDaemonSet(profile, true, onCOS, byCOS[true])
 	}
+
 	return nil
 }
 
-// patched returns a pod of the caller's own.
-func (s source) patched(profile addon.Profile, cos bool) (*corev1.PodTemplateSpec, error) {
+// patchedPod returns a profile's pod with its override applied. The caller may change the result.
+func (s podSource) patchedPod(profile addon.Profile, cos bool) (*corev1.PodTemplateSpec, error) {
 	base, err := s.pod(profile.Features, cos)
 	if err != nil {
 		return nil, err
@@ -91,29 +110,37 @@ func (s source) patched(profile addon.Profile, cos bool) (*corev1.PodTemplateSpe
 	return pod, errors.Wrapf(err, "the override of AgentProfile %s", profile.Name)
 }
 
-func (l *layout) add(profile addon.Profile, cos bool, pod *corev1.PodTemplateSpec, nodes []*corev1.Node) {
+func (l *layout) addDaemonSet(profile addon.Profile, cos bool, pod *corev1.PodTemplateSpec, nodes []*corev1.Node) {
 	name := names.AgentDaemonSet(l.source.name, profile.Name, cos)
-	l.cover(name, &pod.Spec, nodes)
+	l.recordCoverage(name, &pod.Spec, nodes)
 	for _, node := range nodes {
 		l.daemonSetOf[node.Name] = name
 	}
 
-	own := labels.Set{v1alpha1.ComponentLabel: addon.AgentComponent}
-	marked := corev1.NodeSelectorRequirement{Key: names.NodeProfileLabel(l.slot), Operator: corev1.NodeSelectorOpDoesNotExist}
-	if profile.Name != "" {
-		own[v1alpha1.ProfileLabel] = profile.Name
-		marked.Operator, marked.Values = corev1.NodeSelectorOpIn, []string{profile.Name}
+	daemonSetLabels := labels.Set{v1alpha1.ComponentLabel: addon.AgentComponent}
+	hasProfile := corev1.NodeSelectorRequirement{
+		Key:      names.NodeProfileLabel(l.slot),
+		Operator: corev1.NodeSelectorOpDoesNotExist,
 	}
-	objects.RequireNodes(&pod.Spec, marked)
-	// When a node changes hands, the new pod is made while the old one is still stopping.
+
+	if profile.Name != "" {
+		daemonSetLabels[v1alpha1.ProfileLabel] = profile.Name
+		hasProfile.Operator = corev1.NodeSelectorOpIn
+		hasProfile.Values = []string{profile.Name}
+	}
+
+	objects.RequireNodes(&pod.Spec, hasProfile)
+	// When a node changes profile, the new pod is created while the old pod is still stopping. It must wait.
 	objects.ExcludeNodes(&pod.Spec, addon.ComponentSelector(l.slot, addon.AgentComponent))
 	selector := addon.PodSelector(l.slot, name)
-	pod.Labels = labels.Merge(labels.Merge(pod.Labels, own), selector)
+	pod.Labels = labels.Merge(pod.Labels, daemonSetLabels)
+	pod.Labels = labels.Merge(pod.Labels, selector)
 	l.daemonSets = append(l.daemonSets, &appsv1.DaemonSet{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DaemonSet"},
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: own},
+		TypeMeta:   objects.AppsType("DaemonSet"),
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: daemonSetLabels},
 		Spec: appsv1.DaemonSetSpec{
-			Selector: &metav1.LabelSelector{MatchLabels: selector}, Template: *pod,
+			Selector:       &metav1.LabelSelector{MatchLabels: selector},
+			Template:       *pod,
 			UpdateStrategy: *cmp.Or(profile.UpdateStrategy, l.strategy, &appsv1.DaemonSetUpdateStrategy{}),
 		},
 	})

@@ -29,43 +29,53 @@ func (r *renderer) Validate(path *field.Path) field.ErrorList {
 	return append(errs, objects.ValidatePod(r.Template, path.Child("template"))...)
 }
 
-// ValidateProfile checks all of a profile that can be checked without its agent.
+// ValidateProfile checks everything in a profile that can be checked without its agent.
 func ValidateProfile(profile *v1alpha1.AgentProfile) field.ErrorList {
-	spec, path := &profile.Spec, field.NewPath("spec")
+	spec := &profile.Spec
+	path := field.NewPath("spec")
 	errs := slices.Concat(
 		addon.ValidateName(spec.Agent, path.Child("agent")),
 		selection.ValidateSelector(&spec.NodeSelector, path.Child("nodeSelector")),
 		selection.ValidateSelector(&spec.ClusterSelector, path.Child("clusterSelector")),
 		objects.ValidateStrategy(spec.UpdateStrategy, path.Child("updateStrategy")),
 		datadog.ValidateGPU(spec.Features.GPU, path.Child("features", "gpu")))
-	if _, stamped := CreatedAt(profile); !stamped && metav1.HasAnnotation(profile.ObjectMeta, v1alpha1.CreatedAtAnnotation) {
-		at := field.NewPath("metadata", "annotations").Key(v1alpha1.CreatedAtAnnotation)
-		errs = append(errs, field.Invalid(at, profile.Annotations[v1alpha1.CreatedAtAnnotation], "must be an RFC 3339 time, such as 2025-01-31T12:00:00Z"))
+
+	_, hasValidTime := CreatedAt(profile)
+	if !hasValidTime && metav1.HasAnnotation(profile.ObjectMeta, v1alpha1.CreatedAtAnnotation) {
+		annotationPath := field.NewPath("metadata", "annotations").Key(v1alpha1.CreatedAtAnnotation)
+		errs = append(errs, field.Invalid(annotationPath, profile.Annotations[v1alpha1.CreatedAtAnnotation],
+			"must be an RFC 3339 time, such as 2025-01-31T12:00:00Z"))
 	}
+
 	keys := slices.Collect(maps.Keys(spec.NodeSelector.MatchLabels))
 	for _, expression := range spec.NodeSelector.MatchExpressions {
 		keys = append(keys, expression.Key)
 	}
-	// Its own labelling would change what it selects, for ever.
-	if slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, v1alpha1.NodeProfileLabelPrefix) }) {
-		errs = append(errs, field.Forbidden(path.Child("nodeSelector"), "must not use the labels "+v1alpha1.NodeProfileLabelPrefix+"*, which profiles write"))
+
+	// Labelling a node for such a profile would change what the profile selects, in an endless loop.
+	isProfileLabel := func(key string) bool { return strings.HasPrefix(key, v1alpha1.NodeProfileLabelPrefix) }
+	if slices.ContainsFunc(keys, isProfileLabel) {
+		errs = append(errs, field.Forbidden(path.Child("nodeSelector"),
+			"must not use the labels "+v1alpha1.NodeProfileLabelPrefix+"*, which profiles write"))
 	}
+
 	if _, err := objects.PatchPod(&corev1.PodTemplateSpec{}, spec.Override); err != nil {
-		errs = append(errs, field.Invalid(path.Child("override"), field.OmitValueType{}, err.Error()))
+		errs = append(errs, objects.InvalidUnquoted(path.Child("override"), err))
 	}
+
 	return errs
 }
 
 func (r *renderer) CheckProfile(profile v1alpha1.ProfileSettings, path *field.Path) field.ErrorList {
-	from := r.templateSource("")
+	source := r.templateSource("")
 	if r.Datadog != nil {
-		from = datadogSource(datadog.Placeholder(r.Datadog))
+		source = datadogSource(datadog.Placeholder(r.Datadog))
 	} else if profile.Features.GPU != nil {
 		return field.ErrorList{field.Forbidden(path.Child("features"), "only a datadog agent has features")}
 	}
-	base, err := from.pod(profile.Features, false)
+	base, err := source.pod(profile.Features, false)
 	if err != nil {
-		return field.ErrorList{field.Invalid(path.Child("features"), field.OmitValueType{}, err.Error())}
+		return field.ErrorList{objects.InvalidUnquoted(path.Child("features"), err)}
 	}
-	return objects.ValidatePodPatch(base, profile.Override, path.Child("override"), from.optional...)
+	return objects.ValidatePodPatch(base, profile.Override, path.Child("override"), source.optional...)
 }
