@@ -18,7 +18,7 @@ type Addon interface {
 	GetSettings() Settings
 }
 
-// Follower is an add-on that may want only the clusters in which an agent has
+// Follower is an add-on that can be limited to the clusters in which a NodeAgent has
 // acceleratedCompute.
 //
 // +kubebuilder:object:generate=false
@@ -34,18 +34,18 @@ type Follower interface {
 type AddonSpec struct {
 	ClusterSelection `json:",inline"`
 
-	// slot is the place this add-on takes in a cluster. A cluster runs one
-	// add-on in each slot, and a change of add-on within a slot is an update in
-	// place. The default is cni-plugins for a CNIPluginSet, dcgm-exporter for a
-	// DCGMExporter, node-metrics for a NodeMetricsSet, datadog for a Datadog
-	// agent, and otherwise the kind in lower case, a dash and the name. Immutable.
+	// slot names the job that this add-on does in a cluster. A cluster runs one add-on in
+	// each slot. When another add-on takes the slot over, the objects are updated in place.
+	// The default is cni-plugins for a CNIPluginSet, dcgm-exporter for a DCGMExporter,
+	// node-metrics for a NodeMetricsSet, and datadog for a Datadog agent. For any other
+	// add-on, it is the kind in lower case, a dash and the name. Immutable.
 	// +optional
 	// +kubebuilder:validation:MaxLength=48
 	// +kubebuilder:validation:Pattern=`^[a-z]([-a-z0-9]*[a-z0-9])?$`
 	Slot string `json:"slot,omitempty"`
 
-	// overrides change settings for some clusters. All that match apply, in
-	// order.
+	// overrides change settings for some clusters. Every override that matches a cluster is
+	// applied, in order.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
@@ -63,13 +63,14 @@ type AddonSpec struct {
 	// +kubebuilder:validation:items:MaxLength=48
 	DependsOn []string `json:"dependsOn,omitempty"`
 
-	// removal says what happens in a cluster that this add-on no longer
-	// selects, and everywhere when it is deleted.
+	// removal says what happens to the delivered objects when this add-on stops selecting a
+	// cluster, or is deleted.
 	// +optional
 	Removal Removal `json:"removal,omitempty,omitzero"`
 
-	// suspend holds the add-on as it is: no new revision, no new cluster, no step
-	// of a rollout and no removal. Drift is still repaired; a freeze stops that too.
+	// suspend stops all changes: the add-on gets no new revision and no new cluster, its
+	// rollout does not advance, and nothing is removed. Fleetwright still corrects drift. To
+	// stop that too, use a freeze.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }
@@ -80,10 +81,10 @@ type Override struct {
 	// +required
 	ClusterSelector metav1.LabelSelector `json:"clusterSelector"`
 
-	// namespaces limits the override to Clusters in these namespaces. In an
-	// add-on with a namespaceSelector, it is required if the patch brings in a
-	// Secret, or a key of a Secret, that the spec does not use: a tenant chooses
-	// its Clusters' labels, but not their namespace.
+	// namespaces limits the override to Clusters in these namespaces. It is required if the
+	// add-on has a namespaceSelector and the patch refers to a Secret, or to a key of a
+	// Secret, that the spec does not use. The reason is that tenants can choose their
+	// Clusters' labels, but not their namespace.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
@@ -91,16 +92,17 @@ type Override struct {
 	// +kubebuilder:validation:items:MaxLength=63
 	Namespaces []string `json:"namespaces,omitempty"`
 
-	// patch is a JSON merge patch of the spec: objects merge, lists are
-	// replaced whole and null restores a default. It may set the add-on's own
-	// fields, and images, targetNamespace, adopt, ignore and recreate.
+	// patch is a JSON merge patch of the spec: objects are merged, lists are replaced whole,
+	// and null restores a default. It may set the fields that are specific to the add-on's
+	// kind, and also images, targetNamespace, adopt, ignore and recreate.
 	// +required
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Patch runtime.RawExtension `json:"patch"`
 }
 
-// RemovalPolicy says whether delivered objects go with their add-on.
+// RemovalPolicy says whether delivered objects are deleted when their add-on leaves a
+// cluster.
 //
 // +kubebuilder:validation:Enum=Delete;Orphan
 type RemovalPolicy string
@@ -116,15 +118,16 @@ const DefaultGracePeriod = 2 * time.Minute
 
 // Removal says how an add-on leaves a cluster.
 type Removal struct {
-	// policy is Delete, to delete the delivered objects, or Orphan, to leave
-	// them running unmanaged. The default is Orphan for a CNIPluginSet and a
-	// ManifestBundle, which may be the cluster's network, and otherwise Delete.
+	// policy is Delete, to delete the delivered objects, or Orphan, to leave them running
+	// unmanaged. The default is Orphan for a CNIPluginSet and a ManifestBundle, because they
+	// may provide the cluster's network. For other kinds, it is Delete.
 	// +optional
 	Policy RemovalPolicy `json:"policy,omitempty"`
 
-	// gracePeriod is how long a removal waits, such as 30s or 1h. A cluster
-	// that is selected again in that time loses nothing. Objects that a change
-	// of the Cluster leaves over wait as long. The default is 2m.
+	// gracePeriod is how long Fleetwright waits before a removal, such as 30s or 1h. A
+	// cluster that is selected again in that time loses nothing. The same wait applies to
+	// objects that are no longer rendered because the Cluster has changed. The default is
+	// 2m.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -142,23 +145,24 @@ func (r Removal) Grace() time.Duration {
 	return r.GracePeriod.Duration
 }
 
-// DeletionScope opts in to deleting what a rollback could not bring back. It
-// holds for removal and for pruning.
+// DeletionScope opts in to deleting objects that a rollback could not bring back. It
+// applies both to removal and to pruning.
 type DeletionScope struct {
-	// deleteData lets volume claims, volumes and snapshots be deleted, and also
-	// their owners, Secrets with keys that others wrote, and objects that are
-	// marked to be kept. By default they stay, and are listed as retained.
+	// deleteData lets Fleetwright delete objects that may hold data: PersistentVolumeClaims,
+	// PersistentVolumes, snapshots, the owners of any of these, Secrets with keys that
+	// others wrote, and objects that are marked to be kept. By default they stay, and are
+	// listed as retained.
 	// +optional
 	DeleteData bool `json:"deleteData,omitempty"`
 
-	// deleteCRDs lets CustomResourceDefinitions be deleted, and with them every
-	// object of their kind. By default they are left.
+	// deleteCRDs lets Fleetwright delete CustomResourceDefinitions, which also deletes every
+	// object of their kind. By default they stay.
 	// +optional
 	DeleteCRDs bool `json:"deleteCRDs,omitempty"`
 
-	// deleteNamespaces lets Namespaces be deleted, and with them all they hold.
-	// By default they are left. One that another slot uses, or that Fleetwright
-	// did not create, is always left.
+	// deleteNamespaces lets Fleetwright delete Namespaces, which also deletes everything in
+	// them. By default they stay. A Namespace always stays if another slot uses it, or if
+	// Fleetwright did not create it.
 	// +optional
 	DeleteNamespaces bool `json:"deleteNamespaces,omitempty"`
 }
@@ -183,7 +187,7 @@ type AddonStatus struct {
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
-	// rollout says how far that has come.
+	// rollout reports the progress of that revision's rollout.
 	// +optional
 	Rollout RolloutStatus `json:"rollout,omitempty,omitzero"`
 
@@ -191,22 +195,22 @@ type AddonStatus struct {
 	// +optional
 	Clusters ClusterCounts `json:"clusters"`
 
-	// notReady lists a few of the clusters that are not ready, failures first.
-	// The ClusterAddons have them all.
+	// notReady lists a few of the clusters that are not ready, failures first. For the state
+	// of every cluster, see the ClusterAddons.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5
 	NotReady []ClusterNote `json:"notReady,omitempty"`
 
-	// superseded lists a few of the selected clusters in which another add-on
-	// has the slot, and names it.
+	// superseded lists a few of the selected clusters in which another add-on has the slot.
+	// Each message names that add-on.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5
 	Superseded []ClusterNote `json:"superseded,omitempty"`
 
-	// retained lists a few of the clusters that keep objects which have left the
-	// add-on. The ClusterAddons list the objects.
+	// retained lists a few of the clusters that have retained objects: objects that are no
+	// longer part of the add-on, but were not deleted. The ClusterAddons list the objects.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5
@@ -224,11 +228,11 @@ type ClusterCounts struct {
 	// +optional
 	Ready int32 `json:"ready"`
 
-	// progressing counts clusters that are on their way.
+	// progressing counts clusters that are expected to become ready without help.
 	// +optional
 	Progressing int32 `json:"progressing"`
 
-	// failed counts clusters in which somebody has to act.
+	// failed counts clusters that need a person to act.
 	// +optional
 	Failed int32 `json:"failed"`
 
@@ -240,7 +244,7 @@ type ClusterCounts struct {
 	// +optional
 	Superseded int32 `json:"superseded"`
 
-	// removing counts clusters that the add-on has yet to leave.
+	// removing counts clusters from which the add-on has yet to be removed.
 	// +optional
 	Removing int32 `json:"removing"`
 }

@@ -2,8 +2,9 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// AddonRollout records the revisions of one add-on. Fleetwright writes it. The
-// record is in the spec because clusterctl move drops status.
+// AddonRollout records the revisions of one add-on, and the progress of its rollout.
+// Fleetwright writes it. The record is in the spec, because clusterctl move drops
+// status.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=fleetwright
@@ -17,7 +18,7 @@ type AddonRollout struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec is the record.
+	// spec holds the record.
 	// +required
 	Spec AddonRolloutSpec `json:"spec"`
 }
@@ -29,8 +30,9 @@ type AddonRolloutSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="addon is immutable"
 	Addon AddonReference `json:"addon"`
 
-	// currentRevision is the revision that the selected clusters should run:
-	// the newest that was made from valid input, or one that a person went back to.
+	// currentRevision is the revision that the selected clusters should run. It is the
+	// newest revision that was made from valid input, unless a person has chosen an earlier
+	// revision.
 	// +optional
 	CurrentRevision string `json:"currentRevision,omitempty"`
 
@@ -38,12 +40,12 @@ type AddonRolloutSpec struct {
 	// +optional
 	LastGoodRevision string `json:"lastGoodRevision,omitempty"`
 
-	// progress is how far the current revision has come.
+	// progress records the progress of the current revision's rollout.
 	// +optional
 	Progress *RolloutProgress `json:"progress,omitempty"`
 
-	// history lists the stored revisions, oldest first: the newest ten, and any
-	// other that is the last good one or that a cluster runs or is pinned to.
+	// history lists the stored revisions, oldest first. It keeps the newest ten, the last
+	// good revision, and every revision that a cluster runs or is pinned to.
 	// +optional
 	// +listType=atomic
 	History []RevisionRecord `json:"history,omitempty"`
@@ -55,11 +57,11 @@ type RevisionRecord struct {
 	// +required
 	Revision string `json:"revision"`
 
-	// activatedAt is when it last became the current revision.
+	// activatedAt is when this revision last became the current revision.
 	// +required
 	ActivatedAt metav1.Time `json:"activatedAt"`
 
-	// passed is true if it has ever passed every wave.
+	// passed is true if this revision has ever passed every wave.
 	// +optional
 	Passed bool `json:"passed,omitempty"`
 }

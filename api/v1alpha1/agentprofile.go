@@ -9,8 +9,8 @@ import (
 // MaxProfiles is how many AgentProfiles one NodeAgent may have.
 const MaxProfiles = 64
 
-// AgentProfile gives a NodeAgent different settings on some nodes. A node has
-// one profile at most: where two overlap, the older wins.
+// AgentProfile gives a NodeAgent different settings on some nodes. A node has at most
+// one profile. If two profiles select the same node, the older profile wins.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -33,7 +33,7 @@ type AgentProfile struct {
 	// +required
 	Spec AgentProfileSpec `json:"spec"`
 
-	// status says where they are in effect.
+	// status reports where the profile is in effect.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status AgentProfileStatus `json:"status,omitempty,omitzero"`
@@ -52,7 +52,7 @@ type AgentProfileSpec struct {
 
 // ProfileSettings are the part of a profile that its agent's revisions store.
 type ProfileSettings struct {
-	// nodeSelector selects Nodes by label. {} selects all.
+	// nodeSelector selects Nodes by label. An empty selector, {}, selects all Nodes.
 	// +required
 	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
 
@@ -60,26 +60,26 @@ type ProfileSettings struct {
 	// +optional
 	ClusterSelector metav1.LabelSelector `json:"clusterSelector,omitempty,omitzero"`
 
-	// override is a strategic merge patch of the agent's pod template, with
-	// metadata and spec. Containers, env and volumes merge by name; tolerations
-	// are replaced whole.
+	// override is a strategic merge patch of the agent's pod template, so its top-level
+	// fields are metadata and spec. Containers, env and volumes are merged by name.
+	// Tolerations are replaced whole.
 	// +optional
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Override *runtime.RawExtension `json:"override,omitempty"`
 
-	// updateStrategy replaces the agent's on these nodes.
+	// updateStrategy replaces the NodeAgent's update strategy on these nodes.
 	// +optional
 	UpdateStrategy *appsv1.DaemonSetUpdateStrategy `json:"updateStrategy,omitempty"`
 
-	// features replace those of a datadog agent on these nodes.
+	// features replace the features of a Datadog agent on these nodes.
 	// +optional
 	Features ProfileFeatures `json:"features,omitempty,omitzero"`
 }
 
 // ProfileFeatures are the Datadog features that may differ between nodes.
 type ProfileFeatures struct {
-	// gpu has the agent read NVIDIA GPUs itself.
+	// gpu makes the agent collect metrics from NVIDIA GPUs directly.
 	// +optional
 	GPU *GPUFeature `json:"gpu,omitempty"`
 }
@@ -108,8 +108,8 @@ type AgentProfileStatus struct {
 	// +optional
 	Pods PodCounts `json:"pods"`
 
-	// overlaps lists a few of the clusters in which the profile shares a node
-	// with an older one, rejections first.
+	// overlaps lists a few of the clusters in which this profile and an older profile select
+	// the same node. Clusters in which this profile is rejected come first.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5
@@ -118,15 +118,16 @@ type AgentProfileStatus struct {
 
 // ProfileClusterCounts counts a profile's clusters.
 type ProfileClusterCounts struct {
-	// selected counts those that the profile is meant for.
+	// selected counts the clusters that the profile selects.
 	// +optional
 	Selected int32 `json:"selected"`
 
-	// applied counts those in which it is in effect.
+	// applied counts the clusters in which the profile is in effect.
 	// +optional
 	Applied int32 `json:"applied"`
 
-	// rejected counts those in which it is not, because it overlaps an older one.
+	// rejected counts the clusters in which the profile is not in effect, because it
+	// overlaps an older profile.
 	// +optional
 	Rejected int32 `json:"rejected"`
 }
@@ -140,18 +141,19 @@ type ClusterOverlap struct {
 	Overlap `json:",inline"`
 }
 
-// Overlap is a node that a profile shares with an older one.
+// Overlap is a node that both a profile and an older profile select.
 type Overlap struct {
-	// profile names the older profile, which has the node.
+	// profile names the older profile, which keeps the node.
 	// +required
 	Profile string `json:"profile"`
 
-	// node names the node.
+	// node names a node that both profiles select.
 	// +required
 	Node string `json:"node"`
 
-	// rejected is true if the younger profile has no node here. It is false if
-	// it was running before the node came, and keeps its others.
+	// rejected is true if the younger profile gets no nodes in this cluster. It is false if
+	// the younger profile was already running when the shared node appeared. The younger
+	// profile then keeps its other nodes.
 	// +optional
 	Rejected bool `json:"rejected"`
 }

@@ -12,12 +12,12 @@ type NodeAgentStatus struct {
 	// +listType=atomic
 	Components []ComponentStatus `json:"components,omitempty"`
 
-	// features lists the Datadog features that are on anywhere.
+	// features lists the Datadog features that are enabled in any cluster.
 	// +optional
 	// +listType=atomic
 	Features []FeatureStatus `json:"features,omitempty"`
 
-	// uncovered tells of the nodes on which no agent runs.
+	// uncovered reports the nodes on which no agent runs.
 	// +optional
 	Uncovered UncoveredNodes `json:"uncovered"`
 }
@@ -28,7 +28,7 @@ type Component struct {
 	// +optional
 	Component string `json:"component,omitempty"`
 
-	// profile names the AgentProfile. It is empty for the default.
+	// profile names the AgentProfile. It is empty for pods that have no profile.
 	// +optional
 	Profile string `json:"profile,omitempty"`
 }
@@ -39,24 +39,24 @@ type ComponentStatus struct {
 	PodCounts `json:",inline"`
 }
 
-// FeatureStatus says how widely a feature is on.
+// FeatureStatus counts the clusters that have a Datadog feature.
 type FeatureStatus struct {
 	// name is the feature's field name.
 	// +required
 	Name string `json:"name"`
 
-	// clusters counts the clusters in which it is on.
+	// clusters counts the clusters in which the feature is enabled.
 	// +required
 	Clusters int32 `json:"clusters"`
 }
 
-// UncoveredNodes tells of the nodes on which no agent runs.
+// UncoveredNodes reports the nodes on which no agent runs.
 type UncoveredNodes struct {
-	// count counts them.
+	// count is the number of nodes on which no agent runs.
 	// +optional
 	Count int32 `json:"count"`
 
-	// nodes lists the first few.
+	// nodes lists the first few of these nodes.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=10
@@ -65,8 +65,8 @@ type UncoveredNodes struct {
 
 // UncoveredNode is a node on which no agent runs.
 type UncoveredNode struct {
-	// cluster is the Cluster's namespace and name, unless the status is about
-	// one cluster.
+	// cluster is the Cluster's namespace and name. It is empty in a status that is about one
+	// cluster.
 	// +optional
 	Cluster string `json:"cluster,omitempty"`
 
@@ -74,14 +74,14 @@ type UncoveredNode struct {
 	// +required
 	Name string `json:"name"`
 
-	// cause is the taint or the selector that keeps the agent off.
+	// cause names the taint or the selector that keeps the agent off the node.
 	// +required
 	Cause string `json:"cause"`
 }
 
-// AgentReport is how an agent is laid out in one cluster.
+// AgentReport describes a NodeAgent in one cluster.
 type AgentReport struct {
-	// features lists the Datadog features that are on.
+	// features lists the Datadog features that are enabled.
 	// +optional
 	// +listType=atomic
 	Features []string `json:"features,omitempty"`
@@ -95,12 +95,12 @@ type AgentReport struct {
 	// +listType=atomic
 	Profiles []ProfileReport `json:"profiles,omitempty"`
 
-	// uncovered tells of the nodes on which no agent runs.
+	// uncovered reports the nodes on which no agent runs.
 	// +optional
 	Uncovered UncoveredNodes `json:"uncovered"`
 }
 
-// ProfileReport is how one profile fares in one cluster.
+// ProfileReport describes one profile in one cluster.
 type ProfileReport struct {
 	// name is the AgentProfile's name.
 	// +required
@@ -110,7 +110,7 @@ type ProfileReport struct {
 	// +optional
 	Nodes int32 `json:"nodes"`
 
-	// overlap is set if it shares a node with an older one.
+	// overlap is set if this profile and an older profile select the same node.
 	// +optional
 	Overlap *Overlap `json:"overlap,omitempty"`
 }

@@ -2,9 +2,9 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// BMCSet says where the BMCs of some hosts are, for the step PowerCycle. It is
-// allowed only in Fleetwright's namespace, so that no tenant and no node can
-// choose what is powered off.
+// BMCSet lists the baseboard management controllers (BMCs) of some hosts, for the repair
+// step PowerCycle. It is allowed only in Fleetwright's namespace, so that no tenant and
+// no node can choose which host is powered off.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=fleetwright
@@ -22,15 +22,16 @@ type BMCSet struct {
 
 // BMCSetSpec is the spec of a BMCSet.
 type BMCSetSpec struct {
-	// clusterNamespace is the namespace of the Clusters that these hosts serve.
-	// Whoever can write Machines there can have any of them power-cycled.
+	// clusterNamespace is the namespace of the Clusters that these hosts serve. Anyone who
+	// can write Machines in that namespace can cause any of these hosts to be power-cycled.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	ClusterNamespace string `json:"clusterNamespace"`
 
-	// basicAuthSecret names a Secret beside this object, with the username and the
-	// password of an account that may reset the hosts. It never leaves the hub.
+	// basicAuthSecret names a Secret in this object's namespace. It holds the username and
+	// password of an account that may reset the hosts. The Secret never leaves the
+	// management cluster.
 	// +optional
 	BasicAuthSecret *SecretReference `json:"basicAuthSecret,omitempty"`
 
@@ -38,7 +39,7 @@ type BMCSetSpec struct {
 	// +optional
 	TLS ClientTLS `json:"tls,omitempty,omitzero"`
 
-	// hosts are the hosts.
+	// hosts lists the hosts and their BMCs.
 	// +required
 	// +listType=map
 	// +listMapKey=providerID
@@ -48,20 +49,20 @@ type BMCSetSpec struct {
 
 // HostBMC is one host's BMC.
 type HostBMC struct {
-	// providerID is that of the host's Machine. One that ends in /* matches all
-	// that start with the rest, such as metal3://default/host-1/*.
+	// providerID is the provider ID of the host's Machine. A value that ends in /* matches
+	// every provider ID with that prefix, as in metal3://default/host-1/*.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	ProviderID string `json:"providerID"`
 
-	// endpoint is the BMC's URL. If the BMC has several systems, it must name one,
-	// such as https://bmc.example.com/redfish/v1/Systems/1.
+	// endpoint is the BMC's URL. If the BMC manages several systems, the URL must name one
+	// of them, as in https://bmc.example.com/redfish/v1/Systems/1.
 	// +required
 	// +kubebuilder:validation:MaxLength=2048
 	Endpoint string `json:"endpoint"`
 
-	// basicAuthSecret takes the place of the set's.
+	// basicAuthSecret replaces spec.basicAuthSecret for this host.
 	// +optional
 	BasicAuthSecret *SecretReference `json:"basicAuthSecret,omitempty"`
 }

@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// ClusterAddon is one slot in one cluster: the revision it should run, and how
-// that is going. Fleetwright writes it. Deleting it removes nothing from the
-// cluster.
+// ClusterAddon describes one slot in one cluster: the revision that the cluster should
+// run, and the progress of its delivery. Fleetwright writes it. Deleting it removes
+// nothing from the cluster.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -32,7 +32,7 @@ type ClusterAddon struct {
 	// +required
 	Spec ClusterAddonSpec `json:"spec"`
 
-	// status is what it does run.
+	// status is what the cluster runs now.
 	// +optional
 	Status ClusterAddonStatus `json:"status,omitempty,omitzero"`
 }
@@ -46,7 +46,7 @@ type ClusterAddonSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="clusterName is immutable"
 	ClusterName string `json:"clusterName"`
 
-	// slot is the slot. Immutable.
+	// slot names the slot. Immutable.
 	// +required
 	// +kubebuilder:validation:MaxLength=48
 	// +kubebuilder:validation:Pattern=`^[a-z]([-a-z0-9]*[a-z0-9])?$`
@@ -62,35 +62,40 @@ type ClusterAddonSpec struct {
 	// +kubebuilder:validation:MaxLength=64
 	Revision string `json:"revision"`
 
-	// namespaceUID is that of this namespace when the add-on last reached it. A move
-	// makes a namespace without its labels, which must not look like a deselection.
+	// namespaceUID is the UID that this namespace had when the add-on last selected it.
+	// clusterctl move creates the namespace again without its labels. The changed UID lets
+	// Fleetwright tell that from a namespace that was deselected.
 	// +optional
 	NamespaceUID types.UID `json:"namespaceUID,omitempty"`
 
-	// clusterUIDs are the UIDs that the Cluster has had, oldest first. A move gives
-	// it a new UID, and the workload cluster knows its owner by any of them.
+	// clusterUIDs lists the UIDs that the Cluster has had, oldest first. clusterctl move
+	// gives a Cluster a new UID. The workload cluster accepts any UID in this list as its
+	// owner.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
 	ClusterUIDs []types.UID `json:"clusterUIDs,omitempty"`
 
-	// assignedAt has the times at which the slot was last given a revision, oldest
-	// first. A workload cluster that records another, later time is ahead of this hub.
+	// assignedAt lists the most recent times at which the slot was given a revision, oldest
+	// first. If the workload cluster has recorded a later time that is not in this list, it
+	// is ahead of this management cluster.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	AssignedAt []metav1.MicroTime `json:"assignedAt,omitempty"`
 
-	// removalCalledOffAt is when a removal was last called off. The workload cluster
-	// records it too, so that a hub which is restored from a backup does not carry that removal out.
+	// removalCalledOffAt is when a removal was last cancelled. The workload cluster records
+	// this time too, so that a management cluster that is restored from a backup does not
+	// carry out the cancelled removal.
 	// +optional
 	RemovalCalledOffAt *metav1.MicroTime `json:"removalCalledOffAt,omitempty"`
 
-	// rollback is true if the cluster was given the revision in order to go back to it.
+	// rollback is true if the cluster was given this revision as a rollback.
 	// +optional
 	Rollback bool `json:"rollback,omitempty"`
 
-	// acceleratedCompute is that setting of the revision, for this cluster.
+	// acceleratedCompute is the value that the NodeAgent's acceleratedCompute has for this
+	// cluster, in this revision.
 	// +optional
 	AcceleratedCompute bool `json:"acceleratedCompute,omitempty"`
 
@@ -98,15 +103,18 @@ type ClusterAddonSpec struct {
 	// +optional
 	FirstInstall bool `json:"firstInstall,omitempty"`
 
-	// change is set while the revision is on trial, or is being rolled back to.
+	// change is set while Fleetwright watches the effect of an update or a rollback on the
+	// cluster's nodes.
 	// +optional
 	Change *Change `json:"change,omitempty"`
 
-	// pruneConfirmed lets the revision delete most of what the cluster has.
+	// pruneConfirmed is true if this revision may delete most of the slot's objects in the
+	// cluster.
 	// +optional
 	PruneConfirmed bool `json:"pruneConfirmed,omitempty"`
 
-	// confirmations are those that the status asks for and a person has given.
+	// confirmations lists the confirmations that the status asks for and that a person has
+	// given.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=101
@@ -114,8 +122,8 @@ type ClusterAddonSpec struct {
 
 	DeletionScope `json:",inline"`
 
-	// removal is the recorded decision to take the add-on out of the cluster.
-	// Without it nothing is removed.
+	// removal records the decision to remove the add-on from the cluster. Nothing is removed
+	// while it is unset.
 	// +optional
 	Removal *RemovalDecision `json:"removal,omitempty"`
 }
@@ -146,11 +154,12 @@ type RemovalDecision struct {
 	// +required
 	NotBefore metav1.Time `json:"notBefore"`
 
-	// heldFor says what else the removal waits for. Nothing happens while it is set.
+	// heldFor says what the removal waits for, apart from the grace period. Nothing is
+	// removed while it is set.
 	// +optional
 	HeldFor string `json:"heldFor,omitempty"`
 
-	// confirmed is true if a person has confirmed it, or deleted the add-on.
+	// confirmed is true if a person has confirmed the removal, or has deleted the add-on.
 	// +optional
 	Confirmed bool `json:"confirmed,omitempty"`
 }
@@ -204,12 +213,14 @@ type ClusterAddonStatus struct {
 	// +optional
 	AppliedRevision string `json:"appliedRevision,omitempty"`
 
-	// pendingRevision is set from the first write for a revision until the cluster
-	// holds one revision whole, and nothing of another.
+	// pendingRevision is set while the cluster may hold a mix of revisions. It is set at the
+	// first write for a revision, and cleared once the cluster holds all of one revision and
+	// nothing of any other.
 	// +optional
 	PendingRevision string `json:"pendingRevision,omitempty"`
 
-	// retained lists the first few objects that have left the add-on and were not deleted.
+	// retained lists the first few objects that are no longer part of the add-on, but were
+	// not deleted.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
@@ -219,20 +230,23 @@ type ClusterAddonStatus struct {
 	// +optional
 	RetainedCount int32 `json:"retainedCount,omitempty"`
 
-	// excusedNodes names a few of the nodes that were down already, and whose pods
-	// are therefore not waited for.
+	// excusedNodes names a few of the nodes that were already down. Readiness does not wait
+	// for the pods on such nodes.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=20
 	ExcusedNodes []string `json:"excusedNodes,omitempty"`
 
-	// awaitedConfirmation is the word that lets a change of the Cluster, such as a
-	// new label, delete most of the slot's objects.
+	// awaitedConfirmation is set when a change to the Cluster, such as a new label, would
+	// delete most of the slot's objects. It is the value with which a person can confirm
+	// that deletion.
 	// +optional
 	AwaitedConfirmation string `json:"awaitedConfirmation,omitempty"`
 
-	// contestedAt is set while delivery holds because the workload cluster may be
-	// somebody else's, or is ahead of this hub. A claim of this time settles it.
+	// contestedAt is set while delivery is stopped because the workload cluster may belong
+	// to another Cluster, or is ahead of this management cluster. To resume delivery, run
+	// "fleetwright claim", which sets the Cluster's annotation fleetwright.dev/claim to this
+	// time.
 	// +optional
 	ContestedAt *metav1.MicroTime `json:"contestedAt,omitempty"`
 
@@ -240,7 +254,8 @@ type ClusterAddonStatus struct {
 	// +optional
 	ServerID types.UID `json:"serverID,omitempty"`
 
-	// completedRemoval is the decidedAt of a removal that is done but for the retained objects.
+	// completedRemoval is the decidedAt of a removal that has finished, except that retained
+	// objects remain.
 	// +optional
 	CompletedRemoval *metav1.Time `json:"completedRemoval,omitempty"`
 
@@ -254,20 +269,22 @@ type ClusterAddonStatus struct {
 	// +kubebuilder:validation:MaxItems=132
 	Workloads []WorkloadStatus `json:"workloads,omitempty"`
 
-	// agent is set for a NodeAgent.
+	// agent reports the features, profiles and uncovered nodes of a NodeAgent. It is unset
+	// for other kinds.
 	// +optional
 	Agent *AgentReport `json:"agent,omitempty"`
 
-	// nodes is set while the spec has a change.
+	// nodes reports the health of the cluster's nodes while spec.change is set.
 	// +optional
 	Nodes *NodeReport `json:"nodes,omitempty"`
 
-	// sickness is what nodes goes by. It is kept while the cluster cannot be seen.
+	// sickness is the log of unhealthy nodes from which status.nodes is computed. It is kept
+	// while the cluster is unreachable.
 	// +optional
 	Sickness *SicknessLog `json:"sickness,omitempty"`
 
-	// lastSeen is when the cluster last answered. It is set only while the
-	// cluster does not.
+	// lastSeen is when the cluster last answered. It is set only while the cluster is
+	// unreachable.
 	// +optional
 	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
 }
@@ -278,7 +295,8 @@ const (
 	MaxExcusedNodes    = 20
 )
 
-// DescribeRetained sums the retained objects up in a sentence. There must be one.
+// DescribeRetained sums up the retained objects in a sentence. There must be at least
+// one.
 func (s *ClusterAddonStatus) DescribeRetained() string {
 	first := s.Retained[0]
 	if s.RetainedCount <= 1 {
@@ -287,7 +305,8 @@ func (s *ClusterAddonStatus) DescribeRetained() string {
 	return fmt.Sprintf("%d objects are retained, such as %s, because %s", s.RetainedCount, first, first.Reason)
 }
 
-// RetainedObject is an object that has left its add-on and stays in the cluster.
+// RetainedObject is an object that is no longer part of its add-on, but stays in the
+// cluster.
 type RetainedObject struct {
 	// group is the object's API group.
 	// +optional
@@ -309,7 +328,7 @@ type RetainedObject struct {
 	// +required
 	UID types.UID `json:"uid"`
 
-	// reason says why it was not deleted.
+	// reason says why the object was not deleted.
 	// +required
 	Reason string `json:"reason"`
 }
@@ -321,13 +340,14 @@ func (o RetainedObject) String() string {
 	return o.Kind + " " + o.Namespace + "/" + o.Name
 }
 
-// DeleteWord is the confirmation that deletes this object, and no later object of its name.
+// DeleteWord returns the confirmation that deletes this object. It holds the UID, so it
+// does not delete a later object of the same name.
 func (o RetainedObject) DeleteWord() string {
 	return "delete/" + o.Kind + "/" + o.Name + "/" + string(o.UID)
 }
 
-// MaxWorkloadStatuses bounds ClusterAddonStatus.Workloads. It fits an agent's:
-// two DaemonSets for the default and for each profile, and two Deployments.
+// MaxWorkloadStatuses bounds ClusterAddonStatus.Workloads. It fits the largest
+// NodeAgent: two DaemonSets for the default and for each profile, and two Deployments.
 const MaxWorkloadStatuses = 2*(1+MaxProfiles) + 2
 
 // WorkloadStatus counts the pods of a DaemonSet, Deployment or StatefulSet.

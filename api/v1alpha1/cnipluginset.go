@@ -29,7 +29,7 @@ type CNIPluginSet struct {
 	// +required
 	Spec CNIPluginSetSpec `json:"spec"`
 
-	// status says how far delivery has come.
+	// status reports the progress of delivery.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status AddonStatus `json:"status,omitempty,omitzero"`
@@ -45,58 +45,63 @@ type CNIPluginSetSpec struct {
 type CNIPluginSetSettings struct {
 	DeliverySettings `json:",inline"`
 
-	// plugins names the binaries to install. The default is all in the image.
-	// One that is taken off the list stays on the nodes, since running pods need
-	// it to be deleted.
+	// plugins names the binaries to install. The default is every plugin in the image. A
+	// plugin that you take off the list stays on the nodes, because running pods need it
+	// when they are deleted.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=128
 	// +kubebuilder:validation:items:MaxLength=128
 	Plugins []string `json:"plugins,omitempty"`
 
-	// image has the plugins. With sourceDirectory it may be any image; without,
-	// it must be a Fleetwright spoke image. The default is installerImage.
+	// image is the image that contains the plugins. If sourceDirectory is set, it may be any
+	// image. Otherwise it must be a Fleetwright spoke image. The default is installerImage.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	Image string `json:"image,omitempty"`
 
-	// sourceDirectory is where image keeps the plugins, such as /usr/src/cni/bin.
+	// sourceDirectory is the directory in image that contains the plugins, such as
+	// /usr/src/cni/bin.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024
 	SourceDirectory string `json:"sourceDirectory,omitempty"`
 
-	// installerImage is a Fleetwright spoke image. The default is the manager's
-	// --spoke-image.
+	// installerImage is the Fleetwright spoke image that provides the installer. The default
+	// is the manager's --spoke-image.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	InstallerImage string `json:"installerImage,omitempty"`
 
-	// binDirectory is where the nodes' runtime looks for plugins. The default is
-	// /opt/cni/bin, or that of OpenShift, k3s or GKE where one is detected.
+	// binDirectory is the directory in which the nodes' container runtime looks for plugins.
+	// The default is /opt/cni/bin. If OpenShift, k3s or GKE is detected, the default is that
+	// distribution's directory.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024
 	BinDirectory string `json:"binDirectory,omitempty"`
 
-	// configDirectory is where it looks for configs. The default is
-	// /etc/cni/net.d, or that of OpenShift or k3s where one is detected.
+	// configDirectory is the directory in which the container runtime looks for network
+	// configs. The default is /etc/cni/net.d. If OpenShift or k3s is detected, the default
+	// is that distribution's directory.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024
 	ConfigDirectory string `json:"configDirectory,omitempty"`
 
-	// configs are network configs, in JSON or YAML, by file name, such as
-	// 10-bridge.conflist. Every string is a Go template over the Cluster and the
-	// Node, as in "{{ .Node.PodCIDR }}".
+	// configs maps file names, such as 10-bridge.conflist, to network configs in JSON or
+	// YAML. Every string in a config is a Go template that can use the Cluster and the Node,
+	// as in "{{ .Node.PodCIDR }}".
 	// +optional
 	// +kubebuilder:validation:MaxProperties=32
 	Configs map[string]string `json:"configs,omitempty"`
 
-	// existingFiles says what to do where a node has another file of the same
-	// name that this add-on did not install. Report, the default, leaves it and
-	// is not ready. Keep leaves it and is content. Overwrite replaces it.
+	// existingFiles says what to do if a node has a different file of the same name that
+	// this add-on did not install. Report, the default, leaves the file, and the add-on is
+	// not ready. Keep leaves the file, and the add-on can be ready. Overwrite replaces the
+	// file.
 	// +optional
 	ExistingFiles ExistingFilesPolicy `json:"existingFiles,omitempty"`
 
-	// nodeAffinity limits the nodes. Windows nodes are always left out.
+	// nodeAffinity limits the nodes on which plugins are installed. Windows nodes are always
+	// left out.
 	// +optional
 	NodeAffinity *corev1.NodeAffinity `json:"nodeAffinity,omitempty"`
 
@@ -107,13 +112,13 @@ type CNIPluginSetSettings struct {
 	// +kubebuilder:validation:MaxItems=64
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 
-	// resources are the installer's. The default requests 10m of CPU and 32Mi of
-	// memory.
+	// resources are the installer's compute resources. By default it requests 10m of CPU and
+	// 32Mi of memory.
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 
-	// priorityClassName names the pods' PriorityClass. The default is
-	// system-node-critical, except on GKE, which keeps that for kube-system.
+	// priorityClassName names the pods' PriorityClass. The default is system-node-critical,
+	// except on GKE, which reserves that class for kube-system.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	PriorityClassName string `json:"priorityClassName,omitempty"`
@@ -124,7 +129,8 @@ type CNIPluginSetSettings struct {
 	UpdateStrategy *appsv1.DaemonSetUpdateStrategy `json:"updateStrategy,omitempty"`
 }
 
-// ExistingFilesPolicy says what becomes of somebody else's file on a node.
+// ExistingFilesPolicy says what happens to a file on a node that the add-on did not
+// install.
 //
 // +kubebuilder:validation:Enum=Report;Keep;Overwrite
 type ExistingFilesPolicy string

@@ -4,7 +4,7 @@ package v1alpha1
 // tell when a change has landed.
 const (
 	// ReadyCondition is True once the current spec is fully in effect, and
-	// Unknown while Fleetwright cannot or may not look.
+	// Unknown while Fleetwright cannot look, or is not allowed to.
 	ReadyCondition = "Ready"
 	// ReconcilingCondition is True while progress is expected without help.
 	ReconcilingCondition = "Reconciling"
@@ -21,7 +21,7 @@ const (
 	InletOverheatCondition = "InletOverheat"
 )
 
-// Reasons of those conditions, besides each GPUFaultCause.
+// Reasons of these Node conditions, besides each GPUFaultCause.
 const (
 	NoDataReason    = "NoData"
 	BootingReason   = "Booting"
@@ -66,7 +66,7 @@ const (
 	NotAcceleratedReason     = "NotAccelerated"
 )
 
-// Reasons of a rollout, and of a cluster in one.
+// Reasons of a rollout, and of a cluster in a rollout.
 const (
 	WaitingForWaveReason         = "WaitingForWave"
 	WaitingForTurnReason         = "WaitingForTurn"

@@ -5,15 +5,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-// Datadog configures the Datadog agent and its companions.
+// Datadog configures the Datadog node agent, cluster agent and checks runners.
 type Datadog struct {
-	// apiKey names the Datadog API key. It is copied to the workload cluster,
-	// and a change to it restarts the pods.
+	// apiKey refers to the Datadog API key in a Secret. The key is copied to the workload
+	// cluster. Changing it restarts the pods.
 	// +required
 	APIKey SecretKeyReference `json:"apiKey"`
 
-	// clusterAgentToken names the token, of 32 characters or more, with which
-	// agents call the cluster agent. By default each cluster gets its own.
+	// clusterAgentToken refers to the token with which agents authenticate to the cluster
+	// agent. The token must have 32 characters or more. By default, Fleetwright generates a
+	// token for each cluster.
 	// +optional
 	ClusterAgentToken *SecretKeyReference `json:"clusterAgentToken,omitempty"`
 
@@ -23,44 +24,44 @@ type Datadog struct {
 	// +kubebuilder:validation:MaxLength=253
 	Site string `json:"site,omitempty"`
 
-	// clusterName is the cluster's name in Datadog, as a Go template over the
+	// clusterName is the cluster's name in Datadog. It is a Go template that can use the
 	// Cluster. The default is the Cluster's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=1024
 	ClusterName string `json:"clusterName,omitempty"`
 
-	// tags are put on all data. Each is a Go template over the Cluster, and
-	// is left out if it comes to nothing.
+	// tags are added to all data. Each tag is a Go template that can use the Cluster. A tag
+	// that expands to an empty string is left out.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=128
 	// +kubebuilder:validation:items:MaxLength=1024
 	Tags []string `json:"tags,omitempty"`
 
-	// registry holds the images named agent and cluster-agent. The default is
+	// registry is the registry of the images agent and cluster-agent. The default is
 	// registry.datadoghq.com.
 	// +optional
 	// +kubebuilder:validation:MaxLength=255
 	Registry string `json:"registry,omitempty"`
 
-	// version is the tag of both images. The default comes with the Fleetwright
-	// release.
+	// version is the tag of both images. The default depends on the Fleetwright release.
 	// +optional
 	// +kubebuilder:validation:MaxLength=128
 	Version string `json:"version,omitempty"`
 
-	// kubeletTLSVerify can be set to false where the kubelets' certificates are
-	// self-signed, as they are by default under kubeadm.
+	// kubeletTLSVerify says whether the agent verifies the kubelet's certificate. The
+	// default is true. Set it to false if the kubelets' certificates are self-signed, as
+	// they are by default with kubeadm.
 	// +optional
 	KubeletTLSVerify *bool `json:"kubeletTLSVerify,omitempty"`
 
-	// provider chooses the cluster-wide settings for EKS, AKS or OpenShift, or
-	// None. The default, Auto, goes by the Nodes' labels.
+	// provider selects the cluster-wide settings for EKS, AKS or OpenShift. None selects no
+	// such settings. The default, Auto, detects the provider from the Nodes' labels.
 	// +optional
 	Provider Provider `json:"provider,omitempty"`
 
-	// networkPolicy delivers a policy for each component, of the kind that
-	// Kubernetes or Cilium reads. The default is None.
+	// networkPolicy delivers a network policy for each component: a NetworkPolicy for the
+	// value Kubernetes, or a CiliumNetworkPolicy for Cilium. The default is None.
 	// +optional
 	NetworkPolicy NetworkPolicyFlavor `json:"networkPolicy,omitempty"`
 
@@ -68,16 +69,18 @@ type Datadog struct {
 	// +optional
 	Features DatadogFeatures `json:"features,omitempty,omitzero"`
 
-	// nodeAgent changes the DaemonSets. Their update strategy is the spec's.
+	// nodeAgent customizes the node agent's DaemonSets. Their update strategy is
+	// spec.updateStrategy.
 	// +optional
 	NodeAgent DatadogComponent `json:"nodeAgent,omitempty,omitzero"`
 
-	// clusterAgent changes the cluster agent, which runs if a feature needs it.
+	// clusterAgent customizes the cluster agent, which runs only if a feature or a check
+	// needs it.
 	// +optional
 	ClusterAgent DatadogDeployment `json:"clusterAgent,omitempty,omitzero"`
 
-	// clusterChecksRunner changes the runners that features.clusterChecks.runners
-	// turns on.
+	// clusterChecksRunner customizes the checks runners, which run if
+	// features.clusterChecks.runners is true.
 	// +optional
 	ClusterChecksRunner DatadogDeployment `json:"clusterChecksRunner,omitempty,omitzero"`
 }
@@ -86,7 +89,7 @@ type Datadog struct {
 type SecretKeyReference struct {
 	SecretReference `json:",inline"`
 
-	// key is the value's key.
+	// key is the key in the Secret's data.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
@@ -119,9 +122,10 @@ const (
 	NetworkPolicyCilium     NetworkPolicyFlavor = "Cilium"
 )
 
-// DatadogComponent changes one component, after the features have had their say.
+// DatadogComponent customizes one component. It is applied after the features have
+// configured the component.
 type DatadogComponent struct {
-	// image is the component's whole image name, in place of registry and version.
+	// image is the component's full image name. It replaces registry and version.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	Image string `json:"image,omitempty"`
@@ -131,22 +135,22 @@ type DatadogComponent struct {
 	// +kubebuilder:validation:MaxLength=255
 	Registry string `json:"registry,omitempty"`
 
-	// pullSecrets are like images.pullSecrets, for this component alone.
+	// pullSecrets work like spec.images.pullSecrets, but only for this component.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=16
 	PullSecrets []SecretReference `json:"pullSecrets,omitempty"`
 
-	// checks are extra check configs: the check's name, such as redisdb, and
-	// its YAML. They go in a ConfigMap, so keep passwords out of them. A change
+	// checks maps the names of extra checks, such as redisdb, to their configs in YAML. The
+	// configs are stored in a ConfigMap, so keep passwords out of them. Changing them
 	// restarts the pods.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=128
 	Checks map[string]string `json:"checks,omitempty"`
 
-	// override is a strategic merge patch of the pod template, with metadata
-	// and spec.
+	// override is a strategic merge patch of the pod template, so its top-level fields are
+	// metadata and spec.
 	// +optional
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields

@@ -22,7 +22,7 @@ type DatadogFeatures struct {
 	// +optional
 	LiveProcesses Feature `json:"liveProcesses,omitempty,omitzero"`
 
-	// clusterChecks runs checks once for the cluster, and not on every node. On
+	// clusterChecks runs some checks once for the whole cluster instead of on every node. On
 	// by default.
 	// +optional
 	ClusterChecks ClusterChecksFeature `json:"clusterChecks,omitempty,omitzero"`
@@ -50,12 +50,12 @@ type DatadogFeatures struct {
 	// +optional
 	PrometheusScrape PrometheusScrapeFeature `json:"prometheusScrape,omitempty,omitzero"`
 
-	// networkMonitoring follows connections with eBPF. Off by default.
+	// networkMonitoring tracks network connections with eBPF. Off by default.
 	// +optional
 	NetworkMonitoring NetworkMonitoringFeature `json:"networkMonitoring,omitempty,omitzero"`
 
-	// gpu has the agent read NVIDIA GPUs itself. Off by default. Where only some
-	// nodes have NVIDIA's runtime, turn it on in an AgentProfile.
+	// gpu makes the agent collect metrics from NVIDIA GPUs directly. Off by default. If only
+	// some nodes have NVIDIA's container runtime, enable it in an AgentProfile.
 	// +optional
 	GPU GPUFeature `json:"gpu,omitempty,omitzero"`
 }
@@ -71,8 +71,8 @@ type Feature struct {
 type LogsFeature struct {
 	Feature `json:",inline"`
 
-	// containerCollectAll collects every container's log, and not only those
-	// of pods annotated for it.
+	// containerCollectAll collects the logs of all containers. By default, only pods that
+	// are annotated for log collection are covered.
 	// +optional
 	ContainerCollectAll bool `json:"containerCollectAll,omitempty"`
 }
@@ -81,8 +81,8 @@ type LogsFeature struct {
 type ReceiverFeature struct {
 	Feature `json:",inline"`
 
-	// hostPort also opens the ports on the node. The default is true for otlp,
-	// and otherwise false.
+	// hostPort also opens the feature's ports on the node. The default is true for otlp, and
+	// false for the other features.
 	// +optional
 	HostPort *bool `json:"hostPort,omitempty"`
 }
@@ -91,8 +91,8 @@ type ReceiverFeature struct {
 type DogStatsDFeature struct {
 	ReceiverFeature `json:",inline"`
 
-	// originDetection tags metrics sent over the socket with their container.
-	// The agent then shares the node's process namespace.
+	// originDetection tags each metric that arrives over the Unix socket with the container
+	// that sent it. The agent then shares the node's PID namespace.
 	// +optional
 	OriginDetection bool `json:"originDetection,omitempty"`
 }
@@ -101,7 +101,7 @@ type DogStatsDFeature struct {
 type ClusterChecksFeature struct {
 	Feature `json:",inline"`
 
-	// runners runs the checks in pods of their own, and not in the node agents.
+	// runners runs the cluster checks in dedicated pods instead of in the node agents.
 	// +optional
 	Runners bool `json:"runners,omitempty"`
 }
@@ -110,8 +110,8 @@ type ClusterChecksFeature struct {
 type KubeStateMetricsFeature struct {
 	Feature `json:",inline"`
 
-	// collectSecrets counts Secrets too. That takes the right to list, and so to
-	// read, every Secret in the cluster.
+	// collectSecrets also reports metrics about Secrets. The agent then gets permission to
+	// list every Secret in the cluster, which lets it read them.
 	// +optional
 	CollectSecrets bool `json:"collectSecrets,omitempty"`
 }
@@ -136,9 +136,9 @@ type PrometheusScrapeFeature struct {
 type NetworkMonitoringFeature struct {
 	Feature `json:",inline"`
 
-	// kernelHeaders mounts the node's /usr/src and /lib/modules, for kernels that
-	// need the probes compiled for them. The pod then cannot start where /usr/src
-	// is missing and cannot be made, as on Flatcar and Talos.
+	// kernelHeaders mounts the node's /usr/src and /lib/modules, for kernels that need the
+	// eBPF probes to be compiled on the node. The pod then cannot start on a node where
+	// /usr/src is missing and cannot be created, such as Flatcar or Talos.
 	// +optional
 	KernelHeaders bool `json:"kernelHeaders,omitempty"`
 }
@@ -147,12 +147,12 @@ type NetworkMonitoringFeature struct {
 type GPUFeature struct {
 	Feature `json:",inline"`
 
-	// privileged adds eBPF probes, for use by each process.
+	// privileged adds eBPF probes, which measure each process's use of the GPU.
 	// +optional
 	Privileged bool `json:"privileged,omitempty"`
 
-	// runtimeClassName names the RuntimeClass of NVIDIA's runtime. The default
-	// is nvidia, and "" sets none.
+	// runtimeClassName names the RuntimeClass of NVIDIA's container runtime. The default is
+	// nvidia. An empty string sets no RuntimeClass.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	RuntimeClassName *string `json:"runtimeClassName,omitempty"`

@@ -28,7 +28,7 @@ type DCGMExporter struct {
 	// +required
 	Spec DCGMExporterSpec `json:"spec"`
 
-	// status says how far delivery has come.
+	// status reports the progress of delivery.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status AddonStatus `json:"status,omitempty,omitzero"`
@@ -39,9 +39,9 @@ type DCGMExporterSpec struct {
 	AddonSpec            `json:",inline"`
 	DCGMExporterSettings `json:",inline"`
 
-	// followAgent names the slot of a NodeAgent, such as datadog. The exporter
-	// then runs only in those selected clusters where that agent has
-	// acceleratedCompute, and is removed from the others.
+	// followAgent names the slot of a NodeAgent, such as datadog. The exporter then runs
+	// only in the selected clusters where that agent has acceleratedCompute. It is removed
+	// from the other clusters.
 	// +optional
 	// +kubebuilder:validation:MaxLength=48
 	// +kubebuilder:validation:Pattern=`^[a-z]([-a-z0-9]*[a-z0-9])?$`
@@ -52,40 +52,40 @@ type DCGMExporterSpec struct {
 type DCGMExporterSettings struct {
 	DeliverySettings `json:",inline"`
 
-	// image is the exporter's image. The default comes with the Fleetwright
-	// release.
+	// image is the exporter's image. The default depends on the Fleetwright release.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	Image string `json:"image,omitempty"`
 
-	// counters lists the fields to export, one to a line: DCGM field,
-	// Prometheus type, help text. Lines that start with # are comments. The
-	// default covers clocks, temperature, power, utilisation, memory and
-	// errors. A change restarts the exporters.
+	// counters lists the metrics to export, as CSV. Each line has a DCGM field, a Prometheus
+	// type and a help text. Lines that start with # are comments. The default covers clocks,
+	// temperature, power, utilisation, memory and errors. Changing it restarts the
+	// exporters.
 	// +optional
 	// +kubebuilder:validation:MaxLength=262144
 	Counters string `json:"counters,omitempty"`
 
-	// allowUnknownCounters accepts field names that this release does not know,
-	// for an image with a newer DCGM. One name that the exporter does not know
-	// stops it from starting.
+	// allowUnknownCounters accepts field names that this Fleetwright release does not know.
+	// Use it for an image with a newer DCGM. The exporter fails to start if it does not know
+	// one of the names.
 	// +optional
 	AllowUnknownCounters bool `json:"allowUnknownCounters,omitempty"`
 
-	// nodeSelector selects the nodes to run on; {} selects all. The default
-	// selects nodes that gpu-operator or Node Feature Discovery has labelled as
-	// having an NVIDIA GPU.
+	// nodeSelector selects the nodes to run on. An empty selector, {}, selects all nodes.
+	// The default selects the nodes that the GPU Operator or Node Feature Discovery has
+	// labelled as having an NVIDIA GPU.
 	// +optional
 	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
 
-	// tolerations are added to the one for the nvidia.com/gpu taint.
+	// tolerations are extra tolerations for the pods, which always tolerate the taint
+	// nvidia.com/gpu.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 
-	// resources are the exporter's. The default requests 100m of CPU and 128Mi
-	// of memory, and limits memory to 512Mi.
+	// resources are the exporter's compute resources. By default it requests 100m of CPU and
+	// 128Mi of memory, and has a memory limit of 512Mi.
 	// +optional
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
 
@@ -100,19 +100,19 @@ type DCGMExporterSettings struct {
 	// +kubebuilder:validation:MaxLength=253
 	PriorityClassName string `json:"priorityClassName,omitempty"`
 
-	// env adds variables to the exporter, such as DCGM_EXPORTER_INTERVAL.
+	// env adds environment variables to the exporter, such as DCGM_EXPORTER_INTERVAL.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=64
 	Env []corev1.EnvVar `json:"env,omitempty"`
 
-	// faults turns hardware faults into the Node condition GPUFault.
+	// faults reports hardware faults as the Node condition GPUFault.
 	// +optional
 	Faults GPUFaults `json:"faults,omitempty,omitzero"`
 
-	// existing delivers no exporter, and takes faults from one that something
-	// else runs, such as gpu-operator.
+	// existing points to exporters that something else runs, such as the GPU Operator.
+	// Fleetwright then delivers no exporter, and reads faults from the existing exporters.
 	// +optional
 	Existing *ExistingExporter `json:"existing,omitempty"`
 
@@ -120,25 +120,24 @@ type DCGMExporterSettings struct {
 	// +optional
 	TLS *ExporterTLS `json:"tls,omitempty"`
 
-	// serviceMonitor configures the ServiceMonitor, which is delivered to
-	// clusters that serve that API.
+	// serviceMonitor configures the ServiceMonitor. It is delivered only to clusters that
+	// have the ServiceMonitor CRD.
 	// +optional
 	ServiceMonitor ServiceMonitor `json:"serviceMonitor,omitempty,omitzero"`
 }
 
 // ExporterTLS is the certificate that an exporter serves.
 type ExporterTLS struct {
-	// secretName names a Secret in this object's namespace with tls.crt, tls.key
-	// and, for Prometheus to trust, optionally ca.crt. It is copied to the
-	// workload cluster, and a change to it is delivered at once.
+	// secretName names a Secret in this object's namespace with the keys tls.crt and
+	// tls.key. It may also have ca.crt, which Prometheus then trusts. The Secret is copied
+	// to the workload cluster, and a change to it is delivered at once.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	SecretName string `json:"secretName"`
 
-	// serverName is the name that Prometheus expects in the certificate. The
-	// default is the Service's: the slot, the target namespace and svc, joined
-	// by dots.
+	// serverName is the name that Prometheus expects in the certificate. The default is the
+	// Service's DNS name, <slot>.<targetNamespace>.svc.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	ServerName string `json:"serverName,omitempty"`
@@ -146,7 +145,7 @@ type ExporterTLS struct {
 
 // ServiceMonitor configures a Prometheus Operator ServiceMonitor.
 type ServiceMonitor struct {
-	// enabled can be set to false to deliver none.
+	// enabled says whether the ServiceMonitor is delivered. The default is true.
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
 
@@ -155,8 +154,8 @@ type ServiceMonitor struct {
 	// +kubebuilder:validation:MaxLength=32
 	Interval string `json:"interval,omitempty"`
 
-	// labels are put on the ServiceMonitor, for a Prometheus that selects by
-	// label.
+	// labels are added to the ServiceMonitor, for a Prometheus that selects ServiceMonitors
+	// by label.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
 }

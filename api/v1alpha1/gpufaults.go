@@ -4,36 +4,36 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // GPUFaults turns what the exporters report into the Node condition GPUFault.
 type GPUFaults struct {
-	// enabled delivers a collector that scrapes the exporters, and adds the
-	// counters that it needs to them.
+	// enabled delivers a collector that scrapes the exporters for faults. It also adds the
+	// counters that the collector needs to the exporters.
 	// +optional
 	Enabled bool `json:"enabled,omitempty"`
 
 	GPUFaultRules `json:",inline"`
 
-	// collector changes the collector's pod.
+	// collector customizes the collector's pod.
 	// +optional
 	Collector Collector `json:"collector,omitempty,omitzero"`
 }
 
 // GPUFaultRules say what counts as a fault.
 type GPUFaultRules struct {
-	// fatalXIDs are the XID codes that are faults. The default is 48, 64, 74, 79,
-	// 95, 119, 120 and 140. Every other code is left to the application.
+	// fatalXIDs lists the XID error codes that count as faults. The default is 48, 64, 74,
+	// 79, 95, 119, 120 and 140. All other codes are left for the application to handle.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:Minimum=1
 	FatalXIDs []int32 `json:"fatalXIDs,omitempty"`
 
-	// ignoreCauses lists causes that are no fault.
+	// ignoreCauses lists causes that do not count as faults.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=8
 	IgnoreCauses []GPUFaultCause `json:"ignoreCauses,omitempty"`
 
-	// ignoreHealthWatches lists DCGM's health watches whose failure is no fault,
-	// such as THERMAL or POWER.
+	// ignoreHealthWatches lists DCGM health watches, such as THERMAL or POWER, whose failure
+	// does not count as a fault.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=32
@@ -44,15 +44,14 @@ type GPUFaultRules struct {
 	// +optional
 	Interval *Interval `json:"interval,omitempty"`
 
-	// samples is how many in a row must show a fault, or show none after a
-	// reboot. The default is 3.
+	// samples is how many samples in a row must show a fault before it is reported. After a
+	// reboot, the same number must show no fault before it is cleared. The default is 3.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=100
 	Samples int32 `json:"samples,omitempty"`
 
-	// bootGrace is how long after a node's boot its samples are ignored. The
-	// default is 2m.
+	// bootGrace is how long a node's samples are ignored after it boots. The default is 2m.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32
@@ -76,23 +75,23 @@ const (
 
 // ExistingExporter is a DCGM exporter that something else runs.
 type ExistingExporter struct {
-	// namespace is that of its pods, in the workload cluster.
+	// namespace is the namespace of the exporter pods in the workload cluster.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Namespace string `json:"namespace"`
 
-	// podSelector selects its pods.
+	// podSelector selects the exporter pods.
 	// +required
 	PodSelector metav1.LabelSelector `json:"podSelector"`
 
-	// port is where they serve /metrics. The default is 9400.
+	// port is the port on which the pods serve /metrics. The default is 9400.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port,omitempty"`
 
-	// tls has them scraped over HTTPS.
+	// tls makes the collector scrape the pods over HTTPS.
 	// +optional
 	TLS *ClientTLS `json:"tls,omitempty"`
 }

@@ -2,8 +2,9 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// HostRecord is a host's past repairs, and its quarantine. Fleetwright writes it,
-// in the namespace of the host's Clusters. No Cluster owns it, since hosts are reused.
+// HostRecord records a host's past repairs, and whether it is in quarantine. Fleetwright
+// writes it in the namespace of the host's Clusters. No Cluster owns it, because hosts
+// are reused.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=fleetwright
@@ -17,18 +18,20 @@ type HostRecord struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec is the record.
+	// spec holds the record.
 	// +required
 	Spec HostRecordSpec `json:"spec"`
 }
 
 // HostRecordSpec is the record of a host.
 type HostRecordSpec struct {
-	// hostID is the host's system UUID or, if that is of no use, its provider ID.
+	// hostID is the host's system UUID. If the UUID cannot identify the host, it is the
+	// host's provider ID.
 	// +required
 	HostID string `json:"hostID"`
 
-	// incidents are the last 50 in which it was repaired or quarantined, oldest first.
+	// incidents lists the last 50 incidents in which the host was repaired or quarantined,
+	// oldest first.
 	// +optional
 	// +listType=atomic
 	Incidents []HostIncident `json:"incidents,omitempty"`
@@ -37,19 +40,21 @@ type HostRecordSpec struct {
 	// +optional
 	QuarantinedAt *metav1.Time `json:"quarantinedAt,omitempty"`
 
-	// bareMetalHost names the host's Metal3 BareMetalHost, in this namespace, while that
-	// is to be marked as unhealthy for the quarantine, or is marked still.
+	// bareMetalHost names the host's Metal3 BareMetalHost, in this namespace. It is set
+	// while the quarantine requires the BareMetalHost to be marked as unhealthy, and until
+	// that mark has been removed.
 	// +optional
 	BareMetalHost string `json:"bareMetalHost,omitempty"`
 
-	// releasedAt is when a person last released it. Earlier incidents no longer count.
+	// releasedAt is when a person last released the host. Incidents before that time no
+	// longer count.
 	// +optional
 	ReleasedAt *metav1.Time `json:"releasedAt,omitempty"`
 }
 
-// HostIncident is one incident of a host's.
+// HostIncident is one incident of a host.
 type HostIncident struct {
-	// remediation names the Remediation, which may be gone by now.
+	// remediation names the Remediation, which may have been deleted since.
 	// +required
 	Remediation string `json:"remediation"`
 
@@ -57,11 +62,12 @@ type HostIncident struct {
 	// +required
 	ClusterName string `json:"clusterName"`
 
-	// machineName names its Machine there.
+	// machineName names the host's Machine in that Cluster.
 	// +optional
 	MachineName string `json:"machineName,omitempty"`
 
-	// mode is the incident's. Those under Observe count only under Observe.
+	// mode is the policy's mode during the incident. Incidents in Observe mode count only
+	// while the policy is in Observe mode.
 	// +required
 	Mode RemediationMode `json:"mode"`
 
@@ -69,7 +75,7 @@ type HostIncident struct {
 	// +required
 	At metav1.Time `json:"at"`
 
-	// cause is its first cause.
+	// cause is the incident's first cause.
 	// +optional
 	Cause string `json:"cause,omitempty"`
 }

@@ -2,8 +2,8 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ManifestBundle delivers any manifests, from ConfigMaps and Secrets, to the
-// selected clusters and keeps them as written.
+// ManifestBundle delivers any manifests, from ConfigMaps and Secrets, to the selected
+// clusters, and corrects drift from them.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -25,7 +25,7 @@ type ManifestBundle struct {
 	// +required
 	Spec ManifestBundleSpec `json:"spec"`
 
-	// status says how far delivery has come.
+	// status reports the progress of delivery.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status AddonStatus `json:"status,omitempty,omitzero"`
@@ -41,18 +41,18 @@ type ManifestBundleSpec struct {
 type ManifestBundleSettings struct {
 	DeliverySettings `json:",inline"`
 
-	// sources are ConfigMaps and Secrets in this object's namespace. Every key
-	// is read, in key order, as YAML or JSON, gzipped or plain. While a source
-	// is missing, empty or unparsable, clusters keep what they have.
+	// sources lists ConfigMaps and Secrets in this object's namespace that hold manifests.
+	// Every key is read, in key order, as YAML or JSON, and may be gzipped. While a source
+	// is missing, is empty or cannot be parsed, the clusters keep what they have.
 	// +required
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	Sources []SourceReference `json:"sources"`
 
-	// template expands Go templates, such as "{{ .Cluster.Name }}", in the
-	// manifests' strings. The manifests are parsed first, so a value is always
-	// text and a template must be quoted.
+	// template expands Go templates, such as "{{ .Cluster.Name }}", in the manifests'
+	// strings. The manifests are parsed first, so a template must be in quotes, and its
+	// result is always a string.
 	// +optional
 	Template bool `json:"template,omitempty"`
 }

@@ -2,8 +2,9 @@ package v1alpha1
 
 // Labels, annotations and names that Fleetwright reads or writes on the hub.
 const (
-	// Finalizer holds an add-on until it has left its clusters, a policy until its
-	// health checks are handed back, and a Remediation while it holds a node or budget.
+	// Finalizer keeps an add-on until it has been removed from its clusters. It keeps a
+	// policy until its health checks are handed back, and a Remediation while it holds a
+	// node or a part of the budget.
 	Finalizer = "fleetwright.dev/finalizer"
 
 	// FreezeAnnotation stops Fleetwright for one Cluster or, on Fleetwright's
@@ -11,7 +12,7 @@ const (
 	// one half; any other value stops both.
 	FreezeAnnotation = "fleetwright.dev/freeze"
 
-	// PausedAnnotation, with any value, holds an add-on as spec.suspend does.
+	// PausedAnnotation on an add-on, with any value, has the same effect as spec.suspend.
 	PausedAnnotation = "fleetwright.dev/paused"
 
 	// HandedBackAnnotation, with any value, keeps every RemediationPolicy off a Cluster.
@@ -21,8 +22,8 @@ const (
 	// took a MachineHealthCheck over.
 	ClaimedByAnnotation = "fleetwright.dev/claimed-by"
 
-	// ClaimedInAnnotation has the UID of the Namespace in which a MachineHealthCheck
-	// was claimed. Another UID shows that the health check has been moved since.
+	// ClaimedInAnnotation holds the UID of the Namespace in which a MachineHealthCheck was
+	// claimed. If the Namespace now has another UID, the health check has been moved since.
 	ClaimedInAnnotation = "fleetwright.dev/claimed-in"
 
 	// StandbyLabel is "true" on a standby MachineHealthCheck.
@@ -31,22 +32,24 @@ const (
 	// StandbyForAnnotation names the MachineHealthCheck that a standby stands in for.
 	StandbyForAnnotation = "fleetwright.dev/standby-for"
 
-	// StandbyDelayAnnotation says by how much a standby's timeouts are longer than its health check's.
+	// StandbyDelayAnnotation says how much longer a standby's timeouts are than the timeouts
+	// of its MachineHealthCheck.
 	StandbyDelayAnnotation = "fleetwright.dev/standby-delay"
 
 	// IncidentLabel is "true" on a Machine that has an incident, and keeps the standby off it.
 	IncidentLabel = "fleetwright.dev/incident"
 
-	// ClaimPauseValue is the value of Cluster API's paused annotation on a
-	// claimed MachineHealthCheck. Any other value is somebody else's pause. It also
-	// tells our skip-remediation annotations and our taints from other people's.
+	// ClaimPauseValue is the value of Cluster API's paused annotation on a claimed
+	// MachineHealthCheck. Any other value means that somebody else has paused it. The same
+	// value marks the skip-remediation annotations and the taints that Fleetwright sets.
 	ClaimPauseValue = "fleetwright"
 
 	// ApproveAnnotation, on a Remediation, lists the actions that a person allows. On an
 	// add-on, it lists <revision>/<wave>, or <revision> for all its waves.
 	ApproveAnnotation = "fleetwright.dev/approve"
 
-	// ConfirmAnnotation, on an add-on, lists the words that its status has asked for.
+	// ConfirmAnnotation on an add-on lists the confirmations that a person gives when the
+	// status asks for them.
 	ConfirmAnnotation = "fleetwright.dev/confirm"
 
 	// RetryAnnotation, on an add-on, is <revision>/<n> for the nth retry of a failed revision.
@@ -55,30 +58,32 @@ const (
 	// UseRevisionAnnotation, on an add-on, names an earlier revision to run in place of its spec.
 	UseRevisionAnnotation = "fleetwright.dev/use-revision"
 
-	// PinAnnotationPrefix and a slot make the annotation of a Cluster that names the
-	// revision to run there. Any other value, such as "hold", keeps the one that it has.
+	// PinAnnotationPrefix followed by a slot is an annotation on a Cluster. It names the
+	// revision to run in that slot. Any other value, such as "hold", keeps the revision that
+	// the cluster has.
 	PinAnnotationPrefix = "pin.fleetwright.dev/"
 
-	// ReleaseAnnotation, "true" on a Remediation, ends it and its host's quarantine.
+	// ReleaseAnnotation with the value "true" ends a Remediation and its host's quarantine.
 	ReleaseAnnotation = "fleetwright.dev/release"
 
-	// NextAnnotation, on a Remediation, names the action of its current step, which is
-	// then given up for the next. The manager removes the annotation.
+	// NextAnnotation on a Remediation names the action of its current step. The manager then
+	// skips to the next step, and removes the annotation.
 	NextAnnotation = "fleetwright.dev/next"
 
-	// ResumeAnnotation, on a Cluster or a RemediationPolicy, is an RFC 3339 time.
-	// Failures until then neither hold a breaker open nor stop a pool.
+	// ResumeAnnotation on a Cluster or a RemediationPolicy is an RFC 3339 time. Failures up
+	// to that time no longer keep a breaker open, or stop a pool's replacements.
 	ResumeAnnotation = "fleetwright.dev/resume-repairs"
 
-	// ClaimAnnotation, on a Cluster, is an RFC 3339 time. This Cluster overrules
-	// what other Clusters and hubs wrote into its workload cluster until then.
+	// ClaimAnnotation on a Cluster is an RFC 3339 time. This Cluster overrules whatever
+	// other Clusters and hubs wrote into its workload cluster up to that time.
 	ClaimAnnotation = "fleetwright.dev/claim"
 
-	// CreatedAtAnnotation is an AgentProfile's age, as an RFC 3339 time. Unlike
-	// the creation timestamp, it survives a move.
+	// CreatedAtAnnotation is an AgentProfile's creation time, in RFC 3339. Unlike the
+	// creation timestamp, it survives clusterctl move.
 	CreatedAtAnnotation = "fleetwright.dev/created-at"
 
-	// SensorCredentialsLabel is "true" on the Secrets that a templated name may find.
+	// SensorCredentialsLabel is "true" on the Secrets that a templated basicAuthSecret name
+	// may refer to.
 	SensorCredentialsLabel = "fleetwright.dev/sensor-credentials"
 
 	// RevisionLabel is on the Secrets that store a revision.
@@ -109,21 +114,23 @@ const (
 	// ProfileLabel names the AgentProfile of a DaemonSet and of its pods.
 	ProfileLabel = "fleetwright.dev/profile"
 
-	// NodeProfileLabelPrefix and an agent's slot make the label that names a
-	// Node's AgentProfile.
+	// NodeProfileLabelPrefix followed by an agent's slot is the label that names a Node's
+	// AgentProfile.
 	NodeProfileLabelPrefix = "profile.fleetwright.dev/"
 
-	// ConditionLabel is on a collector's Lease, and names the Node condition that it keeps.
+	// ConditionLabel on a collector's Lease names the Node condition that the collector
+	// writes.
 	ConditionLabel = "fleetwright.dev/condition"
 
 	// CordonedAnnotation is on a Node that Fleetwright cordoned, and names the Remediation.
 	CordonedAnnotation = "fleetwright.dev/cordoned-for"
 
-	// ConditionMemoryPrefix and a slot make the annotation in which a collector remembers a Node.
+	// ConditionMemoryPrefix followed by a slot is the Node annotation in which a collector
+	// keeps its state for that Node.
 	ConditionMemoryPrefix = "condition.fleetwright.dev/"
 
-	// KeepAnnotation, as an annotation or a label with any value but "false", has
-	// an object retained when it leaves its add-on.
+	// KeepAnnotation makes Fleetwright retain an object that is no longer part of its
+	// add-on. It works as an annotation or as a label, with any value except "false".
 	KeepAnnotation = "fleetwright.dev/keep"
 
 	// CreatedNamespaceAnnotation is "true" on a Namespace that Fleetwright created.

@@ -6,9 +6,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// NodeAgent runs an agent on the nodes of the selected clusters: the Datadog
-// agent with its companions, or any pod. An AgentProfile gives some nodes other
-// settings.
+// NodeAgent runs an agent on the nodes of the selected clusters. The agent is either
+// your own pod, or the Datadog agent with its cluster agent and checks runners. An
+// AgentProfile gives some nodes different settings.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -30,7 +30,7 @@ type NodeAgent struct {
 	// +required
 	Spec NodeAgentSpec `json:"spec"`
 
-	// status says how far delivery has come.
+	// status reports the progress of delivery.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status NodeAgentStatus `json:"status,omitempty,omitzero"`
@@ -58,13 +58,13 @@ type NodeAgentSettings struct {
 	// +optional
 	Template *corev1.PodTemplateSpec `json:"template,omitempty"`
 
-	// updateStrategy says how pods are replaced within a cluster, as in a
-	// DaemonSet. maxSurge is refused, since a node never runs two agents.
+	// updateStrategy says how pods are replaced within a cluster, as in a DaemonSet.
+	// maxSurge is refused, because a node must never run two agents.
 	// +optional
 	UpdateStrategy *appsv1.DaemonSetUpdateStrategy `json:"updateStrategy,omitempty"`
 
-	// acceleratedCompute asks for GPU metrics: a DCGMExporter whose followAgent
-	// names this agent's slot runs where it is true.
+	// acceleratedCompute asks for GPU metrics. A DCGMExporter whose followAgent names this
+	// agent's slot runs in the clusters where this field is true.
 	// +optional
 	AcceleratedCompute bool `json:"acceleratedCompute,omitempty"`
 }

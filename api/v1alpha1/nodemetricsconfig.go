@@ -105,7 +105,8 @@ type SensorSource struct {
 // +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('1s') && duration(self) <= duration('24h')",message="must be a duration from 1s to 24h, such as 15s"
 type Interval string
 
-// Duration returns the default for nil, and 0 for what is no duration.
+// Duration returns the interval. It returns the default for nil, and 0 for a text that
+// is not a duration.
 func (i *Interval) Duration() time.Duration {
 	if i == nil {
 		return DefaultFetchInterval

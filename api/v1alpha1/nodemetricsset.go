@@ -28,7 +28,7 @@ type NodeMetricsSet struct {
 	// +required
 	Spec NodeMetricsSetSpec `json:"spec"`
 
-	// status says how far delivery has come.
+	// status reports the progress of delivery.
 	// +optional
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status AddonStatus `json:"status,omitempty,omitzero"`
@@ -44,54 +44,56 @@ type NodeMetricsSetSpec struct {
 type NodeMetricsSetSettings struct {
 	DeliverySettings `json:",inline"`
 
-	// nodes say where the sensors are. A node takes the first entry that matches.
-	// With none, only configs written by hand in the workload cluster are read.
+	// nodes says where the nodes' sensors are. Each node uses the first entry that matches
+	// it. If the list is empty, the collector reads only the NodeMetricsConfigs that you
+	// create in the workload cluster.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	Nodes []NodeMetricsEntry `json:"nodes,omitempty"`
 
-	// allowedNetworks are the only CIDRs to which credentials are sent. Nodes
-	// write their own addresses and labels, from which endpoints are made.
+	// allowedNetworks lists the only CIDRs to which credentials are sent. It is needed
+	// because endpoints are built from a Node's addresses and labels, which the node itself
+	// can change.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MaxLength=64
 	AllowedNetworks []string `json:"allowedNetworks,omitempty"`
 
-	// customMetricsAPI also serves inlet_temp and delta_p of Nodes through
-	// custom.metrics.k8s.io, unless something else serves that API.
+	// customMetricsAPI also serves the Node metrics inlet_temp and delta_p through the API
+	// custom.metrics.k8s.io, unless another adapter serves that API.
 	// +optional
 	CustomMetricsAPI bool `json:"customMetricsAPI,omitempty"`
 
-	// serviceMonitor configures the ServiceMonitor, which is delivered to
-	// clusters that serve that API.
+	// serviceMonitor configures the ServiceMonitor. It is delivered only to clusters that
+	// have the ServiceMonitor CRD.
 	// +optional
 	ServiceMonitor ServiceMonitor `json:"serviceMonitor,omitempty,omitzero"`
 
-	// collector changes the collector's pod.
+	// collector customizes the collector's pod.
 	// +optional
 	Collector Collector `json:"collector,omitempty,omitzero"`
 }
 
 // NodeMetricsEntry says where the sensors of some nodes are.
 type NodeMetricsEntry struct {
-	// nodeSelector selects Nodes by label. {} selects all.
+	// nodeSelector selects Nodes by label. An empty selector, {}, selects all Nodes.
 	// +required
 	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
 
 	NodeSensors `json:",inline"`
 }
 
-// Collector changes the pod that reads sensors or exporters in a workload cluster.
+// Collector customizes the pod that reads sensors or exporters in a workload cluster.
 type Collector struct {
 	// image is a Fleetwright spoke image. The default is the manager's --spoke-image.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	Image string `json:"image,omitempty"`
 
-	// override is a strategic merge patch of the pod template, with metadata and
-	// spec. The container is named collector.
+	// override is a strategic merge patch of the pod template, so its top-level fields are
+	// metadata and spec. The container is named collector.
 	// +optional
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields

@@ -6,9 +6,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Remediation is one incident on one node: its causes, the steps taken and the
-// outcome. Fleetwright writes it. It outlives the Machine, and the record is in
-// the spec because clusterctl move drops status.
+// Remediation records one incident on one node: its causes, the steps taken and the
+// outcome. Fleetwright writes it, and it outlives the Machine. The record is in the
+// spec, because clusterctl move drops status.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -54,15 +54,16 @@ type RemediationSpec struct {
 	// +optional
 	NodeName string `json:"nodeName,omitempty"`
 
-	// hostID names the host in its HostRecord, if it can be told.
+	// hostID identifies the host in its HostRecord. It is empty if the host cannot be
+	// identified.
 	// +optional
 	HostID string `json:"hostID,omitempty"`
 
-	// pool is what makes Machines like this one, such as MachineDeployment/workers.
+	// pool names the group that the Machine belongs to, such as MachineDeployment/workers.
 	// +optional
 	Pool string `json:"pool,omitempty"`
 
-	// failureDomain is the Machine's.
+	// failureDomain is the Machine's failure domain.
 	// +optional
 	FailureDomain string `json:"failureDomain,omitempty"`
 
@@ -70,16 +71,16 @@ type RemediationSpec struct {
 	// +optional
 	ControlPlane bool `json:"controlPlane,omitempty"`
 
-	// sequence numbers the incidents on record for one Machine, from 1.
+	// sequence numbers the recorded incidents of one Machine, starting at 1.
 	// +required
 	Sequence int32 `json:"sequence"`
 
-	// policy is the RemediationPolicy in charge.
+	// policy names the RemediationPolicy that governs the incident.
 	// +required
 	Policy PolicyReference `json:"policy"`
 
-	// namespaceUID is that of the Namespace when the policy last reached it. Another
-	// UID shows that the incident has been moved since.
+	// namespaceUID is the UID that this namespace had when the policy last selected it. If
+	// the namespace now has another UID, the incident has been moved since.
 	// +optional
 	NamespaceUID types.UID `json:"namespaceUID,omitempty"`
 
@@ -92,7 +93,8 @@ type RemediationSpec struct {
 	// +required
 	DetectedAt metav1.Time `json:"detectedAt"`
 
-	// causes are what was wrong at that time, and what has joined it since.
+	// causes lists what was wrong when the incident was opened, and any causes that have
+	// appeared since.
 	// +required
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
@@ -102,7 +104,8 @@ type RemediationSpec struct {
 	// +required
 	Plan RepairPlan `json:"plan"`
 
-	// awaitsAdmission is true while the plan's first step is due, on fresh evidence.
+	// awaitsAdmission is true while the plan's first step is due, according to fresh
+	// evidence, and waits to be admitted.
 	// +optional
 	AwaitsAdmission bool `json:"awaitsAdmission,omitempty"`
 
@@ -110,33 +113,34 @@ type RemediationSpec struct {
 	// +optional
 	Slot BudgetSlot `json:"slot,omitempty"`
 
-	// steps are the steps begun so far. Each is recorded before it is taken.
+	// steps lists the steps that have started. Each step is recorded before it is taken.
 	// +optional
 	// +listType=atomic
 	Steps []StepRecord `json:"steps,omitempty"`
 
-	// setback is set while the plan's first step has been tried, has made no progress,
-	// and is to be tried again.
+	// setback is set while the plan's first step waits for a retry, after an attempt that
+	// made no progress.
 	// +optional
 	Setback *Setback `json:"setback,omitempty"`
 
-	// clearSince is since when every cause has been seen to be clear.
+	// clearSince is the time since which all causes have been observed to be clear.
 	// +optional
 	ClearSince *metav1.Time `json:"clearSince,omitempty"`
 
-	// machineDeletingSince is when the owner began to delete the Machine as a repair.
+	// machineDeletingSince is when the Machine's owner began to delete the Machine as a
+	// repair.
 	// +optional
 	MachineDeletingSince *metav1.Time `json:"machineDeletingSince,omitempty"`
 
-	// replacement is set once the Machine has gone at Fleetwright's request.
+	// replacement is set once the Machine has been deleted at Fleetwright's request.
 	// +optional
 	Replacement *Replacement `json:"replacement,omitempty"`
 
-	// outcome is how the incident ended. It is unset while it is open.
+	// outcome is how the incident ended. It is unset while the incident is open.
 	// +optional
 	Outcome Outcome `json:"outcome,omitempty"`
 
-	// endedAt is when it ended.
+	// endedAt is when the incident ended.
 	// +optional
 	EndedAt *metav1.Time `json:"endedAt,omitempty"`
 }
@@ -160,7 +164,7 @@ type Cause struct {
 	// +optional
 	HealthCheck string `json:"healthCheck,omitempty"`
 
-	// condition is the signal that was True.
+	// condition is the Node condition that was True, if the cause is a signal.
 	// +optional
 	Condition corev1.NodeConditionType `json:"condition,omitempty"`
 
@@ -173,13 +177,13 @@ type Cause struct {
 	Message string `json:"message,omitempty"`
 }
 
-// The keys of the causes that are no signals.
+// The keys of the causes that are not signals.
 const (
 	HealthCheckCause = "HealthCheck"
 	QuarantineCause  = "Quarantine"
 )
 
-// Key is the same for causes that come and go together.
+// Key returns a key that is the same for causes that appear and clear together.
 func (c Cause) Key() string {
 	switch {
 	case c.HealthCheck != "":
@@ -196,13 +200,16 @@ func (c Cause) Key() string {
 type Outcome string
 
 const (
-	// OutcomeReplaced means the Machine went after Fleetwright asked for that.
+	// OutcomeReplaced means that the Machine was deleted after Fleetwright asked for a
+	// replacement.
 	OutcomeReplaced Outcome = "Replaced"
-	// OutcomeReplacementFailed means it went, and the new Machine did not become Ready.
+	// OutcomeReplacementFailed means that the Machine was deleted, and the new Machine did
+	// not become Ready.
 	OutcomeReplacementFailed Outcome = "ReplacementFailed"
 	// OutcomeRecovered means every cause was clear for long enough.
 	OutcomeRecovered Outcome = "Recovered"
-	// OutcomeMachineDeleted means the Machine went, but not at Fleetwright's request.
+	// OutcomeMachineDeleted means that the Machine was deleted, but not at Fleetwright's
+	// request.
 	OutcomeMachineDeleted Outcome = "MachineDeleted"
 	// OutcomeReleased means Fleetwright stopped being in charge of the Machine.
 	OutcomeReleased Outcome = "Released"
@@ -210,15 +217,16 @@ const (
 
 // RemediationStatus says what an incident waits for.
 type RemediationStatus struct {
-	// conditions has Progressing. It is True while the incident is open, with
-	// what it waits for, and False once it has ended, with the outcome.
+	// conditions holds the condition Progressing. While the incident is open, it is True and
+	// says what the incident waits for. Once the incident has ended, it is False and gives
+	// the outcome.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 
-	// heldBy is set while the incident waits for something that holds other nodes too:
-	// an open breaker, or too many failed replacements in its pool.
+	// heldBy is set while the incident waits for something that also stops the repair of
+	// other nodes: an open breaker, or too many failed replacements in its pool.
 	// +optional
 	HeldBy SharedHold `json:"heldBy,omitempty"`
 }

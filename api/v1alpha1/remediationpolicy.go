@@ -2,10 +2,11 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// RemediationPolicy has Fleetwright evaluate the MachineHealthChecks of the
-// selected clusters and, if told to, repair their nodes by rules and within a
-// budget, in place of Cluster API's own controller. A Cluster has one policy; without one, Fleetwright does not touch
-// its health checks.
+// RemediationPolicy makes Fleetwright evaluate the MachineHealthChecks of the selected
+// clusters. In Enforce mode, Fleetwright also repairs their nodes in place of Cluster
+// API's controller, by the policy's rules and within its budget. A Cluster has at most
+// one policy. Fleetwright does not touch the MachineHealthChecks of a Cluster that has
+// no policy.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -24,7 +25,7 @@ type RemediationPolicy struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec says which clusters to look after, and whether to act.
+	// spec selects the clusters, and says whether and how to repair their nodes.
 	// +required
 	Spec RemediationPolicySpec `json:"spec"`
 
@@ -49,77 +50,83 @@ const (
 type RemediationPolicySpec struct {
 	ClusterSelection `json:",inline"`
 
-	// mode Observe records what Fleetwright would do and changes nothing.
-	// Enforce pauses the clusters' MachineHealthChecks for Cluster API's
-	// controller and does its work; while Fleetwright is down, only the standby
-	// repairs those clusters.
+	// mode is Observe or Enforce. Observe records what Fleetwright would do, and changes
+	// nothing. Enforce pauses the clusters' MachineHealthChecks for Cluster API's
+	// controller, and does that controller's work. While Fleetwright is down, only the
+	// standby repairs clusters in Enforce mode.
 	// +optional
 	// +kubebuilder:default=Observe
 	Mode RemediationMode `json:"mode,omitempty"`
 
-	// suspend stops every step, as a freeze does. Health checks stay claimed.
+	// suspend stops every repair step, as a freeze does. The MachineHealthChecks stay
+	// claimed, so Cluster API's controller does not run them either.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 
-	// rules say what to do about each cause, and the first that matches counts. A
-	// failed health check that none matches gets Replace, or its own templateRef.
+	// rules say what to do about each cause. The first rule that matches is used. If no rule
+	// matches a failed MachineHealthCheck, the step is Replace, or the MachineHealthCheck's
+	// own templateRef if it has one.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=64
 	Rules []RepairRule `json:"rules,omitempty"`
 
-	// budget bounds the repairs.
+	// budget limits how many nodes are repaired, and how fast.
 	// +optional
 	Budget RepairBudget `json:"budget,omitempty,omitzero"`
 
-	// breaker holds repairs where many nodes fail together.
+	// breaker stops repairs when many nodes fail together.
 	// +optional
 	Breaker Breaker `json:"breaker,omitempty,omitzero"`
 
-	// standby lets Cluster API repair a lone failure while no manager runs.
+	// standby lets Cluster API's controller repair an isolated failure while no Fleetwright
+	// manager runs.
 	// +optional
 	Standby Standby `json:"standby,omitempty,omitzero"`
 
-	// maintenanceWindows, if there are any, are the only times at which a Drain,
-	// PowerCycle, External or Replace starts.
+	// maintenanceWindows are the only times at which a Drain, PowerCycle, External or
+	// Replace step may start. If the list is empty, steps may start at any time.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
 	MaintenanceWindows []MaintenanceWindow `json:"maintenanceWindows,omitempty"`
 
-	// replacements slow and then stop the replacing in a pool whose new Machines fail.
+	// replacements slows down, and then stops, replacements in a pool whose new Machines
+	// keep failing.
 	// +optional
 	Replacements ReplacementLimits `json:"replacements,omitempty,omitzero"`
 
-	// hosts say what happens to a host that keeps needing repair.
+	// hosts says what happens to a host that keeps needing repair.
 	// +optional
 	Hosts HostLimits `json:"hosts,omitempty,omitzero"`
 
-	// rolloutHold is the longest that a repair waits for a change of an add-on in its
-	// cluster, which may be the cause. The default is 30m.
+	// rolloutHold is the longest time that a repair waits for an add-on update in its
+	// cluster, since the update may have caused the failure. The default is 30m.
 	// +optional
 	RolloutHold Duration `json:"rolloutHold,omitempty"`
 
-	// healthyFor is how long every cause must be clear before a node has
-	// recovered. The default is 2m.
+	// healthyFor is how long all causes must be clear before a node counts as recovered. The
+	// default is 2m.
 	// +optional
 	HealthyFor Duration `json:"healthyFor,omitempty"`
 
-	// reconnectGrace is how long there are no verdicts after a cluster comes back.
-	// The default is 2m.
+	// reconnectGrace is how long Fleetwright waits before it judges any node, after an
+	// unreachable cluster becomes reachable again. The default is 2m.
 	// +optional
 	ReconnectGrace Duration `json:"reconnectGrace,omitempty"`
 }
 
-// Standby is a second MachineHealthCheck beside each claimed one. Cluster API's
-// controller runs it, and it leaves out the Machines that have an incident.
+// Standby configures a second MachineHealthCheck next to each claimed
+// MachineHealthCheck. Cluster API's controller runs it. It leaves out the Machines that
+// have an incident.
 type Standby struct {
-	// enabled is true by default.
+	// enabled says whether Fleetwright creates standby MachineHealthChecks. The default is
+	// true.
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
 
-	// after is how much longer the standby's timeouts are than the health check's.
-	// The default is 30m, and the least is 1s.
+	// after is added to each timeout of a MachineHealthCheck to give the standby's timeout.
+	// The default is 30m, and the minimum is 1s.
 	// +optional
 	After Duration `json:"after,omitempty"`
 }
@@ -140,21 +147,22 @@ type RemediationPolicyStatus struct {
 	// +optional
 	Clusters int32 `json:"clusters"`
 
-	// healthChecks counts their MachineHealthChecks.
+	// healthChecks counts the MachineHealthChecks of these clusters.
 	// +optional
 	HealthChecks int32 `json:"healthChecks"`
 
-	// claimedHealthChecks counts the MachineHealthChecks that Cluster API's
-	// controller has let go of for this policy.
+	// claimedHealthChecks counts the MachineHealthChecks that this policy has taken over,
+	// and that Cluster API's controller has stopped running.
 	// +optional
 	ClaimedHealthChecks int32 `json:"claimedHealthChecks"`
 
-	// standbyHealthChecks counts the standbys beside them.
+	// standbyHealthChecks counts the standbys of the claimed MachineHealthChecks.
 	// +optional
 	StandbyHealthChecks int32 `json:"standbyHealthChecks"`
 
-	// noStandby lists a few of the clusters in which the policy's rules or windows
-	// leave a health check without a standby, or somebody has paused the standby.
+	// noStandby lists a few of the clusters in which a MachineHealthCheck has no working
+	// standby. Either the policy's rules or maintenance windows allow no standby, or
+	// somebody has paused the standby.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5
@@ -178,8 +186,8 @@ type RemediationPolicyStatus struct {
 	// +kubebuilder:validation:MaxItems=5
 	Warnings []ClusterNote `json:"warnings,omitempty"`
 
-	// superseded lists a few of the selected clusters that another policy
-	// governs, and names it.
+	// superseded lists a few of the selected clusters that another policy governs. Each
+	// message names that policy.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5

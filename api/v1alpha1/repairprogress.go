@@ -14,17 +14,18 @@ type RepairPlan struct {
 	// +required
 	Rule string `json:"rule"`
 
-	// causes are the keys of those for which it was chosen: a signal's condition,
-	// HealthCheck or Quarantine.
+	// causes lists the causes for which the rule was chosen. Each is the name of a Node
+	// condition, or HealthCheck, or Quarantine.
 	// +required
 	// +listType=atomic
 	Causes []string `json:"causes"`
 
-	// digest is a hash of the rule's steps, by which an edit is noticed.
+	// digest is a hash of the rule's steps. Fleetwright uses it to notice that the rule was
+	// edited.
 	// +required
 	Digest string `json:"digest"`
 
-	// steps are those that are still to be taken, the running one first.
+	// steps lists the remaining steps, starting with the running step.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=16
@@ -34,15 +35,17 @@ type RepairPlan struct {
 	// +optional
 	Escalation string `json:"escalation,omitempty"`
 
-	// nothingToWaitFor is true if the WaitForPods that comes next would find no pod.
+	// nothingToWaitFor is true if the next step is WaitForPods, and it would find no pod to
+	// wait for.
 	// +optional
 	NothingToWaitFor bool `json:"nothingToWaitFor,omitempty"`
 
-	// cannotReplace is true if Replace was left out, since no owner would act on it.
+	// cannotReplace is true if Replace was left out, because the Machine has no owner that
+	// would replace it.
 	// +optional
 	CannotReplace bool `json:"cannotReplace,omitempty"`
 
-	// ignoreMaintenanceWindows is the rule's.
+	// ignoreMaintenanceWindows is copied from the rule.
 	// +optional
 	IgnoreMaintenanceWindows bool `json:"ignoreMaintenanceWindows,omitempty"`
 }
@@ -86,13 +89,14 @@ type StepRecord struct {
 	// +required
 	StartedAt metav1.Time `json:"startedAt"`
 
-	// actedAt is written just before a PowerCycle, External or Replace acts, so
-	// that it never does so twice, and once a Quarantine is in force.
+	// actedAt is written just before a PowerCycle, External or Replace step acts, so that
+	// the step never acts twice. For Quarantine, it is written once the quarantine is in
+	// force.
 	// +optional
 	ActedAt *metav1.Time `json:"actedAt,omitempty"`
 
-	// providerID is that of a PowerCycle's host. It is kept, so that the host that
-	// was turned off is the one that is turned on.
+	// providerID identifies the host of a PowerCycle step. It is recorded so that
+	// Fleetwright turns on the same host that it turned off.
 	// +optional
 	ProviderID string `json:"providerID,omitempty"`
 
@@ -100,7 +104,8 @@ type StepRecord struct {
 	// +optional
 	PoweredOffAt *metav1.Time `json:"poweredOffAt,omitempty"`
 
-	// poweringOnAt is written before the host is told to go on. From then it is never tainted.
+	// poweringOnAt is written just before the BMC is told to turn the host on. From that
+	// time, Fleetwright never adds the out-of-service taint to the Node.
 	// +optional
 	PoweringOnAt *metav1.Time `json:"poweringOnAt,omitempty"`
 
@@ -108,7 +113,8 @@ type StepRecord struct {
 	// +optional
 	PoweredOnAt *metav1.Time `json:"poweredOnAt,omitempty"`
 
-	// template is that of an External step. Its request has the Machine's name.
+	// template is the remediation template of an External step. The request that is made
+	// from it has the Machine's name.
 	// +optional
 	Template *TemplateReference `json:"template,omitempty"`
 
@@ -116,11 +122,12 @@ type StepRecord struct {
 	// +optional
 	EndedAt *metav1.Time `json:"endedAt,omitempty"`
 
-	// result is how it ended.
+	// result is how the step ended.
 	// +optional
 	Result StepResult `json:"result,omitempty"`
 
-	// byClusterAPI is true for a Replace that Cluster API began with no admission, as the standby can.
+	// byClusterAPI is true for a Replace step that Cluster API started without Fleetwright's
+	// admission, as it can through the standby.
 	// +optional
 	ByClusterAPI bool `json:"byClusterAPI,omitempty"`
 
@@ -128,7 +135,8 @@ type StepRecord struct {
 	// +optional
 	Refunded bool `json:"refunded,omitempty"`
 
-	// message is what went wrong when it acted, or what it was waiting for when it timed out.
+	// message says what went wrong when the step acted, or what the step was waiting for
+	// when it timed out.
 	// +optional
 	Message string `json:"message,omitempty"`
 }
@@ -136,34 +144,35 @@ type StepRecord struct {
 // Cordons reports whether the step may have left a cordon.
 func (s StepRecord) Cordons() bool { return s.Action != ActionExternal && s.Action != ActionReplace }
 
-// Setback records the tries of a step that has given its slot back.
+// Setback records the attempts at a step that made no progress, and so gave its repair
+// slot back to the budget.
 type Setback struct {
 	// since is when the step was first admitted.
 	// +required
 	Since metav1.Time `json:"since"`
 
-	// at is when it last gave its slot back.
+	// at is when the step last gave its repair slot back.
 	// +required
 	At metav1.Time `json:"at"`
 
-	// retryAt is when it queues again.
+	// retryAt is when the step asks for a repair slot again.
 	// +required
 	RetryAt metav1.Time `json:"retryAt"`
 
-	// count is how often it has given its slot back.
+	// count is how many times the step has given its repair slot back.
 	// +required
 	Count int32 `json:"count"`
 
-	// reason is what it was waiting for, in one word.
+	// reason is what the step was waiting for, in one word.
 	// +required
 	Reason string `json:"reason"`
 
-	// message is what it was waiting for, in full.
+	// message is what the step was waiting for, in full.
 	// +optional
 	Message string `json:"message,omitempty"`
 }
 
-// Replacement is the Machine that takes a deleted one's place.
+// Replacement is the Machine that replaces a deleted Machine.
 type Replacement struct {
 	// awaitedSince is when the incident's Machine was seen to be gone.
 	// +required
@@ -176,7 +185,8 @@ type Replacement struct {
 
 // RunningStep returns the step that has been admitted and has not ended, or nil.
 func (s *RemediationSpec) RunningStep() *StepRecord {
-	if last := len(s.Steps) - 1; last >= 0 && s.Steps[last].EndedAt == nil {
+	last := len(s.Steps) - 1
+	if last >= 0 && s.Steps[last].EndedAt == nil {
 		return &s.Steps[last]
 	}
 	return nil
@@ -190,7 +200,8 @@ func (s *RemediationSpec) FirstTriedAt() time.Time {
 	return s.RunningStep().StartedAt.Time
 }
 
-// IsMidCycle reports whether the running step is an UnfinishedCycle.
+// IsMidCycle reports whether the running step is a PowerCycle that has yet to turn its
+// host on again.
 func (s *RemediationSpec) IsMidCycle() bool {
 	cycle := s.UnfinishedCycle()
 	return cycle != nil && cycle.EndedAt == nil
@@ -201,18 +212,23 @@ func (s *RemediationSpec) IsMidCycle() bool {
 func (s *RemediationSpec) UnfinishedCycle() *StepRecord {
 	for i := range s.Steps {
 		step := &s.Steps[i]
-		if step.Action == ActionPowerCycle && step.ActedAt != nil && step.PoweredOnAt == nil && s.Mode != ModeObserve {
+		mayBeOff := step.Action == ActionPowerCycle && step.ActedAt != nil && step.PoweredOnAt == nil
+		if mayBeOff && s.Mode != ModeObserve {
 			return step
 		}
 	}
 	return nil
 }
 
-// ChargeReplacement records that the owner has begun to replace the Machine, though no
-// admitted step stood behind that. The replacement then counts against every budget.
+// ChargeReplacement records that the owner has begun to replace the Machine, although no
+// admitted step asked for that. The replacement then counts against every budget.
 func (s *RemediationSpec) ChargeReplacement(at metav1.Time) {
 	s.Steps = append(s.Steps, StepRecord{
-		Action: ActionReplace, StartedAt: at, ActedAt: &at, EndedAt: &at, Result: StepCompleted,
+		Action:       ActionReplace,
+		StartedAt:    at,
+		ActedAt:      &at,
+		EndedAt:      &at,
+		Result:       StepCompleted,
 		ByClusterAPI: true,
 	})
 	s.MachineDeletingSince = &at
@@ -231,30 +247,38 @@ func (s *RemediationSpec) HasFailedHealthCheck() bool {
 	return slices.ContainsFunc(s.Causes, func(cause Cause) bool { return cause.HealthCheck != "" })
 }
 
-// IsAsking reports whether the incident is with the Machine's owner or a remediator.
+// IsAsking reports whether the running step waits for the Machine's owner or for an
+// external remediator.
 func (s *RemediationSpec) IsAsking() bool {
 	step := s.RunningStep()
-	return s.Mode == ModeEnforce && step != nil && (step.Action == ActionReplace || step.Action == ActionExternal)
+	if s.Mode != ModeEnforce || step == nil {
+		return false
+	}
+	return step.Action == ActionReplace || step.Action == ActionExternal
 }
 
 // HasDestroyed reports whether a PowerCycle, External or Replace has acted, and was not taken back.
 func (s *RemediationSpec) HasDestroyed() bool {
 	return slices.ContainsFunc(s.Steps, func(step StepRecord) bool {
-		return step.Action.Destroys() && step.ActedAt != nil && !step.Refunded && (step.Action != ActionReplace || step.Result != StepWithdrawn)
+		hasActed := step.Action.Destroys() && step.ActedAt != nil
+		wasWithdrawn := step.Action == ActionReplace && step.Result == StepWithdrawn
+		return hasActed && !step.Refunded && !wasWithdrawn
 	})
 }
 
 // Approves reports whether a person has allowed an action in this incident.
 func (r *Remediation) Approves(action Action) bool {
-	return slices.ContainsFunc(strings.Split(r.Annotations[ApproveAnnotation], ","), func(word string) bool {
+	approved := strings.Split(r.Annotations[ApproveAnnotation], ",")
+	return slices.ContainsFunc(approved, func(word string) bool {
 		return strings.EqualFold(strings.TrimSpace(word), string(action))
 	})
 }
 
-// Subject names the Machine or, for want of one, the Node.
+// Subject names the Machine or, if there is no Machine, the Node.
 func (s *RemediationSpec) Subject() string { return SubjectKey(s.MachineName, s.NodeName) }
 
-// SubjectKey tells apart the nodes of one cluster, with and without Machines.
+// SubjectKey returns a key that is unique among the nodes of one cluster, whether or not
+// they have Machines.
 func SubjectKey(machine, node string) string {
 	if machine != "" {
 		return machine

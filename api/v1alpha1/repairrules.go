@@ -25,7 +25,7 @@ func (d Duration) Or(fallback time.Duration) time.Duration {
 
 // RepairRule says what to do about some causes.
 type RepairRule struct {
-	// when says which causes, on which nodes.
+	// when selects the causes and the nodes that the rule applies to.
 	// +required
 	When RuleTrigger `json:"when"`
 
@@ -41,10 +41,10 @@ type RepairRule struct {
 	IgnoreMaintenanceWindows bool `json:"ignoreMaintenanceWindows,omitempty"`
 }
 
-// RuleTrigger matches a node that has any of its causes.
+// RuleTrigger matches a node that has any of the listed causes.
 type RuleTrigger struct {
-	// conditions are signals: Node conditions that are a problem when True, such
-	// as GPUFault. List them in no MachineHealthCheck.
+	// conditions lists signals: Node conditions that mean a problem when they are True, such
+	// as GPUFault. Do not also list them in a MachineHealthCheck.
 	// +optional
 	// +listType=set
 	// +kubebuilder:validation:MinItems=1
@@ -55,13 +55,13 @@ type RuleTrigger struct {
 	// +optional
 	For Duration `json:"for,omitempty"`
 
-	// healthCheckFailed matches a Machine that fails a MachineHealthCheck. A rule
-	// without conditions always does.
+	// healthCheckFailed matches a Machine that fails a MachineHealthCheck. A rule without
+	// conditions always matches such a Machine.
 	// +optional
 	HealthCheckFailed bool `json:"healthCheckFailed,omitempty"`
 
-	// machineSelector limits the rule to some Machines. A MachinePool's node that
-	// has no Machine has the labels of the pool and of its template.
+	// machineSelector limits the rule to some Machines. A MachinePool's node that has no
+	// Machine is matched by the labels of the MachinePool and of its template.
 	// +optional
 	MachineSelector *metav1.LabelSelector `json:"machineSelector,omitempty"`
 }
@@ -81,7 +81,7 @@ const (
 	ActionWaitForPods Action = "WaitForPods"
 	// ActionDrain evicts the node's pods.
 	ActionDrain Action = "Drain"
-	// ActionPowerCycle has the host's BMC turn it off and on.
+	// ActionPowerCycle turns the host off and on through its BMC.
 	ActionPowerCycle Action = "PowerCycle"
 	// ActionExternal creates a request from a remediation template.
 	ActionExternal Action = "External"
@@ -91,8 +91,8 @@ const (
 	ActionQuarantine Action = "Quarantine"
 )
 
-// Destroys reports whether the action ends all that runs on a node, in the hope
-// of a cure.
+// Destroys reports whether the action ends everything that runs on a node, in order to
+// repair the node.
 func (a Action) Destroys() bool {
 	return a == ActionPowerCycle || a == ActionExternal || a == ActionReplace
 }
@@ -122,23 +122,24 @@ type RepairStep struct {
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 
-	// onTimeout is Next, to go on to the next step, or Hold, to stay in this one.
-	// A step that stays gives its slot back to the budget.
-	// The default is Hold for Cordon, Drain and Replace, and otherwise Next.
+	// onTimeout says what happens after the timeout. Next goes on to the next step. Hold
+	// stays in this step, and gives the repair slot back to the budget. The default is Hold
+	// for Cordon, Drain and Replace, and Next for the other actions.
 	// +optional
 	OnTimeout TimeoutAction `json:"onTimeout,omitempty"`
 
-	// requireApproval has the step wait until the Remediation's annotation
-	// fleetwright.dev/approve names its action.
+	// requireApproval makes the step wait until the Remediation's annotation
+	// fleetwright.dev/approve names the step's action.
 	// +optional
 	RequireApproval bool `json:"requireApproval,omitempty"`
 
-	// podSelector selects the pods that WaitForPods waits for, in any namespace.
-	// Without it, that is all that a drain would evict or wait for.
+	// podSelector selects the pods that a WaitForPods step waits for, in any namespace. By
+	// default, the step waits for every pod that a drain would evict or wait for.
 	// +optional
 	PodSelector *metav1.LabelSelector `json:"podSelector,omitempty"`
 
-	// templateRef names the remediation template of External, in the Cluster's namespace.
+	// templateRef names the remediation template of an External step, in the Cluster's
+	// namespace.
 	// +optional
 	TemplateRef *TemplateReference `json:"templateRef,omitempty"`
 }

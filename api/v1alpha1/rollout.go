@@ -22,16 +22,17 @@ const LastWave = "rest"
 
 // Rollout says how a new revision reaches the clusters.
 type Rollout struct {
-	// waves go in order. A cluster is in the first that matches, and the rest go last.
+	// waves are groups of clusters that get a revision in order. A cluster belongs to the
+	// first wave that matches it. Clusters that match no wave go last.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=32
 	Waves []Wave `json:"waves,omitempty"`
 
-	// maxConcurrent is how many clusters are updated at a time: a number, or a
-	// percentage of them all. The default is 25%, and it is at least one. First
-	// installs are not limited.
+	// maxConcurrent is how many clusters are updated at a time, as a number or as a
+	// percentage of all the add-on's clusters. The default is 25%. At least one cluster is
+	// always updated. First installs are not limited.
 	// +optional
 	// +kubebuilder:validation:XIntOrString
 	MaxConcurrent *intstr.IntOrString `json:"maxConcurrent,omitempty"`
@@ -40,50 +41,54 @@ type Rollout struct {
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 
-	// maxSickenedNodes is how many of a cluster's nodes may turn unhealthy during
-	// its change. The default is none.
+	// maxSickenedNodes is how many of a cluster's nodes may turn unhealthy during its
+	// update. If more do, the cluster fails its gate. The default is 0.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	MaxSickenedNodes int32 `json:"maxSickenedNodes,omitempty"`
 
-	// onFailure is Halt, the default, to go no further; Rollback, to also return
-	// the clusters to the last good revision; or Continue.
+	// onFailure says what happens when a cluster fails its gate. Halt, the default, stops
+	// the rollout. Rollback also returns the clusters to the last good revision. Continue
+	// goes on with the other clusters.
 	// +optional
 	OnFailure FailureAction `json:"onFailure,omitempty"`
 
-	// maintenanceWindows, if there are any, are the only times at which an update or
-	// a removal starts. First installs and rollbacks do not wait.
+	// maintenanceWindows are the only times at which an update or a removal may start. If
+	// the list is empty, they may start at any time. First installs and rollbacks do not
+	// wait for a window.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32
 	MaintenanceWindows []MaintenanceWindow `json:"maintenanceWindows,omitempty"`
 }
 
-// Wave is some clusters that get a revision before others do.
+// Wave is a group of clusters that get a revision before the next group does.
 type Wave struct {
-	// name names it in statuses and approvals.
+	// name identifies the wave in statuses and approvals.
 	// +required
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// clusterSelector selects its clusters, among the add-on's. {} selects all that are left.
+	// clusterSelector selects the wave's clusters from the add-on's clusters. An empty
+	// selector, {}, selects all clusters that no earlier wave has.
 	// +required
 	ClusterSelector metav1.LabelSelector `json:"clusterSelector"`
 
-	// soak is how long its clusters are watched once all are ready. The default is 0s.
+	// soak is how long the wave's clusters are watched after all of them are ready, before
+	// the wave passes. The default is 0s.
 	// +optional
 	Soak Duration `json:"soak,omitempty"`
 
-	// requireApproval has it wait until the add-on's annotation fleetwright.dev/approve
-	// has <revision>/<name>.
+	// requireApproval makes the wave wait until the add-on's annotation
+	// fleetwright.dev/approve lists <revision>/<name>.
 	// +optional
 	RequireApproval bool `json:"requireApproval,omitempty"`
 }
 
-// RolloutProgress is how far one attempt at a revision has come.
+// RolloutProgress is the progress of one attempt to roll out a revision.
 type RolloutProgress struct {
-	// revision is the one that is rolled out.
+	// revision is the revision that is being rolled out.
 	// +required
 	Revision string `json:"revision"`
 
@@ -95,18 +100,19 @@ type RolloutProgress struct {
 	// +optional
 	Retries int32 `json:"retries,omitempty"`
 
-	// passedWaves names those that are through.
+	// passedWaves names the waves that have passed.
 	// +optional
 	// +listType=atomic
 	PassedWaves []string `json:"passedWaves,omitempty"`
 
-	// unapprovedWaves names those that passed with no cluster to update. One that
-	// comes later still needs the approval.
+	// unapprovedWaves names the waves that passed without approval, because they had no
+	// cluster to update. A cluster that joins such a wave later still needs the approval.
 	// +optional
 	// +listType=atomic
 	UnapprovedWaves []string `json:"unapprovedWaves,omitempty"`
 
-	// complete is true once all are. Clusters that were skipped still catch up.
+	// complete is true once all waves have passed. Clusters that were skipped still catch up
+	// afterwards.
 	// +optional
 	Complete bool `json:"complete,omitempty"`
 
@@ -114,17 +120,18 @@ type RolloutProgress struct {
 	// +optional
 	SoakingSince *metav1.Time `json:"soakingSince,omitempty"`
 
-	// updating are the clusters that count against maxConcurrent. Each is listed
+	// updating lists the clusters that count against maxConcurrent. Each cluster is listed
 	// before it is given the revision.
 	// +optional
 	// +listType=atomic
 	Updating []ClusterUpdate `json:"updating,omitempty"`
 
-	// failure is the first gate that failed.
+	// failure describes the first gate that failed.
 	// +optional
 	Failure *RolloutFailure `json:"failure,omitempty"`
 
-	// passedOver are the clusters that failed under onFailure Continue, or were rolled back alone.
+	// passedOver lists the clusters that failed while onFailure was Continue, and the
+	// clusters that were rolled back on their own.
 	// +optional
 	// +listType=atomic
 	PassedOver []string `json:"passedOver,omitempty"`
@@ -136,11 +143,12 @@ type ClusterUpdate struct {
 	// +required
 	Cluster string `json:"cluster"`
 
-	// since is when its timeout began. It is unset while it waits for a confirmation.
+	// since is when the cluster's timeout began. It is unset while the cluster waits for a
+	// confirmation.
 	// +optional
 	Since *metav1.Time `json:"since,omitempty"`
 
-	// superseded is true if it is still busy with an earlier revision.
+	// superseded is true if the cluster is still being updated to an earlier revision.
 	// +optional
 	Superseded bool `json:"superseded,omitempty"`
 }
@@ -151,18 +159,18 @@ type RolloutFailure struct {
 	// +required
 	Cluster string `json:"cluster"`
 
-	// evidence is what was seen there.
+	// evidence is what Fleetwright observed in that cluster.
 	// +required
 	Evidence string `json:"evidence"`
 
-	// at is when.
+	// at is when the gate failed.
 	// +required
 	At metav1.Time `json:"at"`
 }
 
 // RolloutStatus says how far the current revision has come.
 type RolloutStatus struct {
-	// wave is the current one. It is unset once all are through.
+	// wave names the current wave. It is unset once all waves have passed.
 	// +optional
 	Wave string `json:"wave,omitempty"`
 
@@ -170,70 +178,75 @@ type RolloutStatus struct {
 	// +optional
 	Updated int32 `json:"updated"`
 
-	// lastGoodRevision is the last that passed every wave.
+	// lastGoodRevision is the newest revision that passed every wave.
 	// +optional
 	LastGoodRevision string `json:"lastGoodRevision,omitempty"`
 
-	// failure is the first gate that failed.
+	// failure describes the first gate that failed.
 	// +optional
 	Failure *RolloutFailure `json:"failure,omitempty"`
 
-	// skipped lists a few of the clusters that the waves have passed by.
+	// skipped lists a few of the clusters that the rollout has skipped.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5
 	Skipped []ClusterNote `json:"skipped,omitempty"`
 }
 
-// Change is set on a ClusterAddon while its cluster's nodes are watched, and their repair held.
+// Change is set on a ClusterAddon while Fleetwright watches the effect of an update on
+// the cluster's nodes. Their repair waits in that time.
 type Change struct {
-	// startedAt is when the cluster was given the revision. Nodes that sicken later fail the gate.
+	// startedAt is when the cluster was given the revision. Nodes that turn unhealthy after
+	// this time count against the gate.
 	// +required
 	StartedAt metav1.Time `json:"startedAt"`
 
-	// unsettledSince is the start of the first change, where one has followed another.
+	// unsettledSince is when the first change started, if several changes have followed each
+	// other without a break. Otherwise it equals startedAt.
 	// +required
 	UnsettledSince metav1.Time `json:"unsettledSince"`
 
-	// dueAt is when the change should be through, with its timeout and its soak.
+	// dueAt is when the change should have finished, allowing for its timeout and its soak.
 	// +required
 	DueAt metav1.Time `json:"dueAt"`
 
-	// checkAt asks delivery for a fresh look, so that no gate is judged on an old status.
+	// checkAt asks for a fresh check of the cluster, so that no gate is judged on an old
+	// status.
 	// +optional
 	CheckAt *metav1.Time `json:"checkAt,omitempty"`
 
-	// from is what the slot had before, if anything.
+	// from is the add-on and the revision that the slot had before, if any.
 	// +optional
 	From *SlotContent `json:"from,omitempty"`
 }
 
 // SlotContent is a revision of an add-on.
 type SlotContent struct {
-	// addon is the add-on.
+	// addon names the add-on.
 	// +required
 	Addon AddonReference `json:"addon"`
 
-	// revision is its revision.
+	// revision is the add-on's revision.
 	// +required
 	Revision string `json:"revision"`
 }
 
-// NodeReport says how a cluster's nodes have fared during a change.
+// NodeReport describes the health of a cluster's nodes during a change.
 type NodeReport struct {
-	// sickened counts the nodes that have turned unhealthy since it started, and have not recovered for good.
+	// sickened counts the nodes that have turned unhealthy since the change started, and
+	// have not had a lasting recovery.
 	// +optional
 	Sickened int32 `json:"sickened"`
 
-	// sickenedAt is when the first of them did.
+	// sickenedAt is when the first of these nodes turned unhealthy.
 	// +optional
 	SickenedAt *metav1.Time `json:"sickenedAt,omitempty"`
 
-	// evidence names a few, with what is wrong.
+	// evidence names a few of these nodes, and says what is wrong with each.
 	// +optional
 	Evidence string `json:"evidence,omitempty"`
 
-	// recovering counts those that are still unhealthy from the change before.
+	// recovering counts the nodes that are still unhealthy from the previous change.
 	// +optional
 	Recovering int32 `json:"recovering,omitempty"`
 }
@@ -243,36 +256,38 @@ const MaxSickNodes = 100
 
 // SicknessLog remembers the nodes that have turned unhealthy during a change.
 type SicknessLog struct {
-	// changeStartedAt says which change.
+	// changeStartedAt is the startedAt of the change that this log is about.
 	// +required
 	ChangeStartedAt metav1.Time `json:"changeStartedAt"`
 
-	// nodes are those that count against the gate, and then those that have recovered.
+	// nodes lists first the nodes that count against the gate, and then the nodes that have
+	// recovered.
 	// +required
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=100
 	Nodes []SickNode `json:"nodes"`
 }
 
-// SickNode is one that has turned unhealthy during a change. It may be gone by now.
+// SickNode is a node that has turned unhealthy during a change. It may have been deleted
+// since.
 type SickNode struct {
-	// name is the Node's.
+	// name is the Node's name.
 	// +required
 	Name string `json:"name"`
 
-	// since is when it first did.
+	// since is when the node first turned unhealthy.
 	// +required
 	Since metav1.Time `json:"since"`
 
-	// symptom is the condition that it got.
+	// symptom is the condition that made the node unhealthy.
 	// +required
 	Symptom string `json:"symptom"`
 
-	// recovered is true if it was healthy when it was last seen.
+	// recovered is true if the node was healthy when it was last seen.
 	// +optional
 	Recovered bool `json:"recovered,omitempty"`
 
-	// relapsed is true once it has turned unhealthy a second time.
+	// relapsed is true once the node has turned unhealthy a second time.
 	// +optional
 	Relapsed bool `json:"relapsed,omitempty"`
 }

@@ -14,34 +14,34 @@ type Selector interface {
 	GetClusterSelection() *ClusterSelection
 }
 
-// ClusterSelection says which Clusters an object is for, and how it ranks
-// against others that want the same Cluster.
+// ClusterSelection says which Clusters an object is for, and how it ranks against other
+// objects that select the same Cluster.
 type ClusterSelection struct {
-	// clusterSelector selects Clusters by label. {} selects every Cluster in
-	// this object's namespace.
+	// clusterSelector selects Clusters by label. An empty selector, {}, selects every
+	// Cluster in this object's namespace.
 	// +required
 	ClusterSelector metav1.LabelSelector `json:"clusterSelector"`
 
-	// namespaceSelector selects the namespaces in which to look for Clusters,
-	// in place of this object's own. It is allowed only in Fleetwright's
-	// namespace. An add-on's credentials become readable to the owners of the
-	// clusters it reaches.
+	// namespaceSelector selects the namespaces in which to look for Clusters, instead of
+	// this object's own namespace. It is allowed only in Fleetwright's namespace. The owners
+	// of the selected clusters can read any credentials that an add-on delivers.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
-	// priority decides between rivals for one Cluster: the highest wins, then
-	// the one that is already there, then the first by name. Objects in
-	// Fleetwright's namespace come before all others unless overridable.
+	// priority decides between objects that compete for one Cluster. The highest priority
+	// wins. In a tie, the object that already has the Cluster wins, and then the first by
+	// name. An object in Fleetwright's namespace wins over all others, unless it is
+	// overridable.
 	// +optional
 	Priority int32 `json:"priority,omitempty"`
 
-	// overridable makes an object in Fleetwright's namespace compete by
-	// priority with those in a Cluster's own namespace, and not come first.
+	// overridable makes an object in Fleetwright's namespace compete by priority with the
+	// objects in a Cluster's own namespace, instead of always winning.
 	// +optional
 	Overridable bool `json:"overridable,omitempty"`
 }
 
-// ClusterNote names a Cluster that is not as it should be, and why.
+// ClusterNote names a Cluster that needs attention, and says why.
 type ClusterNote struct {
 	// cluster is the Cluster's namespace and name.
 	// +required

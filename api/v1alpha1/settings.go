@@ -10,8 +10,8 @@ type Settings interface {
 
 // DeliverySettings are the settings that every add-on kind has.
 type DeliverySettings struct {
-	// targetNamespace is the add-on's namespace in the workload cluster. If it
-	// is missing it is created, labelled for privileged pods. The default is
+	// targetNamespace is the add-on's namespace in the workload cluster. If it does not
+	// exist, Fleetwright creates it, with labels that allow privileged pods. The default is
 	// fleetwright-addons.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
@@ -19,30 +19,31 @@ type DeliverySettings struct {
 	// +kubebuilder:validation:XValidation:rule="self != 'fleetwright-system'",message="must not be the manager's namespace, because a hub may manage itself"
 	TargetNamespace string `json:"targetNamespace,omitempty"`
 
-	// images sets registry mirrors and pull secrets for every container that
-	// the add-on brings.
+	// images sets registry mirrors and pull secrets for every container that the add-on
+	// delivers.
 	// +optional
 	Images Images `json:"images,omitempty,omitzero"`
 
-	// adopt says what to do with an object that already exists in the workload
-	// cluster. Never, the default, reports it and changes nothing. IfIdentical
-	// takes it over if that changes nothing but labels and annotations. Always
-	// takes it over. An object that another slot holds is never taken, and one
-	// that another slot has let go is taken under any policy.
+	// adopt says what to do with an object that already exists in the workload cluster.
+	// Never, the default, reports the object and changes nothing. IfIdentical takes the
+	// object over if only its labels and annotations would change. Always takes it over.
+	// Under every policy, an object that belongs to another slot is never taken over, and an
+	// object that another slot has released is always taken over.
 	// +optional
 	Adopt AdoptPolicy `json:"adopt,omitempty"`
 
-	// ignore lists fields that are left to others, such as the replicas that an
-	// autoscaler sets. They are written only when the object is created.
+	// ignore lists fields that other controllers manage, such as the replicas that an
+	// autoscaler sets. Fleetwright writes these fields only when it creates the object.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=128
 	Ignore []IgnoreRule `json:"ignore,omitempty"`
 
-	// recreate says what to do when a change hits an immutable field. Never,
-	// the default, reports it. OnImmutableChange deletes the object and creates
-	// it again, unless it is a Namespace, a CustomResourceDefinition, a volume
-	// or a volume claim. Other data also needs removal.deleteData.
+	// recreate says what to do when an update would change an immutable field. Never, the
+	// default, reports the problem. OnImmutableChange deletes the object and creates it
+	// again. It never recreates a Namespace, CustomResourceDefinition, PersistentVolume or
+	// PersistentVolumeClaim. It recreates other objects that hold data only if
+	// removal.deleteData is set.
 	// +optional
 	Recreate RecreatePolicy `json:"recreate,omitempty"`
 }
@@ -75,16 +76,17 @@ const (
 
 // Images says where containers get their images.
 type Images struct {
-	// mirrors rewrite image names. The longest match wins.
+	// mirrors rewrite image names. If several mirrors match an image, the longest match
+	// wins.
 	// +optional
 	// +listType=map
 	// +listMapKey=from
 	// +kubebuilder:validation:MaxItems=64
 	Mirrors []ImageMirror `json:"mirrors,omitempty"`
 
-	// pullSecrets name Secrets of type kubernetes.io/dockerconfigjson in this
-	// object's namespace. They are copied to the workload cluster and added to
-	// every pod. A change to one is delivered at once.
+	// pullSecrets name Secrets of type kubernetes.io/dockerconfigjson in this object's
+	// namespace. They are copied to the workload cluster and added to every pod. A change to
+	// one of these Secrets is delivered at once.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
@@ -94,15 +96,15 @@ type Images struct {
 
 // ImageMirror rewrites the start of image names.
 type ImageMirror struct {
-	// from is a registry, with or without a path, such as nvcr.io or
-	// docker.io/library. A name without a registry is on docker.io. "*" stands
-	// for any registry.
+	// from is a registry, with or without a path, such as nvcr.io or docker.io/library. An
+	// image name without a registry counts as being on docker.io. "*" matches any registry.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=255
 	From string `json:"from"`
 
-	// to replaces from, such as registry.example.com/nvidia.
+	// to is the registry and path that replace the matched part, such as
+	// registry.example.com/nvidia.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=255
@@ -118,7 +120,7 @@ type SecretReference struct {
 	Name string `json:"name"`
 }
 
-// IgnoreRule leaves fields of some delivered objects to others.
+// IgnoreRule leaves some fields of delivered objects to other controllers.
 type IgnoreRule struct {
 	// kind limits the rule to objects of this kind.
 	// +optional
@@ -135,8 +137,8 @@ type IgnoreRule struct {
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name,omitempty"`
 
-	// paths are JSON pointers, such as /spec/replicas. An item of a list is
-	// chosen by its index, by its name, or with * for all:
+	// paths are JSON pointers, such as /spec/replicas. Select a list item by its index or by
+	// its name, or select all items with *. For example:
 	// /spec/template/spec/containers/agent/resources.
 	// +required
 	// +listType=atomic

@@ -39,8 +39,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          AddonRollout records the revisions of one add-on. Fleetwright writes it. The
-          record is in the spec because clusterctl move drops status.
+          AddonRollout records the revisions of one add-on, and the progress of its rollout.
+          Fleetwright writes it. The record is in the spec, because clusterctl move drops
+          status.
         properties:
           apiVersion:
             description: |-
@@ -60,7 +61,7 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec is the record.
+            description: spec holds the record.
             properties:
               addon:
                 description: addon is the add-on that this record is about. Immutable.
@@ -87,23 +88,25 @@ spec:
                   rule: self == oldSelf
               currentRevision:
                 description: |-
-                  currentRevision is the revision that the selected clusters should run:
-                  the newest that was made from valid input, or one that a person went back to.
+                  currentRevision is the revision that the selected clusters should run. It is the
+                  newest revision that was made from valid input, unless a person has chosen an earlier
+                  revision.
                 type: string
               history:
                 description: |-
-                  history lists the stored revisions, oldest first: the newest ten, and any
-                  other that is the last good one or that a cluster runs or is pinned to.
+                  history lists the stored revisions, oldest first. It keeps the newest ten, the last
+                  good revision, and every revision that a cluster runs or is pinned to.
                 items:
                   description: RevisionRecord is one stored revision.
                   properties:
                     activatedAt:
-                      description: activatedAt is when it last became the current
-                        revision.
+                      description: activatedAt is when this revision last became the
+                        current revision.
                       format: date-time
                       type: string
                     passed:
-                      description: passed is true if it has ever passed every wave.
+                      description: passed is true if this revision has ever passed
+                        every wave.
                       type: boolean
                     revision:
                       description: revision is the hash of the revision's content.
@@ -119,24 +122,27 @@ spec:
                   wave.
                 type: string
               progress:
-                description: progress is how far the current revision has come.
+                description: progress records the progress of the current revision's
+                  rollout.
                 properties:
                   complete:
-                    description: complete is true once all are. Clusters that were
-                      skipped still catch up.
+                    description: |-
+                      complete is true once all waves have passed. Clusters that were skipped still catch up
+                      afterwards.
                     type: boolean
                   failure:
-                    description: failure is the first gate that failed.
+                    description: failure describes the first gate that failed.
                     properties:
                       at:
-                        description: at is when.
+                        description: at is when the gate failed.
                         format: date-time
                         type: string
                       cluster:
                         description: cluster is the Cluster's namespace and name.
                         type: string
                       evidence:
-                        description: evidence is what was seen there.
+                        description: evidence is what Fleetwright observed in that
+                          cluster.
                         type: string
                     required:
                     - at
@@ -144,14 +150,15 @@ spec:
                     - evidence
                     type: object
                   passedOver:
-                    description: passedOver are the clusters that failed under onFailure
-                      Continue, or were rolled back alone.
+                    description: |-
+                      passedOver lists the clusters that failed while onFailure was Continue, and the
+                      clusters that were rolled back on their own.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   passedWaves:
-                    description: passedWaves names those that are through.
+                    description: passedWaves names the waves that have passed.
                     items:
                       type: string
                     type: array
@@ -161,7 +168,7 @@ spec:
                     format: int32
                     type: integer
                   revision:
-                    description: revision is the one that is rolled out.
+                    description: revision is the revision that is being rolled out.
                     type: string
                   soakingSince:
                     description: soakingSince is when all of the current wave's clusters
@@ -174,15 +181,15 @@ spec:
                     type: string
                   unapprovedWaves:
                     description: |-
-                      unapprovedWaves names those that passed with no cluster to update. One that
-                      comes later still needs the approval.
+                      unapprovedWaves names the waves that passed without approval, because they had no
+                      cluster to update. A cluster that joins such a wave later still needs the approval.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   updating:
                     description: |-
-                      updating are the clusters that count against maxConcurrent. Each is listed
+                      updating lists the clusters that count against maxConcurrent. Each cluster is listed
                       before it is given the revision.
                     items:
                       description: ClusterUpdate is a cluster that has yet to pass
@@ -192,13 +199,14 @@ spec:
                           description: cluster is the Cluster's namespace and name.
                           type: string
                         since:
-                          description: since is when its timeout began. It is unset
-                            while it waits for a confirmation.
+                          description: |-
+                            since is when the cluster's timeout began. It is unset while the cluster waits for a
+                            confirmation.
                           format: date-time
                           type: string
                         superseded:
-                          description: superseded is true if it is still busy with
-                            an earlier revision.
+                          description: superseded is true if the cluster is still
+                            being updated to an earlier revision.
                           type: boolean
                       required:
                       - cluster

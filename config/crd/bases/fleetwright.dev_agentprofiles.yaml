@@ -48,8 +48,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          AgentProfile gives a NodeAgent different settings on some nodes. A node has
-          one profile at most: where two overlap, the older wins.
+          AgentProfile gives a NodeAgent different settings on some nodes. A node has at most
+          one profile. If two profiles select the same node, the older profile wins.
         properties:
           apiVersion:
             description: |-
@@ -124,28 +124,31 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               features:
-                description: features replace those of a datadog agent on these nodes.
+                description: features replace the features of a Datadog agent on these
+                  nodes.
                 properties:
                   gpu:
-                    description: gpu has the agent read NVIDIA GPUs itself.
+                    description: gpu makes the agent collect metrics from NVIDIA GPUs
+                      directly.
                     properties:
                       enabled:
                         description: enabled turns the feature on or off.
                         type: boolean
                       privileged:
-                        description: privileged adds eBPF probes, for use by each
-                          process.
+                        description: privileged adds eBPF probes, which measure each
+                          process's use of the GPU.
                         type: boolean
                       runtimeClassName:
                         description: |-
-                          runtimeClassName names the RuntimeClass of NVIDIA's runtime. The default
-                          is nvidia, and "" sets none.
+                          runtimeClassName names the RuntimeClass of NVIDIA's container runtime. The default is
+                          nvidia. An empty string sets no RuntimeClass.
                         maxLength: 253
                         type: string
                     type: object
                 type: object
               nodeSelector:
-                description: nodeSelector selects Nodes by label. {} selects all.
+                description: nodeSelector selects Nodes by label. An empty selector,
+                  {}, selects all Nodes.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -192,13 +195,14 @@ spec:
                 x-kubernetes-map-type: atomic
               override:
                 description: |-
-                  override is a strategic merge patch of the agent's pod template, with
-                  metadata and spec. Containers, env and volumes merge by name; tolerations
-                  are replaced whole.
+                  override is a strategic merge patch of the agent's pod template, so its top-level
+                  fields are metadata and spec. Containers, env and volumes are merged by name.
+                  Tolerations are replaced whole.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               updateStrategy:
-                description: updateStrategy replaces the agent's on these nodes.
+                description: updateStrategy replaces the NodeAgent's update strategy
+                  on these nodes.
                 properties:
                   rollingUpdate:
                     description: Rolling update config params. Present only if type
@@ -261,23 +265,25 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: status says where they are in effect.
+            description: status reports where the profile is in effect.
             properties:
               clusters:
                 description: clusters counts the agent's clusters that the profile
                   selects.
                 properties:
                   applied:
-                    description: applied counts those in which it is in effect.
+                    description: applied counts the clusters in which the profile
+                      is in effect.
                     format: int32
                     type: integer
                   rejected:
-                    description: rejected counts those in which it is not, because
-                      it overlaps an older one.
+                    description: |-
+                      rejected counts the clusters in which the profile is not in effect, because it
+                      overlaps an older profile.
                     format: int32
                     type: integer
                   selected:
-                    description: selected counts those that the profile is meant for.
+                    description: selected counts the clusters that the profile selects.
                     format: int32
                     type: integer
                 type: object
@@ -352,8 +358,8 @@ spec:
                 type: integer
               overlaps:
                 description: |-
-                  overlaps lists a few of the clusters in which the profile shares a node
-                  with an older one, rejections first.
+                  overlaps lists a few of the clusters in which this profile and an older profile select
+                  the same node. Clusters in which this profile is rejected come first.
                 items:
                   description: ClusterOverlap is an overlap in one Cluster.
                   properties:
@@ -361,16 +367,17 @@ spec:
                       description: cluster is the Cluster's namespace and name.
                       type: string
                     node:
-                      description: node names the node.
+                      description: node names a node that both profiles select.
                       type: string
                     profile:
-                      description: profile names the older profile, which has the
+                      description: profile names the older profile, which keeps the
                         node.
                       type: string
                     rejected:
                       description: |-
-                        rejected is true if the younger profile has no node here. It is false if
-                        it was running before the node came, and keeps its others.
+                        rejected is true if the younger profile gets no nodes in this cluster. It is false if
+                        the younger profile was already running when the shared node appeared. The younger
+                        profile then keeps its other nodes.
                       type: boolean
                   required:
                   - cluster

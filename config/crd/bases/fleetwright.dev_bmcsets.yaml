@@ -29,9 +29,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          BMCSet says where the BMCs of some hosts are, for the step PowerCycle. It is
-          allowed only in Fleetwright's namespace, so that no tenant and no node can
-          choose what is powered off.
+          BMCSet lists the baseboard management controllers (BMCs) of some hosts, for the repair
+          step PowerCycle. It is allowed only in Fleetwright's namespace, so that no tenant and
+          no node can choose which host is powered off.
         properties:
           apiVersion:
             description: |-
@@ -55,8 +55,9 @@ spec:
             properties:
               basicAuthSecret:
                 description: |-
-                  basicAuthSecret names a Secret beside this object, with the username and the
-                  password of an account that may reset the hosts. It never leaves the hub.
+                  basicAuthSecret names a Secret in this object's namespace. It holds the username and
+                  password of an account that may reset the hosts. The Secret never leaves the
+                  management cluster.
                 properties:
                   name:
                     description: name is the Secret's name.
@@ -68,18 +69,19 @@ spec:
                 type: object
               clusterNamespace:
                 description: |-
-                  clusterNamespace is the namespace of the Clusters that these hosts serve.
-                  Whoever can write Machines there can have any of them power-cycled.
+                  clusterNamespace is the namespace of the Clusters that these hosts serve. Anyone who
+                  can write Machines in that namespace can cause any of these hosts to be power-cycled.
                 maxLength: 63
                 minLength: 1
                 type: string
               hosts:
-                description: hosts are the hosts.
+                description: hosts lists the hosts and their BMCs.
                 items:
                   description: HostBMC is one host's BMC.
                   properties:
                     basicAuthSecret:
-                      description: basicAuthSecret takes the place of the set's.
+                      description: basicAuthSecret replaces spec.basicAuthSecret for
+                        this host.
                       properties:
                         name:
                           description: name is the Secret's name.
@@ -91,14 +93,14 @@ spec:
                       type: object
                     endpoint:
                       description: |-
-                        endpoint is the BMC's URL. If the BMC has several systems, it must name one,
-                        such as https://bmc.example.com/redfish/v1/Systems/1.
+                        endpoint is the BMC's URL. If the BMC manages several systems, the URL must name one
+                        of them, as in https://bmc.example.com/redfish/v1/Systems/1.
                       maxLength: 2048
                       type: string
                     providerID:
                       description: |-
-                        providerID is that of the host's Machine. One that ends in /* matches all
-                        that start with the rest, such as metal3://default/host-1/*.
+                        providerID is the provider ID of the host's Machine. A value that ends in /* matches
+                        every provider ID with that prefix, as in metal3://default/host-1/*.
                       maxLength: 512
                       minLength: 1
                       type: string

@@ -47,9 +47,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          ClusterAddon is one slot in one cluster: the revision it should run, and how
-          that is going. Fleetwright writes it. Deleting it removes nothing from the
-          cluster.
+          ClusterAddon describes one slot in one cluster: the revision that the cluster should
+          run, and the progress of its delivery. Fleetwright writes it. Deleting it removes
+          nothing from the cluster.
         properties:
           apiVersion:
             description: |-
@@ -72,8 +72,9 @@ spec:
             description: spec is what the cluster should run in the slot.
             properties:
               acceleratedCompute:
-                description: acceleratedCompute is that setting of the revision, for
-                  this cluster.
+                description: |-
+                  acceleratedCompute is the value that the NodeAgent's acceleratedCompute has for this
+                  cluster, in this revision.
                 type: boolean
               addon:
                 description: addon is the add-on that has the slot.
@@ -97,8 +98,9 @@ spec:
                 type: object
               assignedAt:
                 description: |-
-                  assignedAt has the times at which the slot was last given a revision, oldest
-                  first. A workload cluster that records another, later time is ahead of this hub.
+                  assignedAt lists the most recent times at which the slot was given a revision, oldest
+                  first. If the workload cluster has recorded a later time that is not in this list, it
+                  is ahead of this management cluster.
                 items:
                   format: date-time
                   type: string
@@ -106,24 +108,27 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               change:
-                description: change is set while the revision is on trial, or is being
-                  rolled back to.
+                description: |-
+                  change is set while Fleetwright watches the effect of an update or a rollback on the
+                  cluster's nodes.
                 properties:
                   checkAt:
-                    description: checkAt asks delivery for a fresh look, so that no
-                      gate is judged on an old status.
+                    description: |-
+                      checkAt asks for a fresh check of the cluster, so that no gate is judged on an old
+                      status.
                     format: date-time
                     type: string
                   dueAt:
-                    description: dueAt is when the change should be through, with
-                      its timeout and its soak.
+                    description: dueAt is when the change should have finished, allowing
+                      for its timeout and its soak.
                     format: date-time
                     type: string
                   from:
-                    description: from is what the slot had before, if anything.
+                    description: from is the add-on and the revision that the slot
+                      had before, if any.
                     properties:
                       addon:
-                        description: addon is the add-on.
+                        description: addon names the add-on.
                         properties:
                           kind:
                             description: kind is the add-on's kind.
@@ -143,20 +148,22 @@ spec:
                         - namespace
                         type: object
                       revision:
-                        description: revision is its revision.
+                        description: revision is the add-on's revision.
                         type: string
                     required:
                     - addon
                     - revision
                     type: object
                   startedAt:
-                    description: startedAt is when the cluster was given the revision.
-                      Nodes that sicken later fail the gate.
+                    description: |-
+                      startedAt is when the cluster was given the revision. Nodes that turn unhealthy after
+                      this time count against the gate.
                     format: date-time
                     type: string
                   unsettledSince:
-                    description: unsettledSince is the start of the first change,
-                      where one has followed another.
+                    description: |-
+                      unsettledSince is when the first change started, if several changes have followed each
+                      other without a break. Otherwise it equals startedAt.
                     format: date-time
                     type: string
                 required:
@@ -174,8 +181,9 @@ spec:
                   rule: self == oldSelf
               clusterUIDs:
                 description: |-
-                  clusterUIDs are the UIDs that the Cluster has had, oldest first. A move gives
-                  it a new UID, and the workload cluster knows its owner by any of them.
+                  clusterUIDs lists the UIDs that the Cluster has had, oldest first. clusterctl move
+                  gives a Cluster a new UID. The workload cluster accepts any UID in this list as its
+                  owner.
                 items:
                   description: |-
                     UID is a type that holds unique ID values, including UUIDs.  Because we
@@ -186,8 +194,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               confirmations:
-                description: confirmations are those that the status asks for and
-                  a person has given.
+                description: |-
+                  confirmations lists the confirmations that the status asks for and that a person has
+                  given.
                 items:
                   type: string
                 maxItems: 101
@@ -195,20 +204,21 @@ spec:
                 x-kubernetes-list-type: atomic
               deleteCRDs:
                 description: |-
-                  deleteCRDs lets CustomResourceDefinitions be deleted, and with them every
-                  object of their kind. By default they are left.
+                  deleteCRDs lets Fleetwright delete CustomResourceDefinitions, which also deletes every
+                  object of their kind. By default they stay.
                 type: boolean
               deleteData:
                 description: |-
-                  deleteData lets volume claims, volumes and snapshots be deleted, and also
-                  their owners, Secrets with keys that others wrote, and objects that are
-                  marked to be kept. By default they stay, and are listed as retained.
+                  deleteData lets Fleetwright delete objects that may hold data: PersistentVolumeClaims,
+                  PersistentVolumes, snapshots, the owners of any of these, Secrets with keys that
+                  others wrote, and objects that are marked to be kept. By default they stay, and are
+                  listed as retained.
                 type: boolean
               deleteNamespaces:
                 description: |-
-                  deleteNamespaces lets Namespaces be deleted, and with them all they hold.
-                  By default they are left. One that another slot uses, or that Fleetwright
-                  did not create, is always left.
+                  deleteNamespaces lets Fleetwright delete Namespaces, which also deletes everything in
+                  them. By default they stay. A Namespace always stays if another slot uses it, or if
+                  Fleetwright did not create it.
                 type: boolean
               firstInstall:
                 description: firstInstall is true until the slot has been ready in
@@ -216,21 +226,23 @@ spec:
                 type: boolean
               namespaceUID:
                 description: |-
-                  namespaceUID is that of this namespace when the add-on last reached it. A move
-                  makes a namespace without its labels, which must not look like a deselection.
+                  namespaceUID is the UID that this namespace had when the add-on last selected it.
+                  clusterctl move creates the namespace again without its labels. The changed UID lets
+                  Fleetwright tell that from a namespace that was deselected.
                 type: string
               pruneConfirmed:
-                description: pruneConfirmed lets the revision delete most of what
-                  the cluster has.
+                description: |-
+                  pruneConfirmed is true if this revision may delete most of the slot's objects in the
+                  cluster.
                 type: boolean
               removal:
                 description: |-
-                  removal is the recorded decision to take the add-on out of the cluster.
-                  Without it nothing is removed.
+                  removal records the decision to remove the add-on from the cluster. Nothing is removed
+                  while it is unset.
                 properties:
                   confirmed:
-                    description: confirmed is true if a person has confirmed it, or
-                      deleted the add-on.
+                    description: confirmed is true if a person has confirmed the removal,
+                      or has deleted the add-on.
                     type: boolean
                   decidedAt:
                     description: decidedAt is when the add-on was deleted or stopped
@@ -238,8 +250,9 @@ spec:
                     format: date-time
                     type: string
                   heldFor:
-                    description: heldFor says what else the removal waits for. Nothing
-                      happens while it is set.
+                    description: |-
+                      heldFor says what the removal waits for, apart from the grace period. Nothing is
+                      removed while it is set.
                     type: string
                   notBefore:
                     description: notBefore is the end of the grace period.
@@ -259,8 +272,9 @@ spec:
                 type: object
               removalCalledOffAt:
                 description: |-
-                  removalCalledOffAt is when a removal was last called off. The workload cluster
-                  records it too, so that a hub which is restored from a backup does not carry that removal out.
+                  removalCalledOffAt is when a removal was last cancelled. The workload cluster records
+                  this time too, so that a management cluster that is restored from a backup does not
+                  carry out the cancelled removal.
                 format: date-time
                 type: string
               revision:
@@ -268,11 +282,11 @@ spec:
                 maxLength: 64
                 type: string
               rollback:
-                description: rollback is true if the cluster was given the revision
-                  in order to go back to it.
+                description: rollback is true if the cluster was given this revision
+                  as a rollback.
                 type: boolean
               slot:
-                description: slot is the slot. Immutable.
+                description: slot names the slot. Immutable.
                 maxLength: 48
                 pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                 type: string
@@ -286,13 +300,15 @@ spec:
             - slot
             type: object
           status:
-            description: status is what it does run.
+            description: status is what the cluster runs now.
             properties:
               agent:
-                description: agent is set for a NodeAgent.
+                description: |-
+                  agent reports the features, profiles and uncovered nodes of a NodeAgent. It is unset
+                  for other kinds.
                 properties:
                   features:
-                    description: features lists the Datadog features that are on.
+                    description: features lists the Datadog features that are enabled.
                     items:
                       type: string
                     type: array
@@ -301,7 +317,7 @@ spec:
                     description: profiles lists the profiles that select the cluster,
                       oldest first.
                     items:
-                      description: ProfileReport is how one profile fares in one cluster.
+                      description: ProfileReport describes one profile in one cluster.
                       properties:
                         name:
                           description: name is the AgentProfile's name.
@@ -311,20 +327,21 @@ spec:
                           format: int32
                           type: integer
                         overlap:
-                          description: overlap is set if it shares a node with an
-                            older one.
+                          description: overlap is set if this profile and an older
+                            profile select the same node.
                           properties:
                             node:
-                              description: node names the node.
+                              description: node names a node that both profiles select.
                               type: string
                             profile:
                               description: profile names the older profile, which
-                                has the node.
+                                keeps the node.
                               type: string
                             rejected:
                               description: |-
-                                rejected is true if the younger profile has no node here. It is false if
-                                it was running before the node came, and keeps its others.
+                                rejected is true if the younger profile gets no nodes in this cluster. It is false if
+                                the younger profile was already running when the shared node appeared. The younger
+                                profile then keeps its other nodes.
                               type: boolean
                           required:
                           - node
@@ -346,25 +363,26 @@ spec:
                     - OpenShift
                     type: string
                   uncovered:
-                    description: uncovered tells of the nodes on which no agent runs.
+                    description: uncovered reports the nodes on which no agent runs.
                     properties:
                       count:
-                        description: count counts them.
+                        description: count is the number of nodes on which no agent
+                          runs.
                         format: int32
                         type: integer
                       nodes:
-                        description: nodes lists the first few.
+                        description: nodes lists the first few of these nodes.
                         items:
                           description: UncoveredNode is a node on which no agent runs.
                           properties:
                             cause:
-                              description: cause is the taint or the selector that
-                                keeps the agent off.
+                              description: cause names the taint or the selector that
+                                keeps the agent off the node.
                               type: string
                             cluster:
                               description: |-
-                                cluster is the Cluster's namespace and name, unless the status is about
-                                one cluster.
+                                cluster is the Cluster's namespace and name. It is empty in a status that is about one
+                                cluster.
                               type: string
                             name:
                               description: name is the Node's name.
@@ -384,12 +402,14 @@ spec:
                 type: string
               awaitedConfirmation:
                 description: |-
-                  awaitedConfirmation is the word that lets a change of the Cluster, such as a
-                  new label, delete most of the slot's objects.
+                  awaitedConfirmation is set when a change to the Cluster, such as a new label, would
+                  delete most of the slot's objects. It is the value with which a person can confirm
+                  that deletion.
                 type: string
               completedRemoval:
-                description: completedRemoval is the decidedAt of a removal that is
-                  done but for the retained objects.
+                description: |-
+                  completedRemoval is the decidedAt of a removal that has finished, except that retained
+                  objects remain.
                 format: date-time
                 type: string
               conditions:
@@ -454,14 +474,16 @@ spec:
                 x-kubernetes-list-type: map
               contestedAt:
                 description: |-
-                  contestedAt is set while delivery holds because the workload cluster may be
-                  somebody else's, or is ahead of this hub. A claim of this time settles it.
+                  contestedAt is set while delivery is stopped because the workload cluster may belong
+                  to another Cluster, or is ahead of this management cluster. To resume delivery, run
+                  "fleetwright claim", which sets the Cluster's annotation fleetwright.dev/claim to this
+                  time.
                 format: date-time
                 type: string
               excusedNodes:
                 description: |-
-                  excusedNodes names a few of the nodes that were down already, and whose pods
-                  are therefore not waited for.
+                  excusedNodes names a few of the nodes that were already down. Readiness does not wait
+                  for the pods on such nodes.
                 items:
                   type: string
                 maxItems: 20
@@ -469,28 +491,32 @@ spec:
                 x-kubernetes-list-type: atomic
               lastSeen:
                 description: |-
-                  lastSeen is when the cluster last answered. It is set only while the
-                  cluster does not.
+                  lastSeen is when the cluster last answered. It is set only while the cluster is
+                  unreachable.
                 format: date-time
                 type: string
               nodes:
-                description: nodes is set while the spec has a change.
+                description: nodes reports the health of the cluster's nodes while
+                  spec.change is set.
                 properties:
                   evidence:
-                    description: evidence names a few, with what is wrong.
+                    description: evidence names a few of these nodes, and says what
+                      is wrong with each.
                     type: string
                   recovering:
-                    description: recovering counts those that are still unhealthy
-                      from the change before.
+                    description: recovering counts the nodes that are still unhealthy
+                      from the previous change.
                     format: int32
                     type: integer
                   sickened:
-                    description: sickened counts the nodes that have turned unhealthy
-                      since it started, and have not recovered for good.
+                    description: |-
+                      sickened counts the nodes that have turned unhealthy since the change started, and
+                      have not had a lasting recovery.
                     format: int32
                     type: integer
                   sickenedAt:
-                    description: sickenedAt is when the first of them did.
+                    description: sickenedAt is when the first of these nodes turned
+                      unhealthy.
                     format: date-time
                     type: string
                 type: object
@@ -505,15 +531,18 @@ spec:
                 type: integer
               pendingRevision:
                 description: |-
-                  pendingRevision is set from the first write for a revision until the cluster
-                  holds one revision whole, and nothing of another.
+                  pendingRevision is set while the cluster may hold a mix of revisions. It is set at the
+                  first write for a revision, and cleared once the cluster holds all of one revision and
+                  nothing of any other.
                 type: string
               retained:
-                description: retained lists the first few objects that have left the
-                  add-on and were not deleted.
+                description: |-
+                  retained lists the first few objects that are no longer part of the add-on, but were
+                  not deleted.
                 items:
-                  description: RetainedObject is an object that has left its add-on
-                    and stays in the cluster.
+                  description: |-
+                    RetainedObject is an object that is no longer part of its add-on, but stays in the
+                    cluster.
                   properties:
                     group:
                       description: group is the object's API group.
@@ -528,7 +557,7 @@ spec:
                       description: namespace is the object's namespace.
                       type: string
                     reason:
-                      description: reason says why it was not deleted.
+                      description: reason says why the object was not deleted.
                       type: string
                     uid:
                       description: uid is the object's UID.
@@ -551,37 +580,42 @@ spec:
                   workload cluster.
                 type: string
               sickness:
-                description: sickness is what nodes goes by. It is kept while the
-                  cluster cannot be seen.
+                description: |-
+                  sickness is the log of unhealthy nodes from which status.nodes is computed. It is kept
+                  while the cluster is unreachable.
                 properties:
                   changeStartedAt:
-                    description: changeStartedAt says which change.
+                    description: changeStartedAt is the startedAt of the change that
+                      this log is about.
                     format: date-time
                     type: string
                   nodes:
-                    description: nodes are those that count against the gate, and
-                      then those that have recovered.
+                    description: |-
+                      nodes lists first the nodes that count against the gate, and then the nodes that have
+                      recovered.
                     items:
-                      description: SickNode is one that has turned unhealthy during
-                        a change. It may be gone by now.
+                      description: |-
+                        SickNode is a node that has turned unhealthy during a change. It may have been deleted
+                        since.
                       properties:
                         name:
-                          description: name is the Node's.
+                          description: name is the Node's name.
                           type: string
                         recovered:
-                          description: recovered is true if it was healthy when it
-                            was last seen.
+                          description: recovered is true if the node was healthy when
+                            it was last seen.
                           type: boolean
                         relapsed:
-                          description: relapsed is true once it has turned unhealthy
+                          description: relapsed is true once the node has turned unhealthy
                             a second time.
                           type: boolean
                         since:
-                          description: since is when it first did.
+                          description: since is when the node first turned unhealthy.
                           format: date-time
                           type: string
                         symptom:
-                          description: symptom is the condition that it got.
+                          description: symptom is the condition that made the node
+                            unhealthy.
                           type: string
                       required:
                       - name
@@ -631,7 +665,7 @@ spec:
                       type: string
                     profile:
                       description: profile names the AgentProfile. It is empty for
-                        the default.
+                        pods that have no profile.
                       type: string
                     ready:
                       description: ready counts the pods that are ready.

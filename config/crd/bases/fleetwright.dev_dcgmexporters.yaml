@@ -74,11 +74,11 @@ spec:
             properties:
               adopt:
                 description: |-
-                  adopt says what to do with an object that already exists in the workload
-                  cluster. Never, the default, reports it and changes nothing. IfIdentical
-                  takes it over if that changes nothing but labels and annotations. Always
-                  takes it over. An object that another slot holds is never taken, and one
-                  that another slot has let go is taken under any policy.
+                  adopt says what to do with an object that already exists in the workload cluster.
+                  Never, the default, reports the object and changes nothing. IfIdentical takes the
+                  object over if only its labels and annotations would change. Always takes it over.
+                  Under every policy, an object that belongs to another slot is never taken over, and an
+                  object that another slot has released is always taken over.
                 enum:
                 - Never
                 - IfIdentical
@@ -86,14 +86,14 @@ spec:
                 type: string
               allowUnknownCounters:
                 description: |-
-                  allowUnknownCounters accepts field names that this release does not know,
-                  for an image with a newer DCGM. One name that the exporter does not know
-                  stops it from starting.
+                  allowUnknownCounters accepts field names that this Fleetwright release does not know.
+                  Use it for an image with a newer DCGM. The exporter fails to start if it does not know
+                  one of the names.
                 type: boolean
               clusterSelector:
                 description: |-
-                  clusterSelector selects Clusters by label. {} selects every Cluster in
-                  this object's namespace.
+                  clusterSelector selects Clusters by label. An empty selector, {}, selects every
+                  Cluster in this object's namespace.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -140,10 +140,10 @@ spec:
                 x-kubernetes-map-type: atomic
               counters:
                 description: |-
-                  counters lists the fields to export, one to a line: DCGM field,
-                  Prometheus type, help text. Lines that start with # are comments. The
-                  default covers clocks, temperature, power, utilisation, memory and
-                  errors. A change restarts the exporters.
+                  counters lists the metrics to export, as CSV. Each line has a DCGM field, a Prometheus
+                  type and a help text. Lines that start with # are comments. The default covers clocks,
+                  temperature, power, utilisation, memory and errors. Changing it restarts the
+                  exporters.
                 maxLength: 262144
                 type: string
               dependsOn:
@@ -157,7 +157,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               env:
-                description: env adds variables to the exporter, such as DCGM_EXPORTER_INTERVAL.
+                description: env adds environment variables to the exporter, such
+                  as DCGM_EXPORTER_INTERVAL.
                 items:
                   description: EnvVar represents an environment variable present in
                     a Container.
@@ -319,16 +320,17 @@ spec:
                 x-kubernetes-list-type: map
               existing:
                 description: |-
-                  existing delivers no exporter, and takes faults from one that something
-                  else runs, such as gpu-operator.
+                  existing points to exporters that something else runs, such as the GPU Operator.
+                  Fleetwright then delivers no exporter, and reads faults from the existing exporters.
                 properties:
                   namespace:
-                    description: namespace is that of its pods, in the workload cluster.
+                    description: namespace is the namespace of the exporter pods in
+                      the workload cluster.
                     maxLength: 63
                     minLength: 1
                     type: string
                   podSelector:
-                    description: podSelector selects its pods.
+                    description: podSelector selects the exporter pods.
                     properties:
                       matchExpressions:
                         description: matchExpressions is a list of label selector
@@ -374,14 +376,14 @@ spec:
                     type: object
                     x-kubernetes-map-type: atomic
                   port:
-                    description: port is where they serve /metrics. The default is
-                      9400.
+                    description: port is the port on which the pods serve /metrics.
+                      The default is 9400.
                     format: int32
                     maximum: 65535
                     minimum: 1
                     type: integer
                   tls:
-                    description: tls has them scraped over HTTPS.
+                    description: tls makes the collector scrape the pods over HTTPS.
                     properties:
                       caBundle:
                         description: caBundle is the certificates to trust, in PEM.
@@ -401,13 +403,12 @@ spec:
                 - podSelector
                 type: object
               faults:
-                description: faults turns hardware faults into the Node condition
+                description: faults reports hardware faults as the Node condition
                   GPUFault.
                 properties:
                   bootGrace:
-                    description: |-
-                      bootGrace is how long after a node's boot its samples are ignored. The
-                      default is 2m.
+                    description: bootGrace is how long a node's samples are ignored
+                      after it boots. The default is 2m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -416,7 +417,7 @@ spec:
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                         && duration(self) <= duration('24h')
                   collector:
-                    description: collector changes the collector's pod.
+                    description: collector customizes the collector's pod.
                     properties:
                       image:
                         description: image is a Fleetwright spoke image. The default
@@ -425,20 +426,20 @@ spec:
                         type: string
                       override:
                         description: |-
-                          override is a strategic merge patch of the pod template, with metadata and
-                          spec. The container is named collector.
+                          override is a strategic merge patch of the pod template, so its top-level fields are
+                          metadata and spec. The container is named collector.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     type: object
                   enabled:
                     description: |-
-                      enabled delivers a collector that scrapes the exporters, and adds the
-                      counters that it needs to them.
+                      enabled delivers a collector that scrapes the exporters for faults. It also adds the
+                      counters that the collector needs to the exporters.
                     type: boolean
                   fatalXIDs:
                     description: |-
-                      fatalXIDs are the XID codes that are faults. The default is 48, 64, 74, 79,
-                      95, 119, 120 and 140. Every other code is left to the application.
+                      fatalXIDs lists the XID error codes that count as faults. The default is 48, 64, 74,
+                      79, 95, 119, 120 and 140. All other codes are left for the application to handle.
                     items:
                       format: int32
                       minimum: 1
@@ -447,7 +448,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                   ignoreCauses:
-                    description: ignoreCauses lists causes that are no fault.
+                    description: ignoreCauses lists causes that do not count as faults.
                     items:
                       description: GPUFaultCause is a class of faults, and the reason
                         of the Node's condition.
@@ -463,8 +464,8 @@ spec:
                     x-kubernetes-list-type: set
                   ignoreHealthWatches:
                     description: |-
-                      ignoreHealthWatches lists DCGM's health watches whose failure is no fault,
-                      such as THERMAL or POWER.
+                      ignoreHealthWatches lists DCGM health watches, such as THERMAL or POWER, whose failure
+                      does not count as a fault.
                     items:
                       maxLength: 64
                       type: string
@@ -482,8 +483,8 @@ spec:
                         >= duration('1s') && duration(self) <= duration('24h')
                   samples:
                     description: |-
-                      samples is how many in a row must show a fault, or show none after a
-                      reboot. The default is 3.
+                      samples is how many samples in a row must show a fault before it is reported. After a
+                      reboot, the same number must show no fault before it is cleared. The default is 3.
                     format: int32
                     maximum: 100
                     minimum: 1
@@ -491,19 +492,19 @@ spec:
                 type: object
               followAgent:
                 description: |-
-                  followAgent names the slot of a NodeAgent, such as datadog. The exporter
-                  then runs only in those selected clusters where that agent has
-                  acceleratedCompute, and is removed from the others.
+                  followAgent names the slot of a NodeAgent, such as datadog. The exporter then runs
+                  only in the selected clusters where that agent has acceleratedCompute. It is removed
+                  from the other clusters.
                 maxLength: 48
                 pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                 type: string
               ignore:
                 description: |-
-                  ignore lists fields that are left to others, such as the replicas that an
-                  autoscaler sets. They are written only when the object is created.
+                  ignore lists fields that other controllers manage, such as the replicas that an
+                  autoscaler sets. Fleetwright writes these fields only when it creates the object.
                 items:
-                  description: IgnoreRule leaves fields of some delivered objects
-                    to others.
+                  description: IgnoreRule leaves some fields of delivered objects
+                    to other controllers.
                   properties:
                     kind:
                       description: kind limits the rule to objects of this kind.
@@ -519,8 +520,8 @@ spec:
                       type: string
                     paths:
                       description: |-
-                        paths are JSON pointers, such as /spec/replicas. An item of a list is
-                        chosen by its index, by its name, or with * for all:
+                        paths are JSON pointers, such as /spec/replicas. Select a list item by its index or by
+                        its name, or select all items with *. For example:
                         /spec/template/spec/containers/agent/resources.
                       items:
                         maxLength: 512
@@ -536,31 +537,33 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               image:
-                description: |-
-                  image is the exporter's image. The default comes with the Fleetwright
-                  release.
+                description: image is the exporter's image. The default depends on
+                  the Fleetwright release.
                 maxLength: 512
                 type: string
               images:
                 description: |-
-                  images sets registry mirrors and pull secrets for every container that
-                  the add-on brings.
+                  images sets registry mirrors and pull secrets for every container that the add-on
+                  delivers.
                 properties:
                   mirrors:
-                    description: mirrors rewrite image names. The longest match wins.
+                    description: |-
+                      mirrors rewrite image names. If several mirrors match an image, the longest match
+                      wins.
                     items:
                       description: ImageMirror rewrites the start of image names.
                       properties:
                         from:
                           description: |-
-                            from is a registry, with or without a path, such as nvcr.io or
-                            docker.io/library. A name without a registry is on docker.io. "*" stands
-                            for any registry.
+                            from is a registry, with or without a path, such as nvcr.io or docker.io/library. An
+                            image name without a registry counts as being on docker.io. "*" matches any registry.
                           maxLength: 255
                           minLength: 1
                           type: string
                         to:
-                          description: to replaces from, such as registry.example.com/nvidia.
+                          description: |-
+                            to is the registry and path that replace the matched part, such as
+                            registry.example.com/nvidia.
                           maxLength: 255
                           minLength: 1
                           type: string
@@ -575,9 +578,9 @@ spec:
                     x-kubernetes-list-type: map
                   pullSecrets:
                     description: |-
-                      pullSecrets name Secrets of type kubernetes.io/dockerconfigjson in this
-                      object's namespace. They are copied to the workload cluster and added to
-                      every pod. A change to one is delivered at once.
+                      pullSecrets name Secrets of type kubernetes.io/dockerconfigjson in this object's
+                      namespace. They are copied to the workload cluster and added to every pod. A change to
+                      one of these Secrets is delivered at once.
                     items:
                       description: SecretReference names a Secret in the referring
                         object's namespace.
@@ -598,10 +601,9 @@ spec:
                 type: object
               namespaceSelector:
                 description: |-
-                  namespaceSelector selects the namespaces in which to look for Clusters,
-                  in place of this object's own. It is allowed only in Fleetwright's
-                  namespace. An add-on's credentials become readable to the owners of the
-                  clusters it reaches.
+                  namespaceSelector selects the namespaces in which to look for Clusters, instead of
+                  this object's own namespace. It is allowed only in Fleetwright's namespace. The owners
+                  of the selected clusters can read any credentials that an add-on delivers.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -648,9 +650,9 @@ spec:
                 x-kubernetes-map-type: atomic
               nodeSelector:
                 description: |-
-                  nodeSelector selects the nodes to run on; {} selects all. The default
-                  selects nodes that gpu-operator or Node Feature Discovery has labelled as
-                  having an NVIDIA GPU.
+                  nodeSelector selects the nodes to run on. An empty selector, {}, selects all nodes.
+                  The default selects the nodes that the GPU Operator or Node Feature Discovery has
+                  labelled as having an NVIDIA GPU.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -697,13 +699,13 @@ spec:
                 x-kubernetes-map-type: atomic
               overridable:
                 description: |-
-                  overridable makes an object in Fleetwright's namespace compete by
-                  priority with those in a Cluster's own namespace, and not come first.
+                  overridable makes an object in Fleetwright's namespace compete by priority with the
+                  objects in a Cluster's own namespace, instead of always winning.
                 type: boolean
               overrides:
                 description: |-
-                  overrides change settings for some clusters. All that match apply, in
-                  order.
+                  overrides change settings for some clusters. Every override that matches a cluster is
+                  applied, in order.
                 items:
                   description: Override changes an add-on's settings for some clusters.
                   properties:
@@ -756,10 +758,10 @@ spec:
                       x-kubernetes-map-type: atomic
                     namespaces:
                       description: |-
-                        namespaces limits the override to Clusters in these namespaces. In an
-                        add-on with a namespaceSelector, it is required if the patch brings in a
-                        Secret, or a key of a Secret, that the spec does not use: a tenant chooses
-                        its Clusters' labels, but not their namespace.
+                        namespaces limits the override to Clusters in these namespaces. It is required if the
+                        add-on has a namespaceSelector and the patch refers to a Secret, or to a key of a
+                        Secret, that the spec does not use. The reason is that tenants can choose their
+                        Clusters' labels, but not their namespace.
                       items:
                         maxLength: 63
                         type: string
@@ -769,9 +771,9 @@ spec:
                       x-kubernetes-list-type: set
                     patch:
                       description: |-
-                        patch is a JSON merge patch of the spec: objects merge, lists are
-                        replaced whole and null restores a default. It may set the add-on's own
-                        fields, and images, targetNamespace, adopt, ignore and recreate.
+                        patch is a JSON merge patch of the spec: objects are merged, lists are replaced whole,
+                        and null restores a default. It may set the fields that are specific to the add-on's
+                        kind, and also images, targetNamespace, adopt, ignore and recreate.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:
@@ -783,9 +785,10 @@ spec:
                 x-kubernetes-list-type: atomic
               priority:
                 description: |-
-                  priority decides between rivals for one Cluster: the highest wins, then
-                  the one that is already there, then the first by name. Objects in
-                  Fleetwright's namespace come before all others unless overridable.
+                  priority decides between objects that compete for one Cluster. The highest priority
+                  wins. In a tie, the object that already has the Cluster wins, and then the first by
+                  name. An object in Fleetwright's namespace wins over all others, unless it is
+                  overridable.
                 format: int32
                 type: integer
               priorityClassName:
@@ -794,41 +797,44 @@ spec:
                 type: string
               recreate:
                 description: |-
-                  recreate says what to do when a change hits an immutable field. Never,
-                  the default, reports it. OnImmutableChange deletes the object and creates
-                  it again, unless it is a Namespace, a CustomResourceDefinition, a volume
-                  or a volume claim. Other data also needs removal.deleteData.
+                  recreate says what to do when an update would change an immutable field. Never, the
+                  default, reports the problem. OnImmutableChange deletes the object and creates it
+                  again. It never recreates a Namespace, CustomResourceDefinition, PersistentVolume or
+                  PersistentVolumeClaim. It recreates other objects that hold data only if
+                  removal.deleteData is set.
                 enum:
                 - Never
                 - OnImmutableChange
                 type: string
               removal:
                 description: |-
-                  removal says what happens in a cluster that this add-on no longer
-                  selects, and everywhere when it is deleted.
+                  removal says what happens to the delivered objects when this add-on stops selecting a
+                  cluster, or is deleted.
                 properties:
                   deleteCRDs:
                     description: |-
-                      deleteCRDs lets CustomResourceDefinitions be deleted, and with them every
-                      object of their kind. By default they are left.
+                      deleteCRDs lets Fleetwright delete CustomResourceDefinitions, which also deletes every
+                      object of their kind. By default they stay.
                     type: boolean
                   deleteData:
                     description: |-
-                      deleteData lets volume claims, volumes and snapshots be deleted, and also
-                      their owners, Secrets with keys that others wrote, and objects that are
-                      marked to be kept. By default they stay, and are listed as retained.
+                      deleteData lets Fleetwright delete objects that may hold data: PersistentVolumeClaims,
+                      PersistentVolumes, snapshots, the owners of any of these, Secrets with keys that
+                      others wrote, and objects that are marked to be kept. By default they stay, and are
+                      listed as retained.
                     type: boolean
                   deleteNamespaces:
                     description: |-
-                      deleteNamespaces lets Namespaces be deleted, and with them all they hold.
-                      By default they are left. One that another slot uses, or that Fleetwright
-                      did not create, is always left.
+                      deleteNamespaces lets Fleetwright delete Namespaces, which also deletes everything in
+                      them. By default they stay. A Namespace always stays if another slot uses it, or if
+                      Fleetwright did not create it.
                     type: boolean
                   gracePeriod:
                     description: |-
-                      gracePeriod is how long a removal waits, such as 30s or 1h. A cluster
-                      that is selected again in that time loses nothing. Objects that a change
-                      of the Cluster leaves over wait as long. The default is 2m.
+                      gracePeriod is how long Fleetwright waits before a removal, such as 30s or 1h. A
+                      cluster that is selected again in that time loses nothing. The same wait applies to
+                      objects that are no longer rendered because the Cluster has changed. The default is
+                      2m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -838,9 +844,9 @@ spec:
                         && duration(self) <= duration('8760h')
                   policy:
                     description: |-
-                      policy is Delete, to delete the delivered objects, or Orphan, to leave
-                      them running unmanaged. The default is Orphan for a CNIPluginSet and a
-                      ManifestBundle, which may be the cluster's network, and otherwise Delete.
+                      policy is Delete, to delete the delivered objects, or Orphan, to leave them running
+                      unmanaged. The default is Orphan for a CNIPluginSet and a ManifestBundle, because they
+                      may provide the cluster's network. For other kinds, it is Delete.
                     enum:
                     - Delete
                     - Orphan
@@ -848,8 +854,8 @@ spec:
                 type: object
               resources:
                 description: |-
-                  resources are the exporter's. The default requests 100m of CPU and 128Mi
-                  of memory, and limits memory to 512Mi.
+                  resources are the exporter's compute resources. By default it requests 100m of CPU and
+                  128Mi of memory, and has a memory limit of 512Mi.
                 properties:
                   claims:
                     description: |-
@@ -912,15 +918,16 @@ spec:
                 properties:
                   maintenanceWindows:
                     description: |-
-                      maintenanceWindows, if there are any, are the only times at which an update or
-                      a removal starts. First installs and rollbacks do not wait.
+                      maintenanceWindows are the only times at which an update or a removal may start. If
+                      the list is empty, they may start at any time. First installs and rollbacks do not
+                      wait for a window.
                     items:
-                      description: MaintenanceWindow is a time that comes round each
-                        day or each week.
+                      description: MaintenanceWindow is a period that recurs every
+                        day or every week.
                       properties:
                         days:
-                          description: days are those on which it starts. The default
-                            is every day.
+                          description: days lists the days on which the window opens.
+                            The default is every day.
                           items:
                             description: Weekday is a day of the week.
                             enum:
@@ -936,7 +943,8 @@ spec:
                           type: array
                           x-kubernetes-list-type: set
                         duration:
-                          description: duration is how long it lasts, at most 168h.
+                          description: duration is how long the window stays open.
+                            The maximum is 168h.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -945,7 +953,8 @@ spec:
                             rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
                               && duration(self) <= duration('8760h')
                         start:
-                          description: start is the time of day, such as "22:00".
+                          description: start is the time of day at which the window
+                            opens, such as "22:00".
                           maxLength: 5
                           type: string
                         timeZone:
@@ -965,21 +974,22 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      maxConcurrent is how many clusters are updated at a time: a number, or a
-                      percentage of them all. The default is 25%, and it is at least one. First
-                      installs are not limited.
+                      maxConcurrent is how many clusters are updated at a time, as a number or as a
+                      percentage of all the add-on's clusters. The default is 25%. At least one cluster is
+                      always updated. First installs are not limited.
                     x-kubernetes-int-or-string: true
                   maxSickenedNodes:
                     description: |-
-                      maxSickenedNodes is how many of a cluster's nodes may turn unhealthy during
-                      its change. The default is none.
+                      maxSickenedNodes is how many of a cluster's nodes may turn unhealthy during its
+                      update. If more do, the cluster fails its gate. The default is 0.
                     format: int32
                     minimum: 0
                     type: integer
                   onFailure:
                     description: |-
-                      onFailure is Halt, the default, to go no further; Rollback, to also return
-                      the clusters to the last good revision; or Continue.
+                      onFailure says what happens when a cluster fails its gate. Halt, the default, stops
+                      the rollout. Rollback also returns the clusters to the last good revision. Continue
+                      goes on with the other clusters.
                     enum:
                     - Halt
                     - Rollback
@@ -996,15 +1006,17 @@ spec:
                       rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
                         && duration(self) <= duration('8760h')
                   waves:
-                    description: waves go in order. A cluster is in the first that
-                      matches, and the rest go last.
+                    description: |-
+                      waves are groups of clusters that get a revision in order. A cluster belongs to the
+                      first wave that matches it. Clusters that match no wave go last.
                     items:
-                      description: Wave is some clusters that get a revision before
-                        others do.
+                      description: Wave is a group of clusters that get a revision
+                        before the next group does.
                       properties:
                         clusterSelector:
-                          description: clusterSelector selects its clusters, among
-                            the add-on's. {} selects all that are left.
+                          description: |-
+                            clusterSelector selects the wave's clusters from the add-on's clusters. An empty
+                            selector, {}, selects all clusters that no earlier wave has.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -1050,18 +1062,19 @@ spec:
                           type: object
                           x-kubernetes-map-type: atomic
                         name:
-                          description: name names it in statuses and approvals.
+                          description: name identifies the wave in statuses and approvals.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
                         requireApproval:
                           description: |-
-                            requireApproval has it wait until the add-on's annotation fleetwright.dev/approve
-                            has <revision>/<name>.
+                            requireApproval makes the wave wait until the add-on's annotation
+                            fleetwright.dev/approve lists <revision>/<name>.
                           type: boolean
                         soak:
-                          description: soak is how long its clusters are watched once
-                            all are ready. The default is 0s.
+                          description: |-
+                            soak is how long the wave's clusters are watched after all of them are ready, before
+                            the wave passes. The default is 0s.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -1087,11 +1100,12 @@ spec:
                 type: string
               serviceMonitor:
                 description: |-
-                  serviceMonitor configures the ServiceMonitor, which is delivered to
-                  clusters that serve that API.
+                  serviceMonitor configures the ServiceMonitor. It is delivered only to clusters that
+                  have the ServiceMonitor CRD.
                 properties:
                   enabled:
-                    description: enabled can be set to false to deliver none.
+                    description: enabled says whether the ServiceMonitor is delivered.
+                      The default is true.
                     type: boolean
                   interval:
                     description: interval is the scrape interval, such as 30s. The
@@ -1102,29 +1116,30 @@ spec:
                     additionalProperties:
                       type: string
                     description: |-
-                      labels are put on the ServiceMonitor, for a Prometheus that selects by
-                      label.
+                      labels are added to the ServiceMonitor, for a Prometheus that selects ServiceMonitors
+                      by label.
                     type: object
                 type: object
               slot:
                 description: |-
-                  slot is the place this add-on takes in a cluster. A cluster runs one
-                  add-on in each slot, and a change of add-on within a slot is an update in
-                  place. The default is cni-plugins for a CNIPluginSet, dcgm-exporter for a
-                  DCGMExporter, node-metrics for a NodeMetricsSet, datadog for a Datadog
-                  agent, and otherwise the kind in lower case, a dash and the name. Immutable.
+                  slot names the job that this add-on does in a cluster. A cluster runs one add-on in
+                  each slot. When another add-on takes the slot over, the objects are updated in place.
+                  The default is cni-plugins for a CNIPluginSet, dcgm-exporter for a DCGMExporter,
+                  node-metrics for a NodeMetricsSet, and datadog for a Datadog agent. For any other
+                  add-on, it is the kind in lower case, a dash and the name. Immutable.
                 maxLength: 48
                 pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                 type: string
               suspend:
                 description: |-
-                  suspend holds the add-on as it is: no new revision, no new cluster, no step
-                  of a rollout and no removal. Drift is still repaired; a freeze stops that too.
+                  suspend stops all changes: the add-on gets no new revision and no new cluster, its
+                  rollout does not advance, and nothing is removed. Fleetwright still corrects drift. To
+                  stop that too, use a freeze.
                 type: boolean
               targetNamespace:
                 description: |-
-                  targetNamespace is the add-on's namespace in the workload cluster. If it
-                  is missing it is created, labelled for privileged pods. The default is
+                  targetNamespace is the add-on's namespace in the workload cluster. If it does not
+                  exist, Fleetwright creates it, with labels that allow privileged pods. The default is
                   fleetwright-addons.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -1138,25 +1153,25 @@ spec:
                 properties:
                   secretName:
                     description: |-
-                      secretName names a Secret in this object's namespace with tls.crt, tls.key
-                      and, for Prometheus to trust, optionally ca.crt. It is copied to the
-                      workload cluster, and a change to it is delivered at once.
+                      secretName names a Secret in this object's namespace with the keys tls.crt and
+                      tls.key. It may also have ca.crt, which Prometheus then trusts. The Secret is copied
+                      to the workload cluster, and a change to it is delivered at once.
                     maxLength: 253
                     minLength: 1
                     type: string
                   serverName:
                     description: |-
-                      serverName is the name that Prometheus expects in the certificate. The
-                      default is the Service's: the slot, the target namespace and svc, joined
-                      by dots.
+                      serverName is the name that Prometheus expects in the certificate. The default is the
+                      Service's DNS name, <slot>.<targetNamespace>.svc.
                     maxLength: 253
                     type: string
                 required:
                 - secretName
                 type: object
               tolerations:
-                description: tolerations are added to the one for the nvidia.com/gpu
-                  taint.
+                description: |-
+                  tolerations are extra tolerations for the pods, which always tolerate the taint
+                  nvidia.com/gpu.
                 items:
                   description: |-
                     The pod this Toleration is attached to tolerates any taint that matches
@@ -1208,17 +1223,18 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: status says how far delivery has come.
+            description: status reports the progress of delivery.
             properties:
               clusters:
                 description: clusters counts clusters by state.
                 properties:
                   failed:
-                    description: failed counts clusters in which somebody has to act.
+                    description: failed counts clusters that need a person to act.
                     format: int32
                     type: integer
                   progressing:
-                    description: progressing counts clusters that are on their way.
+                    description: progressing counts clusters that are expected to
+                      become ready without help.
                     format: int32
                     type: integer
                   ready:
@@ -1227,8 +1243,8 @@ spec:
                     format: int32
                     type: integer
                   removing:
-                    description: removing counts clusters that the add-on has yet
-                      to leave.
+                    description: removing counts clusters from which the add-on has
+                      yet to be removed.
                     format: int32
                     type: integer
                   selected:
@@ -1308,11 +1324,11 @@ spec:
                 x-kubernetes-list-type: map
               notReady:
                 description: |-
-                  notReady lists a few of the clusters that are not ready, failures first.
-                  The ClusterAddons have them all.
+                  notReady lists a few of the clusters that are not ready, failures first. For the state
+                  of every cluster, see the ClusterAddons.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.
@@ -1338,11 +1354,11 @@ spec:
                 type: integer
               retained:
                 description: |-
-                  retained lists a few of the clusters that keep objects which have left the
-                  add-on. The ClusterAddons list the objects.
+                  retained lists a few of the clusters that have retained objects: objects that are no
+                  longer part of the add-on, but were not deleted. The ClusterAddons list the objects.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.
@@ -1366,20 +1382,21 @@ spec:
                   run.
                 type: string
               rollout:
-                description: rollout says how far that has come.
+                description: rollout reports the progress of that revision's rollout.
                 properties:
                   failure:
-                    description: failure is the first gate that failed.
+                    description: failure describes the first gate that failed.
                     properties:
                       at:
-                        description: at is when.
+                        description: at is when the gate failed.
                         format: date-time
                         type: string
                       cluster:
                         description: cluster is the Cluster's namespace and name.
                         type: string
                       evidence:
-                        description: evidence is what was seen there.
+                        description: evidence is what Fleetwright observed in that
+                          cluster.
                         type: string
                     required:
                     - at
@@ -1387,14 +1404,15 @@ spec:
                     - evidence
                     type: object
                   lastGoodRevision:
-                    description: lastGoodRevision is the last that passed every wave.
+                    description: lastGoodRevision is the newest revision that passed
+                      every wave.
                     type: string
                   skipped:
-                    description: skipped lists a few of the clusters that the waves
-                      have passed by.
+                    description: skipped lists a few of the clusters that the rollout
+                      has skipped.
                     items:
-                      description: ClusterNote names a Cluster that is not as it should
-                        be, and why.
+                      description: ClusterNote names a Cluster that needs attention,
+                        and says why.
                       properties:
                         cluster:
                           description: cluster is the Cluster's namespace and name.
@@ -1419,8 +1437,8 @@ spec:
                     format: int32
                     type: integer
                   wave:
-                    description: wave is the current one. It is unset once all are
-                      through.
+                    description: wave names the current wave. It is unset once all
+                      waves have passed.
                     type: string
                 type: object
               slot:
@@ -1428,11 +1446,11 @@ spec:
                 type: string
               superseded:
                 description: |-
-                  superseded lists a few of the selected clusters in which another add-on
-                  has the slot, and names it.
+                  superseded lists a few of the selected clusters in which another add-on has the slot.
+                  Each message names that add-on.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.

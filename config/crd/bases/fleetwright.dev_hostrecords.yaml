@@ -35,8 +35,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          HostRecord is a host's past repairs, and its quarantine. Fleetwright writes it,
-          in the namespace of the host's Clusters. No Cluster owns it, since hosts are reused.
+          HostRecord records a host's past repairs, and whether it is in quarantine. Fleetwright
+          writes it in the namespace of the host's Clusters. No Cluster owns it, because hosts
+          are reused.
         properties:
           apiVersion:
             description: |-
@@ -56,47 +57,51 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec is the record.
+            description: spec holds the record.
             properties:
               bareMetalHost:
                 description: |-
-                  bareMetalHost names the host's Metal3 BareMetalHost, in this namespace, while that
-                  is to be marked as unhealthy for the quarantine, or is marked still.
+                  bareMetalHost names the host's Metal3 BareMetalHost, in this namespace. It is set
+                  while the quarantine requires the BareMetalHost to be marked as unhealthy, and until
+                  that mark has been removed.
                 type: string
               hostID:
-                description: hostID is the host's system UUID or, if that is of no
-                  use, its provider ID.
+                description: |-
+                  hostID is the host's system UUID. If the UUID cannot identify the host, it is the
+                  host's provider ID.
                 type: string
               incidents:
-                description: incidents are the last 50 in which it was repaired or
-                  quarantined, oldest first.
+                description: |-
+                  incidents lists the last 50 incidents in which the host was repaired or quarantined,
+                  oldest first.
                 items:
-                  description: HostIncident is one incident of a host's.
+                  description: HostIncident is one incident of a host.
                   properties:
                     at:
                       description: at is when the incident was opened.
                       format: date-time
                       type: string
                     cause:
-                      description: cause is its first cause.
+                      description: cause is the incident's first cause.
                       type: string
                     clusterName:
                       description: clusterName names the Cluster that the host was
                         in.
                       type: string
                     machineName:
-                      description: machineName names its Machine there.
+                      description: machineName names the host's Machine in that Cluster.
                       type: string
                     mode:
-                      description: mode is the incident's. Those under Observe count
-                        only under Observe.
+                      description: |-
+                        mode is the policy's mode during the incident. Incidents in Observe mode count only
+                        while the policy is in Observe mode.
                       enum:
                       - Observe
                       - Enforce
                       type: string
                     remediation:
-                      description: remediation names the Remediation, which may be
-                        gone by now.
+                      description: remediation names the Remediation, which may have
+                        been deleted since.
                       type: string
                   required:
                   - at
@@ -111,8 +116,9 @@ spec:
                 format: date-time
                 type: string
               releasedAt:
-                description: releasedAt is when a person last released it. Earlier
-                  incidents no longer count.
+                description: |-
+                  releasedAt is when a person last released the host. Incidents before that time no
+                  longer count.
                 format: date-time
                 type: string
             required:

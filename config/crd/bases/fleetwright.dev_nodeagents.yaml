@@ -48,9 +48,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          NodeAgent runs an agent on the nodes of the selected clusters: the Datadog
-          agent with its companions, or any pod. An AgentProfile gives some nodes other
-          settings.
+          NodeAgent runs an agent on the nodes of the selected clusters. The agent is either
+          your own pod, or the Datadog agent with its cluster agent and checks runners. An
+          AgentProfile gives some nodes different settings.
         properties:
           apiVersion:
             description: |-
@@ -74,16 +74,16 @@ spec:
             properties:
               acceleratedCompute:
                 description: |-
-                  acceleratedCompute asks for GPU metrics: a DCGMExporter whose followAgent
-                  names this agent's slot runs where it is true.
+                  acceleratedCompute asks for GPU metrics. A DCGMExporter whose followAgent names this
+                  agent's slot runs in the clusters where this field is true.
                 type: boolean
               adopt:
                 description: |-
-                  adopt says what to do with an object that already exists in the workload
-                  cluster. Never, the default, reports it and changes nothing. IfIdentical
-                  takes it over if that changes nothing but labels and annotations. Always
-                  takes it over. An object that another slot holds is never taken, and one
-                  that another slot has let go is taken under any policy.
+                  adopt says what to do with an object that already exists in the workload cluster.
+                  Never, the default, reports the object and changes nothing. IfIdentical takes the
+                  object over if only its labels and annotations would change. Always takes it over.
+                  Under every policy, an object that belongs to another slot is never taken over, and an
+                  object that another slot has released is always taken over.
                 enum:
                 - Never
                 - IfIdentical
@@ -91,8 +91,8 @@ spec:
                 type: string
               clusterSelector:
                 description: |-
-                  clusterSelector selects Clusters by label. {} selects every Cluster in
-                  this object's namespace.
+                  clusterSelector selects Clusters by label. An empty selector, {}, selects every
+                  Cluster in this object's namespace.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -142,11 +142,11 @@ spec:
                 properties:
                   apiKey:
                     description: |-
-                      apiKey names the Datadog API key. It is copied to the workload cluster,
-                      and a change to it restarts the pods.
+                      apiKey refers to the Datadog API key in a Secret. The key is copied to the workload
+                      cluster. Changing it restarts the pods.
                     properties:
                       key:
-                        description: key is the value's key.
+                        description: key is the key in the Secret's data.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -160,32 +160,33 @@ spec:
                     - name
                     type: object
                   clusterAgent:
-                    description: clusterAgent changes the cluster agent, which runs
-                      if a feature needs it.
+                    description: |-
+                      clusterAgent customizes the cluster agent, which runs only if a feature or a check
+                      needs it.
                     properties:
                       checks:
                         additionalProperties:
                           type: string
                         description: |-
-                          checks are extra check configs: the check's name, such as redisdb, and
-                          its YAML. They go in a ConfigMap, so keep passwords out of them. A change
+                          checks maps the names of extra checks, such as redisdb, to their configs in YAML. The
+                          configs are stored in a ConfigMap, so keep passwords out of them. Changing them
                           restarts the pods.
                         maxProperties: 128
                         type: object
                       image:
-                        description: image is the component's whole image name, in
-                          place of registry and version.
+                        description: image is the component's full image name. It
+                          replaces registry and version.
                         maxLength: 512
                         type: string
                       override:
                         description: |-
-                          override is a strategic merge patch of the pod template, with metadata
-                          and spec.
+                          override is a strategic merge patch of the pod template, so its top-level fields are
+                          metadata and spec.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       pullSecrets:
-                        description: pullSecrets are like images.pullSecrets, for
-                          this component alone.
+                        description: pullSecrets work like spec.images.pullSecrets,
+                          but only for this component.
                         items:
                           description: SecretReference names a Secret in the referring
                             object's namespace.
@@ -265,11 +266,12 @@ spec:
                     type: object
                   clusterAgentToken:
                     description: |-
-                      clusterAgentToken names the token, of 32 characters or more, with which
-                      agents call the cluster agent. By default each cluster gets its own.
+                      clusterAgentToken refers to the token with which agents authenticate to the cluster
+                      agent. The token must have 32 characters or more. By default, Fleetwright generates a
+                      token for each cluster.
                     properties:
                       key:
-                        description: key is the value's key.
+                        description: key is the key in the Secret's data.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -284,32 +286,32 @@ spec:
                     type: object
                   clusterChecksRunner:
                     description: |-
-                      clusterChecksRunner changes the runners that features.clusterChecks.runners
-                      turns on.
+                      clusterChecksRunner customizes the checks runners, which run if
+                      features.clusterChecks.runners is true.
                     properties:
                       checks:
                         additionalProperties:
                           type: string
                         description: |-
-                          checks are extra check configs: the check's name, such as redisdb, and
-                          its YAML. They go in a ConfigMap, so keep passwords out of them. A change
+                          checks maps the names of extra checks, such as redisdb, to their configs in YAML. The
+                          configs are stored in a ConfigMap, so keep passwords out of them. Changing them
                           restarts the pods.
                         maxProperties: 128
                         type: object
                       image:
-                        description: image is the component's whole image name, in
-                          place of registry and version.
+                        description: image is the component's full image name. It
+                          replaces registry and version.
                         maxLength: 512
                         type: string
                       override:
                         description: |-
-                          override is a strategic merge patch of the pod template, with metadata
-                          and spec.
+                          override is a strategic merge patch of the pod template, so its top-level fields are
+                          metadata and spec.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       pullSecrets:
-                        description: pullSecrets are like images.pullSecrets, for
-                          this component alone.
+                        description: pullSecrets work like spec.images.pullSecrets,
+                          but only for this component.
                         items:
                           description: SecretReference names a Secret in the referring
                             object's namespace.
@@ -389,7 +391,7 @@ spec:
                     type: object
                   clusterName:
                     description: |-
-                      clusterName is the cluster's name in Datadog, as a Go template over the
+                      clusterName is the cluster's name in Datadog. It is a Go template that can use the
                       Cluster. The default is the Cluster's name.
                     maxLength: 1024
                     type: string
@@ -404,21 +406,21 @@ spec:
                             type: boolean
                           hostPort:
                             description: |-
-                              hostPort also opens the ports on the node. The default is true for otlp,
-                              and otherwise false.
+                              hostPort also opens the feature's ports on the node. The default is true for otlp, and
+                              false for the other features.
                             type: boolean
                         type: object
                       clusterChecks:
                         description: |-
-                          clusterChecks runs checks once for the cluster, and not on every node. On
+                          clusterChecks runs some checks once for the whole cluster instead of on every node. On
                           by default.
                         properties:
                           enabled:
                             description: enabled turns the feature on or off.
                             type: boolean
                           runners:
-                            description: runners runs the checks in pods of their
-                              own, and not in the node agents.
+                            description: runners runs the cluster checks in dedicated
+                              pods instead of in the node agents.
                             type: boolean
                         type: object
                       dogstatsd:
@@ -429,13 +431,13 @@ spec:
                             type: boolean
                           hostPort:
                             description: |-
-                              hostPort also opens the ports on the node. The default is true for otlp,
-                              and otherwise false.
+                              hostPort also opens the feature's ports on the node. The default is true for otlp, and
+                              false for the other features.
                             type: boolean
                           originDetection:
                             description: |-
-                              originDetection tags metrics sent over the socket with their container.
-                              The agent then shares the node's process namespace.
+                              originDetection tags each metric that arrives over the Unix socket with the container
+                              that sent it. The agent then shares the node's PID namespace.
                             type: boolean
                         type: object
                       events:
@@ -447,20 +449,20 @@ spec:
                         type: object
                       gpu:
                         description: |-
-                          gpu has the agent read NVIDIA GPUs itself. Off by default. Where only some
-                          nodes have NVIDIA's runtime, turn it on in an AgentProfile.
+                          gpu makes the agent collect metrics from NVIDIA GPUs directly. Off by default. If only
+                          some nodes have NVIDIA's container runtime, enable it in an AgentProfile.
                         properties:
                           enabled:
                             description: enabled turns the feature on or off.
                             type: boolean
                           privileged:
-                            description: privileged adds eBPF probes, for use by each
-                              process.
+                            description: privileged adds eBPF probes, which measure
+                              each process's use of the GPU.
                             type: boolean
                           runtimeClassName:
                             description: |-
-                              runtimeClassName names the RuntimeClass of NVIDIA's runtime. The default
-                              is nvidia, and "" sets none.
+                              runtimeClassName names the RuntimeClass of NVIDIA's container runtime. The default is
+                              nvidia. An empty string sets no RuntimeClass.
                             maxLength: 253
                             type: string
                         type: object
@@ -471,8 +473,8 @@ spec:
                         properties:
                           collectSecrets:
                             description: |-
-                              collectSecrets counts Secrets too. That takes the right to list, and so to
-                              read, every Secret in the cluster.
+                              collectSecrets also reports metrics about Secrets. The agent then gets permission to
+                              list every Secret in the cluster, which lets it read them.
                             type: boolean
                           enabled:
                             description: enabled turns the feature on or off.
@@ -499,25 +501,25 @@ spec:
                         properties:
                           containerCollectAll:
                             description: |-
-                              containerCollectAll collects every container's log, and not only those
-                              of pods annotated for it.
+                              containerCollectAll collects the logs of all containers. By default, only pods that
+                              are annotated for log collection are covered.
                             type: boolean
                           enabled:
                             description: enabled turns the feature on or off.
                             type: boolean
                         type: object
                       networkMonitoring:
-                        description: networkMonitoring follows connections with eBPF.
-                          Off by default.
+                        description: networkMonitoring tracks network connections
+                          with eBPF. Off by default.
                         properties:
                           enabled:
                             description: enabled turns the feature on or off.
                             type: boolean
                           kernelHeaders:
                             description: |-
-                              kernelHeaders mounts the node's /usr/src and /lib/modules, for kernels that
-                              need the probes compiled for them. The pod then cannot start where /usr/src
-                              is missing and cannot be made, as on Flatcar and Talos.
+                              kernelHeaders mounts the node's /usr/src and /lib/modules, for kernels that need the
+                              eBPF probes to be compiled on the node. The pod then cannot start on a node where
+                              /usr/src is missing and cannot be created, such as Flatcar or Talos.
                             type: boolean
                         type: object
                       orchestratorExplorer:
@@ -538,8 +540,8 @@ spec:
                             type: boolean
                           hostPort:
                             description: |-
-                              hostPort also opens the ports on the node. The default is true for otlp,
-                              and otherwise false.
+                              hostPort also opens the feature's ports on the node. The default is true for otlp, and
+                              false for the other features.
                             type: boolean
                         type: object
                       prometheusScrape:
@@ -565,45 +567,47 @@ spec:
                     type: object
                   kubeletTLSVerify:
                     description: |-
-                      kubeletTLSVerify can be set to false where the kubelets' certificates are
-                      self-signed, as they are by default under kubeadm.
+                      kubeletTLSVerify says whether the agent verifies the kubelet's certificate. The
+                      default is true. Set it to false if the kubelets' certificates are self-signed, as
+                      they are by default with kubeadm.
                     type: boolean
                   networkPolicy:
                     description: |-
-                      networkPolicy delivers a policy for each component, of the kind that
-                      Kubernetes or Cilium reads. The default is None.
+                      networkPolicy delivers a network policy for each component: a NetworkPolicy for the
+                      value Kubernetes, or a CiliumNetworkPolicy for Cilium. The default is None.
                     enum:
                     - None
                     - Kubernetes
                     - Cilium
                     type: string
                   nodeAgent:
-                    description: nodeAgent changes the DaemonSets. Their update strategy
-                      is the spec's.
+                    description: |-
+                      nodeAgent customizes the node agent's DaemonSets. Their update strategy is
+                      spec.updateStrategy.
                     properties:
                       checks:
                         additionalProperties:
                           type: string
                         description: |-
-                          checks are extra check configs: the check's name, such as redisdb, and
-                          its YAML. They go in a ConfigMap, so keep passwords out of them. A change
+                          checks maps the names of extra checks, such as redisdb, to their configs in YAML. The
+                          configs are stored in a ConfigMap, so keep passwords out of them. Changing them
                           restarts the pods.
                         maxProperties: 128
                         type: object
                       image:
-                        description: image is the component's whole image name, in
-                          place of registry and version.
+                        description: image is the component's full image name. It
+                          replaces registry and version.
                         maxLength: 512
                         type: string
                       override:
                         description: |-
-                          override is a strategic merge patch of the pod template, with metadata
-                          and spec.
+                          override is a strategic merge patch of the pod template, so its top-level fields are
+                          metadata and spec.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       pullSecrets:
-                        description: pullSecrets are like images.pullSecrets, for
-                          this component alone.
+                        description: pullSecrets work like spec.images.pullSecrets,
+                          but only for this component.
                         items:
                           description: SecretReference names a Secret in the referring
                             object's namespace.
@@ -629,8 +633,8 @@ spec:
                     type: object
                   provider:
                     description: |-
-                      provider chooses the cluster-wide settings for EKS, AKS or OpenShift, or
-                      None. The default, Auto, goes by the Nodes' labels.
+                      provider selects the cluster-wide settings for EKS, AKS or OpenShift. None selects no
+                      such settings. The default, Auto, detects the provider from the Nodes' labels.
                     enum:
                     - Auto
                     - None
@@ -640,7 +644,7 @@ spec:
                     type: string
                   registry:
                     description: |-
-                      registry holds the images named agent and cluster-agent. The default is
+                      registry is the registry of the images agent and cluster-agent. The default is
                       registry.datadoghq.com.
                     maxLength: 255
                     type: string
@@ -652,8 +656,8 @@ spec:
                     type: string
                   tags:
                     description: |-
-                      tags are put on all data. Each is a Go template over the Cluster, and
-                      is left out if it comes to nothing.
+                      tags are added to all data. Each tag is a Go template that can use the Cluster. A tag
+                      that expands to an empty string is left out.
                     items:
                       maxLength: 1024
                       type: string
@@ -661,9 +665,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   version:
-                    description: |-
-                      version is the tag of both images. The default comes with the Fleetwright
-                      release.
+                    description: version is the tag of both images. The default depends
+                      on the Fleetwright release.
                     maxLength: 128
                     type: string
                 required:
@@ -681,11 +684,11 @@ spec:
                 x-kubernetes-list-type: set
               ignore:
                 description: |-
-                  ignore lists fields that are left to others, such as the replicas that an
-                  autoscaler sets. They are written only when the object is created.
+                  ignore lists fields that other controllers manage, such as the replicas that an
+                  autoscaler sets. Fleetwright writes these fields only when it creates the object.
                 items:
-                  description: IgnoreRule leaves fields of some delivered objects
-                    to others.
+                  description: IgnoreRule leaves some fields of delivered objects
+                    to other controllers.
                   properties:
                     kind:
                       description: kind limits the rule to objects of this kind.
@@ -701,8 +704,8 @@ spec:
                       type: string
                     paths:
                       description: |-
-                        paths are JSON pointers, such as /spec/replicas. An item of a list is
-                        chosen by its index, by its name, or with * for all:
+                        paths are JSON pointers, such as /spec/replicas. Select a list item by its index or by
+                        its name, or select all items with *. For example:
                         /spec/template/spec/containers/agent/resources.
                       items:
                         maxLength: 512
@@ -719,24 +722,27 @@ spec:
                 x-kubernetes-list-type: atomic
               images:
                 description: |-
-                  images sets registry mirrors and pull secrets for every container that
-                  the add-on brings.
+                  images sets registry mirrors and pull secrets for every container that the add-on
+                  delivers.
                 properties:
                   mirrors:
-                    description: mirrors rewrite image names. The longest match wins.
+                    description: |-
+                      mirrors rewrite image names. If several mirrors match an image, the longest match
+                      wins.
                     items:
                       description: ImageMirror rewrites the start of image names.
                       properties:
                         from:
                           description: |-
-                            from is a registry, with or without a path, such as nvcr.io or
-                            docker.io/library. A name without a registry is on docker.io. "*" stands
-                            for any registry.
+                            from is a registry, with or without a path, such as nvcr.io or docker.io/library. An
+                            image name without a registry counts as being on docker.io. "*" matches any registry.
                           maxLength: 255
                           minLength: 1
                           type: string
                         to:
-                          description: to replaces from, such as registry.example.com/nvidia.
+                          description: |-
+                            to is the registry and path that replace the matched part, such as
+                            registry.example.com/nvidia.
                           maxLength: 255
                           minLength: 1
                           type: string
@@ -751,9 +757,9 @@ spec:
                     x-kubernetes-list-type: map
                   pullSecrets:
                     description: |-
-                      pullSecrets name Secrets of type kubernetes.io/dockerconfigjson in this
-                      object's namespace. They are copied to the workload cluster and added to
-                      every pod. A change to one is delivered at once.
+                      pullSecrets name Secrets of type kubernetes.io/dockerconfigjson in this object's
+                      namespace. They are copied to the workload cluster and added to every pod. A change to
+                      one of these Secrets is delivered at once.
                     items:
                       description: SecretReference names a Secret in the referring
                         object's namespace.
@@ -774,10 +780,9 @@ spec:
                 type: object
               namespaceSelector:
                 description: |-
-                  namespaceSelector selects the namespaces in which to look for Clusters,
-                  in place of this object's own. It is allowed only in Fleetwright's
-                  namespace. An add-on's credentials become readable to the owners of the
-                  clusters it reaches.
+                  namespaceSelector selects the namespaces in which to look for Clusters, instead of
+                  this object's own namespace. It is allowed only in Fleetwright's namespace. The owners
+                  of the selected clusters can read any credentials that an add-on delivers.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -824,13 +829,13 @@ spec:
                 x-kubernetes-map-type: atomic
               overridable:
                 description: |-
-                  overridable makes an object in Fleetwright's namespace compete by
-                  priority with those in a Cluster's own namespace, and not come first.
+                  overridable makes an object in Fleetwright's namespace compete by priority with the
+                  objects in a Cluster's own namespace, instead of always winning.
                 type: boolean
               overrides:
                 description: |-
-                  overrides change settings for some clusters. All that match apply, in
-                  order.
+                  overrides change settings for some clusters. Every override that matches a cluster is
+                  applied, in order.
                 items:
                   description: Override changes an add-on's settings for some clusters.
                   properties:
@@ -883,10 +888,10 @@ spec:
                       x-kubernetes-map-type: atomic
                     namespaces:
                       description: |-
-                        namespaces limits the override to Clusters in these namespaces. In an
-                        add-on with a namespaceSelector, it is required if the patch brings in a
-                        Secret, or a key of a Secret, that the spec does not use: a tenant chooses
-                        its Clusters' labels, but not their namespace.
+                        namespaces limits the override to Clusters in these namespaces. It is required if the
+                        add-on has a namespaceSelector and the patch refers to a Secret, or to a key of a
+                        Secret, that the spec does not use. The reason is that tenants can choose their
+                        Clusters' labels, but not their namespace.
                       items:
                         maxLength: 63
                         type: string
@@ -896,9 +901,9 @@ spec:
                       x-kubernetes-list-type: set
                     patch:
                       description: |-
-                        patch is a JSON merge patch of the spec: objects merge, lists are
-                        replaced whole and null restores a default. It may set the add-on's own
-                        fields, and images, targetNamespace, adopt, ignore and recreate.
+                        patch is a JSON merge patch of the spec: objects are merged, lists are replaced whole,
+                        and null restores a default. It may set the fields that are specific to the add-on's
+                        kind, and also images, targetNamespace, adopt, ignore and recreate.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:
@@ -910,48 +915,52 @@ spec:
                 x-kubernetes-list-type: atomic
               priority:
                 description: |-
-                  priority decides between rivals for one Cluster: the highest wins, then
-                  the one that is already there, then the first by name. Objects in
-                  Fleetwright's namespace come before all others unless overridable.
+                  priority decides between objects that compete for one Cluster. The highest priority
+                  wins. In a tie, the object that already has the Cluster wins, and then the first by
+                  name. An object in Fleetwright's namespace wins over all others, unless it is
+                  overridable.
                 format: int32
                 type: integer
               recreate:
                 description: |-
-                  recreate says what to do when a change hits an immutable field. Never,
-                  the default, reports it. OnImmutableChange deletes the object and creates
-                  it again, unless it is a Namespace, a CustomResourceDefinition, a volume
-                  or a volume claim. Other data also needs removal.deleteData.
+                  recreate says what to do when an update would change an immutable field. Never, the
+                  default, reports the problem. OnImmutableChange deletes the object and creates it
+                  again. It never recreates a Namespace, CustomResourceDefinition, PersistentVolume or
+                  PersistentVolumeClaim. It recreates other objects that hold data only if
+                  removal.deleteData is set.
                 enum:
                 - Never
                 - OnImmutableChange
                 type: string
               removal:
                 description: |-
-                  removal says what happens in a cluster that this add-on no longer
-                  selects, and everywhere when it is deleted.
+                  removal says what happens to the delivered objects when this add-on stops selecting a
+                  cluster, or is deleted.
                 properties:
                   deleteCRDs:
                     description: |-
-                      deleteCRDs lets CustomResourceDefinitions be deleted, and with them every
-                      object of their kind. By default they are left.
+                      deleteCRDs lets Fleetwright delete CustomResourceDefinitions, which also deletes every
+                      object of their kind. By default they stay.
                     type: boolean
                   deleteData:
                     description: |-
-                      deleteData lets volume claims, volumes and snapshots be deleted, and also
-                      their owners, Secrets with keys that others wrote, and objects that are
-                      marked to be kept. By default they stay, and are listed as retained.
+                      deleteData lets Fleetwright delete objects that may hold data: PersistentVolumeClaims,
+                      PersistentVolumes, snapshots, the owners of any of these, Secrets with keys that
+                      others wrote, and objects that are marked to be kept. By default they stay, and are
+                      listed as retained.
                     type: boolean
                   deleteNamespaces:
                     description: |-
-                      deleteNamespaces lets Namespaces be deleted, and with them all they hold.
-                      By default they are left. One that another slot uses, or that Fleetwright
-                      did not create, is always left.
+                      deleteNamespaces lets Fleetwright delete Namespaces, which also deletes everything in
+                      them. By default they stay. A Namespace always stays if another slot uses it, or if
+                      Fleetwright did not create it.
                     type: boolean
                   gracePeriod:
                     description: |-
-                      gracePeriod is how long a removal waits, such as 30s or 1h. A cluster
-                      that is selected again in that time loses nothing. Objects that a change
-                      of the Cluster leaves over wait as long. The default is 2m.
+                      gracePeriod is how long Fleetwright waits before a removal, such as 30s or 1h. A
+                      cluster that is selected again in that time loses nothing. The same wait applies to
+                      objects that are no longer rendered because the Cluster has changed. The default is
+                      2m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -961,9 +970,9 @@ spec:
                         && duration(self) <= duration('8760h')
                   policy:
                     description: |-
-                      policy is Delete, to delete the delivered objects, or Orphan, to leave
-                      them running unmanaged. The default is Orphan for a CNIPluginSet and a
-                      ManifestBundle, which may be the cluster's network, and otherwise Delete.
+                      policy is Delete, to delete the delivered objects, or Orphan, to leave them running
+                      unmanaged. The default is Orphan for a CNIPluginSet and a ManifestBundle, because they
+                      may provide the cluster's network. For other kinds, it is Delete.
                     enum:
                     - Delete
                     - Orphan
@@ -974,15 +983,16 @@ spec:
                 properties:
                   maintenanceWindows:
                     description: |-
-                      maintenanceWindows, if there are any, are the only times at which an update or
-                      a removal starts. First installs and rollbacks do not wait.
+                      maintenanceWindows are the only times at which an update or a removal may start. If
+                      the list is empty, they may start at any time. First installs and rollbacks do not
+                      wait for a window.
                     items:
-                      description: MaintenanceWindow is a time that comes round each
-                        day or each week.
+                      description: MaintenanceWindow is a period that recurs every
+                        day or every week.
                       properties:
                         days:
-                          description: days are those on which it starts. The default
-                            is every day.
+                          description: days lists the days on which the window opens.
+                            The default is every day.
                           items:
                             description: Weekday is a day of the week.
                             enum:
@@ -998,7 +1008,8 @@ spec:
                           type: array
                           x-kubernetes-list-type: set
                         duration:
-                          description: duration is how long it lasts, at most 168h.
+                          description: duration is how long the window stays open.
+                            The maximum is 168h.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -1007,7 +1018,8 @@ spec:
                             rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
                               && duration(self) <= duration('8760h')
                         start:
-                          description: start is the time of day, such as "22:00".
+                          description: start is the time of day at which the window
+                            opens, such as "22:00".
                           maxLength: 5
                           type: string
                         timeZone:
@@ -1027,21 +1039,22 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      maxConcurrent is how many clusters are updated at a time: a number, or a
-                      percentage of them all. The default is 25%, and it is at least one. First
-                      installs are not limited.
+                      maxConcurrent is how many clusters are updated at a time, as a number or as a
+                      percentage of all the add-on's clusters. The default is 25%. At least one cluster is
+                      always updated. First installs are not limited.
                     x-kubernetes-int-or-string: true
                   maxSickenedNodes:
                     description: |-
-                      maxSickenedNodes is how many of a cluster's nodes may turn unhealthy during
-                      its change. The default is none.
+                      maxSickenedNodes is how many of a cluster's nodes may turn unhealthy during its
+                      update. If more do, the cluster fails its gate. The default is 0.
                     format: int32
                     minimum: 0
                     type: integer
                   onFailure:
                     description: |-
-                      onFailure is Halt, the default, to go no further; Rollback, to also return
-                      the clusters to the last good revision; or Continue.
+                      onFailure says what happens when a cluster fails its gate. Halt, the default, stops
+                      the rollout. Rollback also returns the clusters to the last good revision. Continue
+                      goes on with the other clusters.
                     enum:
                     - Halt
                     - Rollback
@@ -1058,15 +1071,17 @@ spec:
                       rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
                         && duration(self) <= duration('8760h')
                   waves:
-                    description: waves go in order. A cluster is in the first that
-                      matches, and the rest go last.
+                    description: |-
+                      waves are groups of clusters that get a revision in order. A cluster belongs to the
+                      first wave that matches it. Clusters that match no wave go last.
                     items:
-                      description: Wave is some clusters that get a revision before
-                        others do.
+                      description: Wave is a group of clusters that get a revision
+                        before the next group does.
                       properties:
                         clusterSelector:
-                          description: clusterSelector selects its clusters, among
-                            the add-on's. {} selects all that are left.
+                          description: |-
+                            clusterSelector selects the wave's clusters from the add-on's clusters. An empty
+                            selector, {}, selects all clusters that no earlier wave has.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -1112,18 +1127,19 @@ spec:
                           type: object
                           x-kubernetes-map-type: atomic
                         name:
-                          description: name names it in statuses and approvals.
+                          description: name identifies the wave in statuses and approvals.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
                         requireApproval:
                           description: |-
-                            requireApproval has it wait until the add-on's annotation fleetwright.dev/approve
-                            has <revision>/<name>.
+                            requireApproval makes the wave wait until the add-on's annotation
+                            fleetwright.dev/approve lists <revision>/<name>.
                           type: boolean
                         soak:
-                          description: soak is how long its clusters are watched once
-                            all are ready. The default is 0s.
+                          description: |-
+                            soak is how long the wave's clusters are watched after all of them are ready, before
+                            the wave passes. The default is 0s.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -1143,23 +1159,24 @@ spec:
                 type: object
               slot:
                 description: |-
-                  slot is the place this add-on takes in a cluster. A cluster runs one
-                  add-on in each slot, and a change of add-on within a slot is an update in
-                  place. The default is cni-plugins for a CNIPluginSet, dcgm-exporter for a
-                  DCGMExporter, node-metrics for a NodeMetricsSet, datadog for a Datadog
-                  agent, and otherwise the kind in lower case, a dash and the name. Immutable.
+                  slot names the job that this add-on does in a cluster. A cluster runs one add-on in
+                  each slot. When another add-on takes the slot over, the objects are updated in place.
+                  The default is cni-plugins for a CNIPluginSet, dcgm-exporter for a DCGMExporter,
+                  node-metrics for a NodeMetricsSet, and datadog for a Datadog agent. For any other
+                  add-on, it is the kind in lower case, a dash and the name. Immutable.
                 maxLength: 48
                 pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
                 type: string
               suspend:
                 description: |-
-                  suspend holds the add-on as it is: no new revision, no new cluster, no step
-                  of a rollout and no removal. Drift is still repaired; a freeze stops that too.
+                  suspend stops all changes: the add-on gets no new revision and no new cluster, its
+                  rollout does not advance, and nothing is removed. Fleetwright still corrects drift. To
+                  stop that too, use a freeze.
                 type: boolean
               targetNamespace:
                 description: |-
-                  targetNamespace is the add-on's namespace in the workload cluster. If it
-                  is missing it is created, labelled for privileged pods. The default is
+                  targetNamespace is the add-on's namespace in the workload cluster. If it does not
+                  exist, Fleetwright creates it, with labels that allow privileged pods. The default is
                   fleetwright-addons.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
@@ -4991,8 +5008,8 @@ spec:
                 type: object
               updateStrategy:
                 description: |-
-                  updateStrategy says how pods are replaced within a cluster, as in a
-                  DaemonSet. maxSurge is refused, since a node never runs two agents.
+                  updateStrategy says how pods are replaced within a cluster, as in a DaemonSet.
+                  maxSurge is refused, because a node must never run two agents.
                 properties:
                   rollingUpdate:
                     description: Rolling update config params. Present only if type
@@ -5066,17 +5083,18 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: status says how far delivery has come.
+            description: status reports the progress of delivery.
             properties:
               clusters:
                 description: clusters counts clusters by state.
                 properties:
                   failed:
-                    description: failed counts clusters in which somebody has to act.
+                    description: failed counts clusters that need a person to act.
                     format: int32
                     type: integer
                   progressing:
-                    description: progressing counts clusters that are on their way.
+                    description: progressing counts clusters that are expected to
+                      become ready without help.
                     format: int32
                     type: integer
                   ready:
@@ -5085,8 +5103,8 @@ spec:
                     format: int32
                     type: integer
                   removing:
-                    description: removing counts clusters that the add-on has yet
-                      to leave.
+                    description: removing counts clusters from which the add-on has
+                      yet to be removed.
                     format: int32
                     type: integer
                   selected:
@@ -5120,7 +5138,7 @@ spec:
                       type: integer
                     profile:
                       description: profile names the AgentProfile. It is empty for
-                        the default.
+                        pods that have no profile.
                       type: string
                     ready:
                       description: ready counts the pods that are ready.
@@ -5199,12 +5217,15 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               features:
-                description: features lists the Datadog features that are on anywhere.
+                description: features lists the Datadog features that are enabled
+                  in any cluster.
                 items:
-                  description: FeatureStatus says how widely a feature is on.
+                  description: FeatureStatus counts the clusters that have a Datadog
+                    feature.
                   properties:
                     clusters:
-                      description: clusters counts the clusters in which it is on.
+                      description: clusters counts the clusters in which the feature
+                        is enabled.
                       format: int32
                       type: integer
                     name:
@@ -5218,11 +5239,11 @@ spec:
                 x-kubernetes-list-type: atomic
               notReady:
                 description: |-
-                  notReady lists a few of the clusters that are not ready, failures first.
-                  The ClusterAddons have them all.
+                  notReady lists a few of the clusters that are not ready, failures first. For the state
+                  of every cluster, see the ClusterAddons.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.
@@ -5248,11 +5269,11 @@ spec:
                 type: integer
               retained:
                 description: |-
-                  retained lists a few of the clusters that keep objects which have left the
-                  add-on. The ClusterAddons list the objects.
+                  retained lists a few of the clusters that have retained objects: objects that are no
+                  longer part of the add-on, but were not deleted. The ClusterAddons list the objects.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.
@@ -5276,20 +5297,21 @@ spec:
                   run.
                 type: string
               rollout:
-                description: rollout says how far that has come.
+                description: rollout reports the progress of that revision's rollout.
                 properties:
                   failure:
-                    description: failure is the first gate that failed.
+                    description: failure describes the first gate that failed.
                     properties:
                       at:
-                        description: at is when.
+                        description: at is when the gate failed.
                         format: date-time
                         type: string
                       cluster:
                         description: cluster is the Cluster's namespace and name.
                         type: string
                       evidence:
-                        description: evidence is what was seen there.
+                        description: evidence is what Fleetwright observed in that
+                          cluster.
                         type: string
                     required:
                     - at
@@ -5297,14 +5319,15 @@ spec:
                     - evidence
                     type: object
                   lastGoodRevision:
-                    description: lastGoodRevision is the last that passed every wave.
+                    description: lastGoodRevision is the newest revision that passed
+                      every wave.
                     type: string
                   skipped:
-                    description: skipped lists a few of the clusters that the waves
-                      have passed by.
+                    description: skipped lists a few of the clusters that the rollout
+                      has skipped.
                     items:
-                      description: ClusterNote names a Cluster that is not as it should
-                        be, and why.
+                      description: ClusterNote names a Cluster that needs attention,
+                        and says why.
                       properties:
                         cluster:
                           description: cluster is the Cluster's namespace and name.
@@ -5329,8 +5352,8 @@ spec:
                     format: int32
                     type: integer
                   wave:
-                    description: wave is the current one. It is unset once all are
-                      through.
+                    description: wave names the current wave. It is unset once all
+                      waves have passed.
                     type: string
                 type: object
               slot:
@@ -5338,11 +5361,11 @@ spec:
                 type: string
               superseded:
                 description: |-
-                  superseded lists a few of the selected clusters in which another add-on
-                  has the slot, and names it.
+                  superseded lists a few of the selected clusters in which another add-on has the slot.
+                  Each message names that add-on.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.
@@ -5362,25 +5385,25 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               uncovered:
-                description: uncovered tells of the nodes on which no agent runs.
+                description: uncovered reports the nodes on which no agent runs.
                 properties:
                   count:
-                    description: count counts them.
+                    description: count is the number of nodes on which no agent runs.
                     format: int32
                     type: integer
                   nodes:
-                    description: nodes lists the first few.
+                    description: nodes lists the first few of these nodes.
                     items:
                       description: UncoveredNode is a node on which no agent runs.
                       properties:
                         cause:
-                          description: cause is the taint or the selector that keeps
-                            the agent off.
+                          description: cause names the taint or the selector that
+                            keeps the agent off the node.
                           type: string
                         cluster:
                           description: |-
-                            cluster is the Cluster's namespace and name, unless the status is about
-                            one cluster.
+                            cluster is the Cluster's namespace and name. It is empty in a status that is about one
+                            cluster.
                           type: string
                         name:
                           description: name is the Node's name.

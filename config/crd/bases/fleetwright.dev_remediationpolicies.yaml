@@ -51,10 +51,11 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          RemediationPolicy has Fleetwright evaluate the MachineHealthChecks of the
-          selected clusters and, if told to, repair their nodes by rules and within a
-          budget, in place of Cluster API's own controller. A Cluster has one policy; without one, Fleetwright does not touch
-          its health checks.
+          RemediationPolicy makes Fleetwright evaluate the MachineHealthChecks of the selected
+          clusters. In Enforce mode, Fleetwright also repairs their nodes in place of Cluster
+          API's controller, by the policy's rules and within its budget. A Cluster has at most
+          one policy. Fleetwright does not touch the MachineHealthChecks of a Cluster that has
+          no policy.
         properties:
           apiVersion:
             description: |-
@@ -74,47 +75,53 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec says which clusters to look after, and whether to act.
+            description: spec selects the clusters, and says whether and how to repair
+              their nodes.
             properties:
               breaker:
-                description: breaker holds repairs where many nodes fail together.
+                description: breaker stops repairs when many nodes fail together.
                 properties:
                   maxFailing:
                     description: |-
-                      maxFailing is how many may fail within the window. The default is 20% in
-                      total, 40% of a cluster and 50% of a failure domain. 100% turns one off.
+                      maxFailing is how many nodes may fail within the window before the breaker opens. The
+                      default is 20% in total, 40% of a cluster and 50% of a failure domain. 100% turns the
+                      breaker off for that scope.
                     properties:
                       cluster:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: cluster is for each cluster.
+                        description: cluster is the limit for each cluster.
                         x-kubernetes-int-or-string: true
                       failureDomain:
                         anyOf:
                         - type: integer
                         - type: string
                         description: |-
-                          failureDomain is for each failure domain of Machines, by its name, over all
-                          the policy's clusters.
+                          failureDomain is the limit for each failure domain. Machines whose failure domains
+                          have the same name count together, across all of the policy's clusters.
                         x-kubernetes-int-or-string: true
                       total:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: total is over all the policy's clusters.
+                        description: |-
+                          total is the limit for all of the policy's clusters together. Like the other limits,
+                          it is a number of nodes or a percentage. A percentage is rounded down, but only 0%
+                          gives 0.
                         x-kubernetes-int-or-string: true
                     type: object
                   minNodes:
-                    description: minNodes is the fewest failures that open the breaker.
-                      The default is 3.
+                    description: |-
+                      minNodes is the smallest number of failed nodes that can open the breaker. The default
+                      is 3.
                     format: int32
                     minimum: 1
                     type: integer
                   window:
                     description: |-
-                      window is how close together the failures must begin. The default is 10m,
-                      and the most is 1h.
+                      window is the time within which failures must begin in order to count together. The
+                      default is 10m, and the maximum is 1h.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -124,92 +131,101 @@ spec:
                         && duration(self) <= duration('8760h')
                 type: object
               budget:
-                description: budget bounds the repairs.
+                description: budget limits how many nodes are repaired, and how fast.
                 properties:
                   maxConcurrent:
                     description: |-
-                      maxConcurrent bounds the nodes under repair: from their first Drain,
-                      PowerCycle, External or Replace until they have recovered or their replacement
-                      is Ready. The default is 10 in total, and 2 in a cluster.
+                      maxConcurrent limits how many nodes are under repair at once. A node counts from its
+                      first Drain, PowerCycle, External or Replace step until it has recovered or its
+                      replacement is Ready. The default is 10 in total, and 2 in each cluster.
                     properties:
                       cluster:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: cluster is for each cluster.
+                        description: cluster is the limit for each cluster.
                         x-kubernetes-int-or-string: true
                       failureDomain:
                         anyOf:
                         - type: integer
                         - type: string
                         description: |-
-                          failureDomain is for each failure domain of Machines, by its name, over all
-                          the policy's clusters.
+                          failureDomain is the limit for each failure domain. Machines whose failure domains
+                          have the same name count together, across all of the policy's clusters.
                         x-kubernetes-int-or-string: true
                       total:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: total is over all the policy's clusters.
+                        description: |-
+                          total is the limit for all of the policy's clusters together. Like the other limits,
+                          it is a number of nodes or a percentage. A percentage is rounded down, but only 0%
+                          gives 0.
                         x-kubernetes-int-or-string: true
                     type: object
                   maxOutOfService:
                     description: |-
-                      maxOutOfService bounds the nodes that are cordoned, waiting, quarantined or
-                      beyond their last step. The default is 25% of a cluster.
+                      maxOutOfService limits how many nodes are cordoned, waiting, quarantined, or still
+                      unhealthy after their last step. The default is 25% of each cluster.
                     properties:
                       cluster:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: cluster is for each cluster.
+                        description: cluster is the limit for each cluster.
                         x-kubernetes-int-or-string: true
                       failureDomain:
                         anyOf:
                         - type: integer
                         - type: string
                         description: |-
-                          failureDomain is for each failure domain of Machines, by its name, over all
-                          the policy's clusters.
+                          failureDomain is the limit for each failure domain. Machines whose failure domains
+                          have the same name count together, across all of the policy's clusters.
                         x-kubernetes-int-or-string: true
                       total:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: total is over all the policy's clusters.
+                        description: |-
+                          total is the limit for all of the policy's clusters together. Like the other limits,
+                          it is a number of nodes or a percentage. A percentage is rounded down, but only 0%
+                          gives 0.
                         x-kubernetes-int-or-string: true
                     type: object
                   maxPerHour:
                     description: |-
-                      maxPerHour bounds the nodes on which such a step starts in any hour. The
-                      default is 30 in total, and 6 in a cluster.
+                      maxPerHour limits the number of nodes on which a Drain, PowerCycle, External or
+                      Replace step starts in any hour. The default is 30 in total, and 6 in each cluster.
                     properties:
                       cluster:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: cluster is for each cluster.
+                        description: cluster is the limit for each cluster.
                         x-kubernetes-int-or-string: true
                       failureDomain:
                         anyOf:
                         - type: integer
                         - type: string
                         description: |-
-                          failureDomain is for each failure domain of Machines, by its name, over all
-                          the policy's clusters.
+                          failureDomain is the limit for each failure domain. Machines whose failure domains
+                          have the same name count together, across all of the policy's clusters.
                         x-kubernetes-int-or-string: true
                       total:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: total is over all the policy's clusters.
+                        description: |-
+                          total is the limit for all of the policy's clusters together. Like the other limits,
+                          it is a number of nodes or a percentage. A percentage is rounded down, but only 0%
+                          gives 0.
                         x-kubernetes-int-or-string: true
                     type: object
                 type: object
               clusterSelector:
                 description: |-
-                  clusterSelector selects Clusters by label. {} selects every Cluster in
-                  this object's namespace.
+                  clusterSelector selects Clusters by label. An empty selector, {}, selects every
+                  Cluster in this object's namespace.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -256,8 +272,8 @@ spec:
                 x-kubernetes-map-type: atomic
               healthyFor:
                 description: |-
-                  healthyFor is how long every cause must be clear before a node has
-                  recovered. The default is 2m.
+                  healthyFor is how long all causes must be clear before a node counts as recovered. The
+                  default is 2m.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -266,26 +282,30 @@ spec:
                   rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
                     && duration(self) <= duration('8760h')
               hosts:
-                description: hosts say what happens to a host that keeps needing repair.
+                description: hosts says what happens to a host that keeps needing
+                  repair.
                 properties:
                   escalateAfter:
                     description: |-
-                      escalateAfter is the number of repairs after which only the last of a rule's
-                      PowerCycle, External, Replace and Quarantine is tried. The default is 2.
+                      escalateAfter is the number of repairs after which a host skips the milder steps. Of a
+                      rule's PowerCycle, External, Replace and Quarantine steps, only the last is then
+                      tried. The default is 2. A HostRecord keeps 50 repairs, so a higher number turns
+                      escalation off.
                     format: int32
                     minimum: 1
                     type: integer
                   quarantineAfter:
                     description: |-
-                      quarantineAfter is the number after which Quarantine takes the place of them
-                      all. The default is 3. A record holds 50, so more turns either off.
+                      quarantineAfter is the number of repairs after which Quarantine replaces all of a
+                      rule's PowerCycle, External and Replace steps. The default is 3. A HostRecord keeps 50
+                      repairs, so a higher number turns this off.
                     format: int32
                     minimum: 1
                     type: integer
                   window:
                     description: |-
-                      window is how long a repair counts against its host. The default is 168h,
-                      and the most is 2160h.
+                      window is how long a repair counts against its host. The default is 168h, and the
+                      maximum is 2160h.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -296,15 +316,15 @@ spec:
                 type: object
               maintenanceWindows:
                 description: |-
-                  maintenanceWindows, if there are any, are the only times at which a Drain,
-                  PowerCycle, External or Replace starts.
+                  maintenanceWindows are the only times at which a Drain, PowerCycle, External or
+                  Replace step may start. If the list is empty, steps may start at any time.
                 items:
-                  description: MaintenanceWindow is a time that comes round each day
-                    or each week.
+                  description: MaintenanceWindow is a period that recurs every day
+                    or every week.
                   properties:
                     days:
-                      description: days are those on which it starts. The default
-                        is every day.
+                      description: days lists the days on which the window opens.
+                        The default is every day.
                       items:
                         description: Weekday is a day of the week.
                         enum:
@@ -320,7 +340,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: set
                     duration:
-                      description: duration is how long it lasts, at most 168h.
+                      description: duration is how long the window stays open. The
+                        maximum is 168h.
                       maxLength: 32
                       type: string
                       x-kubernetes-validations:
@@ -329,7 +350,8 @@ spec:
                         rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
                           && duration(self) <= duration('8760h')
                     start:
-                      description: start is the time of day, such as "22:00".
+                      description: start is the time of day at which the window opens,
+                        such as "22:00".
                       maxLength: 5
                       type: string
                     timeZone:
@@ -347,20 +369,19 @@ spec:
               mode:
                 default: Observe
                 description: |-
-                  mode Observe records what Fleetwright would do and changes nothing.
-                  Enforce pauses the clusters' MachineHealthChecks for Cluster API's
-                  controller and does its work; while Fleetwright is down, only the standby
-                  repairs those clusters.
+                  mode is Observe or Enforce. Observe records what Fleetwright would do, and changes
+                  nothing. Enforce pauses the clusters' MachineHealthChecks for Cluster API's
+                  controller, and does that controller's work. While Fleetwright is down, only the
+                  standby repairs clusters in Enforce mode.
                 enum:
                 - Observe
                 - Enforce
                 type: string
               namespaceSelector:
                 description: |-
-                  namespaceSelector selects the namespaces in which to look for Clusters,
-                  in place of this object's own. It is allowed only in Fleetwright's
-                  namespace. An add-on's credentials become readable to the owners of the
-                  clusters it reaches.
+                  namespaceSelector selects the namespaces in which to look for Clusters, instead of
+                  this object's own namespace. It is allowed only in Fleetwright's namespace. The owners
+                  of the selected clusters can read any credentials that an add-on delivers.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -407,20 +428,21 @@ spec:
                 x-kubernetes-map-type: atomic
               overridable:
                 description: |-
-                  overridable makes an object in Fleetwright's namespace compete by
-                  priority with those in a Cluster's own namespace, and not come first.
+                  overridable makes an object in Fleetwright's namespace compete by priority with the
+                  objects in a Cluster's own namespace, instead of always winning.
                 type: boolean
               priority:
                 description: |-
-                  priority decides between rivals for one Cluster: the highest wins, then
-                  the one that is already there, then the first by name. Objects in
-                  Fleetwright's namespace come before all others unless overridable.
+                  priority decides between objects that compete for one Cluster. The highest priority
+                  wins. In a tie, the object that already has the Cluster wins, and then the first by
+                  name. An object in Fleetwright's namespace wins over all others, unless it is
+                  overridable.
                 format: int32
                 type: integer
               reconnectGrace:
                 description: |-
-                  reconnectGrace is how long there are no verdicts after a cluster comes back.
-                  The default is 2m.
+                  reconnectGrace is how long Fleetwright waits before it judges any node, after an
+                  unreachable cluster becomes reachable again. The default is 2m.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -429,13 +451,14 @@ spec:
                   rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
                     && duration(self) <= duration('8760h')
               replacements:
-                description: replacements slow and then stop the replacing in a pool
-                  whose new Machines fail.
+                description: |-
+                  replacements slows down, and then stops, replacements in a pool whose new Machines
+                  keep failing.
                 properties:
                   backoff:
                     description: |-
-                      backoff is the wait after a replacement has failed. It doubles with each
-                      further one. The default is 5m.
+                      backoff is how long the pool waits after a replacement has failed. It doubles with
+                      each further failure. The default is 5m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -445,7 +468,7 @@ spec:
                         && duration(self) <= duration('8760h')
                   maxFailures:
                     description: |-
-                      maxFailures is how many may fail in a row before the pool waits for a
+                      maxFailures is how many replacements may fail in a row before the pool waits for a
                       person. The default is 3.
                     format: int32
                     maximum: 100
@@ -464,8 +487,8 @@ spec:
                 type: object
               rolloutHold:
                 description: |-
-                  rolloutHold is the longest that a repair waits for a change of an add-on in its
-                  cluster, which may be the cause. The default is 30m.
+                  rolloutHold is the longest time that a repair waits for an add-on update in its
+                  cluster, since the update may have caused the failure. The default is 30m.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -475,8 +498,9 @@ spec:
                     && duration(self) <= duration('8760h')
               rules:
                 description: |-
-                  rules say what to do about each cause, and the first that matches counts. A
-                  failed health check that none matches gets Replace, or its own templateRef.
+                  rules say what to do about each cause. The first rule that matches is used. If no rule
+                  matches a failed MachineHealthCheck, the step is Replace, or the MachineHealthCheck's
+                  own templateRef if it has one.
                 items:
                   description: RepairRule says what to do about some causes.
                   properties:
@@ -503,17 +527,17 @@ spec:
                             type: string
                           onTimeout:
                             description: |-
-                              onTimeout is Next, to go on to the next step, or Hold, to stay in this one.
-                              A step that stays gives its slot back to the budget.
-                              The default is Hold for Cordon, Drain and Replace, and otherwise Next.
+                              onTimeout says what happens after the timeout. Next goes on to the next step. Hold
+                              stays in this step, and gives the repair slot back to the budget. The default is Hold
+                              for Cordon, Drain and Replace, and Next for the other actions.
                             enum:
                             - Next
                             - Hold
                             type: string
                           podSelector:
                             description: |-
-                              podSelector selects the pods that WaitForPods waits for, in any namespace.
-                              Without it, that is all that a drain would evict or wait for.
+                              podSelector selects the pods that a WaitForPods step waits for, in any namespace. By
+                              default, the step waits for every pod that a drain would evict or wait for.
                             properties:
                               matchExpressions:
                                 description: matchExpressions is a list of label selector
@@ -560,12 +584,13 @@ spec:
                             x-kubernetes-map-type: atomic
                           requireApproval:
                             description: |-
-                              requireApproval has the step wait until the Remediation's annotation
-                              fleetwright.dev/approve names its action.
+                              requireApproval makes the step wait until the Remediation's annotation
+                              fleetwright.dev/approve names the step's action.
                             type: boolean
                           templateRef:
-                            description: templateRef names the remediation template
-                              of External, in the Cluster's namespace.
+                            description: |-
+                              templateRef names the remediation template of an External step, in the Cluster's
+                              namespace.
                             properties:
                               apiVersion:
                                 description: apiVersion is the template's group and
@@ -606,12 +631,13 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     when:
-                      description: when says which causes, on which nodes.
+                      description: when selects the causes and the nodes that the
+                        rule applies to.
                       properties:
                         conditions:
                           description: |-
-                            conditions are signals: Node conditions that are a problem when True, such
-                            as GPUFault. List them in no MachineHealthCheck.
+                            conditions lists signals: Node conditions that mean a problem when they are True, such
+                            as GPUFault. Do not also list them in a MachineHealthCheck.
                           items:
                             type: string
                           maxItems: 16
@@ -630,13 +656,13 @@ spec:
                               && duration(self) <= duration('8760h')
                         healthCheckFailed:
                           description: |-
-                            healthCheckFailed matches a Machine that fails a MachineHealthCheck. A rule
-                            without conditions always does.
+                            healthCheckFailed matches a Machine that fails a MachineHealthCheck. A rule without
+                            conditions always matches such a Machine.
                           type: boolean
                         machineSelector:
                           description: |-
-                            machineSelector limits the rule to some Machines. A MachinePool's node that
-                            has no Machine has the labels of the pool and of its template.
+                            machineSelector limits the rule to some Machines. A MachinePool's node that has no
+                            Machine is matched by the labels of the MachinePool and of its template.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -690,13 +716,14 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               standby:
-                description: standby lets Cluster API repair a lone failure while
-                  no manager runs.
+                description: |-
+                  standby lets Cluster API's controller repair an isolated failure while no Fleetwright
+                  manager runs.
                 properties:
                   after:
                     description: |-
-                      after is how much longer the standby's timeouts are than the health check's.
-                      The default is 30m, and the least is 1s.
+                      after is added to each timeout of a MachineHealthCheck to give the standby's timeout.
+                      The default is 30m, and the minimum is 1s.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -705,12 +732,15 @@ spec:
                       rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
                         && duration(self) <= duration('8760h')
                   enabled:
-                    description: enabled is true by default.
+                    description: |-
+                      enabled says whether Fleetwright creates standby MachineHealthChecks. The default is
+                      true.
                     type: boolean
                 type: object
               suspend:
-                description: suspend stops every step, as a freeze does. Health checks
-                  stay claimed.
+                description: |-
+                  suspend stops every repair step, as a freeze does. The MachineHealthChecks stay
+                  claimed, so Cluster API's controller does not run them either.
                 type: boolean
             required:
             - clusterSelector
@@ -722,8 +752,8 @@ spec:
             properties:
               claimedHealthChecks:
                 description: |-
-                  claimedHealthChecks counts the MachineHealthChecks that Cluster API's
-                  controller has let go of for this policy.
+                  claimedHealthChecks counts the MachineHealthChecks that this policy has taken over,
+                  and that Cluster API's controller has stopped running.
                 format: int32
                 type: integer
               clusters:
@@ -791,16 +821,18 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               healthChecks:
-                description: healthChecks counts their MachineHealthChecks.
+                description: healthChecks counts the MachineHealthChecks of these
+                  clusters.
                 format: int32
                 type: integer
               noStandby:
                 description: |-
-                  noStandby lists a few of the clusters in which the policy's rules or windows
-                  leave a health check without a standby, or somebody has paused the standby.
+                  noStandby lists a few of the clusters in which a MachineHealthCheck has no working
+                  standby. Either the policy's rules or maintenance windows allow no standby, or
+                  somebody has paused the standby.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.
@@ -824,8 +856,8 @@ spec:
                   notReady lists a few of the clusters in which the policy is not fully in
                   effect.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.
@@ -855,16 +887,17 @@ spec:
                 format: int32
                 type: integer
               standbyHealthChecks:
-                description: standbyHealthChecks counts the standbys beside them.
+                description: standbyHealthChecks counts the standbys of the claimed
+                  MachineHealthChecks.
                 format: int32
                 type: integer
               superseded:
                 description: |-
-                  superseded lists a few of the selected clusters that another policy
-                  governs, and names it.
+                  superseded lists a few of the selected clusters that another policy governs. Each
+                  message names that policy.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.
@@ -888,8 +921,8 @@ spec:
                   warnings lists a few of the clusters in which the policy is in effect, but
                   something keeps nodes from being repaired.
                 items:
-                  description: ClusterNote names a Cluster that is not as it should
-                    be, and why.
+                  description: ClusterNote names a Cluster that needs attention, and
+                    says why.
                   properties:
                     cluster:
                       description: cluster is the Cluster's namespace and name.

@@ -55,9 +55,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Remediation is one incident on one node: its causes, the steps taken and the
-          outcome. Fleetwright writes it. It outlives the Machine, and the record is in
-          the spec because clusterctl move drops status.
+          Remediation records one incident on one node: its causes, the steps taken and the
+          outcome. Fleetwright writes it, and it outlives the Machine. The record is in the
+          spec, because clusterctl move drops status.
         properties:
           apiVersion:
             description: |-
@@ -80,17 +80,20 @@ spec:
             description: spec is the record of the incident.
             properties:
               awaitsAdmission:
-                description: awaitsAdmission is true while the plan's first step is
-                  due, on fresh evidence.
+                description: |-
+                  awaitsAdmission is true while the plan's first step is due, according to fresh
+                  evidence, and waits to be admitted.
                 type: boolean
               causes:
-                description: causes are what was wrong at that time, and what has
-                  joined it since.
+                description: |-
+                  causes lists what was wrong when the incident was opened, and any causes that have
+                  appeared since.
                 items:
                   description: Cause is one thing that was wrong with a node.
                   properties:
                     condition:
-                      description: condition is the signal that was True.
+                      description: condition is the Node condition that was True,
+                        if the cause is a signal.
                       type: string
                     healthCheck:
                       description: healthCheck names the MachineHealthCheck that failed.
@@ -108,8 +111,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               clearSince:
-                description: clearSince is since when every cause has been seen to
-                  be clear.
+                description: clearSince is the time since which all causes have been
+                  observed to be clear.
                 format: date-time
                 type: string
               clusterName:
@@ -127,19 +130,21 @@ spec:
                 format: date-time
                 type: string
               endedAt:
-                description: endedAt is when it ended.
+                description: endedAt is when the incident ended.
                 format: date-time
                 type: string
               failureDomain:
-                description: failureDomain is the Machine's.
+                description: failureDomain is the Machine's failure domain.
                 type: string
               hostID:
-                description: hostID names the host in its HostRecord, if it can be
-                  told.
+                description: |-
+                  hostID identifies the host in its HostRecord. It is empty if the host cannot be
+                  identified.
                 type: string
               machineDeletingSince:
-                description: machineDeletingSince is when the owner began to delete
-                  the Machine as a repair.
+                description: |-
+                  machineDeletingSince is when the Machine's owner began to delete the Machine as a
+                  repair.
                 format: date-time
                 type: string
               machineName:
@@ -155,15 +160,15 @@ spec:
                 type: string
               namespaceUID:
                 description: |-
-                  namespaceUID is that of the Namespace when the policy last reached it. Another
-                  UID shows that the incident has been moved since.
+                  namespaceUID is the UID that this namespace had when the policy last selected it. If
+                  the namespace now has another UID, the incident has been moved since.
                 type: string
               nodeName:
                 description: nodeName names the Node, if the Machine had one.
                 type: string
               outcome:
                 description: outcome is how the incident ended. It is unset while
-                  it is open.
+                  the incident is open.
                 enum:
                 - Replaced
                 - ReplacementFailed
@@ -175,38 +180,41 @@ spec:
                 description: plan is the rule that the incident follows.
                 properties:
                   cannotReplace:
-                    description: cannotReplace is true if Replace was left out, since
-                      no owner would act on it.
+                    description: |-
+                      cannotReplace is true if Replace was left out, because the Machine has no owner that
+                      would replace it.
                     type: boolean
                   causes:
                     description: |-
-                      causes are the keys of those for which it was chosen: a signal's condition,
-                      HealthCheck or Quarantine.
+                      causes lists the causes for which the rule was chosen. Each is the name of a Node
+                      condition, or HealthCheck, or Quarantine.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   digest:
-                    description: digest is a hash of the rule's steps, by which an
-                      edit is noticed.
+                    description: |-
+                      digest is a hash of the rule's steps. Fleetwright uses it to notice that the rule was
+                      edited.
                     type: string
                   escalation:
                     description: escalation says how the host's history changed the
                       steps, if it did.
                     type: string
                   ignoreMaintenanceWindows:
-                    description: ignoreMaintenanceWindows is the rule's.
+                    description: ignoreMaintenanceWindows is copied from the rule.
                     type: boolean
                   nothingToWaitFor:
-                    description: nothingToWaitFor is true if the WaitForPods that
-                      comes next would find no pod.
+                    description: |-
+                      nothingToWaitFor is true if the next step is WaitForPods, and it would find no pod to
+                      wait for.
                     type: boolean
                   rule:
                     description: rule says where the steps came from, such as rules[1].
                     type: string
                   steps:
-                    description: steps are those that are still to be taken, the running
-                      one first.
+                    description: steps lists the remaining steps, starting with the
+                      running step.
                     items:
                       description: RepairStep is one step of a rule.
                       properties:
@@ -224,17 +232,17 @@ spec:
                           type: string
                         onTimeout:
                           description: |-
-                            onTimeout is Next, to go on to the next step, or Hold, to stay in this one.
-                            A step that stays gives its slot back to the budget.
-                            The default is Hold for Cordon, Drain and Replace, and otherwise Next.
+                            onTimeout says what happens after the timeout. Next goes on to the next step. Hold
+                            stays in this step, and gives the repair slot back to the budget. The default is Hold
+                            for Cordon, Drain and Replace, and Next for the other actions.
                           enum:
                           - Next
                           - Hold
                           type: string
                         podSelector:
                           description: |-
-                            podSelector selects the pods that WaitForPods waits for, in any namespace.
-                            Without it, that is all that a drain would evict or wait for.
+                            podSelector selects the pods that a WaitForPods step waits for, in any namespace. By
+                            default, the step waits for every pod that a drain would evict or wait for.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -281,12 +289,13 @@ spec:
                           x-kubernetes-map-type: atomic
                         requireApproval:
                           description: |-
-                            requireApproval has the step wait until the Remediation's annotation
-                            fleetwright.dev/approve names its action.
+                            requireApproval makes the step wait until the Remediation's annotation
+                            fleetwright.dev/approve names the step's action.
                           type: boolean
                         templateRef:
-                          description: templateRef names the remediation template
-                            of External, in the Cluster's namespace.
+                          description: |-
+                            templateRef names the remediation template of an External step, in the Cluster's
+                            namespace.
                           properties:
                             apiVersion:
                               description: apiVersion is the template's group and
@@ -331,7 +340,7 @@ spec:
                 - rule
                 type: object
               policy:
-                description: policy is the RemediationPolicy in charge.
+                description: policy names the RemediationPolicy that governs the incident.
                 properties:
                   name:
                     description: name is the policy's name.
@@ -344,11 +353,12 @@ spec:
                 - namespace
                 type: object
               pool:
-                description: pool is what makes Machines like this one, such as MachineDeployment/workers.
+                description: pool names the group that the Machine belongs to, such
+                  as MachineDeployment/workers.
                 type: string
               replacement:
-                description: replacement is set once the Machine has gone at Fleetwright's
-                  request.
+                description: replacement is set once the Machine has been deleted
+                  at Fleetwright's request.
                 properties:
                   awaitedSince:
                     description: awaitedSince is when the incident's Machine was seen
@@ -363,31 +373,32 @@ spec:
                 - awaitedSince
                 type: object
               sequence:
-                description: sequence numbers the incidents on record for one Machine,
-                  from 1.
+                description: sequence numbers the recorded incidents of one Machine,
+                  starting at 1.
                 format: int32
                 type: integer
               setback:
                 description: |-
-                  setback is set while the plan's first step has been tried, has made no progress,
-                  and is to be tried again.
+                  setback is set while the plan's first step waits for a retry, after an attempt that
+                  made no progress.
                 properties:
                   at:
-                    description: at is when it last gave its slot back.
+                    description: at is when the step last gave its repair slot back.
                     format: date-time
                     type: string
                   count:
-                    description: count is how often it has given its slot back.
+                    description: count is how many times the step has given its repair
+                      slot back.
                     format: int32
                     type: integer
                   message:
-                    description: message is what it was waiting for, in full.
+                    description: message is what the step was waiting for, in full.
                     type: string
                   reason:
-                    description: reason is what it was waiting for, in one word.
+                    description: reason is what the step was waiting for, in one word.
                     type: string
                   retryAt:
-                    description: retryAt is when it queues again.
+                    description: retryAt is when the step asks for a repair slot again.
                     format: date-time
                     type: string
                   since:
@@ -409,15 +420,16 @@ spec:
                 - OutOfService
                 type: string
               steps:
-                description: steps are the steps begun so far. Each is recorded before
-                  it is taken.
+                description: steps lists the steps that have started. Each step is
+                  recorded before it is taken.
                 items:
                   description: StepRecord is one step of a repair.
                   properties:
                     actedAt:
                       description: |-
-                        actedAt is written just before a PowerCycle, External or Replace acts, so
-                        that it never does so twice, and once a Quarantine is in force.
+                        actedAt is written just before a PowerCycle, External or Replace step acts, so that
+                        the step never acts twice. For Quarantine, it is written once the quarantine is in
+                        force.
                       format: date-time
                       type: string
                     action:
@@ -432,16 +444,18 @@ spec:
                       - Quarantine
                       type: string
                     byClusterAPI:
-                      description: byClusterAPI is true for a Replace that Cluster
-                        API began with no admission, as the standby can.
+                      description: |-
+                        byClusterAPI is true for a Replace step that Cluster API started without Fleetwright's
+                        admission, as it can through the standby.
                       type: boolean
                     endedAt:
                       description: endedAt is when the step ended or was withdrawn.
                       format: date-time
                       type: string
                     message:
-                      description: message is what went wrong when it acted, or what
-                        it was waiting for when it timed out.
+                      description: |-
+                        message says what went wrong when the step acted, or what the step was waiting for
+                        when it timed out.
                       type: string
                     poweredOffAt:
                       description: poweredOffAt is when the BMC confirmed that the
@@ -454,21 +468,22 @@ spec:
                       format: date-time
                       type: string
                     poweringOnAt:
-                      description: poweringOnAt is written before the host is told
-                        to go on. From then it is never tainted.
+                      description: |-
+                        poweringOnAt is written just before the BMC is told to turn the host on. From that
+                        time, Fleetwright never adds the out-of-service taint to the Node.
                       format: date-time
                       type: string
                     providerID:
                       description: |-
-                        providerID is that of a PowerCycle's host. It is kept, so that the host that
-                        was turned off is the one that is turned on.
+                        providerID identifies the host of a PowerCycle step. It is recorded so that
+                        Fleetwright turns on the same host that it turned off.
                       type: string
                     refunded:
                       description: refunded is true if the step achieved nothing,
                         and so does not count against maxPerHour.
                       type: boolean
                     result:
-                      description: result is how it ended.
+                      description: result is how the step ended.
                       enum:
                       - Completed
                       - TimedOut
@@ -480,8 +495,9 @@ spec:
                       format: date-time
                       type: string
                     template:
-                      description: template is that of an External step. Its request
-                        has the Machine's name.
+                      description: |-
+                        template is the remediation template of an External step. The request that is made
+                        from it has the Machine's name.
                       properties:
                         apiVersion:
                           description: apiVersion is the template's group and version.
@@ -522,8 +538,9 @@ spec:
             properties:
               conditions:
                 description: |-
-                  conditions has Progressing. It is True while the incident is open, with
-                  what it waits for, and False once it has ended, with the outcome.
+                  conditions holds the condition Progressing. While the incident is open, it is True and
+                  says what the incident waits for. Once the incident has ended, it is False and gives
+                  the outcome.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -584,8 +601,8 @@ spec:
                 x-kubernetes-list-type: map
               heldBy:
                 description: |-
-                  heldBy is set while the incident waits for something that holds other nodes too:
-                  an open breaker, or too many failed replacements in its pool.
+                  heldBy is set while the incident waits for something that also stops the repair of
+                  other nodes: an open breaker, or too many failed replacements in its pool.
                 enum:
                 - Breaker
                 - FailedReplacements
