@@ -43,6 +43,8 @@ type Decision struct {
 	// Reason and Message say why the incident waits. They are empty if it is admitted.
 	Reason  string
 	Message string
+	// HeldBy is set if what the incident waits for holds other incidents too.
+	HeldBy v1alpha1.SharedHold
 }
 
 // Round is the result of one call of Admit.
@@ -81,6 +83,7 @@ type refusal struct {
 	message string
 	// yieldsSlot is true if the wait may be long. The incident then frees its slot for other repairs.
 	yieldsSlot bool
+	heldBy     v1alpha1.SharedHold
 }
 
 // refuse returns a refusal under which the incident keeps its slot.
@@ -245,7 +248,7 @@ func (a *admission) checkGates(incident *v1alpha1.Remediation, step v1alpha1.Rep
 
 // recordRefusal adds the decision that an incident must wait.
 func (a *admission) recordRefusal(incident *v1alpha1.Remediation, refused *refusal) {
-	decision := Decision{Incident: incident, Reason: refused.reason, Message: refused.message}
+	decision := Decision{Incident: incident, Reason: refused.reason, Message: refused.message, HeldBy: refused.heldBy}
 	if refused.yieldsSlot && incident.Spec.Slot == v1alpha1.SlotRepair {
 		decision.Incident = incident.DeepCopy()
 		decision.Incident.Spec.Slot = v1alpha1.SlotOutOfService

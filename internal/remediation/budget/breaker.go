@@ -185,9 +185,11 @@ func (a *admission) checkBreakers(incident *v1alpha1.Remediation) *refusal {
 		if scope.Level == LevelCluster {
 			resume = resumeCommand("cluster", incident.Namespace, incident.Spec.ClusterName)
 		}
-		return refuseAndYield(v1alpha1.BreakerOpenReason,
+		refused := refuseAndYield(v1alpha1.BreakerOpenReason,
 			"So many nodes have failed together in %s that the cause is likely to be shared. Repairs hold until enough recover, or you run: %s",
 			scope, resume)
+		refused.heldBy = v1alpha1.HeldByBreaker
+		return refused
 	}
 	return nil
 }

@@ -156,6 +156,7 @@ func TestABreakerHoldsItsScopeUntilItPassesOrIsResumed(t *testing.T) {
 			}
 			beHeld := And(HavePrefix(v1alpha1.BreakerOpenReason), ContainSubstring(tt.scope))
 			g.Expect(f.admit()).To(HaveKeyWithValue("a0", beHeld))
+			g.Expect(Admit(f.fleet).Decisions).To(HaveEach(HaveField("HeldBy", v1alpha1.HeldByBreaker)))
 
 			f.passTime(24 * time.Hour)
 			elsewhere := f.open("z", "Replace")
@@ -209,6 +210,7 @@ func TestAPoolsBackoffDoublesAndASuccessEndsIt(t *testing.T) {
 	answers := f.admit()
 	g.Expect(answers["a0"]).To(HavePrefix(v1alpha1.ReplacementsStoppedReason))
 	g.Expect(answers["a4"]).To(Equal("Replace"))
+	g.Expect(Admit(f.fleet).Decisions).To(ConsistOf(HaveField("HeldBy", v1alpha1.HeldByFailedReplacements)))
 
 	addReplacement(v1alpha1.OutcomeReplaced)
 	g.Expect(f.admit()).To(HaveKeyWithValue("a0", "Drain"))

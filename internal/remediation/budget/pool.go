@@ -33,9 +33,11 @@ func (a *admission) checkPoolBackoff(incident *v1alpha1.Remediation, p *policy) 
 		return nil
 	}
 	if failures >= int(p.Replacements.MaxFailures) {
-		return refuseAndYield(v1alpha1.ReplacementsStoppedReason,
+		refused := refuseAndYield(v1alpha1.ReplacementsStoppedReason,
 			"The last %d replacements in %s failed. Find out why its new Machines do not become Ready, and then run: %s",
 			failures, incident.Spec.Pool, resumeCommand("cluster", incident.Namespace, incident.Spec.ClusterName))
+		refused.heldBy = v1alpha1.HeldByFailedReplacements
+		return refused
 	}
 
 	const mostDoublings = 6
