@@ -164,7 +164,9 @@ func (f *simulatedFleet) timeFirstEvaluation(ctx context.Context) (figure, error
 			return err
 		}
 		for _, check := range checks.Items {
-			if len(check.Status.Targets) < f.nodesPerCluster {
+			// Only Cluster API's controller evaluates a standby, and it is stopped.
+			isStandby := check.Name != check.Spec.ClusterName
+			if !isStandby && len(check.Status.Targets) < f.nodesPerCluster {
 				return errors.Errorf("MachineHealthCheck %s has not been evaluated", check.Name)
 			}
 		}
