@@ -13,7 +13,7 @@ import (
 
 // AddAddonControllers adds rollout and delivery.
 func (s *Set) AddAddonControllers(ctx context.Context) error {
-	revisions := store.New(s.mgr.GetClient(), s.mgr.GetAPIReader())
+	revisions := store.New(s.client, s.mgr.GetAPIReader())
 	rollouts := &rollout.Reconciler{
 		Client:    s.client,
 		Live:      s.mgr.GetAPIReader(),

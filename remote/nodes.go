@@ -21,7 +21,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/remote/informer"
 )
 
@@ -149,8 +149,8 @@ func trimCondition(condition corev1.NodeCondition) corev1.NodeCondition {
 	case isProblem:
 		// A problem's message has details, such as which GPU has failed.
 		trimmed.Message = fmt.Sprintf("%.512s", condition.Message)
-	case strings.Contains(condition.Message, waves.NoNetworkPlugin):
-		trimmed.Message = waves.NoNetworkPlugin
+	case strings.Contains(condition.Message, names.NoNetworkPlugin):
+		trimmed.Message = names.NoNetworkPlugin
 	}
 	return trimmed
 }

@@ -133,7 +133,7 @@ func (s *supervisor) checkWithDialSlot(ctx context.Context) {
 	// The slot also covers the first list of the Nodes, which costs more than the dial.
 	if s.connection != nil {
 		select {
-		case <-s.connection.Nodes.cache.Tried():
+		case <-s.connection.Nodes.cache.FirstListDone():
 		case <-time.After(maxDialSlotTime):
 		}
 	}

@@ -114,12 +114,12 @@ func (r *Reconciler) storeDecision(ctx context.Context, decision budget.Decision
 	if err := r.hub.Client.Update(ctx, incident); err != nil {
 		// After any error but a conflict, the write may have been stored all the same.
 		if !apierrors.IsConflict(err) {
-			r.book.Doubt()
+			r.book.Invalidate()
 			r.backoffUntil[incident.UID] = r.hub.Clock.Now().Add(writeBackoff)
 		}
 		return errors.Wrapf(err, "updating Remediation %s/%s", incident.Namespace, incident.Name)
 	}
-	r.book.Note(incident)
+	r.book.Record(incident)
 
 	if isAdmitted(decision) {
 		action := incident.Spec.RunningStep().Action
@@ -140,7 +140,7 @@ func (r *Reconciler) writeRefusals(ctx context.Context, decisions []budget.Decis
 		status := state.IncidentStatus{
 			Reason:  decision.Reason,
 			Message: decision.Message,
-			HeldBy:  state.SharedHoldFor(decision.Reason),
+			HeldBy:  decision.HeldBy,
 		}
 		if isAdmitted(decision) || status.IsStoredIn(decision.Incident) {
 			continue
@@ -216,7 +216,7 @@ func (r *Reconciler) listIncidents(ctx context.Context) ([]*v1alpha1.Remediation
 	if err := r.hub.Client.List(ctx, &cached, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing Remediations")
 	}
-	incidents, isSure := r.book.Over(state.Pointers(cached.Items))
+	incidents, isSure := r.book.Overlay(state.Pointers(cached.Items))
 
 	switch {
 	case !r.book.IsAhead():
@@ -235,6 +235,6 @@ func (r *Reconciler) listIncidents(ctx context.Context) ([]*v1alpha1.Remediation
 	}
 	r.book.Fill(state.Pointers(live.Items))
 	r.bookAheadSince = time.Time{}
-	incidents, _ = r.book.Over(state.Pointers(cached.Items))
+	incidents, _ = r.book.Overlay(state.Pointers(cached.Items))
 	return incidents, nil
 }

@@ -38,7 +38,7 @@ func (p *pass) reconcileClaims(ctx context.Context) error {
 		case isEnforcing && isClaimable:
 			err := p.claim(ctx, check)
 			errs = append(errs, claimError(check, err))
-		case p.clusterPolicy.Awaited != "":
+		case p.clusterPolicy.AwaitedPolicy != "":
 			hold := p.clusterPolicy.AwaitedPolicyHold()
 			p.events.Eventf(check, nil, corev1.EventTypeWarning, hold.Reason, "Hold", "Only the standby repairs these Machines. %s", hold.Message)
 		case p.clusterPolicy.Held == nil && len(check.Annotations) > 0:

@@ -24,7 +24,7 @@ import (
 // before the health checks are released.
 func (p *pass) skipHeldMachines(ctx context.Context, toRelease []*clusterv1.MachineHealthCheck) error {
 	var skipped []string
-	for _, incident := range p.clusterPolicy.Open {
+	for _, incident := range p.clusterPolicy.OpenIncidents {
 		finding := p.view.Report.Findings[incident.Spec.Subject()]
 		if finding == nil || finding.Machine == nil || !handback.IsHeld(incident, finding.Machine) {
 			continue

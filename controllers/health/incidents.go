@@ -96,7 +96,7 @@ func (p *pass) openIncident(ctx context.Context, finding *diagnosis.Finding) err
 	if err != nil {
 		return err
 	}
-	incident := finding.Open(p.clusterPolicy.Policy, p.incidents.nextSequence(finding), host)
+	incident := finding.NewIncident(p.clusterPolicy.Policy, p.incidents.nextSequence(finding), host)
 	// The plan shares its steps with the cached policy, and the API server's answer would be decoded into them.
 	return p.createIncident(ctx, incident.DeepCopy())
 }
@@ -132,7 +132,7 @@ func (p *pass) chargeReplacements(ctx context.Context) error {
 		if !finding.IsBeingReplaced() || p.clusterPolicy.IsLeftToClusterAPI(finding) || p.incidents.coversDeletionOf(finding) {
 			continue
 		}
-		incident := finding.OpenCharged(p.clusterPolicy.Policy, p.incidents.nextSequence(finding))
+		incident := finding.NewChargedIncident(p.clusterPolicy.Policy, p.incidents.nextSequence(finding))
 		stillCounts := budget.CountsUntil(incident).After(p.view.Now)
 		if stillCounts {
 			err := p.createIncident(ctx, incident)
@@ -151,7 +151,7 @@ func (p *pass) pruneIncidents(ctx context.Context) error {
 		}
 		expiry := incident.Spec.EndedAt.Add(retention)
 		if i >= retainedPerCluster {
-			expiry = incident.Spec.EndedAt.Add(budget.Memory)
+			expiry = incident.Spec.EndedAt.Add(budget.Lookback)
 		}
 
 		if expiry.After(p.view.Now) {
@@ -167,7 +167,7 @@ func (p *pass) pruneIncidents(ctx context.Context) error {
 
 // restoreFinalStatus gives an ended incident the condition that a move or a crash has cost it.
 func (p *pass) restoreFinalStatus(ctx context.Context, incident *v1alpha1.Remediation) error {
-	if state.StateOfIncident(incident).Status == metav1.ConditionFalse {
+	if state.IncidentCondition(incident).Status == metav1.ConditionFalse {
 		return nil
 	}
 	// If the incident has only just ended, the repair controller is about to write a fuller message.
@@ -185,7 +185,7 @@ func (p *pass) stopsReplacements(ended *v1alpha1.Remediation) bool {
 	if ended.Spec.Outcome != v1alpha1.OutcomeReplacementFailed {
 		return false
 	}
-	return slices.ContainsFunc(p.clusterPolicy.Open, func(open *v1alpha1.Remediation) bool {
+	return slices.ContainsFunc(p.clusterPolicy.OpenIncidents, func(open *v1alpha1.Remediation) bool {
 		return open.Spec.Pool == ended.Spec.Pool && state.HeldBy(open) == v1alpha1.HeldByFailedReplacements
 	})
 }

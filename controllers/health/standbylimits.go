@@ -75,7 +75,7 @@ func (p *pass) configureStandby(standbyCheck, check *clusterv1.MachineHealthChec
 // last hour that the next replacement must be admitted by the budget. A failure with no timeout
 // would otherwise bypass the budget again and again.
 func (p *pass) haveStandbysOverspent(clusterLimit int) bool {
-	incidents := slices.Concat(p.clusterPolicy.Open, p.incidents.ended)
+	incidents := slices.Concat(p.clusterPolicy.OpenIncidents, p.incidents.ended)
 	isByClusterAPI := func(step v1alpha1.StepRecord) bool { return step.ByClusterAPI }
 	begunByClusterAPI := 0
 	for _, incident := range incidents {

@@ -29,7 +29,7 @@ type Reconciler struct {
 	Inputs *inputs.Reader
 	Events events.EventRecorder
 
-	pacer reconcile.Pacer[ctrl.Request]
+	pacer reconcile.Debouncer[ctrl.Request]
 }
 
 // SetupWithManager adds the controllers policy, hosts, bmcset and templates to mgr.
@@ -82,7 +82,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, policy *v1alpha1.Remediation
 // summarize looks at every Cluster that the policy could govern.
 func (r *Reconciler) summarize(ctx context.Context, policy *v1alpha1.RemediationPolicy) (*summary, error) {
 	clusterPolicies, err := r.Hub.LoadInReach(ctx, policy.Namespace)
-	r.pacer.Note(requestFor(policy), len(clusterPolicies))
+	r.pacer.SetClusters(requestFor(policy), len(clusterPolicies))
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (r *Reconciler) writeStatus(ctx context.Context, policy *v1alpha1.Remediati
 func (r *Reconciler) removeFinalizer(ctx context.Context, policy *v1alpha1.RemediationPolicy) error {
 	r.Hub.ClaimLock.Lock()
 	defer r.Hub.ClaimLock.Unlock()
-	r.pacer.Note(requestFor(policy), 0)
+	r.pacer.SetClusters(requestFor(policy), 0)
 
 	var checks clusterv1.MachineHealthCheckList
 	if err := r.Hub.Live.List(ctx, &checks, reconcile.ClusterScope(policy.Namespace, r.Hub.ManagerNamespace)); err != nil {

@@ -56,7 +56,7 @@ func addTo(list *condition.Clusters, c *state.ClusterPolicy, clusterState condit
 
 // add counts one Cluster.
 func (s *summary) add(c *state.ClusterPolicy) {
-	for _, incident := range c.Open {
+	for _, incident := range c.OpenIncidents {
 		if incident.Spec.Policy == s.reference {
 			s.openIncidents++
 		}
@@ -66,7 +66,7 @@ func (s *summary) add(c *state.ClusterPolicy) {
 		s.addGoverned(c)
 		return
 	}
-	awaitsThisPolicy := c.OutOfReach && c.Awaited == s.reference.String()
+	awaitsThisPolicy := c.OutOfReach && c.AwaitedPolicy == s.reference.String()
 	if awaitsThisPolicy {
 		addTo(&s.governed, c, awaitedPolicyState(c))
 		return
@@ -121,7 +121,7 @@ func (s *summary) releaseState(c *state.ClusterPolicy) (condition.State, bool) {
 		return condition.Progressing.Because(v1alpha1.ReleasePendingReason, "Handing its health checks back"), true
 	}
 
-	for _, incident := range c.Open {
+	for _, incident := range c.OpenIncidents {
 		if incident.Spec.Policy == s.reference && incident.Spec.Mode == v1alpha1.ModeEnforce {
 			return condition.Progressing.Because(v1alpha1.ReleasePendingReason,
 				"Waiting for Remediation %s to end: its condition says why", incident.Name), true
@@ -138,7 +138,7 @@ func (s *summary) addSelected(c *state.ClusterPolicy) {
 			"It has been handed back to Cluster API's controller: remove the Cluster's annotation %s to take it over again", v1alpha1.HandedBackAnnotation))
 	case c.Policy != nil:
 		addTo(&s.superseded, c, condition.Unknown.Because(v1alpha1.SupersededReason, "RemediationPolicy %s governs it", state.ReferenceTo(c.Policy)))
-	case c.Awaited != "":
+	case c.AwaitedPolicy != "":
 		addTo(&s.governed, c, awaitedPolicyState(c))
 	}
 }

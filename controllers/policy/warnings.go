@@ -22,7 +22,7 @@ import (
 // clusterWarning returns the most important warning about a Cluster that has a policy.
 func clusterWarning(c *state.ClusterPolicy, now time.Time) condition.State {
 	warning := cmp.Or(invalidResumeWarning(c.Policy, now), invalidResumeWarning(c.Cluster, now))
-	for _, incident := range c.Open {
+	for _, incident := range c.OpenIncidents {
 		warning = cmp.Or(warning, incidentWarning(incident))
 	}
 	for _, check := range c.Checks {
@@ -46,7 +46,7 @@ func incidentWarning(incident *v1alpha1.Remediation) condition.State {
 	if state.HeldBy(incident) == "" {
 		return condition.State{}
 	}
-	progressing := state.StateOfIncident(incident)
+	progressing := state.IncidentCondition(incident)
 	return condition.Stalled.Because(progressing.Reason, "%s", progressing.Message)
 }
 

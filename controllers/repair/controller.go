@@ -57,12 +57,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 // reconcileIncidents advances a Cluster's own incidents. clusterPolicy is nil if the Cluster is gone.
 func (r *Reconciler) reconcileIncidents(ctx context.Context, cluster client.ObjectKey, clusterPolicy *state.ClusterPolicy) error {
 	connectionUser := "repair/" + cluster.String()
-	if clusterPolicy == nil || len(clusterPolicy.Open) == 0 {
+	if clusterPolicy == nil || len(clusterPolicy.OpenIncidents) == 0 {
 		r.Hub.Workloads.Release(connectionUser)
 		return nil
 	}
 	// Incidents bear on each other, so no incident is advanced until the cache shows all earlier writes.
-	for _, incident := range clusterPolicy.Open {
+	for _, incident := range clusterPolicy.OpenIncidents {
 		if err := r.Hub.Client.CheckCurrent(ctx, incident); err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (r *Reconciler) knownReplacements(ctx context.Context, cluster client.Objec
 // hasFaultWithoutIncident reports whether the health controller is about to open another incident.
 func hasFaultWithoutIncident(clusterPolicy *state.ClusterPolicy, report *diagnosis.Report) bool {
 	withIncident := sets.New[string]()
-	for _, incident := range clusterPolicy.Open {
+	for _, incident := range clusterPolicy.OpenIncidents {
 		withIncident.Insert(incident.Spec.Subject())
 	}
 	for key, finding := range report.Findings {

@@ -62,7 +62,7 @@ func (a *actuator) Fence(ctx context.Context, fenced bool) error {
 
 // addOutOfServiceTaint leaves a Node alone that has the taint from anybody.
 func addOutOfServiceTaint(node *corev1.Node) {
-	outOfService := steps.Fence()
+	outOfService := steps.OutOfServiceTaint()
 	hasTaint := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&outOfService) })
 	if !hasTaint {
 		node.Spec.Taints = append(node.Spec.Taints, outOfService)
@@ -71,7 +71,7 @@ func addOutOfServiceTaint(node *corev1.Node) {
 
 // removeOutOfServiceTaint removes only Fleetwright's own taint.
 func removeOutOfServiceTaint(node *corev1.Node) {
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, steps.IsFence)
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, steps.IsOutOfServiceTaint)
 }
 
 // patchNode reads the Node, changes it, and patches it under optimistic lock. It reports whether

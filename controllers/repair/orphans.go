@@ -29,7 +29,7 @@ func (r *Reconciler) endOrphans(ctx context.Context, key client.ObjectKey, clust
 		Name:              key.Name,
 		DeletionTimestamp: new(metav1.NewTime(r.Hub.Clock.Now())),
 	}}
-	gone := &state.ClusterPolicy{Cluster: goneCluster, Open: orphans}
+	gone := &state.ClusterPolicy{Cluster: goneCluster, OpenIncidents: orphans}
 	noLink := state.Link{Reason: v1alpha1.ClusterUnreachableReason, Message: "The Cluster is gone"}
 	view, err := r.Hub.Evaluate(ctx, gone, noLink)
 	if err != nil {

@@ -65,7 +65,7 @@ func (r *Reconciler) newPass(clusterPolicy *state.ClusterPolicy, view *state.Vie
 func (p *pass) advanceAll(ctx context.Context) error {
 	var errs []error
 	blockedPools := sets.New[string]()
-	for _, incident := range p.clusterPolicy.Open {
+	for _, incident := range p.clusterPolicy.OpenIncidents {
 		if blockedPools.Has(incident.Spec.Pool) {
 			continue
 		}
@@ -129,14 +129,14 @@ func (p *pass) advance(ctx context.Context, incident *v1alpha1.Remediation) erro
 // released the claims. That controller needs the incident to keep a held Machine from Cluster API's controller.
 func (p *pass) awaitsHandBack(incident *v1alpha1.Remediation, situation steps.Situation) bool {
 	hasLostPolicy := incident.Spec.Mode == v1alpha1.ModeEnforce && !p.clusterPolicy.Enforcing()
-	isAboutToEnd := hasLostPolicy && situation.Hold == nil && !situation.Abandoned
+	isAboutToEnd := hasLostPolicy && situation.Hold == nil && !situation.ClusterDeleted
 	return isAboutToEnd && p.clusterPolicy.Claimant() != "" && !incident.Spec.IsMidCycle()
 }
 
 // reportNewState counts an incident that has ended, and sends an event for a state that a person
 // should know of. It does nothing if the incident's condition has this reason already.
 func (p *pass) reportNewState(ctx context.Context, incident *v1alpha1.Remediation, finding *diagnosis.Finding, wait steps.Wait) {
-	if state.StateOfIncident(incident).Reason == wait.Reason {
+	if state.IncidentCondition(incident).Reason == wait.Reason {
 		return
 	}
 	spec := &incident.Spec

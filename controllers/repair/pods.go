@@ -68,7 +68,7 @@ func (a *actuator) IsVacated(ctx context.Context) (bool, error) {
 }
 
 func isEvictedByOutOfServiceTaint(pod *corev1.Pod) bool {
-	outOfService := steps.Fence()
+	outOfService := steps.OutOfServiceTaint()
 	return !slices.ContainsFunc(pod.Spec.Tolerations, func(toleration corev1.Toleration) bool {
 		return toleration.ToleratesTaint(klog.Background(), &outOfService, false)
 	})

@@ -21,16 +21,16 @@ func (p *pass) situationOf(ctx context.Context, incident *v1alpha1.Remediation) 
 		Policy:           policy,
 		Hold:             p.holdOn(incident, policy),
 		Paused:           p.clusterPolicy.IsPausedBySpec(),
-		Abandoned:        p.clusterPolicy.Cluster.DeletionTimestamp != nil,
-		Blind:            p.whyNoEvidence(incident),
+		ClusterDeleted:   p.clusterPolicy.Cluster.DeletionTimestamp != nil,
+		StaleReason:      p.whyNoEvidence(incident),
 		Unreachable:      p.view.Stale != nil && p.view.Stale.Until.IsZero(),
 		Report:           p.view.Report,
 		Host:             host,
 		OthersUnrecorded: p.awaitsIncidents,
 		Replacements:     p.replacements,
 	}
-	if situation.Blind == nil && p.view.Workload != nil {
-		situation.SeenSince = p.view.Workload.SeenSince()
+	if situation.StaleReason == nil && p.view.Workload != nil {
+		situation.WatchedSince = p.view.Workload.SeenSince()
 	}
 	return situation, nil
 }
@@ -57,7 +57,7 @@ func (p *pass) holdOn(incident *v1alpha1.Remediation, policy *v1alpha1.Remediati
 
 	// An incident without a policy is about to end. A freeze or a pause delays that in Enforce mode.
 	// To end an observation changes nothing, so only spec.paused delays it.
-	hasPolicy := policy != nil || p.clusterPolicy.Awaited != ""
+	hasPolicy := policy != nil || p.clusterPolicy.AwaitedPolicy != ""
 	mustNotEnd := p.clusterPolicy.Held != nil && incident.Spec.Mode == v1alpha1.ModeEnforce
 	if hasPolicy || mustNotEnd || p.clusterPolicy.IsPausedBySpec() {
 		return &steps.Wait{Reason: stopped.Reason, Message: stopped.Message}

@@ -105,7 +105,7 @@ func (p *pass) planFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.debouncer.Note(p.ref, len(targets))
+	p.debouncer.SetClusters(p.ref, len(targets))
 
 	var won, leaving []target
 	for _, t := range targets {

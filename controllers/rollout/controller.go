@@ -53,7 +53,7 @@ type Reconciler struct {
 
 	queue queue
 	// debouncer delays the events that every cluster of an add-on sends.
-	debouncer reconcile.Pacer[v1alpha1.AddonReference]
+	debouncer reconcile.Debouncer[v1alpha1.AddonReference]
 	// inputs knows which add-ons read which Secrets and ConfigMaps.
 	inputs inputs.Tracker[v1alpha1.AddonReference]
 	// parsing shares the reading and parsing of sources between namespaces.
@@ -182,7 +182,7 @@ func (p *pass) loadAttachments(ctx context.Context) error {
 // forget frees what is kept in memory for an add-on that is gone.
 func (r *Reconciler) forget(ref v1alpha1.AddonReference) {
 	r.inputs.Track(ref)
-	r.debouncer.Note(ref, 0)
+	r.debouncer.SetClusters(ref, 0)
 	r.captures.Delete(ref)
 	r.Revisions.ForgetAddon(ref)
 	if kindExtension, extended := r.Extensions[ref.Kind]; extended {

@@ -78,7 +78,7 @@ func (s *session) releaseCluster(ctx context.Context, cluster *clusterv1.Cluster
 	if err := s.annotate(ctx, cluster, v1alpha1.HandedBackAnnotation, new("true")); err != nil {
 		return err
 	}
-	if err := plan.CarryOut(ctx, s.hub); err != nil {
+	if err := plan.Apply(ctx, s.hub); err != nil {
 		return err
 	}
 

@@ -82,7 +82,7 @@ func (s *session) approveStep(ctx context.Context, name, action string) error {
 		return err
 	}
 
-	progress := state.StateOfIncident(incident)
+	progress := state.IncidentCondition(incident)
 	if action == "" && !asksForApproval(progress) {
 		return errors.Errorf("%s is %s, and waits for no approval: to approve a later step, name it with --step", incident.Name, progress.Reason)
 	}

@@ -94,7 +94,7 @@ func (s *session) incidentRow(incident *v1alpha1.Remediation) []cell {
 		actions = append(actions, string(step.Action))
 	}
 
-	progress := state.StateOfIncident(incident)
+	progress := state.IncidentCondition(incident)
 	reason := cell{text: cmp.Or(string(spec.Outcome), progress.Reason)}
 	if condition.NeedsAPerson(reason.text) {
 		reason.colour = red

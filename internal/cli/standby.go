@@ -103,7 +103,7 @@ func standbysToUnpause(ctx context.Context, source status.Source) ([]*clusterv1.
 
 	var standbys []*clusterv1.MachineHealthCheck
 	for _, cluster := range fleet.Clusters {
-		if !cluster.PausesStandbys() && cluster.Awaited == "" {
+		if !cluster.PausesStandbys() && cluster.AwaitedPolicy == "" {
 			standbys = append(standbys, cluster.Standbys...)
 		}
 	}

@@ -234,7 +234,7 @@ func (o *uninstallOptions) handBackAll(ctx context.Context, s *session) error {
 
 	var errs []error
 	for _, plan := range plans {
-		errs = append(errs, plan.CarryOut(ctx, s.hub))
+		errs = append(errs, plan.Apply(ctx, s.hub))
 	}
 	return stderrors.Join(errs...)
 }

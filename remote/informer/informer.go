@@ -84,8 +84,8 @@ func New[O metav1.Object, T any](options Options[O, T]) *Cache[O, T] {
 	return &Cache[O, T]{options: options, firstListDone: make(chan struct{})}
 }
 
-// Tried is closed once the first list has succeeded or failed, and OnState has been called.
-func (c *Cache[O, T]) Tried() <-chan struct{} { return c.firstListDone }
+// FirstListDone is closed once the first list has succeeded or failed, and OnState has been called.
+func (c *Cache[O, T]) FirstListDone() <-chan struct{} { return c.firstListDone }
 
 // Get returns the projection of one object, or nil.
 func (c *Cache[O, T]) Get(key types.NamespacedName) *T {

@@ -148,7 +148,7 @@ func TestAnInstalledProgramManagesAFleetAndHandsItBack(t *testing.T) {
 	f.Expect(f.TryCLI("unfreeze", "").Out).To(ContainSubstring("is not frozen"))
 	f.Kubectl(f.Hub, "label", "cluster,machinehealthcheck,machinedeployment", "--all", "-n=$ID", "webhooks=down")
 	f.Expect(f.TryCLI("release $ID -n $ID", "n\n")).To(And(HaveField("Code", 1), HaveField("Out", And(
-		MatchRegexp(held.Name+": Fleetwright was holding it"), MatchRegexp(late.Name+": Stock will ask its owner to replace it at once")))))
+		MatchRegexp(held.Name+": Fleetwright was holding it"), MatchRegexp(late.Name+": Cluster API's controller will ask its owner to replace it at once")))))
 	f.Expect(fixture.Live(f.Fixture, f.Hub, p.check)()).To(HaveField("Annotations", HaveKey(clusterv1.PausedAnnotation)))
 	f.Expect(f.TryCLI("release $ID -n $ID", "y\n").Code).To(BeZero())
 	f.AwaitGone(f.Hub, late)

@@ -146,7 +146,7 @@ func (w *watches) subscribeAndWait(ctx context.Context, who subscriber, wanted s
 			continue
 		}
 		select {
-		case <-running.cache.Tried():
+		case <-running.cache.FirstListDone():
 		case <-time.After(listWait - time.Since(running.startedAt)):
 		case <-ctx.Done():
 		}

@@ -5,10 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 )
-
-// NoNetworkPlugin is in the message of a Node that is not Ready for want of a CNI plugin.
-const NoNetworkPlugin = "NetworkPluginNotReady"
 
 // AlreadyDown names the nodes whose failure no add-on is to answer for. They are the nodes that
 // were down before the change or, with no change, all nodes that are down.
@@ -27,7 +25,7 @@ func AlreadyDown(nodes []*corev1.Node, change *v1alpha1.Change) sets.Set[string]
 			switch {
 			case condition.Status == corev1.ConditionTrue:
 				anyUp = true
-			case wasBeforeChange && condition.Message != NoNetworkPlugin:
+			case wasBeforeChange && condition.Message != names.NoNetworkPlugin:
 				down.Insert(node.Name)
 			}
 		}

@@ -16,7 +16,6 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -93,9 +92,8 @@ func (o *Options) managerOptions() (ctrl.Options, error) {
 		return ctrl.Options{}, errors.Wrap(err, "--webhook-bind-address")
 	}
 	return ctrl.Options{
-		Scheme:    inputs.NewScheme(),
-		Cache:     cache.Options{DefaultTransform: inputs.Trim, DefaultNamespaces: o.watchedNamespaces()},
-		NewClient: newHubClient,
+		Scheme: inputs.NewScheme(),
+		Cache:  cache.Options{DefaultTransform: inputs.Trim, DefaultNamespaces: o.watchedNamespaces()},
 
 		LeaderElection:                o.leaderElect,
 		LeaderElectionID:              v1alpha1.LeaseName,
@@ -111,11 +109,6 @@ func (o *Options) managerOptions() (ctrl.Options, error) {
 			FilterProvider: filters.WithAuthenticationAndAuthorization,
 		},
 	}, nil
-}
-
-func newHubClient(config *rest.Config, options client.Options) (client.Client, error) {
-	hub, err := client.New(config, options)
-	return inputs.SpareConflicts(hub), err
 }
 
 func (o *Options) hubConfig() (*rest.Config, error) {

@@ -127,7 +127,7 @@ func (g gauges) incidents(ctx context.Context, to scrape) {
 	for i := range incidents.Items {
 		incident := &incidents.Items[i]
 		if incident.Spec.EndedAt == nil {
-			open[series{policy: incident.Spec.Policy, mode: incident.Spec.Mode, reason: state.StateOfIncident(incident).Reason}]++
+			open[series{policy: incident.Spec.Policy, mode: incident.Spec.Mode, reason: state.IncidentCondition(incident).Reason}]++
 		}
 	}
 	for s, value := range open {

@@ -16,34 +16,34 @@ const (
 	maxDelay        = 10 * time.Second
 )
 
-// Pacer debounces the events of an object whose reconcile looks at all its clusters, by 3 ms per
+// Debouncer debounces the events of an object whose reconcile looks at all its clusters, by 3 ms per
 // cluster, up to 10 s. If every cluster's event brought a reconcile of its own, the work would
 // grow with the square of the fleet. The zero value is ready to use.
-type Pacer[R comparable] struct{ delays sync.Map }
+type Debouncer[R comparable] struct{ delays sync.Map }
 
-// Note records how many clusters a reconcile has looked at. Zero forgets the object.
-func (p *Pacer[R]) Note(request R, clusters int) {
+// SetClusters records how many clusters a reconcile has looked at. Zero forgets the object.
+func (d *Debouncer[R]) SetClusters(request R, clusters int) {
 	if clusters == 0 {
-		p.delays.Delete(request)
+		d.delays.Delete(request)
 		return
 	}
-	p.delays.Store(request, min(time.Duration(clusters)*delayPerCluster, maxDelay))
+	d.delays.Store(request, min(time.Duration(clusters)*delayPerCluster, maxDelay))
 }
 
 // Delay is how long events are collected before a reconcile.
-func (p *Pacer[R]) Delay(request R) time.Duration {
-	stored, _ := p.delays.Load(request)
+func (d *Debouncer[R]) Delay(request R) time.Duration {
+	stored, _ := d.delays.Load(request)
 	delay, _ := stored.(time.Duration)
 	return delay
 }
 
 // Handler enqueues the requests that an event concerns, after their delay.
-func (p *Pacer[R]) Handler(concerned func(context.Context, client.Object) []R) handler.TypedEventHandler[client.Object, R] {
+func (d *Debouncer[R]) Handler(concerned func(context.Context, client.Object) []R) handler.TypedEventHandler[client.Object, R] {
 	type queue = workqueue.TypedRateLimitingInterface[R]
 	add := func(ctx context.Context, q queue, objects ...client.Object) {
 		for _, object := range objects {
 			for _, request := range concerned(ctx, object) {
-				q.AddAfter(request, p.Delay(request))
+				q.AddAfter(request, d.Delay(request))
 			}
 		}
 	}

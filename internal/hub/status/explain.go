@@ -74,7 +74,7 @@ func (f *Fleet) ExplainCluster(c *Cluster) *Explanation {
 
 	e.add(f.repairFinding(c))
 	hasIncident := map[string]bool{}
-	for _, incident := range c.Open {
+	for _, incident := range c.OpenIncidents {
 		e.add(incidentFinding(incident))
 		hasIncident[nodeNameOf(incident)] = true
 	}

@@ -90,13 +90,13 @@ func (f *Fleet) repairState(c *Cluster) condition.State {
 		return condition.Stalled.Because("NoManager",
 			"Its health checks are claimed and no manager runs, so nothing repairs it: start one, or run fleetwright release -n %s %s",
 			c.Cluster.Namespace, c.Cluster.Name)
-	case c.Awaited != "" && c.Held == nil && f.PlatformHidden:
-		return condition.Ready.Because(v1alpha1.EnforcingReason, "RemediationPolicy %s is in charge, which you may not read", c.Awaited)
+	case c.AwaitedPolicy != "" && c.Held == nil && f.PlatformHidden:
+		return condition.Ready.Because(v1alpha1.EnforcingReason, "RemediationPolicy %s is in charge, which you may not read", c.AwaitedPolicy)
 	case c.IsHandedBack():
 		return condition.Unknown.Because(v1alpha1.HandedBackReason,
 			"Cluster API's controller repairs it. To take it over again: fleetwright release --undo -n %s %s",
 			c.Cluster.Namespace, c.Cluster.Name)
-	case c.Policy == nil && c.Awaited == "":
+	case c.Policy == nil && c.AwaitedPolicy == "":
 		return condition.Ready.Because("NoPolicy", "No RemediationPolicy selects it, so Fleetwright leaves its health checks alone")
 	case stopped != nil:
 		return condition.Unknown.Because(stopped.Reason, "%s", stopped.Message)
@@ -183,7 +183,7 @@ func hostFinding(host *v1alpha1.HostRecordSpec, namespace, machineName string) F
 // incidentFinding shows what an incident waits for or how it ended, with its causes and its steps.
 func incidentFinding(incident *v1alpha1.Remediation) Finding {
 	spec := &incident.Spec
-	progress := state.StateOfIncident(incident)
+	progress := state.IncidentCondition(incident)
 
 	shown := condition.State{
 		Phase:   condition.Progressing,

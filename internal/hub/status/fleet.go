@@ -113,7 +113,7 @@ func (c *Cluster) unhealthyNodes() []string {
 		}
 	}
 
-	for _, incident := range c.Open {
+	for _, incident := range c.OpenIncidents {
 		// An incident that awaits a replacement has no Machine any more.
 		if incident.Spec.Replacement == nil {
 			names = append(names, nodeNameOf(incident))

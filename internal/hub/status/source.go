@@ -208,7 +208,7 @@ func (f *Fleet) loadClusters(ctx context.Context) error {
 
 	f.assignToClusters(all)
 	for _, c := range f.Clusters {
-		c.Settle(f.Policies, f.Hub)
+		c.Resolve(f.Policies, f.Hub)
 	}
 	return nil
 }
@@ -243,7 +243,7 @@ func (f *Fleet) assignToClusters(all *clusterObjects) {
 	for _, incident := range f.Incidents {
 		if incident.Spec.EndedAt == nil {
 			c := find(incident.Namespace, incident.Spec.ClusterName)
-			c.Open = append(c.Open, incident)
+			c.OpenIncidents = append(c.OpenIncidents, incident)
 		}
 	}
 }

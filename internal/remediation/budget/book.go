@@ -18,22 +18,22 @@ type Book struct {
 func (b *Book) Fill(live []*v1alpha1.Remediation) {
 	b.ahead = make(map[types.UID]*v1alpha1.Remediation, len(live))
 	for _, incident := range live {
-		b.Note(incident)
+		b.Record(incident)
 	}
 }
 
-// Note records an incident as it has just been stored.
-func (b *Book) Note(incident *v1alpha1.Remediation) { b.ahead[incident.UID] = incident }
+// Record records an incident as it has just been stored.
+func (b *Book) Record(incident *v1alpha1.Remediation) { b.ahead[incident.UID] = incident }
 
-// Doubt empties the Book after a write that may or may not have been stored. It must then be filled again.
-func (b *Book) Doubt() { b.ahead = nil }
+// Invalidate empties the Book after a write that may or may not have been stored. It must then be filled again.
+func (b *Book) Invalidate() { b.ahead = nil }
 
 // IsAhead reports whether the Book has a write that has not been seen in the cache yet.
 func (b *Book) IsAhead() bool { return len(b.ahead) > 0 }
 
-// Over returns the cached incidents with the Book's newer versions in their place, and whether that list is certain.
+// Overlay returns the cached incidents with the Book's newer versions in their place, and whether that list is certain.
 // It is not certain if, say, an incident has been deleted meanwhile. Then call Fill, and use the next answer as it is.
-func (b *Book) Over(cached []*v1alpha1.Remediation) ([]*v1alpha1.Remediation, bool) {
+func (b *Book) Overlay(cached []*v1alpha1.Remediation) ([]*v1alpha1.Remediation, bool) {
 	var incidents []*v1alpha1.Remediation
 	isCached := make(map[types.UID]bool, len(b.ahead))
 	for _, incident := range cached {

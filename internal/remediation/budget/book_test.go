@@ -16,13 +16,13 @@ func TestABookForgetsALostWriteWhenItIsFilledAgain(t *testing.T) {
 
 	var book Book
 	book.Fill(restored)
-	book.Note(lost)
-	incidents, _ := book.Over(restored)
+	book.Record(lost)
+	incidents, _ := book.Overlay(restored)
 	g.Expect(incidents).To(ConsistOf(lost))
 	g.Expect(book.IsAhead()).To(BeTrue())
 
 	book.Fill(restored)
-	incidents, _ = book.Over(restored)
+	incidents, _ = book.Overlay(restored)
 	g.Expect(incidents).To(Equal(restored))
 	g.Expect(book.IsAhead()).To(BeFalse())
 }

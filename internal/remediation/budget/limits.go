@@ -11,8 +11,8 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-// Memory is how long an ended incident can still affect a budget or a breaker.
-const Memory = 2 * time.Hour
+// Lookback is how long an ended incident can still affect a budget or a breaker.
+const Lookback = 2 * time.Hour
 
 const (
 	defaultBreakerMinNodes        = 3

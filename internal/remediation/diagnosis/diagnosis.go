@@ -28,9 +28,9 @@ type Input struct {
 	Subjects []Subject
 	// Quarantined has the IDs of the hosts that are in quarantine.
 	Quarantined sets.Set[string]
-	// Doubt says why a signal on a Node cannot be trusted, or returns "". It may be nil.
-	Doubt func(*corev1.Node, corev1.NodeConditionType) string
-	Now   time.Time
+	// WhyUntrusted says why a signal on a Node cannot be trusted, or returns "". It may be nil.
+	WhyUntrusted func(*corev1.Node, corev1.NodeConditionType) string
+	Now          time.Time
 }
 
 // Report is the diagnosis of a whole cluster.
@@ -120,9 +120,9 @@ func (r *Report) runHealthChecks() {
 	}
 }
 
-// With diagnoses the cluster again with newer data for one subject, and returns that subject's finding.
+// Rediagnose diagnoses the cluster again with newer data for one subject, and returns that subject's finding.
 // It does not change the report.
-func (r *Report) With(subject Subject, now time.Time) *Finding {
+func (r *Report) Rediagnose(subject Subject, now time.Time) *Finding {
 	in := r.input
 	in.Now = now
 	in.Subjects = slices.Clone(in.Subjects)

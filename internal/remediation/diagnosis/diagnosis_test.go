@@ -72,7 +72,7 @@ func TestWhenASignalIsACause(t *testing.T) {
 		t.Run(tt.name, func(t *testing.T) {
 			g := NewWithT(t)
 			in := inputWithRule(g, "when: {conditions: [GPUFault], "+tt.when+"}", worker("a", tt.status))
-			in.Doubt = func(*corev1.Node, corev1.NodeConditionType) string { return tt.doubt }
+			in.WhyUntrusted = func(*corev1.Node, corev1.NodeConditionType) string { return tt.doubt }
 
 			report := Diagnose(in)
 			g.Expect(report.Findings["a"].Has(gpuFault)).To(Equal(tt.wantCause))

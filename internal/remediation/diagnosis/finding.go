@@ -105,10 +105,10 @@ func (f *Finding) firesAt(rule int, signal corev1.NodeConditionType) time.Time {
 }
 
 func (f *Finding) whyUntrusted(signal corev1.NodeConditionType) string {
-	if f.report.input.Doubt == nil {
+	if f.report.input.WhyUntrusted == nil {
 		return ""
 	}
-	return f.report.input.Doubt(f.Node, signal)
+	return f.report.input.WhyUntrusted(f.Node, signal)
 }
 
 // Has reports whether a present cause has this key.

@@ -12,8 +12,8 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/hostrecord"
 )
 
-// Open returns a new incident for a finding, which must have a cause. The host's record may be nil.
-func (f *Finding) Open(policy *v1alpha1.RemediationPolicy, sequence int32, host *v1alpha1.HostRecordSpec) *v1alpha1.Remediation {
+// NewIncident returns a new incident for a finding, which must have a cause. The host's record may be nil.
+func (f *Finding) NewIncident(policy *v1alpha1.RemediationPolicy, sequence int32, host *v1alpha1.HostRecordSpec) *v1alpha1.Remediation {
 	incident := f.newIncident(policy, sequence)
 	repairs := hostrecord.Repairs(host, incident, policy.Spec.Hosts, f.report.input.Now)
 
@@ -22,10 +22,10 @@ func (f *Finding) Open(policy *v1alpha1.RemediationPolicy, sequence int32, host 
 	return incident
 }
 
-// OpenCharged returns a new incident for a Machine that its owner is already replacing, so that the
+// NewChargedIncident returns a new incident for a Machine that its owner is already replacing, so that the
 // replacement counts against the budget. It takes the cause from the condition that Cluster API's
 // controller wrote, so it needs no Node data.
-func (f *Finding) OpenCharged(policy *v1alpha1.RemediationPolicy, sequence int32) *v1alpha1.Remediation {
+func (f *Finding) NewChargedIncident(policy *v1alpha1.RemediationPolicy, sequence int32) *v1alpha1.Remediation {
 	cause := v1alpha1.Cause{HealthCheck: "standby", Reason: clusterv1.MachineHealthCheckUnhealthyMachineReason}
 	verdict := conditions.Get(f.Machine, clusterv1.MachineHealthCheckSucceededCondition)
 	if verdict != nil {

@@ -15,9 +15,9 @@ import (
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
-// CarryOut skips the held Machines, only then releases the health checks, and removes the
+// Apply skips the held Machines, only then releases the health checks, and removes the
 // standbys last. The client must read from the API server.
-func (p *Plan) CarryOut(ctx context.Context, hub client.Client) error {
+func (p *Plan) Apply(ctx context.Context, hub client.Client) error {
 	if err := p.skipMachines(ctx, hub); err != nil {
 		return errors.Wrapf(err, "Cluster %s/%s keeps its claims", p.Namespace, p.Cluster)
 	}

@@ -83,7 +83,7 @@ func NewPlan(evidence Evidence) *Plan {
 		incident := evidence.openIncidentOf(machine)
 		switch {
 		case incident != nil && IsHeld(incident, machine):
-			plan.addForecast(machine.Name, Skipped, "Fleetwright was holding it: %s", state.StateOfIncident(incident).Reason)
+			plan.addForecast(machine.Name, Skipped, "Fleetwright was holding it: %s", state.IncidentCondition(incident).Reason)
 		case evidence.SkipUnhealthy && evidence.failsAny(claimed, subject):
 			plan.addForecast(machine.Name, Skipped, "It is unhealthy")
 		default:
@@ -94,14 +94,14 @@ func NewPlan(evidence Evidence) *Plan {
 	for _, check := range claimed {
 		plan.forecastHealthCheck(evidence, check, notSkipped)
 	}
-	for _, incident := range clusterPolicy.Open {
+	for _, incident := range clusterPolicy.OpenIncidents {
 		plan.warnAboutNode(evidence, incident)
 	}
 	return plan
 }
 
 func (e Evidence) openIncidentOf(machine *clusterv1.Machine) *v1alpha1.Remediation {
-	for _, incident := range e.ClusterPolicy.Open {
+	for _, incident := range e.ClusterPolicy.OpenIncidents {
 		if incident.Spec.MachineName == machine.Name {
 			return incident
 		}
@@ -169,7 +169,7 @@ func (p *Plan) forecastHealthCheck(evidence Evidence, check *clusterv1.MachineHe
 		case verdict.Outcome == mhc.Unhealthy && result.Restriction != "":
 			p.addForecast(name, Restricted, "Cluster API's controller will wait: %s", result.Restriction)
 		case verdict.Outcome == mhc.Unhealthy:
-			p.addForecast(name, Remediated, "Stock will %s at once. %s", remedy, verdict.Message)
+			p.addForecast(name, Remediated, "Cluster API's controller will %s at once. %s", remedy, verdict.Message)
 		case !verdict.Deadline.IsZero():
 			deadline := verdict.Deadline.UTC().Format(time.RFC3339)
 			p.addForecast(name, Pending, "Cluster API's controller will %s unless it is healthy by %s", remedy, deadline)
@@ -180,7 +180,7 @@ func (p *Plan) forecastHealthCheck(evidence Evidence, check *clusterv1.MachineHe
 // warnIfStopped warns of a stop that a person has set, and that Cluster API's controller will not honour.
 func (p *Plan) warnIfStopped(clusterPolicy *state.ClusterPolicy) {
 	stopped := clusterPolicy.Stopped()
-	onlyAwaitsPolicy := clusterPolicy.Held == nil && clusterPolicy.Awaited != ""
+	onlyAwaitsPolicy := clusterPolicy.Held == nil && clusterPolicy.AwaitedPolicy != ""
 	if stopped == nil || onlyAwaitsPolicy || clusterPolicy.IsPausedBySpec() {
 		return
 	}

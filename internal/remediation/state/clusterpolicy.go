@@ -35,14 +35,14 @@ type ClusterPolicy struct {
 	Checks []*clusterv1.MachineHealthCheck
 	// Standbys are the health checks that Fleetwright has put beside the user's.
 	Standbys []*clusterv1.MachineHealthCheck
-	// Open has the Cluster's open incidents, oldest first.
-	Open []*v1alpha1.Remediation
+	// OpenIncidents has the Cluster's open incidents, oldest first.
+	OpenIncidents []*v1alpha1.Remediation
 
 	// Policy governs the Cluster, or is nil.
 	Policy *v1alpha1.RemediationPolicy
-	// Awaited names a policy in the manager's namespace that holds the claims, and that a move
+	// AwaitedPolicy names a policy in the manager's namespace that holds the claims, and that a move
 	// has parted from the Cluster. The claims stay meanwhile, or Cluster API's controller would repair.
-	Awaited string
+	AwaitedPolicy string
 	// OutOfReach is true if the awaited policy is on this hub, and waits for the labels of the Cluster's namespace.
 	OutOfReach bool
 
@@ -63,8 +63,8 @@ func ReferenceTo(policy *v1alpha1.RemediationPolicy) v1alpha1.PolicyReference {
 	return v1alpha1.PolicyReference{Namespace: policy.Namespace, Name: policy.Name}
 }
 
-// Settle completes a ClusterPolicy that has only its Cluster, Namespace, health checks and open incidents.
-func (c *ClusterPolicy) Settle(policies []*Candidate, managerNamespace *corev1.Namespace) {
+// Resolve completes a ClusterPolicy that has only its Cluster, Namespace, health checks and open incidents.
+func (c *ClusterPolicy) Resolve(policies []*Candidate, managerNamespace *corev1.Namespace) {
 	c.Held = pause.Check(pause.Repair, c.Cluster, managerNamespace)
 	c.Frozen = pause.Freezes(c.Cluster, pause.Repair) || pause.Freezes(managerNamespace, pause.Repair)
 	c.sortHealthChecks()
@@ -95,10 +95,10 @@ func (c *ClusterPolicy) sortHealthChecks() {
 
 // sortIncidents drops the incidents of an earlier Cluster of this name, and puts the oldest first.
 func (c *ClusterPolicy) sortIncidents() {
-	c.Open = slices.DeleteFunc(c.Open, func(incident *v1alpha1.Remediation) bool {
+	c.OpenIncidents = slices.DeleteFunc(c.OpenIncidents, func(incident *v1alpha1.Remediation) bool {
 		return reconcile.IsLeftOver(incident, c.Cluster)
 	})
-	slices.SortFunc(c.Open, func(a, b *v1alpha1.Remediation) int {
+	slices.SortFunc(c.OpenIncidents, func(a, b *v1alpha1.Remediation) int {
 		return cmp.Or(a.Spec.DetectedAt.Compare(b.Spec.DetectedAt.Time), cmp.Compare(a.Name, b.Name))
 	})
 }
@@ -112,7 +112,7 @@ func (c *ClusterPolicy) choosePolicy(policies []*Candidate, managerNamespace str
 	isPartedFromHolder := incumbent == nil || isOutOfReach
 	isHeldByPlatform := c.Cluster.Namespace != managerNamespace && strings.HasPrefix(holder, managerNamespace+"/")
 	if isPartedFromHolder && isHeldByPlatform {
-		c.Awaited = holder
+		c.AwaitedPolicy = holder
 		c.OutOfReach = isOutOfReach
 		// Another policy of the platform's may take over. A tenant's policy may not.
 		policies = slices.DeleteFunc(slices.Clone(policies), func(policy *Candidate) bool {
@@ -126,7 +126,7 @@ func (c *ClusterPolicy) choosePolicy(policies []*Candidate, managerNamespace str
 		return
 	}
 	c.Policy = winner.Object
-	c.Awaited = ""
+	c.AwaitedPolicy = ""
 	c.OutOfReach = false
 }
 
@@ -148,7 +148,7 @@ func (c *ClusterPolicy) hasMoved() bool {
 			return isAnotherNamespace(types.UID(check.Annotations[v1alpha1.ClaimedInAnnotation]))
 		}
 	}
-	return slices.ContainsFunc(c.Open, func(incident *v1alpha1.Remediation) bool {
+	return slices.ContainsFunc(c.OpenIncidents, func(incident *v1alpha1.Remediation) bool {
 		return isAnotherNamespace(incident.Spec.NamespaceUID)
 	})
 }
@@ -170,7 +170,7 @@ func (c *ClusterPolicy) holder() string {
 	if claimant != "" {
 		return claimant
 	}
-	for _, incident := range c.Open {
+	for _, incident := range c.OpenIncidents {
 		if incident.Spec.Mode == v1alpha1.ModeEnforce {
 			return incident.Spec.Policy.String()
 		}
@@ -212,7 +212,7 @@ func (c *ClusterPolicy) Stopped() *pause.Hold {
 	switch {
 	case c.Held != nil:
 		return c.Held
-	case c.Awaited != "":
+	case c.AwaitedPolicy != "":
 		return c.AwaitedPolicyHold()
 	case c.isSuspended():
 		return &pause.Hold{
@@ -230,19 +230,19 @@ func (c *ClusterPolicy) AwaitedPolicyHold() *pause.Hold {
 		return &pause.Hold{
 			Reason: v1alpha1.PolicyNotAllowedReason,
 			Message: fmt.Sprintf("RemediationPolicy %s is in charge but does not reach namespace %s: "+
-				"give the namespace its labels, which a move does not carry"+orHandBack, c.Awaited, c.Cluster.Namespace),
+				"give the namespace its labels, which a move does not carry"+orHandBack, c.AwaitedPolicy, c.Cluster.Namespace),
 		}
 	}
 	return &pause.Hold{
 		Reason:  v1alpha1.PolicyMissingReason,
-		Message: fmt.Sprintf("RemediationPolicy %s is in charge but is missing: restore it"+orHandBack, c.Awaited),
+		Message: fmt.Sprintf("RemediationPolicy %s is in charge but is missing: restore it"+orHandBack, c.AwaitedPolicy),
 	}
 }
 
 // PausesStandbys reports whether a person or a breaker has stopped repairs in a way that Cluster API's controller does not see.
 func (c *ClusterPolicy) PausesStandbys() bool {
 	isStoppedByPerson := c.Frozen || c.isSuspended() || metav1.HasAnnotation(c.Cluster.ObjectMeta, clusterv1.PausedAnnotation)
-	isBehindBreaker := slices.ContainsFunc(c.Open, func(incident *v1alpha1.Remediation) bool {
+	isBehindBreaker := slices.ContainsFunc(c.OpenIncidents, func(incident *v1alpha1.Remediation) bool {
 		return HeldBy(incident) == v1alpha1.HeldByBreaker
 	})
 	return isStoppedByPerson || isBehindBreaker

@@ -19,9 +19,9 @@ type IncidentStatus struct {
 	HeldBy  v1alpha1.SharedHold
 }
 
-// StateOfIncident returns an incident's Progressing condition, which is empty at first. The condition is
+// IncidentCondition returns an incident's Progressing condition, which is empty at first. The condition is
 // for people: controllers decide by the incident's spec and by HeldBy.
-func StateOfIncident(incident *v1alpha1.Remediation) metav1.Condition {
+func IncidentCondition(incident *v1alpha1.Remediation) metav1.Condition {
 	progressing := meta.FindStatusCondition(incident.Status.Conditions, v1alpha1.ProgressingCondition)
 	if progressing == nil {
 		return metav1.Condition{}
@@ -36,12 +36,7 @@ func HeldBy(incident *v1alpha1.Remediation) v1alpha1.SharedHold {
 	}
 	// A status that an earlier release stored has only the reason. To miss a breaker
 	// after an upgrade would unpause the standbys in the middle of a mass failure.
-	return SharedHoldFor(StateOfIncident(incident).Reason)
-}
-
-// SharedHoldFor returns the hold that a refusal by the budget stands for, or "" if the refusal concerns only one incident.
-func SharedHoldFor(reason string) v1alpha1.SharedHold {
-	switch reason {
+	switch IncidentCondition(incident).Reason {
 	case v1alpha1.BreakerOpenReason:
 		return v1alpha1.HeldByBreaker
 	case v1alpha1.ReplacementsStoppedReason:
@@ -52,7 +47,7 @@ func SharedHoldFor(reason string) v1alpha1.SharedHold {
 
 // IsStoredIn reports whether an incident has this status already.
 func (s IncidentStatus) IsStoredIn(incident *v1alpha1.Remediation) bool {
-	stored := StateOfIncident(incident)
+	stored := IncidentCondition(incident)
 	wanted := s.conditionFor(incident)
 	hasCondition := stored.Status == wanted.Status && stored.Reason == wanted.Reason && stored.Message == wanted.Message
 	return hasCondition && HeldBy(incident) == s.HeldBy

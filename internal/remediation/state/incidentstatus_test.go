@@ -30,7 +30,7 @@ func TestABreakerPausesTheStandbysWhicheverReleaseStoredTheStatus(t *testing.T) 
 		{name: "the budget", status: v1alpha1.RemediationStatus{Conditions: withReason(v1alpha1.WaitingForBudgetReason)}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			clusterPolicy := &ClusterPolicy{Cluster: &clusterv1.Cluster{}, Open: []*v1alpha1.Remediation{{Status: test.status}}}
+			clusterPolicy := &ClusterPolicy{Cluster: &clusterv1.Cluster{}, OpenIncidents: []*v1alpha1.Remediation{{Status: test.status}}}
 			NewWithT(t).Expect(clusterPolicy.PausesStandbys()).To(Equal(test.pauses))
 		})
 	}

@@ -99,7 +99,7 @@ func (h *Hub) loadCluster(ctx context.Context, cluster *clusterv1.Cluster, polic
 		return nil, err
 	}
 
-	clusterPolicy := &ClusterPolicy{Cluster: cluster, Namespace: namespace, Checks: checks, Open: open}
-	clusterPolicy.Settle(policies, managerNamespace)
+	clusterPolicy := &ClusterPolicy{Cluster: cluster, Namespace: namespace, Checks: checks, OpenIncidents: open}
+	clusterPolicy.Resolve(policies, managerNamespace)
 	return clusterPolicy, nil
 }

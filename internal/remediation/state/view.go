@@ -59,7 +59,7 @@ func (h *Hub) Evaluate(ctx context.Context, c *ClusterPolicy, link Link) (*View,
 		input.Checks = slices.DeleteFunc(slices.Clone(c.Checks), func(check *clusterv1.MachineHealthCheck) bool {
 			return capi.ClaimStateOf(check) == capi.PausedByOthers
 		})
-		input.Doubt = func(node *corev1.Node, conditionType corev1.NodeConditionType) string {
+		input.WhyUntrusted = func(node *corev1.Node, conditionType corev1.NodeConditionType) string {
 			return view.collectors.whyUntrusted(ctx, node, conditionType)
 		}
 		input.Quarantined, err = h.quarantinedHosts(ctx, c.Cluster.Namespace)
@@ -82,7 +82,7 @@ func (v *View) EvaluateLive(ctx context.Context, subject diagnosis.Subject) (*di
 		subject.Node = node
 		subject.NodeGone = node == nil
 	}
-	return v.Report.With(subject, v.hub.Clock.Now()), nil
+	return v.Report.Rediagnose(subject, v.hub.Clock.Now()), nil
 }
 
 // WakeAt asks for another reconcile no later than this time. It ignores the zero time.

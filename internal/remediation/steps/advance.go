@@ -28,7 +28,7 @@ func Advance(ctx context.Context, incident *v1alpha1.Remediation, situation Situ
 	if err := s.skipStepIfAsked(ctx); err != nil {
 		return Wait{}, err
 	}
-	if s.Abandoned && s.spec.IsMidCycle() {
+	if s.ClusterDeleted && s.spec.IsMidCycle() {
 		s.recordStepEnd(v1alpha1.StepWithdrawn)
 	}
 	if err := s.restoreHost(ctx); err != nil {
@@ -51,7 +51,7 @@ func Advance(ctx context.Context, incident *v1alpha1.Remediation, situation Situ
 // decide picks what the incident does now. The order of the cases is their priority.
 func (s *stepper) decide(ctx context.Context) (Wait, error) {
 	switch {
-	case s.Abandoned:
+	case s.ClusterDeleted:
 		return s.abandon(), nil
 
 	// No hold, lack of data or recovery is a reason to leave a host off.
@@ -84,8 +84,8 @@ func (s *stepper) decide(ctx context.Context) (Wait, error) {
 	case s.Policy == nil || s.isReleased():
 		return s.release(ctx)
 
-	case s.Blind != nil:
-		return s.suspend(ctx, *s.Blind)
+	case s.StaleReason != nil:
+		return s.suspend(ctx, *s.StaleReason)
 	}
 	return s.decideOnEvidence(ctx)
 }

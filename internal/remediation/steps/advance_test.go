@@ -61,7 +61,7 @@ func TestAdvance(t *testing.T) {
 			plan: replace,
 			arrange: func(f *fixture) {
 				f.admit(time.Hour)
-				f.situation.SeenSince = now
+				f.situation.WatchedSince = now
 			},
 			wantWrites: []string{"save"},
 			wantSpec:   And(HaveField("AwaitsAdmission", true), HaveField("Steps", ConsistOf(HaveField("Refunded", true)))),

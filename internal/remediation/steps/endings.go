@@ -42,7 +42,7 @@ func (s *stepper) recover(ctx context.Context) (Wait, error) {
 	}
 
 	// Time in which the cluster was not watched does not count.
-	if s.spec.ClearSince == nil || s.spec.ClearSince.Unix() < s.SeenSince.Unix() {
+	if s.spec.ClearSince == nil || s.spec.ClearSince.Unix() < s.WatchedSince.Unix() {
 		s.spec.ClearSince = s.timestamp()
 	}
 	healthyFor := s.Policy.Spec.HealthyFor.Or(defaultHealthyFor)
@@ -133,7 +133,7 @@ func (s *stepper) release(ctx context.Context) (Wait, error) {
 		return s.endIncident(v1alpha1.OutcomeReleased, "%s. The host stays in quarantine", message), nil
 	case s.Policy == nil && isPlainRequest:
 		return s.endIncident(v1alpha1.OutcomeReleased, "%s", message), nil
-	case s.Blind != nil && s.hasMarkedNode():
+	case s.StaleReason != nil && s.hasMarkedNode():
 		wait := s.waitForCluster()
 		if wait != nil {
 			return s.suspend(ctx, *wait)
@@ -176,9 +176,9 @@ func (s *stepper) endQuarantine(ctx context.Context) error {
 // waitForCluster returns the wait of a released node whose cluster cannot be read, or nil to stop waiting.
 func (s *stepper) waitForCluster() *Wait {
 	wait := &Wait{
-		Reason:  s.Blind.Reason,
-		Message: "Waiting to lift the cordon. " + s.Blind.Message,
-		Until:   s.Blind.Until,
+		Reason:  s.StaleReason.Reason,
+		Message: "Waiting to lift the cordon. " + s.StaleReason.Message,
+		Until:   s.StaleReason.Until,
 	}
 	if !s.isIncidentDeleted() || !s.Unreachable {
 		return wait
@@ -207,7 +207,7 @@ func (s *stepper) reasonToKeepCordon(ctx context.Context) (string, error) {
 	if !s.mayHaveCordon() {
 		return "", nil
 	}
-	if s.Blind != nil {
+	if s.StaleReason != nil {
 		return "its cluster cannot be seen", nil
 	}
 

@@ -24,14 +24,14 @@ type Situation struct {
 	Hold *Wait
 	// Paused means that the Hold stops Cluster API too, and that the Cluster may be halfway through a move.
 	Paused bool
-	// Abandoned means that the Cluster is gone, or is being deleted.
-	Abandoned bool
-	// Blind says why there is no fresh Node data, or is nil. While it is set, Report has no Nodes.
-	Blind *Wait
+	// ClusterDeleted means that the Cluster is gone, or is being deleted.
+	ClusterDeleted bool
+	// StaleReason says why there is no fresh Node data, or is nil. While it is set, Report has no Nodes.
+	StaleReason *Wait
 	// Unreachable means that waiting alone will not bring fresh Node data.
 	Unreachable bool
-	// SeenSince is the time since which the cluster has been watched without a break.
-	SeenSince time.Time
+	// WatchedSince is the time since which the cluster has been watched without a break.
+	WatchedSince time.Time
 	// Report is the diagnosis of the incident's cluster.
 	Report *diagnosis.Report
 	// Host is the host's record, or nil if it has none.

@@ -58,7 +58,7 @@ func newFixture(actions ...v1alpha1.Action) *fixture {
 		node:      readyNode(corev1.ConditionTrue),
 		liveNode:  readyNode(corev1.ConditionTrue),
 	}
-	f.incident = f.diagnose().Findings[machine.Name].Open(policy, 1, nil)
+	f.incident = f.diagnose().Findings[machine.Name].NewIncident(policy, 1, nil)
 	return f
 }
 
@@ -147,5 +147,5 @@ func (f *fixture) Recheck(ctx context.Context) (*diagnosis.Finding, error) {
 func (f *fixture) Rejudge(_ context.Context, subject diagnosis.Subject) (*diagnosis.Finding, error) {
 	subject.Node = f.liveNode
 	subject.NodeGone = f.liveNode == nil
-	return f.situation.Report.With(subject, now), nil
+	return f.situation.Report.Rediagnose(subject, now), nil
 }

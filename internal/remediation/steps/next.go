@@ -31,7 +31,7 @@ func (s *stepper) skipStepIfAsked(ctx context.Context) error {
 	delete(s.incident.Annotations, v1alpha1.NextAnnotation)
 
 	hasNextStep := CheckNext(s.spec) == nil
-	if !hasNextStep || s.isMachineGoneOrDeleting() || s.Abandoned {
+	if !hasNextStep || s.isMachineGoneOrDeleting() || s.ClusterDeleted {
 		return nil
 	}
 	namesCurrentStep := strings.EqualFold(strings.TrimSpace(action), string(s.currentStep().Action))

@@ -21,9 +21,9 @@ const (
 	longestOff = 3 * time.Minute
 )
 
-// Fence returns Fleetwright's out-of-service taint. Kubernetes takes the taint as a promise
+// OutOfServiceTaint returns Fleetwright's out-of-service taint. Kubernetes takes the taint as a promise
 // that nothing runs on the node, and starts the node's stateful pods elsewhere.
-func Fence() corev1.Taint {
+func OutOfServiceTaint() corev1.Taint {
 	return corev1.Taint{
 		Key:    corev1.TaintNodeOutOfService,
 		Value:  v1alpha1.ClaimPauseValue,
@@ -31,9 +31,9 @@ func Fence() corev1.Taint {
 	}
 }
 
-// IsFence reports whether a taint is Fleetwright's out-of-service taint, and not somebody else's.
-func IsFence(taint corev1.Taint) bool {
-	fence := Fence()
+// IsOutOfServiceTaint reports whether a taint is Fleetwright's out-of-service taint, and not somebody else's.
+func IsOutOfServiceTaint(taint corev1.Taint) bool {
+	fence := OutOfServiceTaint()
 	return taint.Key == fence.Key && taint.Value == fence.Value
 }
 
@@ -206,7 +206,7 @@ func (s *stepper) whileOff(ctx context.Context) (Wait, error) {
 
 	// The taint goes before the host boots, since it would keep the network and the exporters off the node too.
 	// But a cluster that cannot be reached may need this very host.
-	mustRemoveTaint := s.Blind == nil && !s.isPastTimeout()
+	mustRemoveTaint := s.StaleReason == nil && !s.isPastTimeout()
 	err := s.env.Fence(ctx, false)
 	if err != nil && mustRemoveTaint {
 		return Wait{}, err
@@ -221,7 +221,7 @@ func (s *stepper) shouldFreePods(record *v1alpha1.StepRecord) bool {
 	// Half of the timeout is left for the boot.
 	mayStayOffFor := min(longestOff, s.currentStep().Limit()/2)
 	hasTime := s.Now.Sub(record.PoweredOffAt.Time) < mayStayOffFor && !s.isPastTimeout()
-	isNodeKnown := s.Blind == nil && s.finding != nil && s.finding.Node != nil
+	isNodeKnown := s.StaleReason == nil && s.finding != nil && s.finding.Node != nil
 	if !hasTime || !isNodeKnown || record.PoweringOnAt != nil {
 		return false
 	}

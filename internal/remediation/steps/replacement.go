@@ -83,7 +83,7 @@ func (s *stepper) duringDeletion(ctx context.Context) (Wait, error) {
 func (s *stepper) afterDeletion(ctx context.Context) (Wait, error) {
 	// A Node that has left its MachinePool may still exist, with the cordon.
 	isPoolNode := s.spec.MachineName == ""
-	canWriteNode := s.Hold == nil && s.Blind == nil
+	canWriteNode := s.Hold == nil && s.StaleReason == nil
 	if isPoolNode && s.hasMarkedNode() && canWriteNode {
 		if err := s.env.Lift(ctx); err != nil {
 			return Wait{}, err
@@ -152,7 +152,7 @@ func (s *stepper) findReplacement(ctx context.Context) (*diagnosis.Finding, erro
 	}
 	// Cluster API can see a new Node before our cache does. The cache then reports the Node as deleted.
 	seemsFailed := found.Has(v1alpha1.HealthCheckCause) && !found.IsDeleting()
-	if seemsFailed && s.Blind == nil {
+	if seemsFailed && s.StaleReason == nil {
 		return s.env.Rejudge(ctx, found.Subject)
 	}
 	return found, nil
@@ -172,8 +172,8 @@ func (s *stepper) claimNewMachine() string {
 
 // awaitReplacement ends the incident once the new Machine is Ready, has failed, or is overdue.
 func (s *stepper) awaitReplacement(replacement *diagnosis.Finding) Wait {
-	if s.Blind != nil {
-		return *s.Blind
+	if s.StaleReason != nil {
+		return *s.StaleReason
 	}
 
 	name := s.spec.Replacement.MachineName

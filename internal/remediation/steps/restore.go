@@ -21,7 +21,7 @@ func (s *stepper) interruptedCycle() *v1alpha1.StepRecord {
 		return nil
 	}
 	// The host of a deleted Machine belongs to its infrastructure provider.
-	if s.finding == nil && !s.Abandoned {
+	if s.finding == nil && !s.ClusterDeleted {
 		return nil
 	}
 	return cycle
@@ -32,7 +32,7 @@ func (s *stepper) restoreHost(ctx context.Context) error {
 	err := s.removeFence(ctx)
 
 	// The taint goes before the host boots, unless the Cluster is being deleted anyway.
-	mayTurnOn := err == nil || s.Abandoned
+	mayTurnOn := err == nil || s.ClusterDeleted
 	cycle := s.interruptedCycle()
 	if cycle != nil && mayTurnOn && !s.leavesPowerToRemediator(ctx) {
 		err = s.turnOn(ctx, cycle)
@@ -48,7 +48,7 @@ func (s *stepper) restoreHost(ctx context.Context) error {
 // leavesPowerToRemediator reports whether a remediator may be at work on the host.
 // It may be for as long as its request exists.
 func (s *stepper) leavesPowerToRemediator(ctx context.Context) bool {
-	isIncidentEnding := s.Abandoned || s.Policy == nil || s.isReleased()
+	isIncidentEnding := s.ClusterDeleted || s.Policy == nil || s.isReleased()
 	hasMadeRequest := s.isRunning(v1alpha1.ActionExternal) && s.isIrreversible()
 	if isIncidentEnding || !hasMadeRequest {
 		return false
@@ -64,7 +64,7 @@ func (s *stepper) removeFence(ctx context.Context) error {
 	if s.finding == nil || s.finding.Node == nil {
 		return nil
 	}
-	isFenced := slices.ContainsFunc(s.finding.Node.Spec.Taints, IsFence)
+	isFenced := slices.ContainsFunc(s.finding.Node.Spec.Taints, IsOutOfServiceTaint)
 	if !isFenced || s.spec.IsMidCycle() || s.isObserving() {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (s *stepper) turnOn(ctx context.Context, cycle *v1alpha1.StepRecord) error 
 // mustWaitForPower reports whether the incident must stay open to turn its host on. The release annotation
 // ends it regardless. Deleting the incident may be a mistake, so that ends it only if the Cluster is being deleted too.
 func (s *stepper) mustWaitForPower() bool {
-	isDeletedWithCluster := s.isIncidentDeleted() && s.Abandoned
+	isDeletedWithCluster := s.isIncidentDeleted() && s.ClusterDeleted
 	if s.hasReleaseAnnotation() || isDeletedWithCluster {
 		return false
 	}

@@ -47,7 +47,7 @@ func (s *stepper) runStep(ctx context.Context) (Wait, error) {
 // mustWithdraw reports whether the running step may no longer act on its admission.
 func (s *stepper) mustWithdraw(step v1alpha1.RepairStep) bool {
 	record := s.spec.RunningStep()
-	isAdmissionOld := s.SeenSince.Sub(record.StartedAt.Time) > admissionLasts
+	isAdmissionOld := s.WatchedSince.Sub(record.StartedAt.Time) > admissionLasts
 	if step.Action.Destroys() && record.ActedAt == nil && isAdmissionOld {
 		return true
 	}

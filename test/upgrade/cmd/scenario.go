@@ -172,7 +172,7 @@ func (s scenario) awaitIncident(ctx context.Context, reason string) error {
 			return err
 		}
 		for _, incident := range incidents.Items {
-			if state.StateOfIncident(&incident).Reason == reason {
+			if state.IncidentCondition(&incident).Reason == reason {
 				return nil
 			}
 		}
