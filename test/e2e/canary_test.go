@@ -40,14 +40,30 @@ spec:
     waves: [{name: canary, clusterSelector: {matchLabels: {env: staging}}, soak: %s}]`, image, soak))
 }
 
-func (c fleetAgent) images() []string {
-	var images []string
+// daemonSets returns the agent's DaemonSet in each cluster.
+func (c fleetAgent) daemonSets() []*appsv1.DaemonSet {
+	var daemonSets []*appsv1.DaemonSet
 	for _, cluster := range sandbox.Fleet() {
 		daemonSet := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.DefaultTargetNamespace, Name: c.ID}}
-		fixture.Current(c.Fixture, shared.Workload(cluster.ObjectKey), daemonSet)
+		daemonSets = append(daemonSets, fixture.Current(c.Fixture, shared.Workload(cluster.ObjectKey), daemonSet))
+	}
+	return daemonSets
+}
+
+func (c fleetAgent) images() []string {
+	var images []string
+	for _, daemonSet := range c.daemonSets() {
 		images = append(images, strings.TrimPrefix(daemonSet.Spec.Template.Spec.Containers[0].Image, "registry.invalid/"))
 	}
 	return images
+}
+
+func (c fleetAgent) generations() []int64 {
+	var generations []int64
+	for _, daemonSet := range c.daemonSets() {
+		generations = append(generations, daemonSet.Generation)
+	}
+	return generations
 }
 
 // applies counts how often the DaemonSet has been written in each cluster.
@@ -107,7 +123,9 @@ spec: {clusterSelector: {}, mode: Enforce, healthyFor: 1s, breaker: {minNodes: 1
 	f.Must(shared.Manager.Start(f.Ctx))
 	f.AwaitReason(c.object, v1alpha1.ReadyReason)
 	f.Expect(c.images()).To(HaveEach("better"))
-	f.Expect(c.applies()).To(Equal([]int{6, 2, 2}))
+	f.Expect(c.generations()).To(Equal([]int64{6, 2, 2}))
+	// If the manager was killed between a write and its record, it repeats that write, which changes nothing.
+	f.Expect(c.applies()).To(HaveExactElements(6, BeElementOf(2, 3), BeElementOf(2, 3)))
 	f.Eventually(fixture.Live(f.Fixture, f.Hub, c.object)).Should(Satisfy(func(agent *v1alpha1.NodeAgent) bool {
 		return agent.Status.Rollout.LastGoodRevision == agent.Status.Revision
 	}))
