@@ -65,13 +65,17 @@ sandbox-fail: ## Fail a node: CLUSTER=staging NODE=<name>
 	@$(INSTALL) sandbox-command
 	@bin/sandbox fail --cluster '$(CLUSTER)' --node '$(NODE)'
 
-test: ## Run all tests that need no root: test-packages, then test-sandbox
-	@$(MAKE) --no-print-directory test-packages
+test: ## Run all tests that need no root: test-sandbox, then test-packages
 	@$(MAKE) --no-print-directory test-sandbox
+	@$(MAKE) --no-print-directory test-packages
+
+# The tests of input at its full limits are too slow under the race detector, so they get a run without it.
+NOT_UNDER_RACE := -run FullSize ./internal/addon/manifest
 
 test-packages: ## Run the tests beside the code, with real API servers; RACE=1 adds the race detector
 	@$(INSTALL) servers manager
 	$(RACE_ENV) go $(TEST) $(RACE_FLAG) -timeout 20m ./... $(TESTFLAGS)
+	$(if $(RACE),go $(TEST) $(NOT_UNDER_RACE) $(TESTFLAGS))
 
 # The soak mostly waits, so it starts first. The end-to-end tests need both cores.
 test-sandbox: sandbox-tools ## Run the tests in test/ that need no root
@@ -108,14 +112,16 @@ bench-addons: sandbox-tools ## Measure the manager's processor time for 20 and 2
 bench-collector: sandbox-tools ## Measure one collector with 2,000 nodes; takes five minutes
 	go -C test test -run '^$$' -bench Collector -benchtime 1x -timeout 15m ./bench
 
-vet: ## Vet both modules
+vet: ## Build and vet both modules
+	go build ./...
+	go -C test build ./...
 	go vet ./...
 	go -C test vet -tags node,promtool ./...
 
 # The linter's cache holds absolute paths. Shared with another checkout, it would defeat the exclusions by path.
 LINT := GOLANGCI_LINT_CACHE='$(CURDIR)/bin/lint-cache' '$(TOOLS)/golangci-lint' run ./...
 
-lint: ## Run golangci-lint, which includes go vet, on both modules
+lint: ## Run golangci-lint on both modules
 	@$(INSTALL) linter
 	$(LINT)
 	cd test && $(LINT)

@@ -13,7 +13,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
-// For a long run: go test ./test/parity -run Stories -timeout 0 -parallel 6 -v -stories.seeds 30
+// For a long run: go -C test test ./parity -run Stories -timeout 0 -parallel 6 -v -stories.seeds 30
 var (
 	storyFirstSeed = flag.Uint64("stories.first", 1, "the seed of the first story")
 	storySeeds     = flag.Uint64("stories.seeds", 3, "how many seeded stories to play")
