@@ -195,7 +195,7 @@ linters:
       dot-import-whitelist: [github.com/onsi/gomega]
   exclusions:
     rules:
-      - path: _test\.go
+      - path: _test\.go|^internal/testenv/
         linters: [revive]
         text: dot-imports
       # A top-level test holds its named subtests.

@@ -62,7 +62,7 @@ rules: []
 		f.Kubectl(f.Workload, "annotate", "-n", "$ID", "configmap/a", "note=mine")
 		f.Patch(f.Workload, f.ConfigMap("a"), `{"data":{"ca.crt":"injected"}}`, client.FieldOwner("injector"))
 
-		f.Consistently(func() []string { return c.Writes() }).Should(Equal(before))
+		f.Consistently(c.Writes).Should(Equal(before))
 		f.Expect(fixture.Live(f.Fixture, f.Workload, &corev1.Secret{ObjectMeta: f.Meta("plain")})()).
 			To(HaveField("Data", HaveKeyWithValue("key", []byte("text"))))
 	})
@@ -92,7 +92,7 @@ rules: []
 		before := c.Writes()
 		autoscale(f, "7")
 		f.Kubectl(f.Workload, "set", "resources", "-n", "$ID", "deployment/web", "--limits=cpu=1")
-		f.Consistently(func() []string { return c.Writes() }).Should(Equal(before))
+		f.Consistently(c.Writes).Should(Equal(before))
 
 		f.Source("app", fixture.Deployment(9, "web", "registry.invalid/web:3"))
 		f.Eventually(web).Should(And(runs(7, "registry.invalid/web:3"),

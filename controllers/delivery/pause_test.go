@@ -47,7 +47,7 @@ func TestPause(t *testing.T) {
 
 			f.Must(f.Workload.Delete(f.Ctx, f.ConfigMap("a")))
 			f.Source("app", fixture.ConfigMaps("2", "a"))
-			f.Consistently(func() []string { return c.Writes() }).Should(Equal(before))
+			f.Consistently(c.Writes).Should(Equal(before))
 
 			f.Patch(f.Hub, c.Cluster, stop.off)
 			f.Eventually(f.Value("a")).Should(Equal("2"))

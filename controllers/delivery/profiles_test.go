@@ -145,7 +145,7 @@ func TestAgentProfiles(t *testing.T) {
 
 		labelNode(f, "gpu", `{"unrelated":"label"}`)
 		f.Eventually(passes).ShouldNot(Equal(before))
-		f.Consistently(func() []string { return c.Writes() }).Should(Equal(writes))
+		f.Consistently(c.Writes).Should(Equal(writes))
 		f.Expect(writesOnHub()).To(Equal(hubWrites))
 
 		// A move takes the objects off the hub, the agent last. It brings them back with new UIDs and

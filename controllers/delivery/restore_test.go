@@ -25,7 +25,7 @@ func TestRestoredHub(t *testing.T) {
 		f.AwaitReason(bundle, v1alpha1.ClusterAheadReason, "restored from a backup", "fleetwright claim")
 		// An edit of the restored content is no confirmation.
 		f.Source("app", fixture.ConfigMaps("3", "a"))
-		f.Consistently(func() []string { return c.Writes() }).Should(Equal(before))
+		f.Consistently(c.Writes).Should(Equal(before))
 
 		// GitOps brings the hub up to date.
 		f.Source("app", fixture.ConfigMaps("2", "a", "added"))

@@ -153,7 +153,7 @@ spec: {maxReplicas: 9, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, n
 		f.Expect(before[firstToken:]).NotTo(ContainElement(ContainSubstring("serviceaccounts")))
 
 		f.Kubectl(f.Workload, "annotate", "-n=$ID", "configmap/a", "note=mine")
-		f.Consistently(func() []string { return c.Writes() }).Should(Equal(before))
+		f.Consistently(c.Writes).Should(Equal(before))
 		f.Expect(f.Events("DriftRepaired")()).To(BeEmpty())
 
 		// The ClusterRole is the same object without its stray namespace.

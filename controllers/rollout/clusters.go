@@ -152,19 +152,22 @@ func (p *pass) listTargets(ctx context.Context) ([]target, error) {
 	}
 
 	var targets []target
+	namespaces := map[string]*corev1.Namespace{}
 	for i := range clusters.Items {
 		cluster := &clusters.Items[i]
 		if cluster.DeletionTimestamp != nil {
 			continue
 		}
-		namespace, err := reconcile.GetNamespace(ctx, p.Client, cluster.Namespace)
-		if err != nil {
-			return nil, err
+		if namespaces[cluster.Namespace] == nil {
+			namespaces[cluster.Namespace], err = reconcile.GetNamespace(ctx, p.Client, cluster.Namespace)
+			if err != nil {
+				return nil, err
+			}
 		}
 		t := target{
 			name:      client.ObjectKeyFromObject(cluster).String(),
 			cluster:   cluster,
-			namespace: namespace,
+			namespace: namespaces[cluster.Namespace],
 			current:   byKey[slots.ClusterAddonKey(cluster, p.slot)],
 			hold:      pause.Check(pause.Delivery, cluster, managerNamespace),
 		}

@@ -115,7 +115,7 @@ func (p *pass) describeDelivery(member *waves.Member, contest *slots.Contest, cu
 	}
 	if state, reported := condition.Get(status.Conditions, current.Generation); reported {
 		member.Report = state
-		member.WaitingFor = status.WaitingFor
+		member.WaitingFor = condition.DeliveryWait(status)
 		member.Nodes = status.Nodes
 	}
 }
@@ -123,7 +123,7 @@ func (p *pass) describeDelivery(member *waves.Member, contest *slots.Contest, cu
 // unreachable returns why delivery last could not get to the cluster, whichever spec it had then, or nil.
 func unreachable(clusterAddon *v1alpha1.ClusterAddon) *condition.State {
 	status := &clusterAddon.Status
-	if !status.WaitingFor.IsUnreachable() {
+	if !condition.DeliveryWait(status).IsUnreachable() {
 		return nil
 	}
 	state, _ := condition.Get(status.Conditions, status.ObservedGeneration)

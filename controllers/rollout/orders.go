@@ -44,7 +44,7 @@ func (p *pass) planInstall(ctx context.Context, t target, member *waves.Member, 
 	state, reported := p.planWrite(t, spec)
 	hasTooManySickNodes := member.Nodes != nil && member.Nodes.Sickened > p.settings.MaxSickenedNodes
 	switch {
-	case reported && t.current.Status.WaitingFor == v1alpha1.WaitingForPruneConfirmation:
+	case reported && condition.DeliveryWait(&t.current.Status) == v1alpha1.WaitingForPruneConfirmation:
 		token := cmp.Or(t.current.Status.AwaitedConfirmation, waves.PruneToken(spec.Revision))
 		command := p.settings.AnnotateCommand(v1alpha1.ConfirmAnnotation, token)
 		return state.Phase.Because(state.Reason, "%s. To confirm that: %s", state.Message, command), nil

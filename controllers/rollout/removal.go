@@ -59,7 +59,7 @@ func (p *pass) newLeaver(t target) *waves.Leaver {
 	leaver := &waves.Leaver{
 		Name:      t.name,
 		Wave:      p.settings.WaveOf(t.cluster.Labels),
-		Skipped:   t.hold != nil || t.current.Status.WaitingFor.IsUnreachable(),
+		Skipped:   t.hold != nil || unreachable(t.current) != nil,
 		Confirmed: p.isDeleted(),
 	}
 	if earlier := t.current.Spec.Removal; earlier != nil {

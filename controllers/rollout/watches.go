@@ -118,7 +118,7 @@ func (r *Reconciler) watchClusters(b *controllerBuilder) {
 	readersOfStatus := func(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) []request {
 		readers := r.addonsInScope(ctx, clusterAddon.Namespace, slots.DependingOn(clusterAddon.Spec.Slot))
 		// A rival that waits to take the slot over needs to know when the cluster is back.
-		if clusterAddon.Status.WaitingFor.IsUnreachable() {
+		if unreachable(clusterAddon) != nil {
 			readers = append(readers, r.addonsInScope(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot))...)
 		}
 		return append(readers, clusterAddon.Spec.Addon)

@@ -11,6 +11,6 @@ func TestFullSizeInputBeyondALimitIsRefusedInBoundedMemory(t *testing.T) {
 	expectOversizedInputsToBeRefused(t, fullSize)
 }
 
-func TestAListOf12MBCostsInProportion(t *testing.T) {
+func TestAFullSizeListCostsInProportion(t *testing.T) {
 	expectListToCostInProportion(t, 12)
 }

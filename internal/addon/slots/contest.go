@@ -75,6 +75,7 @@ func mayBeInTransit(current *v1alpha1.ClusterAddon, incumbent *Candidate, namesp
 	// A deleted add-on may only be going with its namespace or its CRD.
 	isGoing := reconcile.IsMoving(incumbent.Object) || incumbent.Object.GetDeletionTimestamp() != nil
 	// A move makes the namespace anew, without the labels that a namespaceSelector needs.
-	namespaceIsNew := current.Spec.NamespaceUID != "" && current.Spec.NamespaceUID != namespace.UID
+	bothUIDsAreKnown := current.Spec.NamespaceUID != "" && namespace.UID != ""
+	namespaceIsNew := bothUIDsAreKnown && current.Spec.NamespaceUID != namespace.UID
 	return isGoing || (namespaceIsNew && !incumbent.Reaches(namespace))
 }

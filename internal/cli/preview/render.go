@@ -155,16 +155,14 @@ func (f *Files) offlineTarget(cluster *clusterv1.Cluster, addonNamespace string,
 	cluster = cluster.DeepCopy()
 	cluster.Labels = labels.Merge(cluster.Labels, options.Labels)
 
-	machines := func(context.Context) ([]clusterv1.Machine, error) {
-		isOfAnotherCluster := func(machine clusterv1.Machine) bool { return machine.Spec.ClusterName != cluster.Name }
-		return slices.DeleteFunc(slices.Clone(f.machines), isOfAnotherCluster), nil
-	}
+	isOfAnotherCluster := func(machine clusterv1.Machine) bool { return machine.Spec.ClusterName != cluster.Name }
+	machines := slices.DeleteFunc(slices.Clone(f.machines), isOfAnotherCluster)
 	gatherer := func(needs addon.Needs) facts.Gatherer {
 		f.noteMissingFacts(needs, n)
 		return facts.Gatherer{
 			Workload:       offlineWorkload{version: options.Version, crds: f.crds},
 			Nodes:          func() []*corev1.Node { return f.nodes },
-			Machines:       machines,
+			Machines:       func(context.Context) ([]clusterv1.Machine, error) { return machines, nil },
 			BareMetalHosts: func(context.Context) (facts.BareMetalHosts, error) { return nil, nil },
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/pkg/errors"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/clock"
@@ -34,11 +36,14 @@ type Client struct {
 	clock clock.PassiveClock
 	// lastWrites maps an object's UID to its lastWrite.
 	lastWrites *cache.Expiring
+	// remembering keeps two writers from recording their versions out of order.
+	remembering sync.Mutex
 }
 
 type lastWrite struct {
 	resourceVersion string
-	at              time.Time
+	// confirmedAt is when the API server last showed that it has the write.
+	confirmedAt time.Time
 }
 
 // NewClient wraps the manager's client. live reads from the API server.
@@ -61,7 +66,7 @@ func (c *Client) CheckCurrent(ctx context.Context, object client.Object) error {
 
 	resource := schema.GroupResource{Resource: fmt.Sprintf("%T", object)}
 	conflict := apierrors.NewConflict(resource, object.GetName(), errors.New("the cache has yet to see our last write"))
-	if c.clock.Since(written.at) < trustWritesFor {
+	if c.clock.Since(written.confirmedAt) < trustWritesFor {
 		return conflict
 	}
 
@@ -75,7 +80,22 @@ func (c *Client) CheckCurrent(ctx context.Context, object client.Object) error {
 		c.lastWrites.Delete(object.GetUID())
 		return nil
 	}
+	c.remember(object.GetUID(), written.resourceVersion)
 	return conflict
+}
+
+// remember records that the API server has a version now, unless a newer version is on record.
+func (c *Client) remember(uid types.UID, resourceVersion string) {
+	c.remembering.Lock()
+	defer c.remembering.Unlock()
+	if stored, found := c.lastWrites.Get(uid); found {
+		known, _ := stored.(lastWrite)
+		order, err := resourceversion.CompareResourceVersion(resourceVersion, known.resourceVersion)
+		if err == nil && order < 0 {
+			return
+		}
+	}
+	c.lastWrites.Set(uid, lastWrite{resourceVersion: resourceVersion, confirmedAt: c.clock.Now()}, rememberWritesFor)
 }
 
 // Update implements client.Writer.
@@ -106,8 +126,7 @@ func (c *Client) write(ctx context.Context, object client.Object, patch client.P
 		return err
 	}
 	if object.GetUID() != "" {
-		written := lastWrite{resourceVersion: object.GetResourceVersion(), at: c.clock.Now()}
-		c.lastWrites.Set(object.GetUID(), written, rememberWritesFor)
+		c.remember(object.GetUID(), object.GetResourceVersion())
 	}
 	return nil
 }

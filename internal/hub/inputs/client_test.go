@@ -90,11 +90,25 @@ func TestClient(t *testing.T) {
 
 	t.Run("a cache stays behind for as long as the API server has something newer", func(t *testing.T) {
 		g := NewWithT(t)
-		hub, _, clock := start()
+		hub, server, clock := start()
 		g.Expect(hub.Update(t.Context(), cached.DeepCopy())).To(Succeed())
 		clock.Step(10 * time.Minute)
 
 		g.Expect(hub.CheckCurrent(t.Context(), cached)).To(isConflict)
+		g.Expect(hub.CheckCurrent(t.Context(), cached)).To(isConflict)
+		g.Expect(server.reads).To(Equal(1), "a retry does not ask again at once")
+	})
+
+	t.Run("of two writes whose answers cross, the newer is remembered", func(t *testing.T) {
+		g := NewWithT(t)
+		hub, server, _ := start()
+		server.version = 10
+		g.Expect(hub.Update(t.Context(), cached.DeepCopy())).To(Succeed())
+		server.version = 9
+		older := cached.DeepCopy()
+		g.Expect(hub.Patch(t.Context(), older, client.MergeFrom(cached))).To(Succeed())
+
+		g.Expect(hub.CheckCurrent(t.Context(), older)).To(isConflict)
 	})
 
 	t.Run("a write that a restore has lost is forgotten", func(t *testing.T) {

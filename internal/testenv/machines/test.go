@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// RebootStep is a step of a rule that asks the remediator. It times out after RebootTimeout.
-	RebootStep    = "{action: External, timeout: 10m, templateRef: " + RebootTemplateRef + "}"
+	// RebootStep is a step of a rule that asks the remediator.
+	RebootStep = "{action: External, timeout: 10m, templateRef: " + RebootTemplateRef + "}"
+	// RebootTimeout is the timeout of RebootStep.
 	RebootTimeout = 10 * time.Minute
 
 	// healthyFor is the default of a policy's field of that name.
