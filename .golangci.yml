@@ -180,6 +180,7 @@ linters:
             - "**/internal/remediation/diagnosis/**"
             - "**/internal/remediation/budget/**"
             - "**/internal/remediation/steps/**"
+            - "**/internal/remediation/drain/**"
             - "**/internal/common/selection/**"
             - "**/internal/common/window/**"
             - "!$test"

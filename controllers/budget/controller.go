@@ -35,9 +35,9 @@ const (
 	statusWritesPerRound = 16
 	// writeBackoff is how long an incident is left out after a write of it has failed.
 	writeBackoff = 10 * time.Second
-	// bookTrustedFor is how long the book may be ahead of the cache before it is checked
+	// ownWritesTrustedFor is how long ownWrites may be ahead of the cache before it is checked
 	// against a live list. A write that a restore of etcd has lost never reaches the cache.
-	bookTrustedFor = 10 * time.Second
+	ownWritesTrustedFor = 10 * time.Second
 )
 
 // Reconciler admits steps. It has one worker and one key, so no two rounds overlap.
@@ -47,10 +47,10 @@ type Reconciler struct {
 	ceiling  budget.Ceiling
 	breakers *breakerReporter
 
-	// book remembers the admissions that the cache may not show yet.
-	book budget.Book
-	// bookAheadSince is when the book was first found ahead of the cache, or is zero.
-	bookAheadSince time.Time
+	// ownWrites remembers the admissions that the cache may not show yet.
+	ownWrites budget.OwnWrites
+	// aheadOfCacheSince is when ownWrites was first found ahead of the cache, or is zero.
+	aheadOfCacheSince time.Time
 	// backoffUntil has the incidents that could not be written. They are left out for a while, so that they block no other incident.
 	backoffUntil map[types.UID]time.Time
 }
@@ -114,12 +114,12 @@ func (r *Reconciler) storeDecision(ctx context.Context, decision budget.Decision
 	if err := r.hub.Client.Update(ctx, incident); err != nil {
 		// After any error but a conflict, the write may have been stored all the same.
 		if !apierrors.IsConflict(err) {
-			r.book.Invalidate()
+			r.ownWrites.Invalidate()
 			r.backoffUntil[incident.UID] = r.hub.Clock.Now().Add(writeBackoff)
 		}
 		return errors.Wrapf(err, "updating Remediation %s/%s", incident.Namespace, incident.Name)
 	}
-	r.book.Record(incident)
+	r.ownWrites.Record(incident)
 
 	if isAdmitted(decision) {
 		action := incident.Spec.RunningStep().Action
@@ -164,9 +164,9 @@ func (r *Reconciler) nextRoundIn(round budget.Round) time.Duration {
 		}
 	}
 
-	checksBookInTime := delay > 0 && delay <= bookTrustedFor
-	if r.book.IsAhead() && !checksBookInTime {
-		return bookTrustedFor
+	rechecksInTime := delay > 0 && delay <= ownWritesTrustedFor
+	if r.ownWrites.IsAhead() && !rechecksInTime {
+		return ownWritesTrustedFor
 	}
 	return delay
 }
@@ -216,15 +216,15 @@ func (r *Reconciler) listIncidents(ctx context.Context) ([]*v1alpha1.Remediation
 	if err := r.hub.Client.List(ctx, &cached, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, errors.Wrap(err, "listing Remediations")
 	}
-	incidents, isSure := r.book.Overlay(state.Pointers(cached.Items))
+	incidents, isSure := r.ownWrites.Overlay(state.Pointers(cached.Items))
 
 	switch {
-	case !r.book.IsAhead():
-		r.bookAheadSince = time.Time{}
-	case r.bookAheadSince.IsZero():
-		r.bookAheadSince = r.hub.Clock.Now()
+	case !r.ownWrites.IsAhead():
+		r.aheadOfCacheSince = time.Time{}
+	case r.aheadOfCacheSince.IsZero():
+		r.aheadOfCacheSince = r.hub.Clock.Now()
 	}
-	isAheadTooLong := r.book.IsAhead() && r.hub.Clock.Since(r.bookAheadSince) >= bookTrustedFor
+	isAheadTooLong := r.ownWrites.IsAhead() && r.hub.Clock.Since(r.aheadOfCacheSince) >= ownWritesTrustedFor
 	if isSure && !isAheadTooLong {
 		return incidents, nil
 	}
@@ -233,8 +233,8 @@ func (r *Reconciler) listIncidents(ctx context.Context) ([]*v1alpha1.Remediation
 	if err := r.hub.Live.List(ctx, &live); err != nil {
 		return nil, errors.Wrap(err, "listing Remediations")
 	}
-	r.book.Fill(state.Pointers(live.Items))
-	r.bookAheadSince = time.Time{}
-	incidents, _ = r.book.Overlay(state.Pointers(cached.Items))
+	r.ownWrites.Fill(state.Pointers(live.Items))
+	r.aheadOfCacheSince = time.Time{}
+	incidents, _ = r.ownWrites.Overlay(state.Pointers(cached.Items))
 	return incidents, nil
 }

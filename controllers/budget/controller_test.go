@@ -37,11 +37,11 @@ func TestAdmissionBelievesItsOwnWriteOnlyWhileTheHubHasIt(t *testing.T) {
 
 	for range 4 {
 		g.Expect(r.listIncidents(t.Context())).To(ConsistOf(&admitted), "the cache is only behind")
-		clock.Step(bookTrustedFor)
+		clock.Step(ownWritesTrustedFor)
 	}
 
 	live.incident = backedUp
 	g.Expect(r.listIncidents(t.Context())).Error().NotTo(HaveOccurred())
-	clock.Step(bookTrustedFor)
+	clock.Step(ownWritesTrustedFor)
 	g.Expect(r.listIncidents(t.Context())).To(ConsistOf(&backedUp), "a restore has lost the write")
 }

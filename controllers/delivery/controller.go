@@ -85,7 +85,7 @@ type pass struct {
 	contest      *slots.Contest
 	link         remote.Status
 
-	// agent is what the render said of a NodeAgent.
+	// agent is the renderer's report on a NodeAgent's profiles and features, for the status.
 	agent *v1alpha1.AgentReport
 	// nodes and sickness are set if the cluster was looked at during a change.
 	nodes    *v1alpha1.NodeReport

@@ -118,8 +118,8 @@ func (p *pass) addRemovalSettings(spec *v1alpha1.ClusterAddonSpec, t target, mem
 	}
 }
 
-// acceleratedCompute returns what the add-ons that follow this slot go by. If the revision
-// cannot be read, the value stays as it is.
+// acceleratedCompute returns the revision's setting of that name, which decides whether the
+// followers of this slot run in the cluster. If the revision cannot be read, the value stays.
 func (p *pass) acceleratedCompute(ctx context.Context, spec v1alpha1.ClusterAddonSpec, cluster *clusterv1.Cluster) (bool, error) {
 	kind, _ := p.Directory.Kind(spec.Addon.Kind)
 	if !kind.CanBeFollowed {

@@ -1,8 +1,6 @@
 package rollout
 
 import (
-	"cmp"
-
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 )
@@ -11,7 +9,7 @@ import (
 // period follow the add-on's spec until the removal happens, so a person can still change them.
 func (p *pass) planRemovals(leaving []target) {
 	removal := p.addon.GetAddonSpec().Removal
-	policy := cmp.Or(removal.Policy, p.kind.Removal)
+	policy := p.kind.RemovalPolicyOf(p.addon)
 	grace := removal.Grace()
 	if removal.GracePeriod == nil && policy == v1alpha1.RemovalOrphan && p.isDeleted() {
 		grace = 0 // Nothing will be deleted, and the add-on's deletion cannot be taken back.

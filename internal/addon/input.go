@@ -17,7 +17,8 @@ type Needs struct {
 	Sources []v1alpha1.SourceReference
 	// Secrets are credentials, which are read at each delivery.
 	Secrets []string
-	// SecretKeys are the keys that are read of those Secrets, where the settings choose them.
+	// SecretKeys must list each key of those Secrets that a setting chooses. That keeps an
+	// override from giving a tenant another key of a shared Secret.
 	SecretKeys []v1alpha1.SecretKeyReference
 	// SecretTemplates are the templates that give the names of labelled Secrets.
 	SecretTemplates []string

@@ -1,6 +1,8 @@
 package addon
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -22,9 +24,9 @@ type Kind struct {
 	RenderVersion int
 	// Slot returns an add-on's default slot, or "" to derive one from its name. Slot may be nil.
 	Slot func(v1alpha1.Addon) string
-	// Removal is the default removal policy.
+	// Removal is the default removal policy. It is required.
 	Removal v1alpha1.RemovalPolicy
-	// CanBeFollowed is true if the kind has the setting acceleratedCompute, which a v1alpha1.Follower goes by.
+	// CanBeFollowed is true if the kind has the setting acceleratedCompute, which decides where a v1alpha1.Follower runs.
 	CanBeFollowed bool
 }
 
@@ -48,6 +50,11 @@ func (k Kind) SlotOf(addon v1alpha1.Addon) string {
 		return names.DefaultSlot(k.Name, addon.GetName())
 	}
 	return slot
+}
+
+// RemovalPolicyOf returns the removal policy of an add-on of this kind.
+func (k Kind) RemovalPolicyOf(addon v1alpha1.Addon) v1alpha1.RemovalPolicy {
+	return cmp.Or(addon.GetAddonSpec().Removal.Policy, k.Removal)
 }
 
 // Reference names an add-on of this kind.

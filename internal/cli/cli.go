@@ -1,5 +1,8 @@
 // Package cli has every command of the fleetwright program except the manager.
 // A command that talks to a hub gets a session. Most commands that act only set an annotation, and the manager does the rest.
+//
+// The folder may import every other folder under internal but spoke and testenv, and also remote
+// and config. It imports no controller.
 package cli
 
 import (

@@ -116,6 +116,9 @@ func (p *Plan) Render(facts addon.Facts) ([]*unstructured.Unstructured, addon.Ex
 			return nil, addon.Extras{}, errors.WithStack(err)
 		}
 		objects[i] = &unstructured.Unstructured{Object: content}
+		if objects[i].GetAPIVersion() == "" || objects[i].GetKind() == "" {
+			return nil, addon.Extras{}, errors.Errorf("the renderer returned a %T without apiVersion or kind", object)
+		}
 		normalize(objects[i])
 	}
 	objects, err = p.applyImages(objects, facts)

@@ -25,7 +25,10 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-const manager, spokeImage = "fleetwright-system", "registry.example.com/spoke:1"
+const (
+	manager    = "fleetwright-system"
+	spokeImage = "registry.example.com/spoke:1"
+)
 
 // example is an add-on with the cluster and the hub objects that it is rendered for.
 type example struct {
@@ -43,7 +46,8 @@ type example struct {
 func parseExample(g Gomega, text string) (example, addon.Kind, v1alpha1.Addon) {
 	var e example
 	g.Expect(yaml.UnmarshalStrict([]byte(text), &e)).To(Succeed())
-	kind, _ := addon.FindKind(kinds.All(spokeImage), e.Kind)
+	kind, known := addon.FindKind(kinds.All(spokeImage), e.Kind)
+	g.Expect(known).To(BeTrue(), "add %s to kinds.All", e.Kind)
 	addon := kind.New()
 	object, err := yaml.Marshal(map[string]any{"metadata": map[string]any{"namespace": "team", "name": "example"}, "spec": e.Spec})
 	g.Expect(err).NotTo(HaveOccurred())
@@ -109,8 +113,8 @@ func renderExample(g Gomega, text string) (string, error) {
 	return out.String(), err
 }
 
-// A change to a golden file changes running clusters: raise the kind's
-// RenderVersion, and keep the old output for old revisions.
+// A change to a golden file would change running clusters outside the waves. Give the new
+// output a setting that only new revisions carry.
 func TestGoldenFiles(t *testing.T) {
 	inputs, _ := filepath.Glob("testdata/*.in.yaml")
 	datadog, _ := filepath.Glob("testdata/datadog/*.in.yaml")

@@ -49,7 +49,8 @@ func (p *planner) update(m *Member, order *Order, limit int) {
 	p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: p.now()}
 }
 
-// install is for a cluster that has nothing to lose, and so waits for no room and no window.
+// install plans a first install. It can break nothing that works, so it waits for neither
+// maxConcurrent nor a maintenance window.
 func (p *planner) install(m *Member, order *Order) {
 	if p.progress.Complete || p.in.Target == p.in.LastGood {
 		order.assign(Give, p.in.Target)

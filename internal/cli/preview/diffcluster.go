@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -99,7 +98,7 @@ func (d *differ) diffSlot(ctx context.Context, edit clusterEdit, change *SlotCha
 		}
 		change.From = current.Spec.Addon.String()
 		removal = incumbent.GetAddonSpec().Removal
-		removal.Policy = cmp.Or(removal.Policy, kind.Removal)
+		removal.Policy = kind.RemovalPolicyOf(incumbent)
 		before, err = d.renderCurrent(ctx, current, edit.before)
 		if err != nil {
 			return err

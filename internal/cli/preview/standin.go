@@ -3,14 +3,11 @@ package preview
 import (
 	"crypto/ed25519"
 	"crypto/x509"
-	"encoding/json"
 	"encoding/pem"
 	"math/big"
-	"regexp"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
 )
@@ -18,11 +15,8 @@ import (
 // standInValue is long enough for a token.
 const standInValue = "made-up-for-a-preview-0000000000"
 
-// namedKey finds the keys that a spec reads of its Secrets.
-var namedKey = regexp.MustCompile(`"key":"([-._a-zA-Z0-9]+)"`)
-
 // standInCredentials returns a Secret that passes for any credential of an add-on. It is always the same.
-func standInCredentials(object client.Object) (addon.SecretData, error) {
+func standInCredentials(needs addon.Needs) (addon.SecretData, error) {
 	private := ed25519.NewKeyFromSeed([]byte(standInValue))
 	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
 	certificate, err := x509.CreateCertificate(nil, template, template, private.Public(), private)
@@ -40,9 +34,8 @@ func standInCredentials(object client.Object) (addon.SecretData, error) {
 		corev1.TLSCertKey:           pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
 		corev1.TLSPrivateKeyKey:     pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
 	}
-	text, err := json.Marshal(object)
-	for _, match := range namedKey.FindAllSubmatch(text, -1) {
-		data[string(match[1])] = []byte(standInValue)
+	for _, reference := range needs.SecretKeys {
+		data[reference.Key] = []byte(standInValue)
 	}
-	return data, errors.WithStack(err)
+	return data, nil
 }

@@ -240,7 +240,7 @@ func (s *hubState) credentials(ctx context.Context, ref v1alpha1.AddonReference,
 	}
 	for _, name := range missing {
 		s.notes.add("Secret %s/%s was not found, so made-up credentials stand in for it. Nothing is delivered without it", ref.Namespace, name)
-		credentials[name], err = standInCredentials(s.objects[ref])
+		credentials[name], err = standInCredentials(plan.Needs)
 		if err != nil {
 			return nil, err
 		}

@@ -9,20 +9,20 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
-func TestABookForgetsALostWriteWhenItIsFilledAgain(t *testing.T) {
+func TestALostWriteIsForgottenAtTheNextFill(t *testing.T) {
 	g := NewWithT(t)
 	restored := []*v1alpha1.Remediation{{ObjectMeta: metav1.ObjectMeta{UID: "a", Generation: 1}}}
 	lost := &v1alpha1.Remediation{ObjectMeta: metav1.ObjectMeta{UID: "a", Generation: 2}}
 
-	var book Book
-	book.Fill(restored)
-	book.Record(lost)
-	incidents, _ := book.Overlay(restored)
+	var ownWrites OwnWrites
+	ownWrites.Fill(restored)
+	ownWrites.Record(lost)
+	incidents, _ := ownWrites.Overlay(restored)
 	g.Expect(incidents).To(ConsistOf(lost))
-	g.Expect(book.IsAhead()).To(BeTrue())
+	g.Expect(ownWrites.IsAhead()).To(BeTrue())
 
-	book.Fill(restored)
-	incidents, _ = book.Overlay(restored)
+	ownWrites.Fill(restored)
+	incidents, _ = ownWrites.Overlay(restored)
 	g.Expect(incidents).To(Equal(restored))
-	g.Expect(book.IsAhead()).To(BeFalse())
+	g.Expect(ownWrites.IsAhead()).To(BeFalse())
 }
