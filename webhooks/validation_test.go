@@ -160,6 +160,6 @@ func TestValidation(t *testing.T) {
 		f := newFixture(t)
 		f.Eventually(func() (string, error) {
 			return f.Hub.Kubectl(f.Ctx, nil, "explain", "dcgmexporter.spec.removal.gracePeriod")
-		}).Should(ContainSubstring("The default is 2m"))
+		}).Should(MatchRegexp(`The\s+default\s+is\s+2m`))
 	})
 }

@@ -86,6 +86,7 @@ func TestAgentProfiles(t *testing.T) {
 			f.Expect(last[node].UID).To(Equal(first[node].UID), "no change concerned "+node)
 		}
 
+		f.SkipLateWriteWindow()
 		f.Patch(f.Hub, agent, `{"spec":{"removal":{"gracePeriod":"0s"}}}`)
 		f.Must(f.Hub.Delete(f.Ctx, agent))
 		f.AwaitGone(f.Hub, agent)
@@ -112,7 +113,7 @@ func TestAgentProfiles(t *testing.T) {
 		f.AwaitReason(refused, v1alpha1.ProgressingReason, `RuntimeClass "nvidia" not found`)
 	})
 
-	t.Run("writes nothing on a heartbeat, a second render or a move", func(t *testing.T) {
+	t.Run("writes nothing on a move, a heartbeat or a second render", func(t *testing.T) {
 		f, c := newTestWithOwnWorkload(t)
 		f.AddNode("gpu", gpuNode)
 		f.AddNode("big", "size=big")
@@ -135,18 +136,7 @@ func TestAgentProfiles(t *testing.T) {
 		// Statuses on the hub follow the last pass.
 		f.AwaitQuiet(func() int { return passes() + writesOnHub() })
 
-		before := passes()
 		writes := c.Writes()
-		hubWrites := writesOnHub()
-		for _, status := range []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionTrue, corev1.ConditionFalse} {
-			f.Must(testenv.SetNodeCondition(f.Ctx, f.Workload, "gpu", corev1.NodeCondition{Type: "Warm", Status: status}))
-		}
-		f.Consistently(passes).Should(Equal(before), "a heartbeat causes no render")
-
-		labelNode(f, "gpu", `{"unrelated":"label"}`)
-		f.Eventually(passes).ShouldNot(Equal(before))
-		f.Consistently(c.Writes).Should(Equal(writes))
-		f.Expect(writesOnHub()).To(Equal(hubWrites))
 
 		// A move takes the objects off the hub, the agent last. It brings them back with new UIDs and
 		// creation times, the agent first.
@@ -167,6 +157,21 @@ func TestAgentProfiles(t *testing.T) {
 		}
 		f.AwaitReason(big, v1alpha1.ReadyReason, "Node both")
 		f.Expect(c.Writes()).To(Equal(writes), "the token, the ages and the tolerated overlap have survived")
+
+		f.SkipLateWriteWindow()
+		f.AwaitQuiet(func() int { return passes() + writesOnHub() })
+		before := passes()
+		writes = c.Writes()
+		hubWrites := writesOnHub()
+		for _, status := range []corev1.ConditionStatus{corev1.ConditionTrue, corev1.ConditionTrue, corev1.ConditionFalse} {
+			f.Must(testenv.SetNodeCondition(f.Ctx, f.Workload, "gpu", corev1.NodeCondition{Type: "Warm", Status: status}))
+		}
+		f.Consistently(passes).Should(Equal(before), "a heartbeat causes no render")
+
+		labelNode(f, "gpu", `{"unrelated":"label"}`)
+		f.Eventually(passes).ShouldNot(Equal(before))
+		f.Consistently(c.Writes).Should(Equal(writes))
+		f.Expect(writesOnHub()).To(Equal(hubWrites))
 	})
 
 	t.Run("applies profiles to a template agent, and a bad profile takes nothing away", func(t *testing.T) {

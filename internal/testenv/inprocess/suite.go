@@ -41,7 +41,7 @@ type Suite struct {
 // Run runs a package's tests and returns their exit code. Call it from TestMain. It keeps the logs
 // if a test fails.
 func (s *Suite) Run(m *testing.M) int {
-	// A removal that follows an interrupted apply waits two minutes for a late write.
+	// This outlasts the two minutes for which delivery expects a late write after an interrupted apply.
 	fixture.SetDefaultTimeouts(3*time.Minute, time.Second)
 	// The command line is parsed later, and overrides this.
 	if err := flag.Set("test.parallel", parallelTests); err != nil {
