@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"sync"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/cluster-api/util"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
@@ -33,7 +35,14 @@ type Provider struct {
 	Hub client.Client
 	// Workload returns a client for a Cluster's API server.
 	Workload func(client.ObjectKey) (client.Client, error)
+
+	// gpuLock lets one host at a time count the GPU hosts and take one.
+	gpuLock sync.Mutex
 }
+
+// machineWorkers keeps the hosts of one pool from waiting behind all other pools on a busy
+// machine, until they miss their nodeStartupTimeout.
+const machineWorkers = 16
 
 // SetupWithManager starts the provider's controllers with mgr.
 func (p *Provider) SetupWithManager(mgr ctrl.Manager) error {
@@ -41,7 +50,10 @@ func (p *Provider) SetupWithManager(mgr ctrl.Manager) error {
 	if err != nil {
 		return err
 	}
-	return ctrl.NewControllerManagedBy(mgr).For(&SandboxMachine{}).Complete(ctrlreconcile.AsReconciler(p.Hub, machines{p}))
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&SandboxMachine{}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: machineWorkers}).
+		Complete(ctrlreconcile.AsReconciler(p.Hub, machines{p}))
 }
 
 type clusters struct{ *Provider }
@@ -68,6 +80,10 @@ func (p machines) Reconcile(ctx context.Context, host *SandboxMachine) (ctrl.Res
 	workload, err := p.Workload(client.ObjectKey{Namespace: machine.Namespace, Name: machine.Spec.ClusterName})
 	if err != nil {
 		return ctrl.Result{}, err
+	}
+	if host.Spec.GPUHosts > 0 {
+		p.gpuLock.Lock()
+		defer p.gpuLock.Unlock()
 	}
 	before := client.MergeFrom(host.DeepCopy())
 	host.Spec.ProviderID = cmp.Or(host.Spec.ProviderID, "sandbox://"+host.Namespace+"/"+host.Name)
