@@ -197,7 +197,7 @@ func freezeOutcome(object client.Object, frozen []pause.Scope) outcome {
 	}
 
 	if _, isHub := object.(*corev1.Namespace); isHub {
-		return newOutcome("Namespace", object, "stands for the whole hub, which "+result)
+		return newOutcome("Namespace", object, "(the whole hub) "+result)
 	}
 	return newOutcome(clusterv1.ClusterKind, object, result)
 }

@@ -141,7 +141,7 @@ func (s *session) printStatus(report status.Status) {
 
 	switch {
 	case len(report.Clusters) > 0:
-		s.out.printTable(s.clusterTable(report.Clusters))
+		s.out.printTable(s.clusterTable(report.Clusters, report.Frozen))
 	case s.source.Namespace != metav1.NamespaceAll:
 		s.out.line("No Clusters match in namespace %s. Check any --selector, or pass -A for all namespaces.", s.source.Namespace)
 	default:
@@ -175,7 +175,7 @@ func deservesMessage(s status.State) bool {
 }
 
 // clusterTable has a row for each Cluster, and a column for each slot that any of them has.
-func (s *session) clusterTable(clusters []status.ClusterStatus) *table {
+func (s *session) clusterTable(clusters []status.ClusterStatus, frozenOnHub []pause.Scope) *table {
 	allSlots := sets.New[string]()
 	for _, cluster := range clusters {
 		allSlots = allSlots.Union(sets.KeySet(cluster.Slots))
@@ -189,7 +189,7 @@ func (s *session) clusterTable(clusters []status.ClusterStatus) *table {
 			{text: s.displayName(cluster.Namespace, cluster.Name)},
 			stateCell(cluster.Connection),
 			unhealthyCell(cluster),
-			repairCell(cluster),
+			repairCell(cluster, frozenOnHub),
 			budgetCell(cluster.BudgetLeft),
 		}
 		for _, slot := range slots {
@@ -247,11 +247,11 @@ func unhealthyCell(cluster status.ClusterStatus) cell {
 }
 
 // repairCell says who repairs a Cluster. A freeze does not stop Cluster API's controller.
-func repairCell(cluster status.ClusterStatus) cell {
+func repairCell(cluster status.ClusterStatus, frozenOnHub []pause.Scope) cell {
 	switch {
 	case cluster.Repair == status.RepairByClusterAPI:
 		return cell{text: "ClusterAPI"}
-	case slices.Contains(cluster.Frozen, pause.Repair):
+	case slices.Contains(slices.Concat(cluster.Frozen, frozenOnHub), pause.Repair):
 		return cell{text: v1alpha1.FrozenReason, colour: yellow}
 	}
 	return cell{text: cluster.Repair}

@@ -144,7 +144,7 @@ func TestAnInstalledProgramManagesAFleetAndHandsItBack(t *testing.T) {
 
 	s.Manager.Kill()
 	p.fail(late)
-	f.Expect(f.TryCLI("freeze", "").Out).To(ContainSubstring("whole hub, which is frozen"))
+	f.Expect(f.TryCLI("freeze", "").Out).To(ContainSubstring("(the whole hub) is frozen"))
 	f.Expect(f.TryCLI("unfreeze", "").Out).To(ContainSubstring("is not frozen"))
 	f.Kubectl(f.Hub, "label", "cluster,machinehealthcheck,machinedeployment", "--all", "-n=$ID", "webhooks=down")
 	f.Expect(f.TryCLI("release $ID -n $ID", "n\n")).To(And(HaveField("Code", 1), HaveField("Out", And(

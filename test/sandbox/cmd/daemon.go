@@ -109,7 +109,7 @@ func printUsage() {
 	fmt.Print(`
 The hub is .sandbox/hub.kubeconfig, and each cluster .sandbox/<cluster>.kubeconfig. Try:
 
-  export KUBECONFIG=$PWD/.sandbox/hub.kubeconfig PATH=$PWD/bin/tools:$PATH
+  export KUBECONFIG=$PWD/.sandbox/hub.kubeconfig PATH=$PWD/bin:$PWD/bin/tools:$PATH
   kubectl apply -f config/samples
   kubectl get fleetwright
 
