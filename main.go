@@ -53,7 +53,7 @@ func managerCommand() *cobra.Command {
 	flags.DurationVar(&f.remote.Timeout, "workload-timeout", f.remote.Timeout, "how long a request to a workload cluster may take")
 	flags.DurationVar(&f.remote.ProbeInterval, "workload-probe-interval", f.remote.ProbeInterval, "how often a connected workload cluster is probed")
 	flags.DurationVar(&f.remote.MaxSilence, "workload-watch-silence", f.remote.MaxSilence, "how long a workload cluster's Node watch may say nothing before it is distrusted; other watches get twice that")
-	flags.IntVar(&f.deliveryWorkers, "delivery-workers", 256, "the most ClusterAddons that are delivered at a time; the manager uses no more than 8 for each core, or 16 on one core")
+	flags.IntVar(&f.deliveryWorkers, "delivery-workers", 256, "how many ClusterAddons are delivered at a time; a delivery that waits long for its cluster no longer counts")
 	flags.IntVar(&f.healthWorkers, "health-workers", 64, "how many clusters' health checks are evaluated at a time, and how many clusters' incidents are worked on")
 	flags.IntVar(&f.ceiling.Concurrent, "max-concurrent-repairs", 100, "the most nodes under repair at a time, over all policies")
 	flags.IntVar(&f.ceiling.PerHour, "max-repairs-per-hour", 300, "the most nodes on which a repair starts in an hour, over all policies")

@@ -49,8 +49,7 @@ type Reconciler struct {
 	Pool      *remote.Pool
 	Events    events.EventRecorder
 	Counters  metrics.Counters
-	// Workers is the most ClusterAddons that are worked on at a time. A manager with
-	// few cores uses fewer workers.
+	// Workers is the most ClusterAddons that are worked on at a time.
 	Workers int
 
 	queue   workqueue.TypedDelayingInterface[ctrl.Request]
@@ -63,6 +62,7 @@ type Reconciler struct {
 	hostLists  sync.Map
 	engines    *engines
 	slowPasses slowPasses
+	throttle   throttle
 	// firstRecheckAt returns the time from which add-ons that were Ready when the
 	// manager started are checked again.
 	firstRecheckAt func() time.Time

@@ -50,7 +50,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	}
 
 	options := controller.Options{
-		MaxConcurrentReconciles: workerCount(r.Workers),
+		MaxConcurrentReconciles: r.Workers,
 		// controller-runtime's priority queue cannot have namespaces take turns.
 		NewQueue: fair.NewQueue(func(request ctrl.Request) string { return request.Namespace }),
 	}

@@ -1,13 +1,10 @@
 package delivery
 
-// This file shares the workers. There are only a few for each core, because the hub's
-// watches, the health checks and the renewal of the Lease would otherwise queue behind
-// thousands of goroutines. A pass that waits long for its cluster goes on in the
+// This file shares the workers. A pass that waits long for its cluster goes on in the
 // background, so the workers stay free however many clusters or webhooks hang.
 
 import (
 	"context"
-	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -23,19 +20,9 @@ import (
 const (
 	// slowAfter is how long a pass may spend in its cluster before it gives its worker back.
 	slowAfter = 500 * time.Millisecond
-	// workersPerCore goes with slowAfter: if every pass is slow, a core starts 16 passes a
-	// second. That must be no more than a core can finish, or slow passes would pile up.
-	workersPerCore = 8
 	// workersPerCluster is how many workers one cluster can have. Slow passes do not count.
 	workersPerCluster = 8
 )
-
-// workerCount returns how many workers the cores can serve. One cluster gets half
-// of them at most, unless limit is lower.
-func workerCount(limit int) int {
-	forCores := workersPerCore * runtime.GOMAXPROCS(0)
-	return min(limit, max(forCores, 2*workersPerCluster))
-}
 
 // goal is the part of a ClusterAddon whose change makes a running pass pointless.
 type goal struct {
@@ -63,6 +50,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if r.slowPasses.notify(request, wanted) {
 		return ctrl.Result{}, nil
 	}
+
+	done := r.throttle.admit(ctx)
+	defer done()
 
 	isSlow := make(chan struct{})
 	p := &pass{

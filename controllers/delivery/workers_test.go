@@ -8,12 +8,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 )
 
-func TestOneClusterGetsAtMostHalfOfTheWorkers(t *testing.T) {
-	g := NewWithT(t)
-	g.Expect(workerCount(256)).To(BeNumerically(">=", 2*workersPerCluster))
-	g.Expect(workerCount(4)).To(Equal(4), "a lower limit holds")
-}
-
 func TestASlowPassIsCancelledOnlyForAnotherGoal(t *testing.T) {
 	g := NewWithT(t)
 	request := ctrl.Request{}
