@@ -51,7 +51,7 @@ linters:
           list-mode: lax
           files:
             - "**/internal/spoke/**"
-            - "**/cmd/**"
+            - "**/cmd/fleetwright-spoke/**"
             - "!$test"
           allow:
             - github.com/fleetwright/fleetwright/api

@@ -150,7 +150,7 @@ func TestAStuckAddonHoldsRepairOnlyForAWhile(t *testing.T) {
 	// No controller runs in this cluster, so a Deployment never gets ready.
 	bundle := p.Bundle("app", fixture.Deployment(1, "web", "registry.invalid/web"), "clusterSelector: {}", fixture.IgnoreSickNodes)
 	p.AwaitReason(bundle, v1alpha1.ProgressingReason, "Deployment")
-	p.fail(machine)
+	p.FailNode(machine)
 	p.awaitIncident(machine, v1alpha1.WaitingForRolloutReason, "slot "+p.ID)
 	p.Patch(p.Hub, policy, `{"spec":{"rolloutHold":"5s"}}`)
 	p.awaitIncident(machine, string(v1alpha1.OutcomeReplaced))

@@ -82,7 +82,7 @@ func TestAnIncidentIsFollowedAndAnsweredFromTheCommandLine(t *testing.T) {
 	machine := p.workers()[0]
 	p.CLI("freeze $ID --scope delivery")
 	p.Expect(p.CLI("freeze cluster/$ID --scope repair")).To(ContainSubstring("frozen for delivery and repair"))
-	p.signal(machine, "Sick", corev1.ConditionTrue)
+	p.SetNodeCondition(machine, "Sick", corev1.ConditionTrue)
 	p.awaitIncident(machine, v1alpha1.FrozenReason)
 	p.Expect(p.CLI("unfreeze --all --scope repair")).To(ContainSubstring("is frozen for delivery\n"))
 	p.awaitIncident(machine, v1alpha1.WaitingForApprovalReason)
@@ -97,7 +97,7 @@ func TestAnIncidentIsFollowedAndAnsweredFromTheCommandLine(t *testing.T) {
 		HaveField("Repair", "Enforce"),
 		HaveField("BudgetLeft", Equal(&budget.Left{Concurrent: 2, PerHour: 5})),
 	)))
-	p.signal(machine, "Sick", corev1.ConditionFalse)
+	p.SetNodeCondition(machine, "Sick", corev1.ConditionFalse)
 	p.CLI("repair unquarantine machine/%s", machine.Name)
 	p.awaitIncident(machine, string(v1alpha1.OutcomeReleased))
 	p.Expect(p.CLI("repair history %s", machine.Name)).To(MatchRegexp("Drain,Quarantine.*Released"))

@@ -73,7 +73,7 @@ func TestTheAlertsAndTheDashboardUseMetricsThatTheManagerServes(t *testing.T) {
 	p := newPool(t, 1)
 	p.enforce("rules: [{when: {conditions: [Sick]}, steps: [{action: Cordon}]}]")
 	p.Bundle("app", fixture.ConfigMaps("1", "a"), fixture.IgnoreSickNodes)
-	p.signal(p.workers()[0], "Sick", corev1.ConditionTrue)
+	p.SetNodeCondition(p.workers()[0], "Sick", corev1.ConditionTrue)
 	p.awaitIncident(p.workers()[0], v1alpha1.WaitingForRecoveryReason)
 	reader := p.metricsReader()
 	scrape := func() (string, error) { return testenv.Get(p.Ctx, reader, "/metrics") }

@@ -53,16 +53,16 @@ func (h restoredHub) editSource(value string) {
 
 func (h restoredHub) sicken(machine *clusterv1.Machine) {
 	h.T.Helper()
-	h.signal(machine, "Sick", corev1.ConditionTrue)
+	h.SetNodeCondition(machine, "Sick", corev1.ConditionTrue)
 	h.awaitIncident(machine, v1alpha1.WaitingForRecoveryReason)
-	h.Expect(h.node(machine)()).To(cordoned(true))
+	h.Expect(h.Node(machine)()).To(cordoned(true))
 }
 
 func (h restoredHub) heal(machine *clusterv1.Machine) {
 	h.T.Helper()
-	h.signal(machine, "Sick", corev1.ConditionFalse)
+	h.SetNodeCondition(machine, "Sick", corev1.ConditionFalse)
 	h.awaitIncident(machine, string(v1alpha1.OutcomeRecovered))
-	h.Expect(h.node(machine)()).To(cordoned(false))
+	h.Expect(h.Node(machine)()).To(cordoned(false))
 }
 
 // goesOnAfter moves the records on between a backup and its restore. The

@@ -108,7 +108,7 @@ func TestGitOpsTrackingLabelsAndAnnotationsAreCopiedToNothing(t *testing.T) {
 		return list.Items, err
 	}).Should(And(HaveLen(len(kinds)), HaveEach(applied)))
 	worker := p.workers()[0]
-	p.signal(worker, "Sick", corev1.ConditionTrue)
+	p.SetNodeCondition(worker, "Sick", corev1.ConditionTrue)
 	p.awaitIncident(worker, v1alpha1.QuarantinedReason)
 
 	listed, tracked := f.trackedObjects(f.Hub,

@@ -139,11 +139,11 @@ func TestAnInstalledProgramManagesAFleetAndHandsItBack(t *testing.T) {
 	f.AwaitReason(bundle, v1alpha1.ReadyReason)
 	held := machines[0]
 	late := machines[1]
-	p.fail(held)
+	p.FailNode(held)
 	f.awaitIncident(held, v1alpha1.WaitingForApprovalReason)
 
 	s.Manager.Kill()
-	p.fail(late)
+	p.FailNode(late)
 	f.Expect(f.TryCLI("freeze", "").Out).To(ContainSubstring("(the whole hub) is frozen"))
 	f.Expect(f.TryCLI("unfreeze", "").Out).To(ContainSubstring("is not frozen"))
 	f.Kubectl(f.Hub, "label", "cluster,machinehealthcheck,machinedeployment", "--all", "-n=$ID", "webhooks=down")

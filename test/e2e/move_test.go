@@ -52,7 +52,7 @@ func TestClusterctlMovesAFleetWithNoWriteAndNoBudgetForgotten(t *testing.T) {
 	second := &tenantInMove{pool: newScenarioIn(t, f.sandbox).poolOn(bare, 2)}
 	platform := prepareMove(first, second)
 
-	writes := func() []string { return slices.Concat(first.cluster.Writes(), second.cluster.Writes()) }
+	writes := func() []string { return slices.Concat(first.Writes(), second.Writes()) }
 	records := func(hub *testenv.APIServer) string {
 		return f.Kubectl(hub, "get",
 			"addonrollouts,remediations", "-A",
@@ -165,9 +165,9 @@ spec:
 		machines := tenant.workers()
 		tenant.drained = machines[0]
 		tenant.queued = machines[1]
-		tenant.signal(tenant.drained, "Sick", corev1.ConditionTrue)
+		tenant.SetNodeCondition(tenant.drained, "Sick", corev1.ConditionTrue)
 		tenant.awaitIncident(tenant.drained, v1alpha1.WaitingForApprovalReason)
-		tenant.signal(tenant.queued, "Sick", corev1.ConditionTrue)
+		tenant.SetNodeCondition(tenant.queued, "Sick", corev1.ConditionTrue)
 		tenant.awaitIncidents()
 	}
 	return platform

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -142,27 +141,6 @@ func (s *scenario) incidents(subject client.Object) func() ([]v1alpha1.Remediati
 func (s *scenario) awaitIncident(subject client.Object, reason string, messageParts ...string) *v1alpha1.Remediation {
 	s.T.Helper()
 	return s.machinesOn(nil).AwaitIncident(subject, reason, messageParts...)
-}
-
-func (s *scenario) ourWritesTo(object client.Object) int {
-	s.T.Helper()
-	return s.machinesOn(nil).CountWritesTo(object)
-}
-
-// These are short forms of the helpers in the package machines.
-
-func (p *pool) fail(machine *clusterv1.Machine) {
-	p.T.Helper()
-	p.FailNode(machine)
-}
-
-func (p *pool) signal(subject client.Object, conditionType corev1.NodeConditionType, status corev1.ConditionStatus) {
-	p.T.Helper()
-	p.SetNodeCondition(subject, conditionType, status)
-}
-
-func (p *pool) node(subject client.Object) func() (*corev1.Node, error) {
-	return p.Node(subject)
 }
 
 func cordoned(isCordoned bool) OmegaMatcher {
