@@ -7,6 +7,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // status.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=fleetwright
 // +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=`.spec.addon.kind`
 // +kubebuilder:printcolumn:name="Addon",type=string,JSONPath=`.spec.addon.name`
@@ -21,6 +22,20 @@ type AddonRollout struct {
 	// spec holds the record.
 	// +required
 	Spec AddonRolloutSpec `json:"spec"`
+
+	// status has the answers of the webhook gates.
+	// +optional
+	Status AddonRolloutStatus `json:"status,omitempty,omitzero"`
+}
+
+// AddonRolloutStatus answers the questions in an AddonRollout's progress.
+type AddonRolloutStatus struct {
+	// answers has an answer for the question of spec.progress, and for that of
+	// spec.credentialsProgress.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=2
+	Answers []WaveAnswer `json:"answers,omitempty"`
 }
 
 // AddonRolloutSpec is the record of an add-on's revisions.
@@ -43,6 +58,11 @@ type AddonRolloutSpec struct {
 	// progress records the progress of the current revision's rollout.
 	// +optional
 	Progress *RolloutProgress `json:"progress,omitempty"`
+
+	// credentialsProgress records the progress of the last change of credentials. They go
+	// through the waves on their own, so that no waiting revision holds them up.
+	// +optional
+	CredentialsProgress *RolloutProgress `json:"credentialsProgress,omitempty"`
 
 	// history lists the stored revisions, oldest first. It keeps the newest ten, the last
 	// good revision, and every revision that a cluster runs or is pinned to.

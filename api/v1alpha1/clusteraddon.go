@@ -62,6 +62,19 @@ type ClusterAddonSpec struct {
 	// +kubebuilder:validation:MaxLength=64
 	Revision string `json:"revision"`
 
+	// inputs are the parts of the Cluster with which the revision is rendered. They follow
+	// the Cluster when it is this cluster's turn.
+	// +optional
+	Inputs *ClusterInputs `json:"inputs,omitempty"`
+
+	// credentialsAt is when the cluster last had its turn to take new credentials.
+	// +optional
+	CredentialsAt *metav1.MicroTime `json:"credentialsAt,omitempty"`
+
+	// checkInputsAt asks for a fresh status.pendingInputs, so that no later wave goes first.
+	// +optional
+	CheckInputsAt *metav1.Time `json:"checkInputsAt,omitempty"`
+
 	// namespaceUID is the UID that this namespace had when the add-on last selected it.
 	// clusterctl move creates the namespace again without its labels. The changed UID lets
 	// Fleetwright tell that from a namespace that was deselected.
@@ -165,7 +178,7 @@ type RemovalDecision struct {
 }
 
 // DeliveryWait says what the delivery of a ClusterAddon waits for.
-// +kubebuilder:validation:Enum=FirstConnection;ControlPlane;Cluster;Ownership;CatchUp;PruneConfirmation
+// +kubebuilder:validation:Enum=FirstConnection;ControlPlane;Cluster;Ownership;CatchUp;PruneConfirmation;Turn
 type DeliveryWait string
 
 const (
@@ -181,6 +194,8 @@ const (
 	WaitingForCatchUp DeliveryWait = "CatchUp"
 	// WaitingForPruneConfirmation means that a person must confirm the deletion of most objects.
 	WaitingForPruneConfirmation DeliveryWait = "PruneConfirmation"
+	// WaitingForTurn means that a first install has found objects to change, and so is an update.
+	WaitingForTurn DeliveryWait = "Turn"
 )
 
 // IsUnreachable reports whether delivery cannot get to the cluster.
@@ -208,6 +223,18 @@ type ClusterAddonStatus struct {
 	// waitingFor is set while delivery cannot go on until the cluster answers or a person acts.
 	// +optional
 	WaitingFor DeliveryWait `json:"waitingFor,omitempty"`
+
+	// pendingInputs says what would change the cluster's objects, and waits for its turn.
+	// +optional
+	PendingInputs PendingInputs `json:"pendingInputs,omitempty,omitzero"`
+
+	// trial has the results of the gates of the current or the last change.
+	// +optional
+	Trial *TrialStatus `json:"trial,omitempty"`
+
+	// runsPods is true if the delivered objects include pods, or objects that make pods.
+	// +optional
+	RunsPods bool `json:"runsPods,omitempty"`
 
 	// appliedRevision is the last revision whose objects were all applied.
 	// +optional

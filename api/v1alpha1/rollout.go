@@ -2,6 +2,7 @@ package v1alpha1
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -40,6 +41,28 @@ type Rollout struct {
 	// timeout is how long one cluster has to become ready. The default is 10m.
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
+
+	// settle is how long an updated cluster keeps its place in maxConcurrent, and is
+	// watched, once it is ready. A pod that crashes or restarts in that time fails it. The
+	// default is 90s if the add-on runs pods or has a Prometheus gate, and otherwise 0s.
+	// First installs do not wait.
+	// +optional
+	Settle Duration `json:"settle,omitempty"`
+
+	// nodeConditions make a node count as unhealthy when they turn True. They add to the
+	// conditions that always count.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=316
+	NodeConditions []string `json:"nodeConditions,omitempty"`
+
+	// gates are further checks that every change must pass.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=16
+	Gates []Gate `json:"gates,omitempty"`
 
 	// maxSickenedNodes is how many of a cluster's nodes may turn unhealthy during its
 	// update. If more do, the cluster fails its gate. The default is 0.
@@ -92,6 +115,11 @@ type RolloutProgress struct {
 	// +required
 	Revision string `json:"revision"`
 
+	// round is set if the revision had reached its clusters, and what is being rolled out
+	// is a change of the Clusters or of credentials. It tells one such change from the next.
+	// +optional
+	Round string `json:"round,omitempty"`
+
 	// startedAt is when this attempt began.
 	// +required
 	StartedAt metav1.Time `json:"startedAt"`
@@ -110,6 +138,15 @@ type RolloutProgress struct {
 	// +optional
 	// +listType=atomic
 	UnapprovedWaves []string `json:"unapprovedWaves,omitempty"`
+
+	// clearedWaves names the waves that the webhook gates have let start.
+	// +optional
+	// +listType=atomic
+	ClearedWaves []string `json:"clearedWaves,omitempty"`
+
+	// question is what the webhook gates are being asked, or were last asked.
+	// +optional
+	Question *WaveQuestion `json:"question,omitempty"`
 
 	// complete is true once all waves have passed. Clusters that were skipped still catch up
 	// afterwards.
@@ -143,8 +180,8 @@ type ClusterUpdate struct {
 	// +required
 	Cluster string `json:"cluster"`
 
-	// since is when the cluster's timeout began. It is unset while the cluster waits for a
-	// confirmation.
+	// since is when the cluster's timeout began. It is unset while the cluster is ready, or
+	// waits for a confirmation.
 	// +optional
 	Since *metav1.Time `json:"since,omitempty"`
 
@@ -153,11 +190,31 @@ type ClusterUpdate struct {
 	Superseded bool `json:"superseded,omitempty"`
 }
 
+// ChangeName returns what approvals, confirmations and retries call this change.
+func (p *RolloutProgress) ChangeName() string {
+	if p.Round == "" {
+		return p.Revision
+	}
+	return p.Revision + "-" + p.Round
+}
+
 // RolloutFailure is a gate that failed.
 type RolloutFailure struct {
-	// cluster is the Cluster's namespace and name.
-	// +required
-	Cluster string `json:"cluster"`
+	// cluster is the Cluster's namespace and name. It is unset if a webhook gate refused a wave.
+	// +optional
+	Cluster string `json:"cluster,omitempty"`
+
+	// gate names the gate.
+	// +optional
+	Gate string `json:"gate,omitempty"`
+
+	// change names what failed, as approvals and retries do.
+	// +optional
+	Change string `json:"change,omitempty"`
+
+	// inputs is the hash of the Cluster's inputs that failed.
+	// +optional
+	Inputs string `json:"inputs,omitempty"`
 
 	// evidence is what Fleetwright observed in that cluster.
 	// +required
@@ -185,6 +242,21 @@ type RolloutStatus struct {
 	// failure describes the first gate that failed.
 	// +optional
 	Failure *RolloutFailure `json:"failure,omitempty"`
+
+	// awaitedApproval is the approval that the rollout waits for, as <change>/<wave>.
+	// +optional
+	AwaitedApproval string `json:"awaitedApproval,omitempty"`
+
+	// heldBy is a gate that has no answer, and so holds the rollout.
+	// +optional
+	HeldBy *PlacedGateResult `json:"heldBy,omitempty"`
+
+	// gates lists a few of the latest results of the add-on's own gates, failures first.
+	// The ClusterAddons have the results of every cluster.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Gates []PlacedGateResult `json:"gates,omitempty"`
 
 	// skipped lists a few of the clusters that the rollout has skipped.
 	// +optional
@@ -215,6 +287,19 @@ type Change struct {
 	// +optional
 	CheckAt *metav1.Time `json:"checkAt,omitempty"`
 
+	// trial says which gates the change must pass, besides ready and nodes. It is unset
+	// for a rollback, and for a cluster that joins a rollout.
+	// +optional
+	Trial TrialKind `json:"trial,omitempty"`
+
+	// credentials is true while new credentials are on trial.
+	// +optional
+	Credentials bool `json:"credentials,omitempty"`
+
+	// onlyCredentials is true if nothing else is on trial.
+	// +optional
+	OnlyCredentials bool `json:"onlyCredentials,omitempty"`
+
 	// from is the add-on and the revision that the slot had before, if any.
 	// +optional
 	From *SlotContent `json:"from,omitempty"`
@@ -229,6 +314,10 @@ type SlotContent struct {
 	// revision is the add-on's revision.
 	// +required
 	Revision string `json:"revision"`
+
+	// inputs are the Cluster's inputs with which the revision was rendered.
+	// +optional
+	Inputs *ClusterInputs `json:"inputs,omitempty"`
 }
 
 // NodeReport describes the health of a cluster's nodes during a change.
@@ -249,6 +338,27 @@ type NodeReport struct {
 	// recovering counts the nodes that are still unhealthy from the previous change.
 	// +optional
 	Recovering int32 `json:"recovering,omitempty"`
+
+	// gates has a count for each gate of the type nodeConditions.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Gates []NodeGateCount `json:"gates,omitempty"`
+}
+
+// NodeGateCount counts the nodes that have got one of a gate's conditions since a change.
+type NodeGateCount struct {
+	// name is the gate's name.
+	// +required
+	Name string `json:"name"`
+
+	// sickened counts the nodes that have such a condition now.
+	// +optional
+	Sickened int32 `json:"sickened"`
+
+	// evidence names a few of these nodes, with their conditions.
+	// +optional
+	Evidence string `json:"evidence,omitempty"`
 }
 
 // MaxSickNodes bounds SicknessLog.Nodes.
@@ -275,7 +385,11 @@ type SickNode struct {
 	// +required
 	Name string `json:"name"`
 
-	// since is when the node first turned unhealthy.
+	// uid tells the Node from a replacement of the same name.
+	// +optional
+	UID types.UID `json:"uid,omitempty"`
+
+	// since is when the node was first seen unhealthy.
 	// +required
 	Since metav1.Time `json:"since"`
 

@@ -118,6 +118,10 @@ spec:
                       status.
                     format: date-time
                     type: string
+                  credentials:
+                    description: credentials is true while new credentials are on
+                      trial.
+                    type: boolean
                   dueAt:
                     description: dueAt is when the change should have finished, allowing
                       for its timeout and its soak.
@@ -147,6 +151,48 @@ spec:
                         - name
                         - namespace
                         type: object
+                      inputs:
+                        description: inputs are the Cluster's inputs with which the
+                          revision was rendered.
+                        properties:
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            description: annotations are the Cluster's annotations,
+                              without kubectl's copy of the object.
+                            type: object
+                          host:
+                            description: host is the host of the control plane's endpoint.
+                            type: string
+                          labels:
+                            additionalProperties:
+                              type: string
+                            description: labels are the Cluster's labels.
+                            type: object
+                          podCIDRs:
+                            description: podCIDRs are the Cluster's pod networks.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          port:
+                            description: port is the port of the control plane's endpoint.
+                            format: int32
+                            type: integer
+                          serviceCIDRs:
+                            description: serviceCIDRs are the Cluster's service networks.
+                            items:
+                              type: string
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          serviceDomain:
+                            description: serviceDomain is the Cluster's DNS domain.
+                            type: string
+                          version:
+                            description: version is the Kubernetes version of the
+                              Cluster's topology.
+                            type: string
+                        type: object
                       revision:
                         description: revision is the add-on's revision.
                         type: string
@@ -154,11 +200,22 @@ spec:
                     - addon
                     - revision
                     type: object
+                  onlyCredentials:
+                    description: onlyCredentials is true if nothing else is on trial.
+                    type: boolean
                   startedAt:
                     description: |-
                       startedAt is when the cluster was given the revision. Nodes that turn unhealthy after
                       this time count against the gate.
                     format: date-time
+                    type: string
+                  trial:
+                    description: |-
+                      trial says which gates the change must pass, besides ready and nodes. It is unset
+                      for a rollback, and for a cluster that joins a rollout.
+                    enum:
+                    - Update
+                    - FirstInstall
                     type: string
                   unsettledSince:
                     description: |-
@@ -171,6 +228,11 @@ spec:
                 - startedAt
                 - unsettledSince
                 type: object
+              checkInputsAt:
+                description: checkInputsAt asks for a fresh status.pendingInputs,
+                  so that no later wave goes first.
+                format: date-time
+                type: string
               clusterName:
                 description: clusterName names the Cluster, in this namespace. Immutable.
                 maxLength: 63
@@ -202,6 +264,11 @@ spec:
                 maxItems: 101
                 type: array
                 x-kubernetes-list-type: atomic
+              credentialsAt:
+                description: credentialsAt is when the cluster last had its turn to
+                  take new credentials.
+                format: date-time
+                type: string
               deleteCRDs:
                 description: |-
                   deleteCRDs lets Fleetwright delete CustomResourceDefinitions, which also deletes every
@@ -224,6 +291,49 @@ spec:
                 description: firstInstall is true until the slot has been ready in
                   this cluster.
                 type: boolean
+              inputs:
+                description: |-
+                  inputs are the parts of the Cluster with which the revision is rendered. They follow
+                  the Cluster when it is this cluster's turn.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: annotations are the Cluster's annotations, without
+                      kubectl's copy of the object.
+                    type: object
+                  host:
+                    description: host is the host of the control plane's endpoint.
+                    type: string
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: labels are the Cluster's labels.
+                    type: object
+                  podCIDRs:
+                    description: podCIDRs are the Cluster's pod networks.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  port:
+                    description: port is the port of the control plane's endpoint.
+                    format: int32
+                    type: integer
+                  serviceCIDRs:
+                    description: serviceCIDRs are the Cluster's service networks.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  serviceDomain:
+                    description: serviceDomain is the Cluster's DNS domain.
+                    type: string
+                  version:
+                    description: version is the Kubernetes version of the Cluster's
+                      topology.
+                    type: string
+                type: object
               namespaceUID:
                 description: |-
                   namespaceUID is the UID that this namespace had when the add-on last selected it.
@@ -503,6 +613,30 @@ spec:
                     description: evidence names a few of these nodes, and says what
                       is wrong with each.
                     type: string
+                  gates:
+                    description: gates has a count for each gate of the type nodeConditions.
+                    items:
+                      description: NodeGateCount counts the nodes that have got one
+                        of a gate's conditions since a change.
+                      properties:
+                        evidence:
+                          description: evidence names a few of these nodes, with their
+                            conditions.
+                          type: string
+                        name:
+                          description: name is the gate's name.
+                          type: string
+                        sickened:
+                          description: sickened counts the nodes that have such a
+                            condition now.
+                          format: int32
+                          type: integer
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
                   recovering:
                     description: recovering counts the nodes that are still unhealthy
                       from the previous change.
@@ -529,6 +663,20 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              pendingInputs:
+                description: pendingInputs says what would change the cluster's objects,
+                  and waits for its turn.
+                properties:
+                  cluster:
+                    description: cluster is true if the Cluster would give other objects
+                      than spec.inputs does.
+                    type: boolean
+                  credentials:
+                    description: |-
+                      credentials is true if a credential on the management cluster differs from the
+                      credential that the cluster holds.
+                    type: boolean
+                type: object
               pendingRevision:
                 description: |-
                   pendingRevision is set while the cluster may hold a mix of revisions. It is set at the
@@ -575,6 +723,10 @@ spec:
                 description: retainedCount counts all retained objects.
                 format: int32
                 type: integer
+              runsPods:
+                description: runsPods is true if the delivered objects include pods,
+                  or objects that make pods.
+                type: boolean
               serverID:
                 description: serverID is the UID of the namespace kube-system in the
                   workload cluster.
@@ -610,12 +762,16 @@ spec:
                             a second time.
                           type: boolean
                         since:
-                          description: since is when the node first turned unhealthy.
+                          description: since is when the node was first seen unhealthy.
                           format: date-time
                           type: string
                         symptom:
                           description: symptom is the condition that made the node
                             unhealthy.
+                          type: string
+                        uid:
+                          description: uid tells the Node from a replacement of the
+                            same name.
                           type: string
                       required:
                       - name
@@ -629,6 +785,69 @@ spec:
                 - changeStartedAt
                 - nodes
                 type: object
+              trial:
+                description: trial has the results of the gates of the current or
+                  the last change.
+                properties:
+                  gates:
+                    description: gates has a result for each gate.
+                    items:
+                      description: GateResult is the verdict of one gate, whatever
+                        its type.
+                      properties:
+                        at:
+                          description: at is when the gate came to this verdict, by
+                            the management cluster's clock.
+                          format: date-time
+                          type: string
+                        dueAt:
+                          description: |-
+                            dueAt is set on an Unknown verdict if the gate is at work, and should have an answer
+                            by then. Without it, something keeps the gate from answering.
+                          format: date-time
+                          type: string
+                        evidence:
+                          description: evidence is what the gate saw or, for Unknown,
+                            why it has no answer.
+                          type: string
+                        name:
+                          description: name is the gate's name.
+                          type: string
+                        observeOnly:
+                          description: observeOnly is true if the verdict has no effect.
+                          type: boolean
+                        verdict:
+                          description: verdict is Pass, Fail or Unknown.
+                          enum:
+                          - Pass
+                          - Fail
+                          - Unknown
+                          type: string
+                      required:
+                      - at
+                      - evidence
+                      - name
+                      - verdict
+                      type: object
+                    maxItems: 17
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  id:
+                    description: id identifies the change that the results are about.
+                    type: string
+                  observedGeneration:
+                    description: observedGeneration is the generation of the ClusterAddon
+                      at which the gates were last checked.
+                    format: int64
+                    type: integer
+                  readyAt:
+                    description: readyAt is when the add-on was first seen ready after
+                      the change. The gates start then.
+                    format: date-time
+                    type: string
+                required:
+                - id
+                type: object
               waitingFor:
                 description: waitingFor is set while delivery cannot go on until the
                   cluster answers or a person acts.
@@ -639,6 +858,7 @@ spec:
                 - Ownership
                 - CatchUp
                 - PruneConfirmation
+                - Turn
                 type: string
               workloads:
                 description: workloads counts the pods of the first few delivered

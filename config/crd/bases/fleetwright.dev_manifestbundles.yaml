@@ -441,6 +441,144 @@ spec:
               rollout:
                 description: rollout says how a new revision reaches the clusters.
                 properties:
+                  gates:
+                    description: gates are further checks that every change must pass.
+                    items:
+                      description: |-
+                        Gate is a check that a change must pass. It has exactly one of prometheus, job, webhook
+                        and nodeConditions.
+                      properties:
+                        job:
+                          description: job runs a Job once in each updated cluster.
+                          properties:
+                            spec:
+                              description: spec is the Job's spec.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                          required:
+                          - spec
+                          type: object
+                        name:
+                          description: |-
+                            name identifies the gate in statuses. The names ready, nodes and settle belong to the
+                            built-in gates.
+                          maxLength: 32
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        nodeConditions:
+                          description: |-
+                            nodeConditions fails if one of these conditions turns True on more than
+                            maxSickenedNodes nodes of an updated cluster.
+                          items:
+                            maxLength: 316
+                            type: string
+                          maxItems: 32
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: set
+                        observeOnly:
+                          description: observeOnly reports the gate's results, and
+                            lets them hold and fail nothing.
+                          type: boolean
+                        prometheus:
+                          description: prometheus keeps a query's result within bounds
+                            in each updated cluster.
+                          properties:
+                            delay:
+                              description: |-
+                                delay is the time from the cluster's readiness to the first query, so that the
+                                result is about the change. The default is 30s.
+                              maxLength: 32
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration such as 30s, 2m or 24h,
+                                  and at most a year
+                                rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
+                                  && duration(self) <= duration('8760h')
+                            max:
+                              description: max is the highest value that passes, such
+                                as "0.01".
+                              maxLength: 32
+                              type: string
+                            min:
+                              description: min is the lowest value that passes, such
+                                as "0.99".
+                              maxLength: 32
+                              type: string
+                            query:
+                              description: query is PromQL that gives a scalar or
+                                an instant vector.
+                              maxLength: 8192
+                              minLength: 1
+                              type: string
+                            service:
+                              description: |-
+                                service is a Prometheus in the workload cluster, which is reached through that
+                                cluster's API server.
+                              properties:
+                                name:
+                                  description: name is the Service's name.
+                                  maxLength: 63
+                                  type: string
+                                namespace:
+                                  description: namespace is the Service's namespace.
+                                  maxLength: 63
+                                  type: string
+                                port:
+                                  description: port is the Service's port.
+                                  format: int32
+                                  maximum: 65535
+                                  minimum: 1
+                                  type: integer
+                              required:
+                              - name
+                              - namespace
+                              - port
+                              type: object
+                            url:
+                              description: url is the address of a Prometheus that
+                                the manager reaches itself.
+                              maxLength: 2048
+                              type: string
+                          required:
+                          - query
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of service and url
+                            rule: has(self.service) != has(self.url)
+                          - message: set min, max or both
+                            rule: has(self.min) || has(self.max)
+                        webhook:
+                          description: webhook asks an HTTP endpoint before each wave.
+                          properties:
+                            secretRef:
+                              description: secretRef names the Secret with the endpoint's
+                                address and the signing key.
+                              properties:
+                                name:
+                                  description: name is the Secret's name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                          required:
+                          - secretRef
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of prometheus, job, webhook and nodeConditions
+                        rule: '[has(self.prometheus), has(self.job), has(self.webhook),
+                          has(self.nodeConditions)].filter(isSet, isSet).size() ==
+                          1'
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   maintenanceWindows:
                     description: |-
                       maintenanceWindows are the only times at which an update or a removal may start. If
@@ -510,6 +648,16 @@ spec:
                     format: int32
                     minimum: 0
                     type: integer
+                  nodeConditions:
+                    description: |-
+                      nodeConditions make a node count as unhealthy when they turn True. They add to the
+                      conditions that always count.
+                    items:
+                      maxLength: 316
+                      type: string
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: set
                   onFailure:
                     description: |-
                       onFailure says what happens when a cluster fails its gate. Halt, the default, stops
@@ -520,6 +668,19 @@ spec:
                     - Rollback
                     - Continue
                     type: string
+                  settle:
+                    description: |-
+                      settle is how long an updated cluster keeps its place in maxConcurrent, and is
+                      watched, once it is ready. A pod that crashes or restarts in that time fails it. The
+                      default is 90s if the add-on runs pods or has a Prometheus gate, and otherwise 0s.
+                      First installs do not wait.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration such as 30s, 2m or 24h, and at most
+                        a year
+                      rule: self.matches('^(0|([0-9]{1,6}([.][0-9]+)?(ms|s|m|h))+)$')
+                        && duration(self) <= duration('8760h')
                   timeout:
                     description: timeout is how long one cluster has to become ready.
                       The default is 10m.
@@ -853,6 +1014,10 @@ spec:
               rollout:
                 description: rollout reports the progress of that revision's rollout.
                 properties:
+                  awaitedApproval:
+                    description: awaitedApproval is the approval that the rollout
+                      waits for, as <change>/<wave>.
+                    type: string
                   failure:
                     description: failure describes the first gate that failed.
                     properties:
@@ -860,17 +1025,127 @@ spec:
                         description: at is when the gate failed.
                         format: date-time
                         type: string
+                      change:
+                        description: change names what failed, as approvals and retries
+                          do.
+                        type: string
                       cluster:
                         description: cluster is the Cluster's namespace and name.
+                          It is unset if a webhook gate refused a wave.
                         type: string
                       evidence:
                         description: evidence is what Fleetwright observed in that
                           cluster.
                         type: string
+                      gate:
+                        description: gate names the gate.
+                        type: string
+                      inputs:
+                        description: inputs is the hash of the Cluster's inputs that
+                          failed.
+                        type: string
                     required:
                     - at
-                    - cluster
                     - evidence
+                    type: object
+                  gates:
+                    description: |-
+                      gates lists a few of the latest results of the add-on's own gates, failures first.
+                      The ClusterAddons have the results of every cluster.
+                    items:
+                      description: PlacedGateResult is a gate's result in one cluster,
+                        or for one wave.
+                      properties:
+                        at:
+                          description: at is when the gate came to this verdict, by
+                            the management cluster's clock.
+                          format: date-time
+                          type: string
+                        cluster:
+                          description: cluster is the Cluster's namespace and name.
+                            It is unset for a webhook gate.
+                          type: string
+                        dueAt:
+                          description: |-
+                            dueAt is set on an Unknown verdict if the gate is at work, and should have an answer
+                            by then. Without it, something keeps the gate from answering.
+                          format: date-time
+                          type: string
+                        evidence:
+                          description: evidence is what the gate saw or, for Unknown,
+                            why it has no answer.
+                          type: string
+                        name:
+                          description: name is the gate's name.
+                          type: string
+                        observeOnly:
+                          description: observeOnly is true if the verdict has no effect.
+                          type: boolean
+                        verdict:
+                          description: verdict is Pass, Fail or Unknown.
+                          enum:
+                          - Pass
+                          - Fail
+                          - Unknown
+                          type: string
+                        wave:
+                          description: wave names the wave that a webhook gate was
+                            asked about.
+                          type: string
+                      required:
+                      - at
+                      - evidence
+                      - name
+                      - verdict
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  heldBy:
+                    description: heldBy is a gate that has no answer, and so holds
+                      the rollout.
+                    properties:
+                      at:
+                        description: at is when the gate came to this verdict, by
+                          the management cluster's clock.
+                        format: date-time
+                        type: string
+                      cluster:
+                        description: cluster is the Cluster's namespace and name.
+                          It is unset for a webhook gate.
+                        type: string
+                      dueAt:
+                        description: |-
+                          dueAt is set on an Unknown verdict if the gate is at work, and should have an answer
+                          by then. Without it, something keeps the gate from answering.
+                        format: date-time
+                        type: string
+                      evidence:
+                        description: evidence is what the gate saw or, for Unknown,
+                          why it has no answer.
+                        type: string
+                      name:
+                        description: name is the gate's name.
+                        type: string
+                      observeOnly:
+                        description: observeOnly is true if the verdict has no effect.
+                        type: boolean
+                      verdict:
+                        description: verdict is Pass, Fail or Unknown.
+                        enum:
+                        - Pass
+                        - Fail
+                        - Unknown
+                        type: string
+                      wave:
+                        description: wave names the wave that a webhook gate was asked
+                          about.
+                        type: string
+                    required:
+                    - at
+                    - evidence
+                    - name
+                    - verdict
                     type: object
                   lastGoodRevision:
                     description: lastGoodRevision is the newest revision that passed

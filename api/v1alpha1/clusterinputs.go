@@ -1,0 +1,63 @@
+package v1alpha1
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+)
+
+// ClusterInputs are the parts of a Cluster that overrides, profiles and templates read.
+type ClusterInputs struct {
+	// labels are the Cluster's labels.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// annotations are the Cluster's annotations, without kubectl's copy of the object.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// version is the Kubernetes version of the Cluster's topology.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// host is the host of the control plane's endpoint.
+	// +optional
+	Host string `json:"host,omitempty"`
+
+	// port is the port of the control plane's endpoint.
+	// +optional
+	Port int32 `json:"port,omitempty"`
+
+	// podCIDRs are the Cluster's pod networks.
+	// +optional
+	// +listType=atomic
+	PodCIDRs []string `json:"podCIDRs,omitempty"`
+
+	// serviceCIDRs are the Cluster's service networks.
+	// +optional
+	// +listType=atomic
+	ServiceCIDRs []string `json:"serviceCIDRs,omitempty"`
+
+	// serviceDomain is the Cluster's DNS domain.
+	// +optional
+	ServiceDomain string `json:"serviceDomain,omitempty"`
+}
+
+// Hash identifies the inputs, which may be nil.
+func (i *ClusterInputs) Hash() string {
+	text, _ := json.Marshal(i) // It holds only strings and numbers.
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:8])
+}
+
+// PendingInputs are changes that would alter a cluster's objects, and wait for their turn.
+type PendingInputs struct {
+	// cluster is true if the Cluster would give other objects than spec.inputs does.
+	// +optional
+	Cluster bool `json:"cluster,omitempty"`
+
+	// credentials is true if a credential on the management cluster differs from the
+	// credential that the cluster holds.
+	// +optional
+	Credentials bool `json:"credentials,omitempty"`
+}
