@@ -67,6 +67,7 @@ linters:
             - "**/internal/hub/inputs/**"
             - "**/internal/hub/reconcile/**"
             - "**/internal/hub/fair/**"
+            - "**/internal/hub/egress/**"
             - "!$test"
           allow:
             - github.com/fleetwright/fleetwright/api
@@ -99,6 +100,7 @@ linters:
             - github.com/fleetwright/fleetwright/internal/hub/inputs
             - github.com/fleetwright/fleetwright/internal/hub/reconcile
             - github.com/fleetwright/fleetwright/internal/hub/fair
+            - github.com/fleetwright/fleetwright/internal/hub/egress
             - github.com/fleetwright/fleetwright/remote/informer
           deny:
             - {pkg: github.com/fleetwright/fleetwright/, desc: "see internal/addon/doc.go"}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"slices"
 
@@ -37,6 +38,7 @@ type managerFlags struct {
 	spokeImage, nodeName           string
 	ceiling                        budget.Ceiling
 	bmcNetworks                    []string
+	allowNetworks, allowProxyHosts []string
 }
 
 func managerCommand() *cobra.Command {
@@ -58,6 +60,8 @@ func managerCommand() *cobra.Command {
 	flags.IntVar(&f.ceiling.Concurrent, "max-concurrent-repairs", 100, "the most nodes under repair at a time, over all policies")
 	flags.IntVar(&f.ceiling.PerHour, "max-repairs-per-hour", 300, "the most nodes on which a repair starts in an hour, over all policies")
 	flags.StringSliceVar(&f.bmcNetworks, "bmc-networks", nil, "the only CIDRs in which PowerCycle dials a BMC")
+	flags.StringSliceVar(&f.allowNetworks, "allow-networks", nil, "CIDRs that gates and Notifiers may dial although they are private, local or the hub's Services")
+	flags.StringSliceVar(&f.allowProxyHosts, "allow-proxy-hosts", []string{"hooks.slack.com"}, "host names that gates and Notifiers may reach through HTTPS_PROXY without a check of their addresses")
 	flags.StringVar(&f.nodeName, "node-name", os.Getenv("NODE_NAME"), "the node on which this manager runs, and which it does not repair itself; defaults to $NODE_NAME")
 	return command
 }
@@ -77,15 +81,27 @@ func (f managerFlags) validate() error {
 	return addon.ValidateImage(f.spokeImage, field.NewPath("--spoke-image")).ToAggregate()
 }
 
+func parseNetworks(flag string, texts []string) ([]netip.Prefix, error) {
+	// clusterctl fills in an unset variable as "", which the flag takes for one empty network.
+	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+	networks, err := device.ParseNetworks(texts)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return networks, nil
+}
+
 func runManager(ctx context.Context, f managerFlags) error {
 	if err := f.validate(); err != nil {
 		return err
 	}
-	// clusterctl fills in an unset variable as "", which the flag takes for one empty network.
-	networks := slices.DeleteFunc(f.bmcNetworks, func(network string) bool { return network == "" })
-	bmcNetworks, err := device.ParseNetworks(networks)
+	bmcNetworks, err := parseNetworks("--bmc-networks", f.bmcNetworks)
 	if err != nil {
-		return fmt.Errorf("--bmc-networks: %w", err)
+		return err
+	}
+	egressNetworks, err := parseNetworks("--allow-networks", f.allowNetworks)
+	if err != nil {
+		return err
 	}
 	ctx, resign := context.WithCancel(ctx)
 	defer resign()
@@ -95,11 +111,13 @@ func runManager(ctx context.Context, f managerFlags) error {
 	}
 	addonKinds := kinds.All(f.spokeImage)
 	set, err := controllers.NewSet(ctx, mgr, controllers.Options{
-		Namespace:       f.Namespace,
-		Kinds:           addonKinds,
-		Clock:           clock.RealClock{},
-		Remote:          f.remote,
-		DeliveryWorkers: f.deliveryWorkers,
+		Namespace:        f.Namespace,
+		Kinds:            addonKinds,
+		Clock:            clock.RealClock{},
+		Remote:           f.remote,
+		DeliveryWorkers:  f.deliveryWorkers,
+		EgressNetworks:   egressNetworks,
+		EgressProxyHosts: f.allowProxyHosts,
 		Repair: controllers.RepairOptions{
 			Workers:     f.healthWorkers,
 			Ceiling:     f.ceiling,

@@ -4,13 +4,16 @@ package controllers
 
 import (
 	"context"
+	"net/netip"
 
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/hub/egress"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/metrics"
 	"github.com/fleetwright/fleetwright/remote"
@@ -26,7 +29,11 @@ type Options struct {
 	Remote remote.Options
 	// DeliveryWorkers is how many ClusterAddons are delivered at a time.
 	DeliveryWorkers int
-	Repair          RepairOptions
+	// EgressNetworks may be dialled for tenants although they are not public.
+	EgressNetworks []netip.Prefix
+	// EgressProxyHosts may be reached through a proxy without a check of their addresses.
+	EgressProxyHosts []string
+	Repair           RepairOptions
 }
 
 // Set has what the controllers of one manager share.
@@ -39,6 +46,7 @@ type Set struct {
 	inputs    *inputs.Reader
 	counters  metrics.Counters
 	events    events.EventRecorder
+	egress    *egress.Guard
 }
 
 // NewSet adds the pool of workload clusters and the metrics to mgr. It adds no controller of
@@ -56,6 +64,10 @@ func NewSet(ctx context.Context, mgr ctrl.Manager, options Options) (*Set, error
 	if err != nil {
 		return nil, err
 	}
+	guard, err := newEgressGuard(mgr, options)
+	if err != nil {
+		return nil, err
+	}
 	return &Set{
 		mgr:       mgr,
 		options:   options,
@@ -65,5 +77,19 @@ func NewSet(ctx context.Context, mgr ctrl.Manager, options Options) (*Set, error
 		inputs:    inputs.NewReader(mgr.GetClient(), mgr.GetAPIReader()),
 		counters:  counters,
 		events:    mgr.GetEventRecorder("fleetwright"),
+		egress:    guard,
 	}, nil
+}
+
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=servicecidrs,verbs=list
+// +kubebuilder:rbac:groups="",resources=services,verbs=list
+
+func newEgressGuard(mgr ctrl.Manager, options Options) (*egress.Guard, error) {
+	// The manager's own readers may be confined to some namespaces.
+	reader, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper()})
+	if err != nil {
+		return nil, err
+	}
+	services := &egress.HubServices{Reader: reader, Clock: options.Clock}
+	return &egress.Guard{Allowed: options.EgressNetworks, ProxyHosts: options.EgressProxyHosts, Services: services.Networks}, nil
 }

@@ -15,8 +15,9 @@ import (
 )
 
 type manifestsOptions struct {
-	install     install.Options
-	bmcNetworks []string
+	install       install.Options
+	bmcNetworks   []string
+	allowNetworks []string
 }
 
 func (p Program) manifestsCommand() *cobra.Command {
@@ -34,6 +35,7 @@ func (p Program) manifestsCommand() *cobra.Command {
 	flags.StringVar(&options.install.SpokeImage, "spoke-image", "", "The image of fleetwright-spoke")
 	flags.StringVarP(&options.install.Namespace, "namespace", "n", v1alpha1.DefaultManagerNamespace, "The namespace to install in")
 	flags.StringSliceVar(&options.bmcNetworks, "bmc-networks", nil, "The only CIDRs in which a power cycle dials a BMC")
+	flags.StringSliceVar(&options.allowNetworks, "allow-networks", nil, "Private CIDRs that gates and Notifiers may dial")
 
 	out := p.newPrinter(command)
 	command.RunE = func(*cobra.Command, []string) error {
@@ -48,6 +50,9 @@ func (o *manifestsOptions) run(out *printer) error {
 	}
 	if len(o.bmcNetworks) > 0 {
 		o.install.Flags = []string{"--bmc-networks=" + strings.Join(o.bmcNetworks, ",")}
+	}
+	if len(o.allowNetworks) > 0 {
+		o.install.Flags = append(o.install.Flags, "--allow-networks="+strings.Join(o.allowNetworks, ","))
 	}
 
 	objects, err := install.Objects(o.install)
@@ -70,6 +75,9 @@ func (o *manifestsOptions) validate(out *printer) error {
 	}
 	if _, err := device.ParseNetworks(o.bmcNetworks); err != nil {
 		return errors.Wrap(err, "--bmc-networks")
+	}
+	if _, err := device.ParseNetworks(o.allowNetworks); err != nil {
+		return errors.Wrap(err, "--allow-networks")
 	}
 	if err := checkImage("--image", o.install.Image); err != nil {
 		return err

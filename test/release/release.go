@@ -35,7 +35,7 @@ func Write(dir, tag, registry string) error {
 	providerOptions := install.Options{
 		Image:      "${FLEETWRIGHT_IMAGE}",
 		SpokeImage: "${FLEETWRIGHT_SPOKE_IMAGE}",
-		Flags:      []string{`--bmc-networks=${FLEETWRIGHT_BMC_NETWORKS:=""}`},
+		Flags:      []string{`--bmc-networks=${FLEETWRIGHT_BMC_NETWORKS:=""}`, `--allow-networks=${FLEETWRIGHT_ALLOW_NETWORKS:=""}`},
 	}
 	if registry != "" {
 		baseOptions.Image = registry + "/fleetwright:" + tag

@@ -60,6 +60,7 @@ func (s *Sandbox) newManager(ctx context.Context, installed testenv.Installation
 			"--health-probe-bind-address=" + testenv.Loopback(healthPort),
 			"--pprof-bind-address=" + testenv.Loopback(profilePort),
 			"--bmc-networks=127.0.0.1",
+			"--allow-networks=127.0.0.1/32",
 		}),
 	}, nil
 }
