@@ -242,7 +242,6 @@ rules:
   - fleetwright.dev
   resources:
   - addonrollouts
-  - clusteraddons
   - hostrecords
   verbs:
   - create
@@ -251,6 +250,21 @@ rules:
   - list
   - update
   - watch
+- apiGroups:
+  - fleetwright.dev
+  resources:
+  - addonrollouts/status
+  - agentprofiles/status
+  - clusteraddons/status
+  - cnipluginsets/status
+  - dcgmexporters/status
+  - manifestbundles/status
+  - nodeagents/status
+  - nodemetricssets/status
+  - remediationpolicies/status
+  - remediations/status
+  verbs:
+  - update
 - apiGroups:
   - fleetwright.dev
   resources:
@@ -269,20 +283,6 @@ rules:
 - apiGroups:
   - fleetwright.dev
   resources:
-  - agentprofiles/status
-  - clusteraddons/status
-  - cnipluginsets/status
-  - dcgmexporters/status
-  - manifestbundles/status
-  - nodeagents/status
-  - nodemetricssets/status
-  - remediationpolicies/status
-  - remediations/status
-  verbs:
-  - update
-- apiGroups:
-  - fleetwright.dev
-  resources:
   - bmcsets
   verbs:
   - list
@@ -290,6 +290,7 @@ rules:
 - apiGroups:
   - fleetwright.dev
   resources:
+  - clusteraddons
   - remediations
   verbs:
   - create
@@ -762,6 +763,7 @@ webhooks:
     - DELETE
     resources:
     - addonrollouts
+    - addonrollouts/status
     - clusteraddons
     - clusteraddons/status
     - hostrecords

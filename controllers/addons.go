@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/fleetwright/fleetwright/controllers/delivery"
+	"github.com/fleetwright/fleetwright/controllers/gate"
 	"github.com/fleetwright/fleetwright/controllers/nodeagent"
 	"github.com/fleetwright/fleetwright/controllers/rollout"
 	"github.com/fleetwright/fleetwright/internal/addon/extension"
@@ -11,7 +12,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
 )
 
-// AddAddonControllers adds rollout and delivery.
+// AddAddonControllers adds rollout, gate and delivery.
 func (s *Set) AddAddonControllers(ctx context.Context) error {
 	revisions := store.New(s.client, s.mgr.GetAPIReader())
 	rollouts := &rollout.Reconciler{
@@ -27,6 +28,20 @@ func (s *Set) AddAddonControllers(ctx context.Context) error {
 		},
 	}
 	if err := rollouts.SetupWithManager(ctx, s.mgr); err != nil {
+		return err
+	}
+	gates := &gate.Reconciler{
+		Client:    s.client,
+		Live:      s.mgr.GetAPIReader(),
+		Clock:     s.options.Clock,
+		Directory: s.directory,
+		Data:      s.inputs,
+		Revisions: revisions,
+		Pool:      s.pool,
+		Egress:    s.egress,
+		Events:    s.events,
+	}
+	if err := gates.SetupWithManager(s.mgr); err != nil {
 		return err
 	}
 	deliveries := &delivery.Reconciler{

@@ -47,6 +47,7 @@ type Gate struct {
 //
 // +kubebuilder:validation:XValidation:rule="has(self.service) != has(self.url)",message="set exactly one of service and url"
 // +kubebuilder:validation:XValidation:rule="has(self.min) || has(self.max)",message="set min, max or both"
+// +kubebuilder:validation:XValidation:rule="!has(self.secretRef) || has(self.url)",message="secretRef needs url"
 type PrometheusGate struct {
 	// service is a Prometheus in the workload cluster, which is reached through that
 	// cluster's API server.
@@ -58,7 +59,13 @@ type PrometheusGate struct {
 	// +kubebuilder:validation:MaxLength=2048
 	URL string `json:"url,omitempty"`
 
-	// query is PromQL that gives a scalar or an instant vector.
+	// secretRef names a Secret for the requests to url. It has the key token, or the keys
+	// username and password. It may have the authorities to trust under the key ca.crt.
+	// +optional
+	SecretRef *SecretReference `json:"secretRef,omitempty"`
+
+	// query is PromQL that gives a scalar or an instant vector. Its strings can hold
+	// `{{ .Cluster.Name }}`, `{{ .Cluster.Namespace }}` and `{{ .Cluster.Labels.key }}`.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=8192
@@ -97,11 +104,28 @@ type PrometheusService struct {
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port"`
+
+	// scheme is http, the default, or https.
+	// +optional
+	// +kubebuilder:validation:Enum=http;https
+	Scheme string `json:"scheme,omitempty"`
+
+	// path is the prefix of Prometheus' API, such as /prometheus.
+	// +optional
+	// +kubebuilder:validation:MaxLength=256
+	Path string `json:"path,omitempty"`
 }
 
 // JobGate is a Job that must complete.
 type JobGate struct {
-	// spec is the Job's spec.
+	// namespace is where the Job runs in the workload cluster. It must exist. The default is
+	// the add-on's targetNamespace.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace,omitempty"`
+
+	// spec is the Job's spec. By default, its backoffLimit is 0, its activeDeadlineSeconds is
+	// 600, and its pod's restartPolicy is Never.
 	// +required
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
@@ -110,7 +134,8 @@ type JobGate struct {
 
 // WebhookGate is an HTTP endpoint that lets a wave start.
 type WebhookGate struct {
-	// secretRef names the Secret with the endpoint's address and the signing key.
+	// secretRef names a Secret with the endpoint's URL under the key address, and the signing
+	// key under the key token. It may have the authorities to trust under the key ca.crt.
 	// +required
 	SecretRef SecretReference `json:"secretRef"`
 }
@@ -123,6 +148,18 @@ const (
 	NodesGate = "nodes"
 	// SettleGate passes once rollout.settle is over, and no pod has crashed or restarted.
 	SettleGate = "settle"
+)
+
+const (
+	// GateJobAnnotationPrefix followed by a gate's name is the annotation in which a ClusterAddon
+	// records the gate's last Job, so that the Job does not run again after a move.
+	GateJobAnnotationPrefix = "job.fleetwright.dev/"
+
+	// GateLabel names the gate of a Job in a workload cluster.
+	GateLabel = "fleetwright.dev/gate"
+
+	// GateSlotLabel names the slot of a gate's Job. SlotLabel would mark the Job as delivered.
+	GateSlotLabel = "fleetwright.dev/gate-slot"
 )
 
 // Verdict is what a gate says.

@@ -20,6 +20,10 @@ type TrialStatus struct {
 	// +required
 	ID string `json:"id"`
 
+	// revision is the revision that the results are about.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+
 	// observedGeneration is the generation of the ClusterAddon at which the gates were last checked.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -33,6 +37,37 @@ type TrialStatus struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=17
 	Gates []GateResult `json:"gates,omitempty"`
+
+	// baseline is what the gate settle compares the pods with. It is dropped after the change.
+	// +optional
+	Baseline *RestartBaseline `json:"baseline,omitempty"`
+}
+
+// The bounds of a RestartBaseline.
+const (
+	MaxBaselineNodes      = 5000
+	MaxBaselineContainers = 256
+)
+
+// RestartBaseline records the nodes that were up and the restarts that had happened when the
+// gate settle began.
+type RestartBaseline struct {
+	// takenAt is readyAt, or later if the pods could not be listed then.
+	// +required
+	TakenAt metav1.Time `json:"takenAt"`
+
+	// nodes has four bytes of a hash for each node whose pods are watched.
+	// +optional
+	Nodes []byte `json:"nodes,omitempty"`
+
+	// restarts counts the restarts of containers, by a hash of the pod's UID and the container's name.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=256
+	Restarts map[string]int32 `json:"restarts,omitempty"`
+
+	// otherRestarts is the highest count of a container that did not fit into restarts.
+	// +optional
+	OtherRestarts int32 `json:"otherRestarts,omitempty"`
 }
 
 // WaveQuestion asks an add-on's webhook gates whether a wave may start.

@@ -111,7 +111,6 @@ rules:
   - fleetwright.dev
   resources:
   - addonrollouts
-  - clusteraddons
   - hostrecords
   verbs:
   - create
@@ -120,6 +119,21 @@ rules:
   - list
   - update
   - watch
+- apiGroups:
+  - fleetwright.dev
+  resources:
+  - addonrollouts/status
+  - agentprofiles/status
+  - clusteraddons/status
+  - cnipluginsets/status
+  - dcgmexporters/status
+  - manifestbundles/status
+  - nodeagents/status
+  - nodemetricssets/status
+  - remediationpolicies/status
+  - remediations/status
+  verbs:
+  - update
 - apiGroups:
   - fleetwright.dev
   resources:
@@ -138,20 +152,6 @@ rules:
 - apiGroups:
   - fleetwright.dev
   resources:
-  - agentprofiles/status
-  - clusteraddons/status
-  - cnipluginsets/status
-  - dcgmexporters/status
-  - manifestbundles/status
-  - nodeagents/status
-  - nodemetricssets/status
-  - remediationpolicies/status
-  - remediations/status
-  verbs:
-  - update
-- apiGroups:
-  - fleetwright.dev
-  resources:
   - bmcsets
   verbs:
   - list
@@ -159,6 +159,7 @@ rules:
 - apiGroups:
   - fleetwright.dev
   resources:
+  - clusteraddons
   - remediations
   verbs:
   - create

@@ -3,7 +3,7 @@
 //
 // The folder has everything on the way from an add-on's spec to the objects in a workload cluster,
 // apart from the controllers. It may import api, common, hardware, spoke, remote/informer, and
-// hub's inputs, reconcile and fair. It must not import remediation.
+// hub's inputs, reconcile, fair and egress. It must not import remediation.
 //
 // This package and kinds, objects, template, render and waves are pure: they import no client.
 package addon

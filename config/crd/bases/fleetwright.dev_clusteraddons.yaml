@@ -789,6 +789,36 @@ spec:
                 description: trial has the results of the gates of the current or
                   the last change.
                 properties:
+                  baseline:
+                    description: baseline is what the gate settle compares the pods
+                      with. It is dropped after the change.
+                    properties:
+                      nodes:
+                        description: nodes has four bytes of a hash for each node
+                          whose pods are watched.
+                        format: byte
+                        type: string
+                      otherRestarts:
+                        description: otherRestarts is the highest count of a container
+                          that did not fit into restarts.
+                        format: int32
+                        type: integer
+                      restarts:
+                        additionalProperties:
+                          format: int32
+                          type: integer
+                        description: restarts counts the restarts of containers, by
+                          a hash of the pod's UID and the container's name.
+                        maxProperties: 256
+                        type: object
+                      takenAt:
+                        description: takenAt is readyAt, or later if the pods could
+                          not be listed then.
+                        format: date-time
+                        type: string
+                    required:
+                    - takenAt
+                    type: object
                   gates:
                     description: gates has a result for each gate.
                     items:
@@ -844,6 +874,9 @@ spec:
                     description: readyAt is when the add-on was first seen ready after
                       the change. The gates start then.
                     format: date-time
+                    type: string
+                  revision:
+                    description: revision is the revision that the results are about.
                     type: string
                 required:
                 - id

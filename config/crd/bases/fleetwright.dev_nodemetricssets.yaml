@@ -702,8 +702,16 @@ spec:
                         job:
                           description: job runs a Job once in each updated cluster.
                           properties:
+                            namespace:
+                              description: |-
+                                namespace is where the Job runs in the workload cluster. It must exist. The default is
+                                the add-on's targetNamespace.
+                              maxLength: 63
+                              type: string
                             spec:
-                              description: spec is the Job's spec.
+                              description: |-
+                                spec is the Job's spec. By default, its backoffLimit is 0, its activeDeadlineSeconds is
+                                600, and its pod's restartPolicy is Never.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                           required:
@@ -757,11 +765,25 @@ spec:
                               maxLength: 32
                               type: string
                             query:
-                              description: query is PromQL that gives a scalar or
-                                an instant vector.
+                              description: |-
+                                query is PromQL that gives a scalar or an instant vector. Its strings can hold
+                                `{{ .Cluster.Name }}`, `{{ .Cluster.Namespace }}` and `{{ .Cluster.Labels.key }}`.
                               maxLength: 8192
                               minLength: 1
                               type: string
+                            secretRef:
+                              description: |-
+                                secretRef names a Secret for the requests to url. It has the key token, or the keys
+                                username and password. It may have the authorities to trust under the key ca.crt.
+                              properties:
+                                name:
+                                  description: name is the Secret's name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - name
+                              type: object
                             service:
                               description: |-
                                 service is a Prometheus in the workload cluster, which is reached through that
@@ -775,12 +797,23 @@ spec:
                                   description: namespace is the Service's namespace.
                                   maxLength: 63
                                   type: string
+                                path:
+                                  description: path is the prefix of Prometheus' API,
+                                    such as /prometheus.
+                                  maxLength: 256
+                                  type: string
                                 port:
                                   description: port is the Service's port.
                                   format: int32
                                   maximum: 65535
                                   minimum: 1
                                   type: integer
+                                scheme:
+                                  description: scheme is http, the default, or https.
+                                  enum:
+                                  - http
+                                  - https
+                                  type: string
                               required:
                               - name
                               - namespace
@@ -799,12 +832,15 @@ spec:
                             rule: has(self.service) != has(self.url)
                           - message: set min, max or both
                             rule: has(self.min) || has(self.max)
+                          - message: secretRef needs url
+                            rule: '!has(self.secretRef) || has(self.url)'
                         webhook:
                           description: webhook asks an HTTP endpoint before each wave.
                           properties:
                             secretRef:
-                              description: secretRef names the Secret with the endpoint's
-                                address and the signing key.
+                              description: |-
+                                secretRef names a Secret with the endpoint's URL under the key address, and the signing
+                                key under the key token. It may have the authorities to trust under the key ca.crt.
                               properties:
                                 name:
                                   description: name is the Secret's name.
