@@ -71,6 +71,26 @@ type AddonRolloutSpec struct {
 	History []RevisionRecord `json:"history,omitempty"`
 }
 
+// FailedProgress returns the progress that has failed last, or nil.
+func (s *AddonRolloutSpec) FailedProgress() *RolloutProgress {
+	var last *RolloutProgress
+	for _, progress := range []*RolloutProgress{s.Progress, s.CredentialsProgress} {
+		hasFailed := progress != nil && progress.Failure != nil
+		if hasFailed && (last == nil || last.Failure.At.Before(&progress.Failure.At)) {
+			last = progress
+		}
+	}
+	return last
+}
+
+// Failure returns the failure of FailedProgress, or nil.
+func (s *AddonRolloutSpec) Failure() *RolloutFailure {
+	if progress := s.FailedProgress(); progress != nil {
+		return progress.Failure
+	}
+	return nil
+}
+
 // RevisionRecord is one stored revision.
 type RevisionRecord struct {
 	// revision is the hash of the revision's content.

@@ -87,6 +87,14 @@ type pass struct {
 
 	// agent is the renderer's report on a NodeAgent's profiles and features, for the status.
 	agent *v1alpha1.AgentReport
+	// runsPods is set once the objects have been rendered.
+	runsPods *bool
+	// pending says which of the hub's present inputs would give other objects.
+	pending v1alpha1.PendingInputs
+	// viewMayDiffer is true if that takes another render to tell for the Cluster.
+	viewMayDiffer bool
+	// badLiveInput says why the hub's present inputs cannot be rendered, or is nil.
+	badLiveInput error
 	// nodes and sickness are set if the cluster was looked at during a change.
 	nodes    *v1alpha1.NodeReport
 	sickness *v1alpha1.SicknessLog
@@ -186,6 +194,9 @@ func (p *pass) describeSlot(ctx context.Context, engine *apply.Cluster, proceed 
 		},
 	}, nil
 }
+
+// addon returns the ClusterAddon's add-on, which must exist.
+func (p *pass) addon() v1alpha1.Addon { return p.contest.Find(p.clusterAddon.Spec.Addon).Object }
 
 func (p *pass) poolUser() string { return "delivery/" + p.request.String() }
 

@@ -2,18 +2,22 @@ package delivery
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pkg/errors"
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
 	"github.com/fleetwright/fleetwright/internal/addon/facts"
+	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/addon/gate"
 	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/addon/revision"
 	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
-	"github.com/fleetwright/fleetwright/internal/addon/waves"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
@@ -43,8 +47,8 @@ func (p *pass) deliver(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	kind, _ := r.Directory.Kind(spec.Addon.Kind)
-	plan, err := render.NewPlan(kind, snapshot, p.cluster, spec.Addon.Namespace, r.Directory.ManagerNamespace)
+	plan, err := p.newPlan(snapshot, p.heldCluster())
+	p.comparePlans(snapshot, plan)
 	if err != nil {
 		return renderFailed(err), nil
 	}
@@ -66,6 +70,18 @@ func (p *pass) deliver(ctx context.Context) (outcome, error) {
 	})
 }
 
+// heldCluster returns the Cluster as it was at its last turn.
+func (p *pass) heldCluster() *clusterv1.Cluster {
+	return facts.WithInputs(p.cluster, p.clusterAddon.Spec.Inputs)
+}
+
+func (p *pass) newPlan(snapshot *revision.Snapshot, cluster *clusterv1.Cluster) (*render.Plan, error) {
+	directory := p.reconciler.Directory
+	ref := p.clusterAddon.Spec.Addon
+	kind, _ := directory.Kind(ref.Kind)
+	return render.NewPlan(kind, snapshot, cluster, ref.Namespace, directory.ManagerNamespace)
+}
+
 // waitForRevision has the pass repeated when the revision's first Secret changes.
 func (p *pass) waitForRevision(cause error) outcome {
 	spec := p.clusterAddon.Spec
@@ -80,72 +96,94 @@ func (p *pass) waitForRevision(cause error) outcome {
 
 func (p *pass) renderAndApply(ctx context.Context, engine *apply.Cluster, wanted facts.Request) (outcome, error) {
 	plan := wanted.Plan
-	spec := p.clusterAddon.Spec
-	nodes := p.link.Connection.Nodes
 	p.reconciler.engines.setNeeds(p.request, plan.Needs)
-	if p.needsNodes(ctx, plan) && !nodes.Fresh() {
+	if p.needsNodes(ctx, plan) && !p.link.Connection.Nodes.Fresh() {
 		return p.waitForNodes(), nil
 	}
 
-	gathered, err := p.gatherer(engine).Gather(ctx, wanted)
+	live, err := p.gatherer(engine).Gather(ctx, wanted)
 	if err != nil {
 		return outcome{}, err
 	}
-	release, err := p.reconciler.renderLimit.Acquire(ctx, spec.Addon.Namespace, 1)
+	memory, err := p.readMemory(ctx, engine, live, plan)
 	if err != nil {
 		return outcome{}, err
 	}
-	defer release() // In case the render panics.
-	objects, extras, err := plan.Render(gathered)
-	release()
+	holding := facts.Hold(plan, live, memory.Credentials)
+	rendered, err := p.render(ctx, plan, holding.Facts)
 	if err != nil {
-		return renderFailed(err), nil
+		return outcome{}, err
 	}
-	p.agent = extras.Agent
+	if err := p.compareRenderings(ctx, engine, plan, live, holding, rendered); err != nil {
+		return outcome{}, err
+	}
+	if rendered.err != nil {
+		return renderFailed(rendered.err), nil
+	}
+	p.agent = rendered.extras.Agent
+	p.runsPods = new(slices.ContainsFunc(rendered.objects, hasPodSpec))
 
+	request, err := p.newRequest(ctx, engine, plan, rendered)
+	if err != nil {
+		return outcome{}, err
+	}
+	request.Nodes = live.Nodes
+	request.Memory = apply.Memory{Credentials: holding.Credentials, CredentialsAt: memory.CredentialsAt, Baseline: p.takeBaseline(memory.Baseline)}
+	return p.apply(ctx, engine, request)
+}
+
+func hasPodSpec(object *unstructured.Unstructured) bool {
+	pod, _ := fieldref.PodSpec(object)
+	return pod != nil
+}
+
+func (p *pass) newRequest(ctx context.Context, engine *apply.Cluster, plan *render.Plan, rendered rendering) (apply.Request, error) {
 	slot, err := p.describeSlot(ctx, engine, p.checkNotPaused)
 	if err != nil {
-		return outcome{}, err
+		return apply.Request{}, err
 	}
 	slot.Origin.Overrides = plan.Overrides
+
+	spec := &p.clusterAddon.Spec
+	hasNoEarlierContent := spec.Change != nil && spec.Change.From == nil && !spec.Change.OnlyCredentials
 	request := apply.Request{
 		Slot:           slot,
 		Settings:       plan.Settings,
-		Objects:        objects,
-		Extras:         extras,
-		Nodes:          gathered.Nodes,
+		Objects:        rendered.objects,
+		Extras:         rendered.extras,
 		Confidential:   plan.Confidential(),
-		Grace:          p.contest.Find(spec.Addon).Object.GetAddonSpec().Removal.Grace(),
+		Grace:          p.addon().GetAddonSpec().Removal.Grace(),
 		FollowsNodes:   plan.Needs.Nodes,
 		PruneConfirmed: spec.PruneConfirmed,
 		Rollback:       spec.Rollback,
+		FirstInstall:   spec.FirstInstall,
+		IsNewCluster:   p.isNewCluster(),
+		Resumes:        !spec.FirstInstall && hasNoEarlierContent && p.clusterAddon.Status.AppliedRevision == "",
 	}
 	if len(plan.Needs.Sources) > 0 {
 		request.EditGrace = min(request.Grace, handoverWait)
 	}
-	if nodes.Fresh() {
-		request.DownNodes = waves.AlreadyDown(nodes.List(), spec.Change)
-	}
+	return request, nil
+}
 
+// isNewCluster reports whether the cluster has come up since the add-on was created.
+func (p *pass) isNewCluster() bool {
+	initializedAt := conditions.GetLastTransitionTime(p.cluster, clusterv1.ClusterControlPlaneInitializedCondition)
+	return initializedAt != nil && initializedAt.After(p.addon().GetCreationTimestamp().Time)
+}
+
+func (p *pass) apply(ctx context.Context, engine *apply.Cluster, request apply.Request) (outcome, error) {
+	if nodes := p.link.Connection.Nodes; nodes.Fresh() {
+		request.DownNodes = gate.AlreadyDown(nodes.List(), request.Memory.Baseline)
+	}
 	result, err := engine.Sync(ctx, request)
-	p.reportNodes(extras.NodeCondition)
-	return result, err
-}
-
-// needsNodes reports whether the pass must know the cluster's Nodes.
-func (p *pass) needsNodes(ctx context.Context, plan *render.Plan) bool {
-	judgesNodes := p.clusterAddon.Spec.Change != nil || len(p.clusterAddon.Status.ExcusedNodes) > 0
-	return plan.Needs.Nodes || judgesNodes || p.reconciler.isOnHub(ctx, client.ObjectKeyFromObject(p.cluster))
-}
-
-// reportNodes is called after the objects have been judged, so that the report is no older than their readiness.
-func (p *pass) reportNodes(ownCondition corev1.NodeConditionType) {
-	change := p.clusterAddon.Spec.Change
-	if change == nil {
-		return
+	if reportErr := p.reportNodes(ctx, request.Memory.Baseline, request.NodeCondition); err == nil {
+		err = reportErr
 	}
-	nodes := p.link.Connection.Nodes.List()
-	p.nodes, p.sickness = waves.ReportNodes(nodes, change, ownCondition, p.clusterAddon.Status.Sickness)
+	if p.badLiveInput != nil && result.Phase == condition.Ready {
+		result.State = renderFailed(p.badLiveInput).State
+	}
+	return result, err
 }
 
 func renderFailed(err error) outcome {

@@ -27,7 +27,7 @@ const (
 // gatherer reads the cluster's facts from the manager's caches.
 func (p *pass) gatherer(engine *apply.Cluster) facts.Gatherer {
 	return facts.Gatherer{
-		Cluster:        p.cluster,
+		Cluster:        p.heldCluster(),
 		Workload:       engine,
 		Nodes:          p.link.Connection.Nodes.List,
 		Machines:       p.listMachines,

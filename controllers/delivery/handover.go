@@ -102,7 +102,8 @@ func (p *pass) upcomingPlan(ctx context.Context, slot string) (*render.Plan, err
 	own := p.clusterAddon.Spec
 	isApplied := current != nil && current.Spec.Addon == winner && current.Status.AppliedRevision == revision
 	isBeingApplied := slot == own.Slot && own.Addon == winner && own.Revision == revision
-	if isApplied || isBeingApplied {
+	awaitsTurn := slot != own.Slot && current != nil && current.Status.PendingInputs.Cluster
+	if (isApplied && !awaitsTurn) || isBeingApplied {
 		return nil, nil
 	}
 
@@ -132,11 +133,7 @@ func (p *pass) renderForNames(ctx context.Context, engine *apply.Cluster, slot s
 		facts.Secrets[name] = addon.SecretData{corev1.DockerConfigJsonKey: []byte("{}")}
 	}
 
-	release, err := p.reconciler.renderLimit.Acquire(ctx, p.clusterAddon.Spec.Addon.Namespace, 1)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	objects, _, _ := plan.Render(facts) // That slot reports a failure, and takes nothing meanwhile.
-	return objects, nil
+	// That slot reports a failure, and takes nothing meanwhile.
+	rendered, err := p.render(ctx, plan, facts)
+	return rendered.objects, err
 }

@@ -36,6 +36,10 @@ func (p *pass) writeStatus(ctx context.Context, result outcome) error {
 	status := &p.clusterAddon.Status
 	status.ObservedGeneration = p.clusterAddon.Generation
 	status.WaitingFor = result.WaitingFor
+	status.PendingInputs = p.pending
+	if p.runsPods != nil {
+		status.RunsPods = *p.runsPods
+	}
 	p.setNodeStatus()
 	p.setInventoryStatus(result)
 	p.setWorkloadStatus(result)

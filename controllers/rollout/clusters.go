@@ -36,6 +36,10 @@ type fleet struct {
 
 	// waves is the planner's output. It is empty while the add-on is suspended or has no revision.
 	waves waves.Output
+	// credentials is its output for the credentials. It is empty unless they change.
+	credentials waves.Output
+	// gates are the clusters' results of the add-on's own gates.
+	gates []v1alpha1.PlacedGateResult
 	// skipped are the clusters that the waves do not wait for.
 	skipped condition.Clusters
 	// updated counts the clusters that have been given the current revision.
@@ -110,6 +114,7 @@ func (p *pass) planFleet(ctx context.Context) error {
 	var won, leaving []target
 	for _, t := range targets {
 		p.noteRetained(t)
+		p.noteGates(t)
 		switch p.classify(contest, t) {
 		case wins:
 			t.inReach = self.Reaches(t.namespace)
@@ -184,7 +189,7 @@ func (p *pass) noteRevisionsInUse(clusterAddon *v1alpha1.ClusterAddon) {
 	if clusterAddon.Spec.Addon == p.ref && !clusterAddon.IsRemoved() {
 		p.fleet.revisionsInUse.Insert(clusterAddon.Spec.Revision, clusterAddon.Status.AppliedRevision)
 	}
-	change := clusterAddon.Spec.Change
+	change := contentChange(&clusterAddon.Spec)
 	if change != nil && change.From != nil && change.From.Addon == p.ref {
 		p.fleet.revisionsInUse.Insert(change.From.Revision)
 	}

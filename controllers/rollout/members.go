@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
@@ -32,11 +33,15 @@ func (p *pass) planWaves(ctx context.Context, contest *slots.Contest, won []targ
 	// Settings that got past the webhook could put a cluster in the wrong wave.
 	hasValidWaves := len(waves.Validate(p.addon.GetAddonSpec(), p.slot)) == 0
 	if p.record.Spec.CurrentRevision != "" && p.suspension == "" && hasValidWaves {
+		p.advanceCredentials(won, members)
 		p.advanceWaves(members)
 	}
 
 	for i, t := range won {
-		order := cmp.Or(p.fleet.waves.Orders[t.name], &waves.Order{})
+		order := orders{
+			content:     cmp.Or(p.fleet.waves.Orders[t.name], &waves.Order{}),
+			credentials: cmp.Or(p.fleet.credentials.Orders[t.name], &waves.Order{}),
+		}
 		state, err := p.planInstall(ctx, t, members[i], order)
 		if err != nil {
 			return err
@@ -57,6 +62,8 @@ func (p *pass) advanceWaves(members []*waves.Member) {
 		LastGood: record.LastGoodRevision,
 		Progress: record.Progress,
 		Members:  members,
+		Answers:  p.record.Status.Answers,
+		Occupied: placesOf(record.CredentialsProgress),
 	})
 	record.Progress = p.fleet.waves.Progress
 	record.LastGoodRevision = p.fleet.waves.LastGood
@@ -77,11 +84,12 @@ func (p *pass) newMember(ctx context.Context, contest *slots.Contest, t target) 
 		member.Paused = new(holdState(t.hold))
 	}
 	if current := t.active(); current != nil {
-		member.FirstInstall = current.Spec.FirstInstall
+		member.FirstInstall = current.Spec.FirstInstall && !hasFoundObjects(current)
 		member.Unreachable = unreachable(current)
-		if current.Spec.Addon == p.ref {
+		if current.Spec.Addon == p.ref && !hasFoundObjects(current) {
 			p.describeDelivery(member, contest, current)
 		}
+		describeInputs(member, t.cluster, current)
 	}
 	if revision, pinned := t.pin(p.slot); pinned {
 		// An unknown revision holds the cluster too: whoever mistypes a pin wants no update.
@@ -104,19 +112,49 @@ func (p *pass) describeDelivery(member *waves.Member, contest *slots.Contest, cu
 	spec := &current.Spec
 	status := &current.Status
 	member.Revision = spec.Revision
-	member.Change = spec.Change
+	member.Change = contentChange(spec)
 	member.Applied = status.AppliedRevision == spec.Revision
 	member.Touched = status.PendingRevision == spec.Revision
 	member.HasOtherRevision = status.PendingRevision != "" || (status.AppliedRevision != "" && !member.Applied)
 	member.Unproven = p.historyIndex(spec.Revision) > p.historyIndex(p.record.Spec.LastGoodRevision)
-	member.CanRevert = spec.Change != nil && spec.Change.From != nil && contest.Find(spec.Change.From.Addon) != nil
+	if change := member.Change; change != nil {
+		member.CanRevert = change.From != nil && contest.Find(change.From.Addon) != nil
+		member.InputsRolledBack = spec.Rollback && change.From == nil
+		member.Gates = p.judge(current)
+	}
 	if spec.Rollback && len(spec.AssignedAt) > 0 {
 		member.RolledBackAt = spec.AssignedAt[len(spec.AssignedAt)-1].Time
 	}
 	if state, reported := condition.Get(status.Conditions, current.Generation); reported {
 		member.Report = state
 		member.WaitingFor = condition.DeliveryWait(status)
-		member.Nodes = status.Nodes
+		member.IsRecovering = status.Nodes != nil && status.Nodes.Recovering > 0
+	}
+}
+
+// hasFoundObjects reports whether a first install has turned out to be an update.
+func hasFoundObjects(clusterAddon *v1alpha1.ClusterAddon) bool {
+	return clusterAddon.Spec.FirstInstall && clusterAddon.Status.WaitingFor == v1alpha1.WaitingForTurn
+}
+
+// describeInputs tells the planner whether the cluster would change though its revision did not.
+func describeInputs(member *waves.Member, cluster *clusterv1.Cluster, current *v1alpha1.ClusterAddon) {
+	if member.FirstInstall {
+		return
+	}
+	member.LiveInputs = facts.InputsOf(cluster).Hash()
+	if member.Revision == "" {
+		// Its objects are another add-on's, or nobody's.
+		member.Pending = true
+		return
+	}
+
+	spec := &current.Spec
+	member.Inputs = spec.Inputs.Hash()
+	member.MayBePending = spec.Inputs != nil && member.Inputs != member.LiveInputs
+	member.Pending = member.MayBePending && member.Report.Phase != 0 && current.Status.PendingInputs.Cluster
+	if spec.CheckInputsAt != nil {
+		member.InputsCheckedAt = spec.CheckInputsAt.Time
 	}
 }
 
@@ -134,11 +172,11 @@ func unreachable(clusterAddon *v1alpha1.ClusterAddon) *condition.State {
 }
 
 // noteProgress counts a cluster as updated, or lists it as skipped.
-func (p *pass) noteProgress(t target, member *waves.Member, order *waves.Order, state condition.State) {
+func (p *pass) noteProgress(t target, member *waves.Member, order orders, state condition.State) {
 	if member.Revision != "" && member.Revision == p.record.Spec.CurrentRevision {
 		p.fleet.updated++
 	}
-	if !order.Skipped {
+	if !order.content.Skipped && !order.credentials.Skipped {
 		return
 	}
 	if member.Pin != nil {

@@ -3,77 +3,80 @@ package rollout
 import (
 	"cmp"
 	"context"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
-// planInstall plans the ClusterAddon that carries out the planner's order, and returns the cluster's state.
-func (p *pass) planInstall(ctx context.Context, t target, member *waves.Member, order *waves.Order) (condition.State, error) {
+// orders are the planner's orders for one cluster.
+type orders struct {
+	// content is about the revision and the Cluster's inputs.
+	content     *waves.Order
+	credentials *waves.Order
+}
+
+// planInstall plans the ClusterAddon that carries out the planner's orders, and returns the cluster's state.
+func (p *pass) planInstall(ctx context.Context, t target, member *waves.Member, order orders) (condition.State, error) {
 	// The slot stays empty, or stays with another add-on.
-	if order.Move == waves.Stay && member.Revision == "" {
+	if order.content.Move == waves.Stay && member.Revision == "" {
 		switch {
 		case member.Pin != nil:
 			return p.pinnedState(t, member), nil
-		case order.Wait != nil:
-			return *order.Wait, nil
+		case order.content.Wait != nil:
+			return *order.content.Wait, nil
 		}
 		return p.notDelivered(), nil
 	}
 
-	spec := p.specFor(t, member, order)
+	spec := p.specFor(t, member, order.content)
 	if spec.Addon == p.ref {
 		p.fleet.revisionsInUse.Insert(spec.Revision)
-		p.addRemovalSettings(&spec, t, member, order)
+		p.addRemovalSettings(&spec, t, member, order.content)
 		if t.inReach {
 			spec.NamespaceUID = t.namespace.UID
 		}
 	}
+	p.addCredentialsOrder(&spec, t, member, order.credentials)
+	p.addChecks(&spec, order)
 	var err error
-	spec.AcceleratedCompute, err = p.acceleratedCompute(ctx, spec, t.cluster)
+	spec.AcceleratedCompute, err = p.acceleratedCompute(ctx, spec, facts.WithInputs(t.cluster, spec.Inputs))
 	if err != nil {
 		return condition.State{}, err
 	}
 
 	state, reported := p.planWrite(t, spec)
-	hasTooManySickNodes := member.Nodes != nil && member.Nodes.Sickened > p.settings.MaxSickenedNodes
+	wait := cmp.Or(order.content.Wait, order.credentials.Wait)
 	switch {
 	case reported && condition.DeliveryWait(&t.current.Status) == v1alpha1.WaitingForPruneConfirmation:
 		token := cmp.Or(t.current.Status.AwaitedConfirmation, waves.PruneToken(spec.Revision))
 		command := p.settings.AnnotateCommand(v1alpha1.ConfirmAnnotation, token)
 		return state.Phase.Because(state.Reason, "%s. To confirm that: %s", state.Message, command), nil
-	case order.Wait != nil:
-		return *order.Wait, nil
-	case state.Phase == condition.Ready && hasTooManySickNodes:
-		return condition.Progressing.Because(v1alpha1.NodesSickenedReason, "Since the change, %s", member.Nodes.Evidence), nil
+	case wait != nil:
+		return *wait, nil
+	case state.Phase == condition.Ready && spec.Change != nil && p.judge(t.current).HasSickNodes:
+		return condition.Progressing.Because(v1alpha1.NodesSickenedReason, "Since the change, %s", t.current.Status.Nodes.Evidence), nil
 	}
 	return state, nil
 }
 
-// specFor returns a ClusterAddon's spec with the order's revision and change.
+// specFor returns a ClusterAddon's spec with the order's revision, inputs and change.
 func (p *pass) specFor(t target, member *waves.Member, order *waves.Order) v1alpha1.ClusterAddonSpec {
 	current := t.active()
-	spec := v1alpha1.ClusterAddonSpec{ClusterName: t.cluster.Name, Slot: p.slot, FirstInstall: true}
+	spec := v1alpha1.ClusterAddonSpec{ClusterName: t.cluster.Name, Slot: p.slot}
 	if current != nil {
 		spec = *current.Spec.DeepCopy()
 	}
 	spec.Removal = nil
-	if member.Report.Phase == condition.Ready {
-		spec.FirstInstall = false
-	}
+	spec.FirstInstall = member.FirstInstall && member.Report.Phase != condition.Ready
+	spec.Change = contentChange(&spec)
 
 	switch order.Move {
-	case waves.Start:
-		spec.Addon = p.ref
-		spec.Revision = order.Revision
-		spec.Change = p.newChange(t, member)
-	case waves.Give:
+	case waves.Start, waves.Give:
 		spec.Addon = p.ref
 		spec.Revision = order.Revision
 		spec.Change = nil
@@ -84,17 +87,50 @@ func (p *pass) specFor(t target, member *waves.Member, order *waves.Order) v1alp
 	case waves.Stay:
 		if order.EndChange {
 			spec.Change = nil
-		} else if order.Recheck {
-			spec.Change.CheckAt = new(p.nowInSeconds())
 		}
 	}
+	spec.Inputs = p.inputsFor(&spec, t, member, order)
 
-	getsOtherContent := current != nil && (spec.Addon != current.Spec.Addon || spec.Revision != current.Spec.Revision)
-	if getsOtherContent {
+	getsOtherRevision := current != nil && (spec.Addon != current.Spec.Addon || spec.Revision != current.Spec.Revision)
+	getsOtherInputs := order.Move != waves.Stay && member.Revision != "" && spec.Inputs.Hash() != member.Inputs
+	switch {
+	case getsOtherRevision:
 		spec.Rollback = order.Move == waves.Revert || p.isRollback(current, spec.Revision)
 		spec.PruneConfirmed = order.Move == waves.Revert
+	case getsOtherInputs:
+		spec.Rollback = order.Move == waves.Revert || order.Inputs == waves.EarlierInputs
+		spec.PruneConfirmed = spec.Rollback
+	}
+	if order.Move == waves.Start {
+		spec.Change = p.newChange(t, member, &spec, order)
 	}
 	return spec
+}
+
+// inputsFor returns the Cluster's inputs with which a spec's revision is to be rendered.
+func (p *pass) inputsFor(spec *v1alpha1.ClusterAddonSpec, t target, member *waves.Member, order *waves.Order) *v1alpha1.ClusterInputs {
+	goesBack := order.Move == waves.Revert || order.Inputs == waves.EarlierInputs
+	if goesBack && member.CanRevert && member.Change.From.Inputs != nil {
+		return member.Change.From.Inputs
+	}
+
+	// A Cluster is filled in while it comes up, and a first install has nothing to lose.
+	isHeld := member.Pin != nil || p.suspension != ""
+	followsCluster := spec.FirstInstall && !isHeld
+	if spec.Inputs == nil || order.Inputs == waves.LiveInputs || followsCluster {
+		return facts.InputsOf(t.cluster)
+	}
+	return spec.Inputs
+}
+
+// addChecks asks for the fresh looks that the planner needs.
+func (p *pass) addChecks(spec *v1alpha1.ClusterAddonSpec, order orders) {
+	if spec.Change != nil && (order.content.Recheck || order.credentials.Recheck) {
+		spec.Change.CheckAt = new(p.nowInSeconds())
+	}
+	if order.content.CheckInputs || order.credentials.CheckInputs {
+		spec.CheckInputsAt = new(p.nowInSeconds())
+	}
 }
 
 // addRemovalSettings says what delivery may delete of the objects that leave the slot.
@@ -114,7 +150,7 @@ func (p *pass) addRemovalSettings(spec *v1alpha1.ClusterAddonSpec, t target, mem
 	// The change really begins when a person confirms it.
 	awaitsPruneToken := member.WaitingFor == v1alpha1.WaitingForPruneConfirmation && t.current.Status.AwaitedConfirmation == ""
 	if awaitsPruneToken && spec.PruneConfirmed && spec.Change != nil {
-		spec.Change = p.newChange(t, member)
+		spec.Change = p.newChange(t, member, spec, order)
 	}
 }
 
@@ -143,38 +179,4 @@ func (p *pass) isRollback(current *v1alpha1.ClusterAddon, revision string) bool 
 	isKnownToWork := p.hasPassed(revision) || revision == current.Status.AppliedRevision
 	revertsUnproven := !p.hasPassed(current.Spec.Revision) && isKnownToWork
 	return isUndo || isPinnedBack || revertsUnproven
-}
-
-// newChange starts the watch on a cluster's nodes, and remembers what to go back to.
-func (p *pass) newChange(t target, member *waves.Member) *v1alpha1.Change {
-	now := p.nowInSeconds()
-	change := &v1alpha1.Change{
-		StartedAt:      now,
-		UnsettledSince: now,
-		DueAt:          roundUpToSecond(now.Add(p.settings.Allowance(member.Wave))),
-	}
-	current := t.active()
-	if current == nil {
-		return change
-	}
-
-	change.From = &v1alpha1.SlotContent{Addon: current.Spec.Addon, Revision: current.Spec.Revision}
-	if earlier := current.Spec.Change; earlier != nil {
-		change.UnsettledSince = earlier.UnsettledSince
-		isAnotherAttempt := member.Revision == p.record.Spec.CurrentRevision
-		if isAnotherAttempt {
-			change.From = earlier.From
-		}
-	}
-	return change
-}
-
-// nowInSeconds returns the time as the API server will store it.
-func (p *pass) nowInSeconds() metav1.Time {
-	return metav1.NewTime(p.Clock.Now()).Rfc3339Copy()
-}
-
-// roundUpToSecond keeps a deadline from being cut short: stored times have whole seconds.
-func roundUpToSecond(at time.Time) metav1.Time {
-	return metav1.NewTime(at.Add(time.Second - 1).Truncate(time.Second))
 }

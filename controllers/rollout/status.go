@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,13 +24,14 @@ func (p *pass) writeStatus(ctx context.Context) error {
 	status := p.addon.GetAddonStatus()
 	status.Revision = p.record.Spec.CurrentRevision
 	status.Rollout = v1alpha1.RolloutStatus{
-		Wave:             f.waves.Wave,
+		Wave:             cmp.Or(f.waves.Wave, f.credentials.Wave),
 		Updated:          f.updated,
 		LastGoodRevision: p.record.Spec.LastGoodRevision,
+		Failure:          p.record.Spec.Failure(),
+		AwaitedApproval:  f.waves.AwaitedApproval,
+		HeldBy:           cmp.Or(f.credentials.HeldBy, f.waves.HeldBy),
+		Gates:            p.gateResults(),
 		Skipped:          f.skipped.Notes(),
-	}
-	if progress := p.record.Spec.Progress; progress != nil {
-		status.Rollout.Failure = progress.Failure
 	}
 	status.Clusters = v1alpha1.ClusterCounts{
 		Selected:    f.won.Len() + f.lost.Len(),
@@ -129,7 +131,10 @@ func (f *fleet) obstacle() *condition.State {
 		}
 	}
 
-	rollout := f.waves.State
+	rollout := cmp.Or(f.credentials.State, f.waves.State)
+	if f.waves.State != nil && f.waves.State.Phase < rollout.Phase {
+		rollout = f.waves.State
+	}
 	switch {
 	case rollout != nil && rollout.Phase == condition.Stalled:
 		return rollout

@@ -2,6 +2,7 @@ package addon
 
 import (
 	"encoding/json"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -20,6 +21,8 @@ type Needs struct {
 	// SecretKeys must list each key of those Secrets that a setting chooses. That keeps an
 	// override from giving a tenant another key of a shared Secret.
 	SecretKeys []v1alpha1.SecretKeyReference
+	// FixedSecretKeys must list each other key of those Secrets. Render gets no key that is in neither list.
+	FixedSecretKeys []v1alpha1.SecretKeyReference
 	// SecretTemplates are the templates that give the names of labelled Secrets.
 	SecretTemplates []string
 	// PullSecrets are image pull Secrets that the renderer adds to pods itself.
@@ -40,6 +43,22 @@ type Needs struct {
 	Token bool
 	// Memo asks for Facts.Memo.
 	Memo bool
+}
+
+// AddSecret asks for keys of a Secret that no setting chooses.
+func (n *Needs) AddSecret(name string, keys ...string) {
+	if !slices.Contains(n.Secrets, name) {
+		n.Secrets = append(n.Secrets, name)
+	}
+	for _, key := range keys {
+		reference := v1alpha1.SecretKeyReference{SecretReference: v1alpha1.SecretReference{Name: name}, Key: key}
+		n.FixedSecretKeys = append(n.FixedSecretKeys, reference)
+	}
+}
+
+// AllSecretKeys returns every key that Render may read.
+func (n *Needs) AllSecretKeys() []v1alpha1.SecretKeyReference {
+	return slices.Concat(n.SecretKeys, n.FixedSecretKeys)
 }
 
 // Sources holds the objects of each source, as JSON.

@@ -21,7 +21,7 @@ func (p Program) rolloutCommand() *cobra.Command {
 		p.addonCommand("history", "List an add-on's revisions", showHistory),
 		p.addonCommand("pause", "Pause an add-on's rollout; drift is still repaired", pauseRollout),
 		p.addonCommand("resume", "Resume a paused add-on's rollout", resumeRollout),
-		p.addonCommand("retry", "Try a failed revision again", retryRollout),
+		p.addonCommand("retry", "Try a failed change again", retryRollout),
 		p.rolloutApproveCommand(),
 		p.rolloutConfirmCommand(),
 		p.rolloutUndoCommand(),
@@ -48,12 +48,20 @@ func resumeRollout(ctx context.Context, s *addonSession) error {
 }
 
 func retryRollout(ctx context.Context, s *addonSession) error {
-	progress := s.rollout.Progress
-	if progress == nil || progress.Failure == nil {
+	progress := s.rollout.FailedProgress()
+	if progress == nil {
 		return errors.New("the current revision has not failed")
 	}
-	token := fmt.Sprintf("%s/%d", progress.Revision, progress.Retries+1)
-	return s.annotateAddon(ctx, v1alpha1.RetryAnnotation, &token, "retried: revision "+progress.Revision)
+	token := fmt.Sprintf("%s/%d", progress.ChangeName(), progress.Retries+1)
+	return s.annotateAddon(ctx, v1alpha1.RetryAnnotation, &token, "retried: "+describeChange(progress.ChangeName(), s.rollout.CurrentRevision))
+}
+
+// describeChange tells a revision from a change of Clusters or of credentials.
+func describeChange(change, revision string) string {
+	if change == revision {
+		return "revision " + revision
+	}
+	return "change " + change
 }
 
 type approveOptions struct {
@@ -80,16 +88,25 @@ func (o *approveOptions) run(ctx context.Context, s *addonSession) error {
 		return errors.Errorf("the current revision is %s, so nothing was approved", cmp.Or(current, "yet to be made"))
 	}
 
+	// A change of Clusters has approvals of its own, and may concern only a later wave.
+	change := current
+	awaitedChange, awaitedWave, _ := strings.Cut(s.addon.GetAddonStatus().Rollout.AwaitedApproval, "/")
+	if strings.HasPrefix(awaitedChange, current+"-") {
+		change = awaitedChange
+		o.wave = cmp.Or(o.wave, awaitedWave)
+	}
+
 	settings := s.settings()
-	wave, err := o.waveToApprove(settings, current)
+	wave, err := o.waveToApprove(settings, change)
 	if err != nil {
 		return err
 	}
+	approved := "approved: " + describeChange(change, current)
 	if o.allWaves {
-		return s.annotateAddon(ctx, v1alpha1.ApproveAnnotation, &current, "approved: revision "+current+", in every wave")
+		return s.annotateAddon(ctx, v1alpha1.ApproveAnnotation, &change, approved+", in every wave")
 	}
-	tokens := settings.WithToken(v1alpha1.ApproveAnnotation, current+"/"+wave)
-	return s.annotateAddon(ctx, v1alpha1.ApproveAnnotation, &tokens, "approved: revision "+current+", in wave "+wave)
+	tokens := settings.WithToken(v1alpha1.ApproveAnnotation, change+"/"+wave)
+	return s.annotateAddon(ctx, v1alpha1.ApproveAnnotation, &tokens, approved+", in wave "+wave)
 }
 
 // waveToApprove returns the wave that --wave names, or else the first wave that still needs approval for a revision.

@@ -17,7 +17,7 @@ import (
 func (p Program) rolloutConfirmCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "confirm",
-		Short: "Confirm the large prune, the removal or the skipped wave that a rollout waits for, or delete a retained object",
+		Short: "Confirm the large prune, the removal, the skipped wave or the ignored gate that a rollout waits for, or delete a retained object",
 	}
 
 	var object, cluster string
@@ -104,7 +104,7 @@ func (s *addonSession) currentRevisionTokens() []string {
 
 	var tokens []string
 	for token := range strings.SplitSeq(annotation, ",") {
-		if strings.HasPrefix(strings.TrimSpace(token), s.rollout.CurrentRevision+"/") {
+		if strings.HasPrefix(strings.TrimSpace(token), s.rollout.CurrentRevision) {
 			tokens = append(tokens, token)
 		}
 	}

@@ -33,17 +33,28 @@ func (c *Cluster) Version() (string, error) {
 	return c.version, nil
 }
 
-// Memo returns the memo that the slot's last Sync was given. It returns nothing for a
-// damaged inventory, which Sync reports.
+// Memo returns the memo that the slot's last Sync was given.
 func (c *Cluster) Memo(ctx context.Context, slot string) ([]string, error) {
+	notes, err := c.readNotes(ctx, slot)
+	return notes.Memo, err
+}
+
+// Memory returns the memory that the slot's last Sync was given, and when the hub assigned that revision.
+func (c *Cluster) Memory(ctx context.Context, slot string) (Memory, time.Time, error) {
+	notes, err := c.readNotes(ctx, slot)
+	return notes.Memory, notes.AssignedAt, err
+}
+
+// readNotes returns nothing for a damaged inventory, which Sync reports.
+func (c *Cluster) readNotes(ctx context.Context, slot string) (inventoryNotes, error) {
 	inventory, err := c.readInventory(ctx, slot)
 	if errors.As(err, &stopError{}) {
-		return nil, nil
+		return inventoryNotes{}, nil
 	}
 	if err != nil {
-		return nil, err
+		return inventoryNotes{}, err
 	}
-	return inventory.Memo, nil
+	return inventory.inventoryNotes, nil
 }
 
 // SecretValue reads a value back from a live Secret. It returns nil if there is none.

@@ -45,7 +45,7 @@ func (p *pass) isSwitch() bool {
 // checkPruneIsConfirmed keeps all of a change out if it would delete most of the slot's
 // objects, until a person confirms it.
 func (p *pass) checkPruneIsConfirmed(ctx context.Context) error {
-	isConfirmed := p.isNewRevision() && p.request.PruneConfirmed
+	isConfirmed := p.request.PruneConfirmed && (p.isNewRevision() || p.request.Rollback)
 	if isConfirmed || p.onlyNodesChanged() {
 		return nil
 	}

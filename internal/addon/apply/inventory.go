@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/gate"
 	"github.com/fleetwright/fleetwright/internal/addon/readiness"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/names"
@@ -34,7 +36,7 @@ const (
 	packedInventoryKey = inventoryKey + ".gz"
 	packFrom           = 256 << 10
 	maxInventorySize   = 64 << 20
-	// The inventory is a Secret because it holds digests of Secrets, and is in
+	// The inventory is a Secret because it holds credentials, and is in
 	// kube-system because that is there whatever the target namespace.
 	inventoryType      = corev1.SecretType("fleetwright.dev/inventory")
 	inventoryNamespace = metav1.NamespaceSystem
@@ -111,6 +113,18 @@ type inventoryNotes struct {
 	Memo []string `json:"memo,omitempty"`
 	// NodeCondition is a condition that Nodes may have from this slot's collector.
 	NodeCondition corev1.NodeConditionType `json:"nodeCondition,omitempty"`
+	Memory
+}
+
+// Memory is what a slot keeps in its cluster, so that a change waits for its turn and can be judged.
+type Memory struct {
+	// Credentials are the keys of Secrets from which the objects were rendered. Drift is repaired
+	// from them while the hub has newer credentials.
+	Credentials map[string]addon.SecretData `json:"credentials,omitempty"`
+	// CredentialsAt is the last turn at which the slot took the hub's credentials.
+	CredentialsAt time.Time `json:"credentialsAt,omitzero"`
+	// Baseline is how the nodes were before the last change.
+	Baseline *gate.Baseline `json:"baseline,omitempty"`
 }
 
 // inventory lists the objects that a slot has, or is about to have.

@@ -108,6 +108,9 @@ func (p *pass) sync(ctx context.Context) error {
 	if err := p.compareAll(ctx); err != nil {
 		return err
 	}
+	if err := p.checkIsFirstInstall(); err != nil {
+		return err
+	}
 	if err := p.checkPruneIsConfirmed(ctx); err != nil {
 		return err
 	}

@@ -14,8 +14,8 @@ import (
 )
 
 // rebuildLostInventory finds the slot's objects by their label, if its inventory
-// has been deleted. A removal deletes what it finds. Otherwise, what the revision
-// does not have is retained, since nothing says any more why it is there.
+// has been deleted. A removal deletes what it finds, and an add-on that resumes prunes it.
+// Otherwise, what the revision does not have is retained, since nothing says any more why it is there.
 func (p *pass) rebuildLostInventory(ctx context.Context) error {
 	isLost := p.inventory.secret == nil && p.slot.Installed
 	if !isLost || p.cluster.wasSearchedInVain(p.slot.Name) {
@@ -28,6 +28,10 @@ func (p *pass) rebuildLostInventory(ctx context.Context) error {
 	kinds := sets.KeySet(p.apis.kinds).Difference(p.apis.unlistable)
 	if err := inParallel(ctx, kinds.UnsortedList(), p.recoverKind); err != nil {
 		return err
+	}
+	if p.request.Resumes {
+		// What is left over has left through an edit, and so is deleted while the gates watch.
+		p.inventory.Origin.Addon = p.slot.Origin.Addon
 	}
 	if len(p.inventory.entries) == 0 && len(p.inventory.retained) == 0 {
 		p.cluster.setSearchedInVain(p.slot.Name, true)
@@ -56,7 +60,7 @@ func (p *pass) recoverObject(key Key, object metav1.Object) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
-	case p.isRemoval || p.byKey[key] != nil:
+	case p.isRemoval || p.request.Resumes || p.byKey[key] != nil:
 		p.inventory.entries[key] = entry{Key: key, UID: object.GetUID()}
 	case !key.IsSpared(p.slot.DeletionScope):
 		const reason = "it was found by its label after the inventory was lost"

@@ -53,6 +53,7 @@ func (p *pass) deleteAll(ctx context.Context) error {
 		return err
 	}
 	p.inventory.Wanted = nil
+	p.inventory.Memory = Memory{}
 	for key, recorded := range p.inventory.entries {
 		recorded.expectLateWrite(p.now())
 		p.inventory.entries[key] = recorded

@@ -54,6 +54,14 @@ type Request struct {
 	PruneConfirmed bool
 	// Rollback is true if the cluster is going back to the revision.
 	Rollback bool
+	// FirstInstall is true if the slot has no turn in the rollout, and so may only add objects.
+	FirstInstall bool
+	// IsNewCluster lets a first install adopt objects. The cluster may need the add-on to come up.
+	IsNewCluster bool
+	// Resumes is true if the slot takes up objects that were left running, and prunes those that it no longer has.
+	Resumes bool
+	// Memory is stored before the first write. Without a baseline, the stored baseline stays.
+	Memory Memory
 	// DownNodes are the nodes whose pods a workload need not wait for.
 	DownNodes sets.Set[string]
 	addon.Extras

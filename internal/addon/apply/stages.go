@@ -24,6 +24,7 @@ func (p *pass) applyAll(ctx context.Context) error {
 
 	p.recordLeftovers(p.now())
 	p.recordOrigin()
+	p.recordMemory()
 	p.recordWanted()
 	if !isBlocked {
 		p.inventory.NodeCondition = cmp.Or(p.request.NodeCondition, p.inventory.NodeCondition)
@@ -51,6 +52,12 @@ func (p *pass) applyAll(ctx context.Context) error {
 		return nil
 	}
 	return p.recordOwnerIfUnrecorded(ctx)
+}
+
+func (p *pass) recordMemory() {
+	memory := p.request.Memory
+	memory.Baseline = cmp.Or(memory.Baseline, p.inventory.Baseline)
+	p.inventory.Memory = memory
 }
 
 // applyStage writes the items of one stage. If the revision is blocked, it makes only repairs.

@@ -60,7 +60,7 @@ type Request struct {
 
 // Gather returns the facts that the plan needs.
 func (g Gatherer) Gather(ctx context.Context, request Request) (addon.Facts, error) {
-	facts := addon.Facts{Slot: request.Slot, Secrets: request.Credentials}
+	facts := addon.Facts{Slot: request.Slot, Secrets: declaredKeys(request.Plan.Needs, request.Credentials)}
 	if err := g.askWorkload(ctx, request.Plan, &facts); err != nil {
 		return addon.Facts{}, err
 	}

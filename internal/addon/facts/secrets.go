@@ -63,7 +63,7 @@ func (g Gatherer) readNodeSecrets(ctx context.Context, addonNamespace string, wa
 		case err != nil:
 			return nil, errors.Wrapf(err, "reading Secret %s", secret.Name)
 		case usable:
-			found[secret] = data
+			found[secret] = basicAuth(data)
 		}
 	}
 	return found, nil

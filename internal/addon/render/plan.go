@@ -3,6 +3,7 @@ package render
 import (
 	"encoding/base64"
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -80,6 +81,12 @@ func AcceleratedCompute(snapshot *revision.Snapshot, cluster metav1.Object) bool
 		_ = json.Unmarshal(override.Patch.Raw, &settings)
 	}
 	return settings.AcceleratedCompute != nil && *settings.AcceleratedCompute
+}
+
+// HasSameSettings reports whether another plan of the same revision gives the same objects for the same facts.
+func (p *Plan) HasSameSettings(other *Plan) bool {
+	sameName := func(a, b addon.Profile) bool { return a.Name == b.Name }
+	return slices.EqualFunc(p.profiles, other.profiles, sameName) && reflect.DeepEqual(p.renderer, other.renderer)
 }
 
 // Confidential reports whether any object may hold what came from a Secret,

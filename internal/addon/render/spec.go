@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -105,7 +106,9 @@ func needsOf(renderer addon.Renderer) addon.Needs {
 		needs.PullSecrets = append(needs.PullSecrets, secret.Name)
 	}
 	needs.PullSecrets = appendNew(nil, needs.PullSecrets...)
-	needs.Secrets = appendNew(needs.Secrets, needs.PullSecrets...)
+	for _, name := range needs.PullSecrets {
+		needs.AddSecret(name, corev1.DockerConfigJsonKey)
+	}
 	return needs
 }
 

@@ -3,6 +3,8 @@ package waves
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/window"
@@ -10,7 +12,9 @@ import (
 
 // assignRevision gives the revision to every member whose turn it is, and tells the others what they wait for.
 func (p *planner) assignRevision() {
-	limit := p.settings.maxConcurrent(len(p.in.Members))
+	room := p.settings.maxConcurrent(len(p.in.Members)) - p.occupied.Union(sets.KeySet(p.updating)).Len()
+	// busyWave is the first wave in which a member is updating. It keeps clusters that catch up in order too.
+	busyWave := len(p.settings.Waves)
 	for _, m := range p.in.Members {
 		order := p.out.Orders[m.Name]
 		switch {
@@ -22,30 +26,50 @@ func (p *planner) assignRevision() {
 			p.rollBackAlone(m, order)
 		case p.hasTarget(m):
 		case m.skipReason() != nil:
-			*order = Order{Wait: m.skipReason(), Skipped: true}
+			*order = Order{Wait: m.skipReason(), Skipped: true, Recheck: order.Recheck}
 		case m.FirstInstall:
 			*order = Order{}
 			p.install(m, order)
 		default:
-			*order = Order{}
-			p.update(m, order, limit)
+			*order = Order{Recheck: order.Recheck}
+			room -= p.update(m, order, room, busyWave)
+		}
+
+		if update, isUpdating := p.updating[m.Name]; isUpdating && !update.Superseded {
+			busyWave = min(busyWave, m.Wave)
 		}
 	}
 }
 
-// update starts a member's update if it is its turn, and maxConcurrent has room.
-func (p *planner) update(m *Member, order *Order, limit int) {
+// update starts a member's update if it is its turn, and maxConcurrent has room. It returns how
+// many places it has taken.
+func (p *planner) update(m *Member, order *Order, room, busyWave int) int {
 	order.Wait = p.waitForTurn(m)
-	if order.Wait != nil {
-		return
-	}
 	_, hasPlace := p.updating[m.Name]
-	if !hasPlace && len(p.updating) >= limit {
+	switch {
+	case order.Wait != nil:
+	case hasPlace || p.occupied.Has(m.Name):
+		p.startUpdate(m, order, LiveInputs)
+	case room <= 0:
 		order.Wait = new(condition.Progressing.Because(v1alpha1.WaitingForTurnReason,
-			"Waiting for another cluster's update to end: rollout.maxConcurrent is %d here", limit))
-		return
+			"Waiting for another cluster's update to end: rollout.maxConcurrent is %d here", p.settings.maxConcurrent(len(p.in.Members))))
+	case busyWave < m.Wave:
+		order.Wait = p.waitForWave(m, busyWave)
+	default:
+		p.startUpdate(m, order, LiveInputs)
+		return 1
 	}
-	p.start(m, order)
+	return 0
+}
+
+func (p *planner) waitForWave(m *Member, awaited int) *condition.State {
+	return new(condition.Progressing.Because(v1alpha1.WaitingForWaveReason,
+		"It is in wave %s, and waits for wave %s", p.settings.Waves[m.Wave].Name, p.settings.Waves[awaited].Name))
+}
+
+// startUpdate starts a member, and gives it a place in maxConcurrent.
+func (p *planner) startUpdate(m *Member, order *Order, inputs InputChoice) {
+	p.start(m, order, inputs)
 	p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: p.now()}
 }
 
@@ -53,14 +77,14 @@ func (p *planner) update(m *Member, order *Order, limit int) {
 // maxConcurrent nor a maintenance window.
 func (p *planner) install(m *Member, order *Order) {
 	if p.progress.Complete || p.in.Target == p.in.LastGood {
-		order.assign(Give, p.in.Target)
+		order.assign(Give, p.in.Target, LiveInputs)
 		return
 	}
 	turn := p.waitForTurn(m)
 	// A cluster that is booting may need the add-on to come up at all.
 	cannotWait := m.Booting && p.in.LastGood == ""
 	if turn == nil || cannotWait {
-		p.start(m, order)
+		p.start(m, order, LiveInputs)
 		return
 	}
 	order.Wait = turn
@@ -70,13 +94,14 @@ func (p *planner) install(m *Member, order *Order) {
 // giveLastGood fills an empty slot while the cluster waits for the new revision.
 func (p *planner) giveLastGood(m *Member, order *Order) {
 	if m.Revision == "" && p.in.LastGood != "" {
-		order.assign(Give, p.in.LastGood)
+		order.assign(Give, p.in.LastGood, LiveInputs)
 	}
 }
 
 // start puts the revision on trial in a member. Its wave's soak begins again.
-func (p *planner) start(m *Member, order *Order) {
-	order.assign(Start, p.in.Target)
+func (p *planner) start(m *Member, order *Order, inputs InputChoice) {
+	order.assign(Start, p.in.Target, inputs)
+	p.progress.PassedOver = slices.DeleteFunc(p.progress.PassedOver, func(name string) bool { return name == m.Name })
 	if m.Wave == p.current {
 		p.progress.SoakingSince = nil
 	}
@@ -84,21 +109,25 @@ func (p *planner) start(m *Member, order *Order) {
 
 // pin gives a pinned member its pinned revision.
 func (p *planner) pin(m *Member, order *Order) {
-	*order = Order{Skipped: *m.Pin != p.in.Target, EndChange: m.Change != nil}
+	*order = Order{Skipped: *m.Pin != p.in.Target || m.Pending, EndChange: m.Change != nil}
 	if *m.Pin != m.Revision {
-		order.assign(Give, *m.Pin)
+		order.assign(Give, *m.Pin, KeepInputs)
 	}
 }
 
-// waitForTurn returns the wave, approval or maintenance window that a member waits for, or nil.
+// waitForTurn returns the wave, approval, maintenance window or webhook that a member waits for, or nil.
 func (p *planner) waitForTurn(m *Member) *condition.State {
-	wave := p.settings.Waves[m.Wave].Name
 	if m.Wave > p.current {
-		return new(condition.Progressing.Because(v1alpha1.WaitingForWaveReason, "It is in wave %s, and waits for wave %s", wave, p.settings.Waves[p.current].Name))
+		return p.waitForWave(m, p.current)
 	}
-	if !p.isApproved(m.Wave) {
-		command := p.settings.AnnotateCommand(v1alpha1.ApproveAnnotation, p.in.Target+"/"+wave)
-		p.out.State = new(condition.Stalled.Because(v1alpha1.WaitingForApprovalReason, "Wave %s needs approval for revision %s: %s", wave, p.in.Target, command))
+	if p.isGathering() {
+		return new(condition.Progressing.Because(v1alpha1.WaitingForTurnReason, "Waiting a moment for the rest of the change"))
+	}
+	if token := p.missingApproval(m); token != "" {
+		command := p.settings.AnnotateCommand(v1alpha1.ApproveAnnotation, token)
+		p.out.AwaitedApproval = token
+		p.out.State = new(condition.Stalled.Because(v1alpha1.WaitingForApprovalReason,
+			"Wave %s needs approval for %s: %s", p.settings.Waves[m.Wave].Name, p.approvalSubject(m), command))
 		return new(condition.Progressing.Because(v1alpha1.WaitingForApprovalReason, "Its wave needs approval"))
 	}
 
@@ -111,14 +140,41 @@ func (p *planner) waitForTurn(m *Member) *condition.State {
 		}
 		return new(condition.Progressing.Because(v1alpha1.WaitingForWindowReason, "Waiting for the maintenance window that opens on %s", window.Describe(opensAt)))
 	}
-	return nil
+	return p.waitForWebhooks(m.Wave)
 }
 
-// isApproved reports whether a wave's clusters may be updated. Going back to the last good
-// revision needs no approval.
-func (p *planner) isApproved(index int) bool {
+// missingApproval returns the token that a member waits for, or "". In a round, the approval of
+// the revision does not cover new inputs.
+func (p *planner) missingApproval(m *Member) string {
+	wave := p.settings.Waves[m.Wave]
+	change := p.in.Target
+	isApproved := p.isRevisionApproved(m.Wave)
+	if p.isRound() && m.Pending {
+		change = p.progress.ChangeName()
+		isApproved = p.hasApproval(change, wave)
+	}
+	if isApproved {
+		return ""
+	}
+	return change + "/" + wave.Name
+}
+
+func (p *planner) approvalSubject(m *Member) string {
+	if p.isRound() && m.Pending {
+		return "a change of Clusters such as " + m.Name
+	}
+	return "revision " + p.in.Target
+}
+
+func (p *planner) hasApproval(change string, wave v1alpha1.Wave) bool {
+	return !wave.RequireApproval || p.settings.HasToken(v1alpha1.ApproveAnnotation, change, change+"/"+wave.Name)
+}
+
+// isRevisionApproved reports whether a wave's clusters may get the revision. Going back to the
+// last good revision needs no approval.
+func (p *planner) isRevisionApproved(index int) bool {
 	wave := p.settings.Waves[index]
-	if !wave.RequireApproval || p.settings.HasToken(v1alpha1.ApproveAnnotation, p.in.Target, p.in.Target+"/"+wave.Name) {
+	if p.hasApproval(p.in.Target, wave) {
 		return true
 	}
 	if slices.Contains(p.progress.UnapprovedWaves, wave.Name) {

@@ -3,21 +3,60 @@ package waves
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
-// nodeGrace lets a node be unhealthy for a moment, as when its network restarts.
-const nodeGrace = time.Minute
+// This file acts on the gates' results, which package gate has made.
 
-func (p *planner) hasTooManySickNodes(m *Member) bool {
-	return m.Nodes != nil && m.Nodes.Sickened > p.settings.MaxSickenedNodes
+// isEnforced reports whether a result has any effect. A person may have a gate ignored for one change.
+func (p *planner) isEnforced(result v1alpha1.GateResult) bool {
+	return !result.ObserveOnly && !p.settings.HasToken(v1alpha1.ConfirmAnnotation, p.ignoreToken(result.Name))
+}
+
+func (p *planner) ignoreToken(gate string) string { return p.progress.ChangeName() + "/ignore-" + gate }
+
+// firstWith returns the first enforced result that has a verdict, or nil. Of the unknown results,
+// it prefers a gate that cannot answer to a gate that is at work.
+func (p *planner) firstWith(verdict v1alpha1.Verdict, results []v1alpha1.GateResult) *v1alpha1.GateResult {
+	var first *v1alpha1.GateResult
+	for i, result := range results {
+		if result.Verdict != verdict || !p.isEnforced(result) {
+			continue
+		}
+		if result.DueAt == nil {
+			return &results[i]
+		}
+		first = cmp.Or(first, &results[i])
+	}
+	return first
+}
+
+// failedGate returns the gate that a member has failed, or nil.
+func (p *planner) failedGate(m *Member) *v1alpha1.GateResult {
+	if m.Gates.Nodes.Verdict == v1alpha1.VerdictFail {
+		return &m.Gates.Nodes
+	}
+	return p.firstWith(v1alpha1.VerdictFail, m.Gates.Trial)
 }
 
 func (p *planner) passesGates(m *Member) bool {
-	return m.isReady() && m.Nodes != nil && !p.hasTooManySickNodes(m)
+	isOpen := func(result v1alpha1.GateResult) bool {
+		return result.Verdict != v1alpha1.VerdictPass && p.isEnforced(result)
+	}
+	return m.Gates.IsCurrent && m.Gates.Works() && !slices.ContainsFunc(m.Gates.Trial, isOpen)
+}
+
+// hasPassed reports whether a member passes its gates, by a look that is not from before it settled.
+func (p *planner) hasPassed(m *Member) bool {
+	if !p.passesGates(m) {
+		return false
+	}
+	mustSettle := !m.Gates.SettledAt.IsZero() && p.isEnforced(v1alpha1.GateResult{Name: v1alpha1.SettleGate})
+	return !mustSettle || p.isOverdue(m, m.Gates.SettledAt)
 }
 
 // isSeenAfter reports whether a member's status is from after a time, and otherwise orders a
@@ -30,91 +69,42 @@ func (p *planner) isSeenAfter(m *Member, at time.Time) bool {
 	return m.hasBeenLookedAt()
 }
 
-// checkGates keeps a member among those that are updating until it passes its gates, or fails one.
-func (p *planner) checkGates(m *Member) {
-	isExempt := m.Paused != nil || m.Pin != nil || p.isPassedOver(m)
-	isOnTrial := p.hasTarget(m) && m.Change != nil
-	switch {
-	case isExempt || p.isStopped():
-		delete(p.updating, m.Name)
-	case isOnTrial:
-		p.checkTrial(m)
-	case !p.keepsPlace(m):
-		delete(p.updating, m.Name)
-	}
-}
-
-// keepsPlace reports whether a member that is not on trial keeps its place in maxConcurrent.
-func (p *planner) keepsPlace(m *Member) bool {
-	if m.Unreachable != nil || m.UnmetDependency != nil || p.hasTarget(m) {
-		return false
-	}
-	update := p.updating[m.Name]
-	if !update.Superseded {
-		// Its ClusterAddon has yet to be written, so it is assigned the revision again.
-		return p.waitForTurn(m) == nil
-	}
-	// It is still busy with an earlier revision.
-	return !m.isReady() && update.Since != nil && !p.isPast(update.Since.Add(p.settings.timeout()))
-}
-
-// checkTrial judges a member that has the revision, and whose nodes are watched.
-func (p *planner) checkTrial(m *Member) {
-	order := p.out.Orders[m.Name]
-	_, hasPlace := p.updating[m.Name]
-	isFromEarlierAttempt := m.Change.StartedAt.Before(&p.progress.StartedAt)
-	wentDarkUntouched := m.Unreachable != nil && !m.Applied && !m.Touched
-	switch {
-	case isFromEarlierAttempt:
-		p.start(m, order)
-		if !m.FirstInstall {
-			p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: p.now()}
-		}
-	case p.passesGates(m):
-		delete(p.updating, m.Name)
-	case m.FirstInstall && !m.isReady():
-		// A slow first boot fails no rollout, and neither does a cluster that joins a rollout.
-		if p.in.LastGood == "" && p.failsNodeGate(m) {
-			p.fail(m)
-		}
-	case wentDarkUntouched && m.CanRevert:
-		// It would otherwise take the revision whenever it came back.
-		delete(p.updating, m.Name)
-		*order = Order{Move: Revert, Wait: m.Unreachable, Skipped: true}
-	case !hasPlace && !m.hasReport() && m.Applied:
-		// It had passed, and delivery has yet to answer a write that changed nothing for it.
-	case m.WaitingFor.NeedsConfirmation():
-		// It keeps its place, and its timeout does not run.
-		p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name}
-	default:
-		since := cmp.Or(p.updating[m.Name].Since, p.now())
-		p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: since}
-		if p.failsNodeGate(m) || p.isOverdue(m, since.Add(p.settings.timeout())) {
-			p.fail(m)
-		}
-	}
-}
-
-// failsNodeGate reports whether too many of a member's nodes have stayed unhealthy since the change.
-func (p *planner) failsNodeGate(m *Member) bool {
-	if !p.hasTooManySickNodes(m) || m.Nodes.SickenedAt == nil {
-		return false
-	}
-	return p.isOverdue(m, m.Nodes.SickenedAt.Add(min(nodeGrace, p.settings.timeout())))
-}
-
 // isOverdue reports whether a deadline has passed, and the member has been seen since.
 func (p *planner) isOverdue(m *Member, deadline time.Time) bool {
 	return p.isPast(deadline) && p.isSeenAfter(m, deadline)
 }
 
-// fail records a gate failure. If the rollout is complete, only this cluster rolls back.
-func (p *planner) fail(m *Member) {
-	evidence := fmt.Sprintf("it was not ready within %s: %s", p.settings.timeout(), m.Report.Message)
-	if p.hasTooManySickNodes(m) {
-		evidence = fmt.Sprintf("%d of its nodes turned unhealthy: %s", m.Nodes.Sickened, m.Nodes.Evidence)
+// failIfAGateFails reports whether a member has failed a gate, and still does at a fresh look.
+func (p *planner) failIfAGateFails(m *Member) bool {
+	if m.Gates.HasSickNodes && m.Gates.Nodes.DueAt != nil {
+		p.wakeAt(m.Gates.Nodes.DueAt.Time)
 	}
+	failed := p.failedGate(m)
+	if failed == nil || !p.isOverdue(m, failed.At.Time) {
+		return false
+	}
+	p.fail(m, failed.Name, describeFailure(failed))
+	return true
+}
 
+func describeFailure(result *v1alpha1.GateResult) string {
+	if result.Name == v1alpha1.NodesGate {
+		return result.Evidence
+	}
+	return fmt.Sprintf("gate %s: %s", result.Name, result.Evidence)
+}
+
+// failForTimeout fails a member that has not come to work in time.
+func (p *planner) failForTimeout(m *Member) {
+	if m.Gates.HasSickNodes {
+		p.fail(m, v1alpha1.NodesGate, m.Gates.Nodes.Evidence)
+		return
+	}
+	p.fail(m, v1alpha1.ReadyGate, fmt.Sprintf("it was not ready within %s: %s", p.settings.timeout(), m.Gates.Ready.Evidence))
+}
+
+// fail records a gate failure. If the rollout is complete, only this cluster rolls back.
+func (p *planner) fail(m *Member, gate, evidence string) {
 	rollsBackAlone := p.progress.Complete && p.settings.OnFailure == v1alpha1.FailureRollback && m.CanRevert
 	if rollsBackAlone || p.settings.OnFailure == v1alpha1.FailureContinue {
 		p.progress.PassedOver = append(p.progress.PassedOver, m.Name)
@@ -122,36 +112,56 @@ func (p *planner) fail(m *Member) {
 	}
 	p.out.Orders[m.Name].Wait = p.gateFailed(evidence)
 	if p.progress.Failure == nil {
-		p.progress.Failure = &v1alpha1.RolloutFailure{Cluster: m.Name, Evidence: condition.Clip(evidence), At: *p.now()}
+		p.recordFailure(v1alpha1.RolloutFailure{Cluster: m.Name, Inputs: m.Inputs, Gate: gate, Evidence: evidence})
 	}
+}
+
+func (p *planner) recordFailure(failure v1alpha1.RolloutFailure) {
+	failure.Change = p.progress.ChangeName()
+	failure.Evidence = condition.Clip(failure.Evidence)
+	failure.At = *p.now()
+	p.progress.Failure = &failure
 }
 
 func (p *planner) gateFailed(evidence string) *condition.State {
-	return new(condition.Stalled.Because(v1alpha1.GateFailedReason, "Revision %s failed: %s", p.in.Target, evidence))
+	return new(condition.Stalled.Because(v1alpha1.GateFailedReason, "%s failed: %s", p.subject(), evidence))
 }
 
-// endChangeIfOver ends the watch on a member's nodes once no gate needs it.
-func (p *planner) endChangeIfOver(m *Member, order *Order) {
-	_, isUpdating := p.updating[m.Name]
-	isDecided := order.Move != Stay || order.EndChange
-	if m.Change == nil || isUpdating || isDecided {
-		return
+// explainOpenGate says what a member that works still waits for.
+func (p *planner) explainOpenGate(m *Member) {
+	open := p.firstWith(v1alpha1.VerdictUnknown, m.Gates.Trial)
+	if open == nil {
+		open = &v1alpha1.GateResult{Name: v1alpha1.ReadyGate, Evidence: "it is being checked again", DueAt: p.now()}
 	}
-	waveIsOpen := m.Wave >= p.current && !p.isPassedOver(m)
+	p.out.Orders[m.Name].Wait = p.waitForGate(v1alpha1.PlacedGateResult{Cluster: m.Name, GateResult: *open})
+}
+
+// waitForGate returns the state of a cluster that waits for an unknown verdict. The rollout's
+// state names the first such gate, or the first that cannot answer.
+func (p *planner) waitForGate(open v1alpha1.PlacedGateResult) *condition.State {
+	place := "in " + open.Cluster
+	if open.Cluster == "" {
+		place = "before wave " + open.Wave
+	}
+
+	var state condition.State
 	switch {
-	case p.hasTarget(m) && p.isStopped():
-		// The failed revision stays under watch.
-	case p.hasTarget(m) && waveIsOpen:
-		// A wave can take days, in which nodes fail for reasons of their own.
-		hasSoak := p.settings.Waves[m.Wave].Soak.Or(0) != 0
-		order.EndChange = !hasSoak && p.passesGates(m) && p.isPast(m.Change.DueAt.Time)
-	case p.hasTarget(m) || p.isStopped():
-		order.EndChange = p.hasSettled(m)
+	case open.DueAt == nil:
+		command := p.settings.AnnotateCommand(v1alpha1.ConfirmAnnotation, p.ignoreToken(open.Name))
+		state = condition.Progressing.Because(v1alpha1.GateUnknownReason,
+			"%s is held %s, because gate %s has no answer: %.500s. To go on without that gate: %s", p.subject(), place, open.Name, open.Evidence, command)
+	case open.Name == v1alpha1.SettleGate:
+		state = condition.Progressing.Because(v1alpha1.SettlingReason, "%s is settling %s: %s", p.subject(), place, open.Evidence)
+	default:
+		state = condition.Progressing.Because(v1alpha1.WaitingForGateReason, "%s waits for gate %s %s: %s", p.subject(), open.Name, place, open.Evidence)
 	}
-}
 
-// hasSettled reports whether the nodes that an earlier change sickened have recovered, or have had their time.
-func (p *planner) hasSettled(m *Member) bool {
-	hasRecovered := p.passesGates(m) && m.Nodes.Recovering == 0
-	return hasRecovered || p.isPast(m.Change.DueAt.Time)
+	isFirstHold := open.DueAt == nil && p.out.HeldBy == nil
+	if isFirstHold {
+		p.out.HeldBy = &open
+	}
+	if isFirstHold || p.out.State == nil {
+		p.out.State = &state
+	}
+	return &state
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/gate"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
@@ -28,11 +29,25 @@ type Member struct {
 	// RolledBackAt is when the cluster was given Revision as a rollback, or is zero.
 	RolledBackAt time.Time
 
-	// Report, WaitingFor and Nodes are delivery's answer to the ClusterAddon's present
-	// spec. They are empty until it has answered.
+	// Pending is true if the cluster would get other objects from inputs that it has yet to be given.
+	Pending bool
+	// MayBePending is true if only a look at the cluster can rule that out.
+	MayBePending bool
+	// Inputs and LiveInputs are hashes of the inputs that it has been given, and that it would be given now.
+	Inputs, LiveInputs string
+	// InputsCheckedAt is when delivery was last asked to compare the two.
+	InputsCheckedAt time.Time
+	// InputsRolledBack is true if Change is the return to earlier inputs.
+	InputsRolledBack bool
+
+	// Report and WaitingFor are delivery's answer to the ClusterAddon's present spec. They
+	// are empty until it has answered.
 	Report     condition.State
 	WaitingFor v1alpha1.DeliveryWait
-	Nodes      *v1alpha1.NodeReport
+	// Gates are the verdicts on Change.
+	Gates gate.Results
+	// IsRecovering is true while nodes are unhealthy from the change before.
+	IsRecovering bool
 	// Touched is true once an object of Revision has been written, and Applied once all have.
 	Touched, Applied bool
 	// HasOtherRevision is true while the cluster has objects, or parts of them, from another revision.
@@ -81,12 +96,27 @@ const (
 	Revert
 )
 
+// InputChoice says with which inputs a member gets a revision.
+type InputChoice int
+
+const (
+	// KeepInputs leaves the inputs as they are.
+	KeepInputs InputChoice = iota
+	// LiveInputs gives the member the inputs that the hub has now.
+	LiveInputs
+	// EarlierInputs rolls the member back, to the inputs from before its Change.
+	EarlierInputs
+)
+
 // Order is what a member's ClusterAddon is to say.
 type Order struct {
 	Move     Move
 	Revision string
-	// Recheck asks delivery for a fresh look at the cluster.
+	Inputs   InputChoice
+	// Recheck asks for a fresh look at the cluster, for the gates.
 	Recheck bool
+	// CheckInputs asks delivery whether the cluster has pending inputs.
+	CheckInputs bool
 	// EndChange ends the watch on the cluster's nodes.
 	EndChange bool
 	// Wait says why the member does not have the current revision, or is nil.
@@ -95,7 +125,8 @@ type Order struct {
 	Skipped bool
 }
 
-func (o *Order) assign(move Move, revision string) {
+func (o *Order) assign(move Move, revision string, inputs InputChoice) {
 	o.Move = move
+	o.Inputs = inputs
 	o.Revision = revision
 }

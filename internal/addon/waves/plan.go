@@ -1,5 +1,5 @@
 // Package waves decides which clusters get an add-on's revision now, which wait, and when a
-// rollout has failed. It also orders removals, and judges Nodes for the gates. It is pure.
+// rollout has failed. It also orders removals. It is pure.
 package waves
 
 import (
@@ -25,6 +25,11 @@ type Input struct {
 	// Progress is as it was stored, or nil. Plan does not change it.
 	Progress *v1alpha1.RolloutProgress
 	Members  []*Member
+	// Answers are what the webhook gates have said.
+	Answers []v1alpha1.WaveAnswer
+	// Occupied lists the places in maxConcurrent that the add-on's other rollout has. Its
+	// revisions and its credentials are rolled out side by side.
+	Occupied []v1alpha1.ClusterUpdate
 }
 
 // Output is what follows from an Input. Store Progress before carrying out any order.
@@ -37,6 +42,10 @@ type Output struct {
 	Wave string
 	// State says what the rollout as a whole waits for, or is nil.
 	State *condition.State
+	// AwaitedApproval is the token of the approval that it waits for, or is empty.
+	AwaitedApproval string
+	// HeldBy is a gate that cannot answer, or is nil.
+	HeldBy *v1alpha1.PlacedGateResult
 	// WakeAt is when to plan again though nothing has changed, or is zero.
 	WakeAt time.Time
 }
@@ -48,8 +57,12 @@ type planner struct {
 	progress *v1alpha1.RolloutProgress
 	// updating is progress.Updating by cluster. Each entry takes a place in maxConcurrent.
 	updating map[string]v1alpha1.ClusterUpdate
+	// occupied has the clusters of Input.Occupied.
+	occupied sets.Set[string]
 	// current is the index of the first wave that has not passed.
 	current int
+	// webhookWait is set once this plan has found a wave that waits for its webhook gates.
+	webhookWait *condition.State
 }
 
 // Plan takes a rollout as far as it can go now.
@@ -62,17 +75,22 @@ func Plan(in Input) Output {
 		out:      Output{LastGood: in.LastGood, Orders: map[string]*Order{}},
 		settings: in.Settings,
 		updating: map[string]v1alpha1.ClusterUpdate{},
+		occupied: sets.New[string](),
+	}
+	for _, update := range in.Occupied {
+		p.occupied.Insert(update.Cluster)
 	}
 	p.loadProgress()
 
 	for _, m := range in.Members {
 		p.out.Orders[m.Name] = &Order{}
-		p.checkGates(m)
+		p.checkPlace(m)
+	}
+	if !p.isStopped() {
+		p.advance()
 	}
 	if p.isStopped() {
 		p.stop()
-	} else {
-		p.advance()
 	}
 	for _, m := range in.Members {
 		p.endChangeIfOver(m, p.out.Orders[m.Name])
@@ -86,32 +104,29 @@ func Plan(in Input) Output {
 func (p *planner) advance() {
 	for {
 		p.assignRevision()
-		if !p.passWave() {
+		if p.isStopped() || !p.passWave() {
 			return
 		}
 		p.current = p.firstOpenWave()
 		p.out.State = nil
+		p.out.HeldBy = nil
 	}
 }
 
-// loadProgress goes on from the stored progress. It starts afresh for a new revision, and
-// when a person asks for another attempt.
+// loadProgress goes on from the stored progress. It starts afresh for a new revision, for a
+// new round, and when a person asks for another attempt.
 func (p *planner) loadProgress() {
 	stored := cmp.Or(p.in.Progress.DeepCopy(), &v1alpha1.RolloutProgress{})
 	p.progress = stored
 	isNewRevision := stored.Revision != p.in.Target
 	isRetry := !isNewRevision && p.isRetryRequested()
-	if isNewRevision || isRetry {
+	switch {
+	case isNewRevision:
 		p.progress = &v1alpha1.RolloutProgress{Revision: p.in.Target, StartedAt: *p.now()}
-	}
-	if isRetry {
-		p.progress.Retries = stored.Retries + 1
-		onlyLateClusterFailed := stored.Complete && p.in.LastGood == p.in.Target
-		if onlyLateClusterFailed {
-			p.progress.Complete = true
-			p.progress.PassedWaves = stored.PassedWaves
-			p.progress.UnapprovedWaves = stored.UnapprovedWaves
-		}
+	case isRetry:
+		p.progress = p.nextAttempt(stored)
+	case p.needsNewRound():
+		p.progress = p.newRound(stored)
 	}
 
 	members := sets.New[string]()
@@ -119,14 +134,28 @@ func (p *planner) loadProgress() {
 		members.Insert(m.Name)
 	}
 	for _, update := range stored.Updating {
-		if isNewRevision || isRetry {
+		if p.progress != stored {
 			update.Superseded = true
 		}
 		if members.Has(update.Cluster) {
 			p.updating[update.Cluster] = update
 		}
 	}
+	p.reopenWaves()
 	p.current = p.firstOpenWave()
+}
+
+func (p *planner) nextAttempt(stored *v1alpha1.RolloutProgress) *v1alpha1.RolloutProgress {
+	next := &v1alpha1.RolloutProgress{Revision: stored.Revision, Round: stored.Round, StartedAt: *p.now(), Retries: stored.Retries + 1}
+	onlyLateClusterFailed := stored.Complete && p.in.LastGood == p.in.Target
+	if onlyLateClusterFailed {
+		next.Complete = true
+		next.PassedWaves = stored.PassedWaves
+	}
+	if onlyLateClusterFailed || stored.Round != "" {
+		next.UnapprovedWaves = stored.UnapprovedWaves
+	}
+	return next
 }
 
 func (p *planner) storeProgress() {
@@ -148,7 +177,7 @@ func (p *planner) storeProgress() {
 func (p *planner) isTargetGood() bool {
 	ready := 0
 	for _, m := range p.in.Members {
-		if p.hasTarget(m) && m.isReady() {
+		if p.hasRevision(m) && m.isReady() {
 			ready++
 		}
 	}
@@ -156,17 +185,17 @@ func (p *planner) isTargetGood() bool {
 	return p.progress.Complete && ready > 0 && failureIsMended
 }
 
-// isRetryRequested accepts the bare revision as the token of the first retry.
+// isRetryRequested accepts the bare name of the change as the token of the first retry.
 func (p *planner) isRetryRequested() bool {
 	if p.progress.Failure == nil {
 		return false
 	}
-	isFirstRetry := p.progress.Retries == 0 && p.settings.HasToken(v1alpha1.RetryAnnotation, p.in.Target)
+	isFirstRetry := p.progress.Retries == 0 && p.settings.HasToken(v1alpha1.RetryAnnotation, p.progress.ChangeName())
 	return isFirstRetry || p.settings.HasToken(v1alpha1.RetryAnnotation, p.retryToken())
 }
 
 func (p *planner) retryToken() string {
-	return p.in.Target + "/" + strconv.Itoa(int(p.progress.Retries)+1)
+	return p.progress.ChangeName() + "/" + strconv.Itoa(int(p.progress.Retries)+1)
 }
 
 func (p *planner) retryCommand() string {
@@ -187,15 +216,27 @@ func (p *planner) firstOpenWave() int {
 	return len(p.settings.Waves)
 }
 
-func (p *planner) hasTarget(m *Member) bool { return m.Revision == p.in.Target }
+func (p *planner) hasRevision(m *Member) bool { return m.Revision == p.in.Target }
+
+// hasTarget reports whether a member has been given all that it is to get.
+func (p *planner) hasTarget(m *Member) bool { return p.hasRevision(m) && !m.Pending }
+
+// returnsToLastGood reports whether what is rolled out has passed every wave before.
+func (p *planner) returnsToLastGood() bool { return p.in.Target == p.in.LastGood && !p.isRound() }
 
 // isPassedOver reports whether a member has failed a gate without stopping the rollout.
 func (p *planner) isPassedOver(m *Member) bool {
 	return slices.Contains(p.progress.PassedOver, m.Name)
 }
 
+// isStopped reports whether a failure ends the rollout. A wave that a webhook gate has refused
+// does so under any onFailure.
 func (p *planner) isStopped() bool {
-	return p.progress.Failure != nil && p.settings.OnFailure != v1alpha1.FailureContinue && !p.progress.Complete
+	failure := p.progress.Failure
+	if failure == nil || p.progress.Complete {
+		return false
+	}
+	return p.settings.OnFailure != v1alpha1.FailureContinue || failure.Cluster == ""
 }
 
 // now returns the time as the API server will store it.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/gate"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
@@ -20,6 +21,7 @@ const good = "good"
 // site is the truth about one cluster. Its Member is what the hub has.
 type site struct {
 	Member
+	nodes   *v1alpha1.NodeReport
 	offline bool
 	// runs is the revision that has been applied, since appliedAt.
 	runs      string
@@ -76,7 +78,7 @@ func (f *fleet) isSick(s *site) bool {
 // deliver is the delivery controller's look at one cluster.
 func (f *fleet) deliver(s *site) {
 	s.Unreachable = nil
-	s.Nodes = nil
+	s.nodes = nil
 	if s.offline {
 		s.Report = condition.Unknown.Because(v1alpha1.ClusterUnreachableReason, "offline")
 		s.unchecked = false
@@ -95,12 +97,24 @@ func (f *fleet) deliver(s *site) {
 		s.unchecked = false
 	}
 	if s.Change != nil {
-		s.Nodes = &v1alpha1.NodeReport{}
+		s.nodes = &v1alpha1.NodeReport{}
 		if f.isSick(s) {
-			s.Nodes.Sickened = 1
-			s.Nodes.SickenedAt = new(metav1.NewTime(s.appliedAt.Add(20 * time.Second)))
+			s.nodes.Sickened = 1
+			s.nodes.SickenedAt = new(metav1.NewTime(s.appliedAt.Add(20 * time.Second)))
 		}
 	}
+}
+
+func (f *fleet) judge(s *site) gate.Results {
+	if s.Change == nil {
+		return gate.Results{}
+	}
+	clusterAddon := &v1alpha1.ClusterAddon{Spec: v1alpha1.ClusterAddonSpec{Change: s.Change}}
+	clusterAddon.Status.Nodes = s.nodes
+	if s.hasReport() {
+		s.Report.Set(&clusterAddon.Status.Conditions, clusterAddon.Generation)
+	}
+	return gate.Judge(&f.in.Settings.Rollout, clusterAddon, f.in.Now)
 }
 
 // step lets time pass, which is long if the manager was down, and then plans. Statuses may be stale, and writes may fail.
@@ -117,6 +131,7 @@ func (f *fleet) step(calm bool) {
 		}
 		s.Unproven = s.Revision != f.in.LastGood && s.Revision != good
 		s.CanRevert = s.Change != nil
+		s.Gates = f.judge(s)
 		f.in.Members = append(f.in.Members, &s.Member)
 	}
 	before := f.in.Progress
@@ -150,7 +165,7 @@ func (f *fleet) carryOut(s *site, order *Order) {
 	default:
 		return
 	}
-	s.Report, s.Nodes = condition.State{}, nil
+	s.Report, s.nodes = condition.State{}, nil
 }
 
 func (f *fleet) violate(format string, args ...any) {

@@ -13,6 +13,8 @@ import (
 func (p *planner) stop() {
 	clear(p.updating)
 	p.progress.SoakingSince = nil
+	p.out.AwaitedApproval = ""
+	p.out.HeldBy = nil
 
 	var pinnedToTarget, notBackYet string
 	for _, m := range p.in.Members {
@@ -20,14 +22,14 @@ func (p *planner) stop() {
 		if m.Pin != nil {
 			p.pin(m, order)
 			order.Skipped = true
-			if *m.Pin == p.in.Target {
+			if *m.Pin == p.in.Target && !p.isRound() {
 				pinnedToTarget = m.Name
 			}
 			continue
 		}
 
 		p.stopMember(m, order)
-		isOnItsWayBack := order.Move == Start || (m.Revision == p.in.LastGood && p.isNotBackYet(m))
+		isOnItsWayBack := order.Move == Start || order.Move == Revert || (m.Revision == p.in.LastGood && p.isNotBackYet(m))
 		if isOnItsWayBack && notBackYet == "" {
 			notBackYet = m.Name
 		}
@@ -36,27 +38,43 @@ func (p *planner) stop() {
 }
 
 func (p *planner) rollsBack() bool {
-	return p.settings.OnFailure == v1alpha1.FailureRollback && p.in.LastGood != p.in.Target
+	return p.settings.OnFailure == v1alpha1.FailureRollback && !p.returnsToLastGood()
 }
 
 func (p *planner) stopMember(m *Member, order *Order) {
 	failed := new(condition.Progressing.Because(v1alpha1.WaitingForWaveReason, "The rollout has failed"))
 	*order = Order{Wait: cmp.Or(m.Paused, m.Unreachable, failed)}
 
-	mustGoBack := p.rollsBack() && (p.hasTarget(m) || m.Unproven)
+	mustGoBack := p.rollsBack() && !p.isRound() && (p.hasRevision(m) || m.Unproven)
+	mustUndoRound := p.rollsBack() && p.isRound() && p.isOnTrial(m) && m.CanRevert
+	hasFailed := m.Name == p.progress.Failure.Cluster
 	replacedAnotherAddon := m.CanRevert && m.Change.From.Addon != p.settings.addon
 	switch {
 	case m.Revision == "" && m.FirstInstall && m.UnmetDependency == nil:
 		p.giveLastGood(m, order)
 	case mustGoBack && p.in.LastGood != "":
-		order.assign(Start, p.in.LastGood)
+		order.assign(Start, p.in.LastGood, EarlierInputs)
 	case mustGoBack && replacedAnotherAddon:
 		order.Move = Revert
+	case mustUndoRound:
+		p.goBack(m, order)
+	case hasFailed && p.isOnTrial(m) && m.Pending:
+		// Its new inputs may be the fix, and there is nothing left to protect.
+		order.assign(Start, p.in.Target, LiveInputs)
 	case p.hasTarget(m):
 		order.Wait = nil
 	}
-	if m.Name == p.progress.Failure.Cluster {
+	if hasFailed {
 		order.Wait = p.gateFailed(p.progress.Failure.Evidence)
+	}
+}
+
+// goBack returns a member to what it had before its Change.
+func (p *planner) goBack(m *Member, order *Order) {
+	if m.Change.From.Addon == p.settings.addon {
+		order.assign(Start, m.Change.From.Revision, EarlierInputs)
+	} else {
+		order.Move = Revert
 	}
 }
 
@@ -65,20 +83,47 @@ func (p *planner) stopMember(m *Member, order *Order) {
 func (p *planner) stoppedState(pinnedToTarget, notBackYet string) condition.State {
 	reason := v1alpha1.HaltedReason
 	outcome := "It goes no further"
-	if p.rollsBack() && p.in.LastGood != "" {
+	if p.rollsBack() && p.hasWayBack() {
+		earlier := "revision " + p.in.LastGood
+		if p.isRound() {
+			earlier = "what they had"
+		}
 		reason = v1alpha1.RolledBackReason
-		outcome = "Its clusters are back at revision " + p.in.LastGood
+		outcome = "Its clusters are back at " + earlier
 		if notBackYet != "" {
 			reason = v1alpha1.RollingBackReason
-			outcome = fmt.Sprintf("Its clusters are going back to revision %s, and %s is not back yet", p.in.LastGood, notBackYet)
+			outcome = fmt.Sprintf("Its clusters are going back to %s, and %s is not back yet", earlier, notBackYet)
 		}
 		if pinnedToTarget != "" {
 			outcome += ", except " + pinnedToTarget + ", which is pinned to it"
 		}
 	}
 	failure := p.progress.Failure
-	return condition.Stalled.Because(reason, "Revision %s failed in %s: %.500s. %s. Change the add-on or, to try again: %s",
-		p.in.Target, failure.Cluster, failure.Evidence, outcome, p.retryCommand())
+	place := ""
+	if failure.Cluster != "" {
+		place = " in " + failure.Cluster
+	}
+	return condition.Stalled.Because(reason, "%s failed%s: %.500s. %s. %s or, to try again: %s",
+		p.subject(), place, failure.Evidence, outcome, p.remedy(), p.retryCommand())
+}
+
+// hasWayBack reports whether there is anything to roll back to.
+func (p *planner) hasWayBack() bool {
+	if !p.isRound() {
+		return p.in.LastGood != ""
+	}
+	failed := p.failedMember()
+	return failed == nil || !p.isOnTrial(failed) || failed.CanRevert
+}
+
+func (p *planner) remedy() string {
+	switch {
+	case p.in.Target == CredentialsTarget:
+		return "Correct the Secret"
+	case p.isRound():
+		return "Correct the Clusters or the add-on"
+	}
+	return "Change the add-on"
 }
 
 // rollsBackAlone reports whether a member caught up after the rollout was complete, failed, and goes back by itself.
@@ -90,19 +135,17 @@ func (p *planner) rollsBackAlone(m *Member) bool {
 
 func (p *planner) rollBackAlone(m *Member, order *Order) {
 	outcome := "is rolled back here"
-	if p.hasTarget(m) || p.isNotBackYet(m) {
+	mustGoBack := p.hasRevision(m) && m.CanRevert
+	if mustGoBack || p.isNotBackYet(m) {
 		outcome = "is being rolled back here"
 	}
 	*order = Order{Wait: new(condition.Stalled.Because(v1alpha1.GateFailedReason,
-		"Revision %s passed elsewhere, failed here and %s: see status.rollout.failure. To try again: %s", p.in.Target, outcome, p.retryCommand()))}
+		"%s passed elsewhere, failed here and %s: see status.rollout.failure. To try again: %s", p.subject(), outcome, p.retryCommand()))}
 
-	switch {
-	case !p.hasTarget(m):
-		order.EndChange = m.Change != nil && p.hasSettled(m)
-	case m.Change.From.Addon == p.settings.addon:
-		order.assign(Start, m.Change.From.Revision)
-	default:
-		order.Move = Revert
+	if mustGoBack {
+		p.goBack(m, order)
+	} else {
+		order.EndChange = m.Change != nil && p.hasRecovered(m)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // A person approves, confirms or retries by adding a token to an annotation of the add-on. The
-// annotation is a list with commas. A token starts with a revision, so it counts for no later revision.
+// annotation is a list with commas. A token starts with the name of a change, so it counts for no later change.
 
 // shellCharacters keep a token out of a command that a person is told to paste.
 const shellCharacters = " \t\n'\"$`;&|<>()\\"
@@ -34,17 +34,17 @@ func (s *Settings) AnnotateCommand(annotation, token string) string {
 }
 
 // WithToken returns an annotation's value with one more token. It keeps the tokens of the same
-// revision, except earlier retries.
+// change, except earlier retries.
 func (s *Settings) WithToken(annotation, token string) string {
 	if annotation == v1alpha1.RetryAnnotation {
 		return token
 	}
-	revision, _, _ := strings.Cut(token, "/")
+	change, _, _ := strings.Cut(token, "/")
 	var tokens []string
 	for listed := range strings.SplitSeq(s.annotations[annotation], ",") {
 		listed = strings.TrimSpace(listed)
-		isOfRevision := strings.HasPrefix(listed, revision+"/")
-		if isOfRevision && listed != token && !strings.ContainsAny(listed, shellCharacters) {
+		isOfChange := strings.HasPrefix(listed, change+"/")
+		if isOfChange && listed != token && !strings.ContainsAny(listed, shellCharacters) {
 			tokens = append(tokens, listed)
 		}
 	}

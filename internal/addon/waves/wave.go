@@ -11,7 +11,7 @@ import (
 
 // passWave passes the current wave if it is done, and reports whether it did.
 func (p *planner) passWave() bool {
-	if p.progress.Complete || len(p.in.Members) == 0 {
+	if p.progress.Complete || len(p.in.Members) == 0 || p.isGathering() {
 		return false
 	}
 	wave := p.settings.Waves[p.current]
@@ -28,7 +28,7 @@ func (p *planner) passWave() bool {
 	}
 
 	// The wave's clusters may yet come, as in a move, and will then need the approval.
-	if !p.isApproved(p.current) {
+	if !p.isRound() && !p.isRevisionApproved(p.current) {
 		p.progress.UnapprovedWaves = append(p.progress.UnapprovedWaves, wave.Name)
 	}
 	p.progress.PassedWaves = append(p.progress.PassedWaves, wave.Name)
@@ -41,6 +41,8 @@ type waveCount struct {
 	members int
 	// pending counts what the wave still waits for, and checked the members that have a verdict.
 	pending, checked int
+	// unseen counts the members that are skipped, and that a round may concern.
+	unseen int
 	// watched are the members that got the revision in this attempt, and have passed their gates.
 	watched []*Member
 }
@@ -52,13 +54,19 @@ func (p *planner) countWave() waveCount {
 			count.pending++
 		}
 	}
+	laterClusterWaits, _ := p.laterWaits()
+	mustRuleInputsOut := p.isRound() && laterClusterWaits
 	for _, m := range p.in.Members {
 		if m.Wave != p.current {
 			continue
 		}
 		count.members++
 		order := p.out.Orders[m.Name]
-		isFailingGates := m.Change != nil && !p.passesGates(m)
+		isFailingGates := p.isOnTrial(m) && !p.passesGates(m)
+		isOutOfSight := m.Paused != nil || m.Unreachable != nil || m.Pin != nil
+		if isOutOfSight && m.MayBePending {
+			count.unseen++
+		}
 		switch {
 		case p.isPassedOver(m):
 			count.checked++
@@ -69,9 +77,11 @@ func (p *planner) countWave() waveCount {
 			}
 		case order.Move != Stay || !p.hasTarget(m) || isFailingGates:
 			count.pending++
+		case mustRuleInputsOut && m.Change == nil && p.mayHaveUnreportedInputs(m):
+			count.pending++
 		case m.isReady():
 			count.checked++
-			if m.Change != nil {
+			if p.isOnTrial(m) {
 				count.watched = append(count.watched, m)
 			}
 		}
@@ -92,17 +102,14 @@ func (p *planner) waitsForFirstInstall(m *Member, order *Order) bool {
 // mayPassUnchecked reports whether a wave may pass though none of its clusters has a verdict.
 // It may if it protects nothing, or if a person says so.
 func (p *planner) mayPassUnchecked(count waveCount) bool {
-	var laterClusterWaits, laterUpdateWaits bool
-	for _, m := range p.in.Members {
-		if m.Wave > p.current && !p.hasTarget(m) {
-			laterClusterWaits = true
-			laterUpdateWaits = laterUpdateWaits || !m.FirstInstall
-		}
-	}
+	laterClusterWaits, laterUpdateWaits := p.laterWaits()
 	wave := p.settings.Waves[p.current].Name
-	token := p.in.Target + "/skip-" + wave
+	token := p.progress.ChangeName() + "/skip-" + wave
 	isEmpty := count.members == 0
-	protectsNothing := p.in.Target == p.in.LastGood || (isEmpty && !laterUpdateWaits)
+	protectsNothing := p.returnsToLastGood() || (isEmpty && !laterUpdateWaits)
+	if p.isRound() {
+		protectsNothing = count.unseen == 0 || !laterUpdateWaits
+	}
 	if protectsNothing || p.settings.HasToken(v1alpha1.ConfirmAnnotation, token) {
 		return true
 	}
@@ -119,6 +126,17 @@ func (p *planner) mayPassUnchecked(count waveCount) bool {
 	return false
 }
 
+// laterWaits reports whether any cluster of a later wave waits for the change, and whether that is an update.
+func (p *planner) laterWaits() (clusterWaits, updateWaits bool) {
+	for _, m := range p.in.Members {
+		if m.Wave > p.current && !p.hasTarget(m) {
+			clusterWaits = true
+			updateWaits = updateWaits || !m.FirstInstall
+		}
+	}
+	return clusterWaits, updateWaits
+}
+
 // hasSoaked starts the wave's soak, and reports whether it is over and every member has been seen since.
 func (p *planner) hasSoaked(watched []*Member) bool {
 	wave := p.settings.Waves[p.current]
@@ -128,7 +146,7 @@ func (p *planner) hasSoaked(watched []*Member) bool {
 	}
 	end := p.progress.SoakingSince.Add(wave.Soak.Or(0))
 	p.out.State = new(condition.Progressing.Because(v1alpha1.SoakingReason,
-		"Wave %s has revision %s, and is watched until %s", wave.Name, p.in.Target, end.UTC().Format(time.RFC3339)))
+		"%s is in wave %s, which is watched until %s", p.subject(), wave.Name, end.UTC().Format(time.RFC3339)))
 	if !p.isPast(end) {
 		return false
 	}

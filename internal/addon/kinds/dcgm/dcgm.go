@@ -94,7 +94,7 @@ func (r *renderer) Needs() addon.Needs {
 	}
 	needs := addon.Needs{CRDs: objects.ServiceMonitorCRDs(r.ServiceMonitor)}
 	if r.TLS != nil {
-		needs.Secrets = []string{r.TLS.SecretName}
+		needs.AddSecret(r.TLS.SecretName, corev1.TLSCertKey, corev1.TLSPrivateKeyKey, caKey)
 	}
 	return needs
 }

@@ -5,9 +5,9 @@ package nodemetrics
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -107,7 +107,7 @@ func (s source) addNeeds(needs *addon.Needs) {
 	if isTemplate(name) {
 		needs.LabelledSecrets = true
 		needs.SecretTemplates = append(needs.SecretTemplates, name)
-	} else if !slices.Contains(needs.Secrets, name) {
-		needs.Secrets = append(needs.Secrets, name)
+	} else {
+		needs.AddSecret(name, corev1.BasicAuthUsernameKey, corev1.BasicAuthPasswordKey)
 	}
 }

@@ -1,0 +1,115 @@
+package delivery
+
+// A cluster is rendered from the inputs that it was given at its last turn. This file finds out
+// whether the hub's present inputs would give other objects. Rollout then gives it another turn.
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fleetwright/fleetwright/internal/addon"
+	"github.com/fleetwright/fleetwright/internal/addon/apply"
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
+	"github.com/fleetwright/fleetwright/internal/addon/render"
+	"github.com/fleetwright/fleetwright/internal/addon/revision"
+	"github.com/fleetwright/fleetwright/internal/addon/template"
+)
+
+// rendering is the result of one render.
+type rendering struct {
+	objects []*unstructured.Unstructured
+	extras  addon.Extras
+	// err is what the renderer found wrong with its input.
+	err error
+}
+
+// render renders within the share of the add-on's namespace.
+func (p *pass) render(ctx context.Context, plan *render.Plan, gathered addon.Facts) (rendering, error) {
+	release, err := p.reconciler.renderLimit.Acquire(ctx, p.clusterAddon.Spec.Addon.Namespace, 1)
+	if err != nil {
+		return rendering{}, err
+	}
+	defer release()
+	var r rendering
+	r.objects, r.extras, r.err = plan.Render(gathered)
+	return r, nil
+}
+
+// comparePlans compares the held plan, which is nil if it is invalid, with the plan for the
+// Cluster as it is now.
+func (p *pass) comparePlans(snapshot *revision.Snapshot, held *render.Plan) {
+	inputs := p.clusterAddon.Spec.Inputs
+	if inputs == nil || inputs.Hash() == facts.InputsOf(p.cluster).Hash() {
+		return
+	}
+	live, err := p.newPlan(snapshot, p.cluster)
+	switch {
+	case err != nil:
+		p.badLiveInput = err
+	case held == nil || !held.HasSameSettings(live):
+		p.pending.Cluster = true
+	default:
+		p.viewMayDiffer = held.Needs.View
+	}
+}
+
+// compareRenderings renders again with each live input that differs from the held input.
+func (p *pass) compareRenderings(ctx context.Context, engine *apply.Cluster, plan *render.Plan, live addon.Facts, holding facts.Holding, held rendering) error {
+	differs := func(gathered addon.Facts) (bool, error) {
+		other, err := p.render(ctx, plan, gathered)
+		if other.err != nil {
+			// Input that cannot be rendered gets no turn.
+			p.badLiveInput = other.err
+			return false, nil //nolint:nilerr // The status reports it.
+		}
+		return held.err != nil || !reflect.DeepEqual(held.objects, other.objects), err
+	}
+
+	if p.viewMayDiffer {
+		version, err := engine.Version()
+		if err != nil {
+			return err
+		}
+		withLiveView := holding.Facts
+		withLiveView.View = template.NewView(p.cluster, version)
+		p.pending.Cluster, err = differs(withLiveView)
+		if err != nil {
+			return err
+		}
+	}
+
+	var err error
+	if holding.DiffersFromHub {
+		p.pending.Credentials, err = differs(live)
+	}
+	return err
+}
+
+// readMemory returns the slot's memory, less the credentials if it is its turn to get new ones.
+func (p *pass) readMemory(ctx context.Context, engine *apply.Cluster, live addon.Facts, plan *render.Plan) (apply.Memory, error) {
+	spec := &p.clusterAddon.Spec
+	hasCredentials := len(live.Secrets) > 0 || plan.Needs.LabelledSecrets || plan.Needs.Hosts
+	if !hasCredentials && spec.Change == nil {
+		return apply.Memory{}, nil
+	}
+	memory, assignedAt, err := engine.Memory(ctx, spec.Slot)
+	if err != nil {
+		return apply.Memory{}, err
+	}
+
+	hasTurn := spec.CredentialsAt != nil && spec.CredentialsAt.After(memory.CredentialsAt)
+	if hasTurn && hasCredentials {
+		memory.CredentialsAt = spec.CredentialsAt.UTC()
+	}
+	// What a first install finds in the cluster may be from an earlier ClusterAddon.
+	isThisAssignment := func(at metav1.MicroTime) bool { return at.Time.Equal(assignedAt) }
+	isInstalling := spec.FirstInstall && slices.ContainsFunc(spec.AssignedAt, isThisAssignment)
+	if hasTurn || isInstalling {
+		memory.Credentials = nil
+	}
+	return memory, nil
+}
