@@ -188,6 +188,11 @@ type ClusterUpdate struct {
 	// superseded is true if the cluster is still being updated to an earlier revision.
 	// +optional
 	Superseded bool `json:"superseded,omitempty"`
+
+	// passedBefore is true if the cluster had passed its gates, and is in doubt again. It
+	// holds other clusters up, and needs a place of its own for any further change.
+	// +optional
+	PassedBefore bool `json:"passedBefore,omitempty"`
 }
 
 // ChangeName returns what approvals, confirmations and retries call this change.

@@ -68,8 +68,13 @@ func (p *pass) newCredentialsMember(t target, member *waves.Member) *waves.Membe
 		Paused:      member.Paused,
 		Unreachable: member.Unreachable,
 	}
-	// A first install gets the hub's credentials anyway.
-	if member.Revision == "" || member.FirstInstall {
+	switch {
+	case member.FirstInstall:
+		// It gets the hub's credentials anyway.
+		return holder
+	case member.Revision == "":
+		// A trial that has lost its ClusterAddon starts again.
+		holder.Pending = t.active() == nil && hasPlace(p.record.Spec.CredentialsProgress, t)
 		return holder
 	}
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -89,8 +90,11 @@ func (p *pass) newMember(ctx context.Context, contest *slots.Contest, t target) 
 		if current.Spec.Addon == p.ref && !hasFoundObjects(current) {
 			p.describeDelivery(member, contest, current)
 		}
-		describeInputs(member, t.cluster, current)
+	} else if hasPlace(p.record.Spec.Progress, t) || hasPlace(p.record.Spec.CredentialsProgress, t) {
+		// Its ClusterAddon was deleted in the middle of an update, which must still pass its gates.
+		member.FirstInstall = false
 	}
+	describeInputs(member, t.cluster, t.current)
 	if revision, pinned := t.pin(p.slot); pinned {
 		// An unknown revision holds the cluster too: whoever mistypes a pin wants no update.
 		if p.historyIndex(revision) < 0 {
@@ -130,6 +134,13 @@ func (p *pass) describeDelivery(member *waves.Member, contest *slots.Contest, cu
 		member.WaitingFor = condition.DeliveryWait(status)
 		member.IsRecovering = status.Nodes != nil && status.Nodes.Recovering > 0
 	}
+}
+
+// hasPlace reports whether a cluster is being updated.
+func hasPlace(progress *v1alpha1.RolloutProgress, t target) bool {
+	return slices.ContainsFunc(placesOf(progress), func(update v1alpha1.ClusterUpdate) bool {
+		return update.Cluster == t.name && !update.PassedBefore
+	})
 }
 
 // hasFoundObjects reports whether a first install has turned out to be an update.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 	"github.com/fleetwright/fleetwright/internal/testenv/inprocess"
 )
@@ -54,4 +55,9 @@ func (f *fleet) join(name string) {
 
 func (f *fleet) values() string {
 	return f.ValuesIn(f.clusters, "a")
+}
+
+// isOwnWrite reports whether a write is to the test's namespace.
+func (f *fleet) isOwnWrite(write testenv.Write) bool {
+	return write.Namespace == f.ID
 }

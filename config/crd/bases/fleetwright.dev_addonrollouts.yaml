@@ -206,6 +206,11 @@ spec:
                         cluster:
                           description: cluster is the Cluster's namespace and name.
                           type: string
+                        passedBefore:
+                          description: |-
+                            passedBefore is true if the cluster had passed its gates, and is in doubt again. It
+                            holds other clusters up, and needs a place of its own for any further change.
+                          type: boolean
                         since:
                           description: |-
                             since is when the cluster's timeout began. It is unset while the cluster is ready, or
@@ -379,6 +384,11 @@ spec:
                         cluster:
                           description: cluster is the Cluster's namespace and name.
                           type: string
+                        passedBefore:
+                          description: |-
+                            passedBefore is true if the cluster had passed its gates, and is in doubt again. It
+                            holds other clusters up, and needs a place of its own for any further change.
+                          type: boolean
                         since:
                           description: |-
                             since is when the cluster's timeout began. It is unset while the cluster is ready, or

@@ -45,10 +45,9 @@ func (p *planner) assignRevision() {
 // many places it has taken.
 func (p *planner) update(m *Member, order *Order, room, busyWave int) int {
 	order.Wait = p.waitForTurn(m)
-	_, hasPlace := p.updating[m.Name]
 	switch {
 	case order.Wait != nil:
-	case hasPlace || p.occupied.Has(m.Name):
+	case p.hasOwnPlace(m) || p.occupied.Has(m.Name):
 		p.startUpdate(m, order, LiveInputs)
 	case room <= 0:
 		order.Wait = new(condition.Progressing.Because(v1alpha1.WaitingForTurnReason,

@@ -78,7 +78,9 @@ func Plan(in Input) Output {
 		occupied: sets.New[string](),
 	}
 	for _, update := range in.Occupied {
-		p.occupied.Insert(update.Cluster)
+		if !update.PassedBefore {
+			p.occupied.Insert(update.Cluster)
+		}
 	}
 	p.loadProgress()
 
@@ -137,7 +139,8 @@ func (p *planner) loadProgress() {
 		if p.progress != stored {
 			update.Superseded = true
 		}
-		if members.Has(update.Cluster) {
+		isVoid := update.Superseded && update.PassedBefore
+		if members.Has(update.Cluster) && !isVoid {
 			p.updating[update.Cluster] = update
 		}
 	}

@@ -3,6 +3,8 @@ package waves
 import (
 	"cmp"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
@@ -53,17 +55,18 @@ func (p *planner) checkTrial(m *Member) {
 	isFromEarlierAttempt := m.Change.StartedAt.Before(&p.progress.StartedAt)
 	wentDarkUntouched := m.Unreachable != nil && !m.Applied && !m.Touched
 	switch {
-	case m.Pending && p.isBroken(m) && (hasPlace || isFromEarlierAttempt):
+	case m.Pending && p.isBroken(m) && (p.hasOwnPlace(m) || isFromEarlierAttempt):
 		// Its new inputs may be the fix, and there is nothing left to protect.
 		p.startUpdate(m, order, LiveInputs)
 	case m.Pending && isFromEarlierAttempt:
 		delete(p.updating, m.Name)
-	case m.Pending && hasPlace && p.waitForTurn(m) == nil:
+	case m.Pending && p.hasOwnPlace(m) && p.waitForTurn(m) == nil:
 		// It takes its new inputs in the place that it has.
 	case isFromEarlierAttempt && m.FirstInstall:
 		p.start(m, order, LiveInputs)
 	case isFromEarlierAttempt:
-		p.startUpdate(m, order, KeepInputs)
+		p.start(m, order, KeepInputs)
+		p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: p.now(), PassedBefore: !hasPlace && !p.isBroken(m)}
 	case p.hasPassed(m):
 		delete(p.updating, m.Name)
 	case m.FirstInstall && !m.isReady():
@@ -79,7 +82,7 @@ func (p *planner) checkTrial(m *Member) {
 		// It had passed, and its gates have yet to answer a write that changed nothing for it.
 	case m.WaitingFor.NeedsConfirmation():
 		// It keeps its place, and its timeout does not run.
-		p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name}
+		p.holdPlace(m, nil)
 	case m.Gates.Works():
 		p.awaitGates(m)
 	default:
@@ -87,12 +90,23 @@ func (p *planner) checkTrial(m *Member) {
 	}
 }
 
+// hasOwnPlace reports whether a member has a place in which it may be changed further.
+func (p *planner) hasOwnPlace(m *Member) bool {
+	update, hasPlace := p.updating[m.Name]
+	return hasPlace && !update.PassedBefore
+}
+
+// holdPlace keeps a member among those that are updating, or puts it back. Its timeout runs from since, unless that is nil.
+func (p *planner) holdPlace(m *Member, since *metav1.Time) {
+	p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: since, PassedBefore: !p.hasOwnPlace(m)}
+}
+
 func (p *planner) isBroken(m *Member) bool { return !m.isReady() || p.failedGate(m) != nil }
 
 // awaitGates is for a member that works. No timeout runs, since an unknown verdict fails nothing.
 func (p *planner) awaitGates(m *Member) {
 	if m.Change.Trial != v1alpha1.TrialFirstInstall {
-		p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name}
+		p.holdPlace(m, nil)
 	}
 	if !p.failIfAGateFails(m) {
 		p.explainOpenGate(m)
@@ -107,7 +121,7 @@ func (p *planner) awaitReadiness(m *Member) {
 		return
 	}
 	since := cmp.Or(update.Since, p.now())
-	p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: since}
+	p.holdPlace(m, since)
 	if !p.failIfAGateFails(m) && p.isOverdue(m, since.Add(p.settings.timeout())) {
 		p.failForTimeout(m)
 	}
