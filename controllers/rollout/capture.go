@@ -7,6 +7,7 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/gate"
 	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/addon/revision"
 	"github.com/fleetwright/fleetwright/internal/addon/source"
@@ -73,6 +74,9 @@ func (p *pass) checkSpec() *capture {
 	}
 	c.spec = spec
 	c.inputs = source.Inputs(spec, p.ref.Namespace)
+	for _, name := range gate.Secrets(&p.settings.Rollout) {
+		c.inputs = append(c.inputs, inputs.Secret(p.ref.Namespace, name))
+	}
 	return c
 }
 

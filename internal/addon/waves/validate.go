@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/gate"
 	"github.com/fleetwright/fleetwright/internal/common/selection"
 	"github.com/fleetwright/fleetwright/internal/common/window"
 )
@@ -21,6 +22,7 @@ func Validate(spec *v1alpha1.AddonSpec, slot string) field.ErrorList {
 	path := field.NewPath("spec", "rollout")
 	errs := window.Validate(rollout.MaintenanceWindows, path.Child("maintenanceWindows"))
 	errs = append(errs, validateWaves(rollout.Waves, path.Child("waves"))...)
+	errs = append(errs, gate.Validate(rollout, path)...)
 
 	if limit := rollout.MaxConcurrent; limit != nil && !isValidLimit(limit) {
 		errs = append(errs, field.Invalid(path.Child("maxConcurrent"), limit.String(),
