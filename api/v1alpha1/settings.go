@@ -46,10 +46,58 @@ type DeliverySettings struct {
 	// removal.deleteData is set.
 	// +optional
 	Recreate RecreatePolicy `json:"recreate,omitempty"`
+
+	// healthChecks say, in CEL, when the delivered objects of a kind are ready. A check
+	// replaces Fleetwright's own rules for that kind.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	HealthChecks []HealthCheck `json:"healthChecks,omitempty"`
 }
 
 // GetDeliverySettings implements Settings for every type that embeds s.
 func (s *DeliverySettings) GetDeliverySettings() *DeliverySettings { return s }
+
+// The limits of health checks.
+const (
+	MaxHealthChecks          = 32
+	MaxHealthCheckExpression = 2048
+)
+
+// HealthCheck judges the delivered objects of one kind. Each expression gives a boolean, and
+// has the object's top-level fields as variables, such as metadata, spec and status. The
+// order is inProgress, failed, current, and the first that is true decides. An object is in
+// progress if none is true, if one cannot be evaluated, or if its status.observedGeneration
+// is behind.
+type HealthCheck struct {
+	// apiVersion is the objects' API version, such as nvidia.com/v1. Only its group is compared.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=317
+	APIVersion string `json:"apiVersion"`
+
+	// kind is the objects' kind. Without it, the check is for every kind in the group that
+	// has no check of its own.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Kind string `json:"kind,omitempty"`
+
+	// inProgress is true while the object is still being worked on.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	InProgress string `json:"inProgress,omitempty"`
+
+	// failed is true if the object has failed.
+	// +optional
+	// +kubebuilder:validation:MaxLength=2048
+	Failed string `json:"failed,omitempty"`
+
+	// current is true if the object is ready.
+	// +required
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=2048
+	Current string `json:"current"`
+}
 
 // AdoptPolicy says whether objects that already exist are taken over.
 //

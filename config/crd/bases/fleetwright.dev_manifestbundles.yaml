@@ -142,6 +142,51 @@ spec:
                 maxItems: 32
                 type: array
                 x-kubernetes-list-type: set
+              healthChecks:
+                description: |-
+                  healthChecks say, in CEL, when the delivered objects of a kind are ready. A check
+                  replaces Fleetwright's own rules for that kind.
+                items:
+                  description: |-
+                    HealthCheck judges the delivered objects of one kind. Each expression gives a boolean, and
+                    has the object's top-level fields as variables, such as metadata, spec and status. The
+                    order is inProgress, failed, current, and the first that is true decides. An object is in
+                    progress if none is true, if one cannot be evaluated, or if its status.observedGeneration
+                    is behind.
+                  properties:
+                    apiVersion:
+                      description: apiVersion is the objects' API version, such as
+                        nvidia.com/v1. Only its group is compared.
+                      maxLength: 317
+                      minLength: 1
+                      type: string
+                    current:
+                      description: current is true if the object is ready.
+                      maxLength: 2048
+                      minLength: 1
+                      type: string
+                    failed:
+                      description: failed is true if the object has failed.
+                      maxLength: 2048
+                      type: string
+                    inProgress:
+                      description: inProgress is true while the object is still being
+                        worked on.
+                      maxLength: 2048
+                      type: string
+                    kind:
+                      description: |-
+                        kind is the objects' kind. Without it, the check is for every kind in the group that
+                        has no check of its own.
+                      maxLength: 63
+                      type: string
+                  required:
+                  - apiVersion
+                  - current
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               ignore:
                 description: |-
                   ignore lists fields that other controllers manage, such as the replicas that an

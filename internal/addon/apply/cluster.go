@@ -108,6 +108,7 @@ func (c *Cluster) Forget(slot string) {
 		c.watches.subscribe(subscriber{slot, why}, nil)
 	}
 	c.watches.followNamespaces(slot, nil)
+	c.watches.checks.follow(slot, nil)
 	c.setBlockedBy(slot, nil)
 	c.setSearchedInVain(slot, false)
 	c.backoff.forget(slot)

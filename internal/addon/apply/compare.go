@@ -72,7 +72,7 @@ func (p *pass) compare(ctx context.Context, i *item) error {
 	if i.live == nil {
 		return nil
 	}
-	i.observed = observe(i.live)
+	i.observed = p.cluster.watches.checks.observe(i.live)
 	return p.compareLive(ctx, i, recorded)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/addon/healthcheck"
 	"github.com/fleetwright/fleetwright/internal/addon/readiness"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/names"
@@ -50,6 +51,8 @@ const (
 type problem struct {
 	condition.State
 	cause cause
+	// unready is set in place of a message, for an object that exists and is not ready.
+	unready *item
 }
 
 // item is one desired object on its way through a pass.
@@ -74,6 +77,11 @@ type item struct {
 	skipped bool
 	// verified is true if the object is right though the inventory does not say so yet.
 	verified bool
+	// check is the add-on's health check for the object, or nil. Its verdict is in health.
+	check  *healthcheck.Check
+	health *healthcheck.Verdict
+	// state is the last word on the object's readiness.
+	state readiness.State
 	// job is the outcome of a Job that deletes itself.
 	job readiness.JobOutcome
 
@@ -122,7 +130,7 @@ func (p *pass) makeItems(objects []*unstructured.Unstructured) error {
 		return err
 	}
 	slices.SortFunc(p.items, func(a, b *item) int { return compareKeys(a.key, b.key) })
-	return nil
+	return p.followHealthChecks()
 }
 
 // addTargetNamespace adds the target namespace if an object is in it, and the add-on does not define it.

@@ -27,6 +27,8 @@ type observation struct {
 	// It makes the watch report a late write that changes nothing else in the observation.
 	appliedAt int64
 	status    readiness.Status
+	// health is set if the object's slot had a health check for it when it was observed.
+	health *health
 
 	// namespace is set for a Namespace.
 	namespace *namespaceState

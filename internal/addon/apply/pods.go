@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -34,12 +36,27 @@ func (p *pass) awaitedWorkloads() []readiness.Object {
 	return workloads
 }
 
-// explainMissingPods replaces the message of a wait if a DaemonSet's pods are refused.
+// explainMissingPods adds to the message why an object lacks working pods: what is wrong
+// with one of them, or why they cannot be created.
 func (p *pass) explainMissingPods(ctx context.Context) error {
-	diagnosis, err := p.cluster.readiness.DiagnoseMissingPods(ctx, p.slot.Name, p.awaitedWorkloads(), p.now())
+	question := readiness.PodQuestion{
+		Slot:      p.slot.Name,
+		Changed:   p.result.Touched,
+		DownNodes: p.request.DownNodes,
+		Redactor:  sync.OnceValue(p.redactor),
+	}
+	isAboutReadiness := p.waitsForObjects || p.result.Reason == v1alpha1.ObjectFailedReason
+	for _, i := range p.items {
+		isUnready := i.observed != nil && (i.state == readiness.InProgress || i.state == readiness.Failed)
+		if isAboutReadiness && isUnready && readiness.RunsPods(i.key.groupKind()) {
+			question.Objects = append(question.Objects, p.readinessObject(i))
+		}
+	}
+
+	diagnosis, err := p.cluster.readiness.DiagnosePods(ctx, question, p.now())
 	p.retryAfter(diagnosis.RetryAfter)
 	if diagnosis.Message != "" {
-		p.result.Message = condition.Clip(diagnosis.Message)
+		p.result.Message = condition.Clip(strings.TrimSuffix(p.result.Message, ".") + ". " + diagnosis.Message)
 	}
 	return err
 }

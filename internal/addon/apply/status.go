@@ -5,9 +5,13 @@ package apply
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -27,6 +31,10 @@ type summary struct {
 
 // summarize sets the result's state to the worst problem, or else to the first object that is not ready.
 func (p *pass) summarize(ctx context.Context) error {
+	if err := p.runHealthChecks(ctx); err != nil {
+		return err
+	}
+
 	s := &summary{excusedNodes: sets.New[string]()}
 	for _, state := range p.request.Problems {
 		s.problems = append(s.problems, problem{State: state})
@@ -80,26 +88,60 @@ func (p *pass) addReadiness(ctx context.Context, s *summary, i *item) error {
 	}
 	s.excusedNodes.Insert(verdict.ExcusedNodes...)
 	p.result.Retry = p.result.Retry || verdict.Retry
+	i.state = verdict.State
 	switch verdict.State {
 	case readiness.Ready:
 	case readiness.Failed:
-		state := condition.Stalled.Because(v1alpha1.ObjectFailedReason, "%s has failed: %s", i.key, verdict.Message)
-		s.problems = append(s.problems, problem{State: state})
+		state := condition.State{Phase: condition.Stalled, Reason: v1alpha1.ObjectFailedReason}
+		s.problems = append(s.problems, problem{State: state, unready: i})
 	case readiness.InProgress, readiness.Terminating:
-		state := condition.Progressing.Because(v1alpha1.ObjectsNotReadyReason, "Waiting for %s to be ready: %s", i.key, verdict.Message)
-		s.waits = append(s.waits, problem{State: state, cause: causeNotReady})
+		state := condition.State{Phase: condition.Progressing, Reason: v1alpha1.ObjectsNotReadyReason}
+		s.waits = append(s.waits, problem{State: state, cause: causeNotReady, unready: i})
 	}
 	return nil
 }
 
 // readinessObject describes an item that exists in the cluster to package readiness.
 func (p *pass) readinessObject(i *item) readiness.Object {
-	return readiness.Object{
-		Name:         i.key.String(),
-		Desired:      i.desired,
-		Status:       i.observed.status,
-		Confidential: p.isConfidential(i),
+	status := i.observed.status
+	if i.health != nil {
+		status = status.WithCheck(*i.health)
 	}
+	return readiness.Object{Name: i.key.String(), Desired: i.desired, UID: i.observed.uid, Status: status}
+}
+
+// describe returns a problem's state with its message. Redacting is too much work to do for every object.
+func (p *pass) describe(worst problem) condition.State {
+	i := worst.unready
+	if i == nil {
+		return worst.State
+	}
+	redactor := p.redactor()
+	redactor.Confidential = p.isConfidential(i)
+	why := p.readinessObject(i).Describe(p.request.DownNodes, redactor)
+	if i.state == readiness.Failed {
+		return worst.Phase.Because(worst.Reason, "%s has failed: %s", i.key, why)
+	}
+	return worst.Phase.Because(worst.Reason, "Waiting for %s to be ready: %s", i.key, why)
+}
+
+// redactor knows the values of the Secrets that the slot delivers.
+func (p *pass) redactor() readiness.Redactor {
+	redactor := readiness.Redactor{Confidential: p.request.Confidential}
+	for _, i := range filter(p.items, func(i *item) bool { return i.key.isSecret() }) {
+		secret := readiness.Secret{Namespace: i.key.Namespace, Name: i.key.Name, IsShared: true}
+		if i.observed != nil {
+			secret.ChangedAt = time.Unix(i.observed.appliedAt, 0)
+			secret.IsShared = !p.isSoleOwner(i, i.observed)
+		}
+		data, _, _ := unstructured.NestedStringMap(i.desired.Object, "data")
+		for _, key := range slices.Sorted(maps.Keys(data)) {
+			value, _ := base64.StdEncoding.DecodeString(data[key]) // The cluster refuses a Secret that does not decode.
+			secret.Values = append(secret.Values, string(value))
+		}
+		redactor.Secrets = append(redactor.Secrets, secret)
+	}
+	return redactor
 }
 
 func (p *pass) setState(s *summary) {
@@ -109,7 +151,7 @@ func (p *pass) setState(s *summary) {
 	case len(all) > 0:
 		worst := slices.MinFunc(all, func(a, b problem) int { return cmp.Compare(a.Phase, b.Phase) })
 		p.waitsForObjects = worst.cause == causeNotReady
-		state = worst.State
+		state = p.describe(worst)
 	case len(p.result.Workloads) > 0:
 		state = condition.Ready.Because(v1alpha1.ReadyReason, "All objects are applied, and %d of %d pods are ready", s.readyPods, s.desiredPods)
 	default:

@@ -62,6 +62,7 @@ type watches struct {
 	raw        rest.Interface
 	changed    func(slot string)
 	maxSilence time.Duration
+	checks     *healthChecks
 
 	mu     sync.Mutex
 	topics map[topic]*topicWatch
@@ -78,6 +79,7 @@ func newWatches(ctx context.Context, client dynamic.Interface, raw rest.Interfac
 		raw:        raw,
 		changed:    changed,
 		maxSilence: maxSilence,
+		checks:     newHealthChecks(),
 		topics:     map[topic]*topicWatch{},
 		waiting:    sets.New[subscriber](),
 		namespaces: map[string]sets.Set[string]{},
@@ -198,7 +200,7 @@ func (w *watches) start(t topic) *topicWatch {
 			err := json.Unmarshal(raw, &object.Object)
 			return object, err
 		},
-		Project: observe,
+		Project: w.checks.observe,
 		OnChange: func(before, after *observation) {
 			w.notifyAbout(t, before)
 			w.notifyAbout(t, after)

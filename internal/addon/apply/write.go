@@ -65,7 +65,7 @@ func (p *pass) write(ctx context.Context, i *item) error {
 	}
 
 	i.written = true
-	i.observed = observe(applied)
+	i.observed = p.cluster.watches.checks.observe(applied)
 	i.content = contentDigest(applied, i.desired)
 	if i.deletesItself() {
 		i.job = i.observed.status.Job

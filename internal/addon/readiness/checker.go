@@ -3,13 +3,13 @@ package readiness
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/pkg/errors"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	storagev1client "k8s.io/client-go/kubernetes/typed/storage/v1"
@@ -21,13 +21,13 @@ type Checker struct {
 	classes storagev1client.StorageClassInterface
 
 	mu sync.Mutex
-	// lackingPodsSince has, by slot, the time since which a DaemonSet has lacked pods.
-	lackingPodsSince map[string]time.Time
+	// waits has each slot's wait for pods. It has nil for a slot that waits for none.
+	waits map[string]*podWait
 }
 
 // NewChecker returns a Checker that reads through these clients.
 func NewChecker(core corev1client.CoreV1Interface, classes storagev1client.StorageClassInterface) *Checker {
-	return &Checker{core: core, classes: classes, lackingPodsSince: map[string]time.Time{}}
+	return &Checker{core: core, classes: classes, waits: map[string]*podWait{}}
 }
 
 // Object is a delivered object that exists in the cluster.
@@ -35,24 +35,13 @@ type Object struct {
 	// Name is what messages call the object, such as "DaemonSet monitoring/agent".
 	Name    string
 	Desired *unstructured.Unstructured
+	UID     types.UID
 	Status  Status
-	// Confidential keeps what the cluster says of the object out of messages.
-	Confidential bool
-}
-
-// quote returns text from the cluster, unless the object is confidential.
-func (o Object) quote(text string) string {
-	if o.Confidential {
-		return "[redacted], since it came from a Secret: see the object in the cluster"
-	}
-	return text
 }
 
 // Verdict is the last word on one object.
 type Verdict struct {
 	State State
-	// Message says why the object is not ready.
-	Message string
 	// ExcusedNodes are the nodes that are down and whose pods a ready workload lacks.
 	ExcusedNodes []string
 	// Retry is true if the verdict can change without a change of the object.
@@ -67,11 +56,11 @@ func (c *Checker) Check(ctx context.Context, object Object, downNodes sets.Set[s
 		return Verdict{State: Ready}, nil
 	}
 
-	verdict := Verdict{State: status.State, Message: describeProgress(object, downNodes)}
+	verdict := Verdict{State: status.State}
 	var isReady bool
 	var err error
 	switch {
-	case status.State == Terminating:
+	case status.State == Terminating || status.check != nil:
 	case status.Workload != nil:
 		verdict.ExcusedNodes, isReady, err = c.lacksOnlyPodsOn(ctx, object, downNodes)
 	case status.unboundClass != "":
@@ -88,13 +77,16 @@ func (c *Checker) Check(ctx context.Context, object Object, downNodes sets.Set[s
 	return verdict, err
 }
 
-// describeProgress says why an object is not ready. For Kubernetes' workloads that is only
+// Describe says why an object is not ready. For Kubernetes' workloads that is only
 // counts, which are never confidential.
-func describeProgress(object Object, downNodes sets.Set[string]) string {
-	message := object.Status.Message
-	workload := object.Status.Workload
+func (o Object) Describe(downNodes sets.Set[string], redactor Redactor) string {
+	if o.Status.check != nil {
+		return describeCheck(*o.Status.check, redactor)
+	}
+	message := o.Status.Message
+	workload := o.Status.Workload
 	if workload == nil {
-		return object.quote(message)
+		return redactor.Quote(message)
 	}
 	isUpdating := workload.isDaemonSet() && workload.Pods.UpToDate < workload.Pods.Desired
 	if isUpdating && len(downNodes) > 0 {

@@ -26,7 +26,7 @@ func newChecker(objects ...runtime.Object) *Checker {
 func objectOf(t *testing.T, manifest string) Object {
 	t.Helper()
 	live := parse(t, manifest)
-	return Object{Name: live.GetKind() + " " + live.GetName(), Desired: live, Status: Of(live)}
+	return Object{Name: live.GetKind() + " " + live.GetName(), Desired: live, UID: live.GetUID(), Status: Of(live)}
 }
 
 // daemonSet wants two pods from its second template, and has one that is ready.
@@ -49,7 +49,7 @@ func newPod(node, templateGeneration string, ready corev1.ConditionStatus) *core
 			Labels:            map[string]string{"app": "agent", templateGenerationLabel: templateGeneration},
 			OwnerReferences:   []metav1.OwnerReference{{UID: "owner", Controller: new(true)}},
 		},
-		Spec:   corev1.PodSpec{NodeName: node},
+		Spec:   corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "agent", Image: "agent:1"}}},
 		Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: ready}}},
 	}
 }
@@ -113,26 +113,7 @@ func TestAPendingClaimIsReadyOnlyIfItsClassWaitsForAPod(t *testing.T) {
 
 func TestTheStatusOfAConfidentialObjectIsNotQuoted(t *testing.T) {
 	widget := objectOf(t, "{apiVersion: example.com/v1, kind: Widget, status: {conditions: [{type: Ready, status: 'False', message: hunter2}]}}")
-	widget.Confidential = true
-	NewWithT(t).Expect(newChecker().Check(t.Context(), widget, nil)).
-		To(HaveField("Message", And(HavePrefix("[redacted]"), Not(ContainSubstring("hunter2")))))
-}
-
-func TestMissingPodsAreExplainedByTheNewestEventOnceTheWaitHasLasted(t *testing.T) {
-	g := NewWithT(t)
-	checker := newChecker(newEvent("old", start), newEvent("no such RuntimeClass", start.Add(time.Second)))
-	diagnose := func(createdPods int, after time.Duration) (Diagnosis, error) {
-		return checker.DiagnoseMissingPods(t.Context(), "slot", []Object{daemonSet(t, createdPods)}, start.Add(after))
-	}
-
-	g.Expect(diagnose(1, 0)).To(Equal(Diagnosis{RetryAfter: minEventWait}))
-	g.Expect(diagnose(1, time.Hour)).To(Equal(Diagnosis{
-		Message:    "Waiting for DaemonSet agent to make its pods. Its last failure: no such RuntimeClass",
-		RetryAfter: maxEventPoll,
-	}))
-
-	g.Expect(diagnose(2, time.Hour)).To(BeZero())
-	g.Expect(diagnose(1, time.Hour)).To(Equal(Diagnosis{RetryAfter: minEventWait}), "a new wait starts from nothing")
+	NewWithT(t).Expect(widget.Describe(nil, Redactor{Confidential: true})).To(And(HavePrefix("[redacted]"), Not(ContainSubstring("hunter2"))))
 }
 
 func TestFailingPodsAreExplained(t *testing.T) {
@@ -142,7 +123,7 @@ func TestFailingPodsAreExplained(t *testing.T) {
 	ended := func(code int32, reason, message string) corev1.ContainerState {
 		return corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, Message: message}}
 	}
-	const prefix = "DaemonSet agent fails on 1 of 2 nodes. On b: "
+	const prefix = "DaemonSet agent fails on 1 of 2 nodes. On b, in Pod on-b (image agent:1): "
 
 	tests := []struct {
 		name               string
@@ -175,7 +156,7 @@ func TestAPodThatStaysPendingIsExplainedByItsMountFailure(t *testing.T) {
 
 	g.Expect(checker.DiagnoseFailingPods(t.Context(), daemonSet(t, 2), pods, start)).To(Equal(Diagnosis{RetryAfter: minEventWait}))
 	g.Expect(checker.DiagnoseFailingPods(t.Context(), daemonSet(t, 2), pods, start.Add(minEventWait))).
-		To(HaveField("Message", HaveSuffix("On b: mkdir /opt/cni: read-only file system")))
+		To(HaveField("Message", HaveSuffix("On b, in Pod on-b (image agent:1): mkdir /opt/cni: read-only file system")))
 }
 
 func TestOnlyOutdatedPodsThatAreNotReadyHoldAStatefulSetUp(t *testing.T) {

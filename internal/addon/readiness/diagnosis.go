@@ -1,6 +1,6 @@
 package readiness
 
-// This file says why a DaemonSet is not ready. Kubernetes reports some failures only in events.
+// This file says why a DaemonSet whose pods are watched is not ready.
 
 import (
 	"cmp"
@@ -10,9 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pkg/errors"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 )
 
@@ -23,60 +20,17 @@ const (
 	maxEventPoll = time.Minute
 )
 
-// Diagnosis is what was found out about a DaemonSet.
+// Diagnosis is what was found out about pods.
 type Diagnosis struct {
 	// Message is a sentence for users, or empty if nothing was found.
 	Message string
-	// RetryAfter is set if events should be read again then, since no watch reports them.
+	// RetryAfter is set if the cluster should be read again then, since no watch will tell.
 	RetryAfter time.Duration
 }
 
 // IsUnreadyDaemonSet reports whether DiagnoseFailingPods applies to an object.
 func (s Status) IsUnreadyDaemonSet() bool {
 	return s.Workload != nil && s.Workload.isDaemonSet() && s.State != Ready
-}
-
-// DiagnoseMissingPods says why the pods of a slot's DaemonSet are refused, as they are for a
-// missing RuntimeClass. It looks at the first of the objects that lacks pods.
-func (c *Checker) DiagnoseMissingPods(ctx context.Context, slot string, objects []Object, now time.Time) (Diagnosis, error) {
-	index := slices.IndexFunc(objects, func(object Object) bool {
-		return object.Status.Workload != nil && object.Status.Workload.lacksPods
-	})
-	if index < 0 {
-		c.Forget(slot)
-		return Diagnosis{}, nil
-	}
-	daemonSet := objects[index]
-	pods := daemonSet.Status.Workload.Pods
-
-	waited := now.Sub(c.startWait(slot, now))
-	diagnosis := Diagnosis{RetryAfter: eventPoll(waited)}
-	if waited < minEventWait {
-		return diagnosis, nil
-	}
-	messages, err := c.eventMessages(ctx, pods.Namespace, pods.Name, "FailedCreate")
-	if len(messages) > 0 {
-		diagnosis.Message = fmt.Sprintf("Waiting for %s to make its pods. Its last failure: %s", daemonSet.Name, daemonSet.quote(messages[0]))
-	}
-	return diagnosis, err
-}
-
-// startWait returns since when a slot has waited for pods, which is now for a new wait.
-func (c *Checker) startWait(slot string, now time.Time) time.Time {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if since, ok := c.lackingPodsSince[slot]; ok {
-		return since
-	}
-	c.lackingPodsSince[slot] = now
-	return now
-}
-
-// Forget ends a slot's wait for missing pods.
-func (c *Checker) Forget(slot string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.lackingPodsSince, slot)
 }
 
 // DiagnoseFailingPods says why a DaemonSet's pods fail, if they do. Pods from its earlier
@@ -95,7 +49,7 @@ func (c *Checker) DiagnoseFailingPods(ctx context.Context, daemonSet Object, pod
 
 	if len(failing) > 0 {
 		first := slices.MinFunc(failing, compareByNode)
-		return Diagnosis{Message: describeFailure(daemonSet, len(failing), first.node, first.failure)}, nil
+		return Diagnosis{Message: describeFailure(daemonSet, len(failing), first, first.failure)}, nil
 	}
 	if len(starting) > 0 {
 		return c.diagnoseMounts(ctx, daemonSet, slices.MinFunc(starting, compareByAge), now)
@@ -110,19 +64,20 @@ func (c *Checker) diagnoseMounts(ctx context.Context, daemonSet Object, pod Pod,
 	if waited < minEventWait {
 		return diagnosis, nil
 	}
-	messages, err := c.eventMessages(ctx, pod.namespace, pod.name, "FailedMount")
-	for _, message := range messages {
-		if strings.Contains(message, "mkdir") || strings.Contains(message, "hostPath") {
-			diagnosis.Message = describeFailure(daemonSet, 1, pod.node, message)
+	events, err := c.events(ctx, pod.namespace, fields.Set{"involvedObject.name": pod.name, "reason": "FailedMount"})
+	for _, event := range events {
+		if strings.Contains(event.Message, "mkdir") || strings.Contains(event.Message, "hostPath") {
+			diagnosis.Message = describeFailure(daemonSet, 1, pod, event.Message)
 			break
 		}
 	}
 	return diagnosis, err
 }
 
-func describeFailure(daemonSet Object, failingPods int, node, failure string) string {
+func describeFailure(daemonSet Object, failingPods int, pod Pod, failure string) string {
 	desired := daemonSet.Status.Workload.Pods.Desired
-	return fmt.Sprintf("%s fails on %d of %d nodes. On %s: %s", daemonSet.Name, failingPods, desired, node, failure)
+	return fmt.Sprintf("%s fails on %d of %d nodes. On %s, in Pod %s (image %s): %s",
+		daemonSet.Name, failingPods, desired, pod.node, pod.name, pod.image, failure)
 }
 
 func compareByNode(a, b Pod) int { return cmp.Compare(a.node, b.node) }
@@ -133,20 +88,4 @@ func compareByAge(a, b Pod) int { return cmp.Or(a.created.Compare(b.created), co
 // eventPoll returns the time until events are read again, which grows with the wait.
 func eventPoll(waited time.Duration) time.Duration {
 	return min(max(waited, minEventWait), maxEventPoll)
-}
-
-// eventMessages returns the messages of an object's events of one reason, newest first.
-func (c *Checker) eventMessages(ctx context.Context, namespace, name, reason string) ([]string, error) {
-	selector := fields.Set{"involvedObject.name": name, "reason": reason}.String()
-	events, err := c.core.Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: selector, Limit: 100})
-	if err != nil {
-		return nil, errors.Wrapf(err, "reading the events of %s/%s", namespace, name)
-	}
-
-	slices.SortFunc(events.Items, func(a, b corev1.Event) int { return b.LastTimestamp.Compare(a.LastTimestamp.Time) })
-	var messages []string
-	for _, event := range events.Items {
-		messages = append(messages, event.Message)
-	}
-	return messages, nil
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/pkg/errors"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +23,7 @@ type Pod struct {
 	namespace          string
 	name               string
 	node               string
+	image              string
 	created            time.Time
 	templateGeneration string
 	// isStarting is true while the pod is scheduled and pending.
@@ -50,6 +50,7 @@ func DaemonSetPodOf(object *unstructured.Unstructured) *Pod {
 		namespace:          pod.Namespace,
 		name:               pod.Name,
 		node:               pod.Spec.NodeName,
+		image:              DescribePod(&pod, Redactor{}).Image,
 		created:            pod.CreationTimestamp.Time,
 		templateGeneration: templateGeneration,
 	}
@@ -122,19 +123,9 @@ func (c *Checker) StuckPods(ctx context.Context, statefulSet Object, live *unstr
 
 // podsOf lists a workload's pods.
 func (c *Checker) podsOf(ctx context.Context, object Object) ([]corev1.Pod, error) {
-	var selector metav1.LabelSelector
-	fields, _, _ := unstructured.NestedMap(object.Desired.Object, "spec", "selector")
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &selector); err != nil {
-		return nil, nil //nolint:nilerr // The cluster refuses such a workload, and says why.
-	}
-
-	workload := object.Status.Workload
-	options := metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(&selector)}
-	list, err := c.core.Pods(workload.Pods.Namespace).List(ctx, options)
-	if err != nil {
-		return nil, errors.Wrapf(err, "listing the pods of %s", object.Name)
-	}
-	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return !workload.hasPod(pod) }), nil
+	var pods []corev1.Pod
+	err := c.visitPods(ctx, object, func(pod *corev1.Pod) { pods = append(pods, *pod) })
+	return pods, err
 }
 
 // hasPod reports whether a pod is the workload's. A pod that a Deployment has already replaced is not.

@@ -18,6 +18,8 @@ const (
 	redacted = "[redacted]"
 	// maxQuote bounds the bytes of quoted text, which leaves room for the rest of a message.
 	maxQuote = 400
+	// maxScrubbed bounds the bytes that are looked at. No termination message is longer.
+	maxScrubbed = 4096
 	// minFragment is the length from which any part of a value is redacted.
 	minFragment = 8
 	// minWord is the length from which a word of a value, such as a password in a file, is redacted.
@@ -43,6 +45,8 @@ type Secret struct {
 	Values    []string
 	// ChangedAt is by the cluster's clock. A pod from before then may have read other values.
 	ChangedAt time.Time
+	// IsShared is true if somebody else may have put further values into the Secret.
+	IsShared bool
 }
 
 // Quote returns text from the cluster as one short line, without the values of Secrets.
@@ -54,6 +58,7 @@ func (r Redactor) Quote(text string) string {
 		return redacted + ", since it came from a Secret: see the object in the cluster"
 	}
 
+	text = text[:min(len(text), maxScrubbed)]
 	text = webToken.ReplaceAllString(r.scrub(text), redacted)
 	isGap := func(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }
 	text = strings.Join(strings.FieldsFunc(text, isGap), " ")
@@ -87,10 +92,8 @@ func (r Redactor) image(image string) string {
 // knows reports whether all values are known that a pod can have read from a Secret.
 func (r Redactor) knows(pod *corev1.Pod, name string) bool {
 	return slices.ContainsFunc(r.Secrets, func(secret Secret) bool {
-		// An empty Secret or value is there for somebody else to fill in.
-		isComplete := len(secret.Values) > 0 && !slices.Contains(secret.Values, "")
 		isUnchanged := !pod.CreationTimestamp.Time.Before(secret.ChangedAt)
-		return secret.Namespace == pod.Namespace && secret.Name == name && isComplete && isUnchanged
+		return secret.Namespace == pod.Namespace && secret.Name == name && !secret.IsShared && isUnchanged
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/component-helpers/storage/volume"
+
+	"github.com/fleetwright/fleetwright/internal/addon/healthcheck"
 )
 
 // State is how far an object has come.
@@ -37,6 +39,8 @@ type Status struct {
 	Job JobOutcome
 	// unboundClass is the StorageClass of a claim that is neither bound nor used by a pod.
 	unboundClass string
+	// check is set if State is by one of the add-on's health checks.
+	check *healthcheck.Verdict
 }
 
 var (

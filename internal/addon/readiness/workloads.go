@@ -32,9 +32,10 @@ type Workload struct {
 	// isObserved is true if the workload's controller has seen its current spec.
 	isObserved      bool
 	updatesOnDelete bool
-	// templateGeneration and lacksPods are set for a DaemonSet. It lacks pods until it has created all of them.
+	// templateGeneration is set for a DaemonSet.
 	templateGeneration string
-	lacksPods          bool
+	// createFailure is set for a Deployment whose pods are refused.
+	createFailure string
 }
 
 // workloadOf returns nil for any other kind.
@@ -66,13 +67,15 @@ func workloadOf(object *unstructured.Unstructured) *Workload {
 		w.Pods.UpToDate = count("status", "updatedNumberScheduled")
 		w.available = int(count("status", "numberAvailable"))
 		w.templateGeneration = object.GetAnnotations()[templateGenerationAnnotation]
-		created, isCounted, _ := unstructured.NestedInt64(object.Object, "status", "currentNumberScheduled")
-		w.lacksPods = isCounted && created < int64(w.Pods.Desired)
 	case deploymentKind, statefulSetKind:
 		w.Pods.Desired = count("spec", "replicas")
 		w.Pods.Ready = count("status", "readyReplicas")
 		w.Pods.UpToDate = count("status", "updatedReplicas")
 		w.available = int(count("status", "availableReplicas"))
+		failure := conditionsOf(object)[string(appsv1.DeploymentReplicaFailure)]
+		if failure.isTrue() && failure.reason == failedCreateReason {
+			w.createFailure = withoutPodName(failure.message)
+		}
 	default:
 		return nil
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/addon/healthcheck"
 )
 
 // newRenderer decodes settings after patching them, and fills in defaults.
@@ -75,6 +76,7 @@ func validate(renderer addon.Renderer, managerNamespace string, path *field.Path
 	errs = append(errs, addon.OneOf(path.Child("adopt"), settings.Adopt, v1alpha1.AdoptNever, v1alpha1.AdoptIfIdentical, v1alpha1.AdoptAlways)...)
 	errs = append(errs, addon.OneOf(path.Child("recreate"), settings.Recreate, v1alpha1.RecreateNever, v1alpha1.RecreateOnImmutableChange)...)
 	errs = append(errs, validateImages(settings.Images, path.Child("images"))...)
+	errs = append(errs, healthcheck.Validate(settings.HealthChecks, path.Child("healthChecks"))...)
 	for i, rule := range settings.Ignore {
 		for j, pointer := range rule.Paths {
 			if _, err := fieldref.Parse(pointer); err != nil {
