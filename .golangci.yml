@@ -185,6 +185,7 @@ linters:
             - "**/internal/remediation/drain/**"
             - "**/internal/common/selection/**"
             - "**/internal/common/window/**"
+            - "**/internal/hub/notify/**"
             - "!$test"
           deny:
             - {pkg: sigs.k8s.io/controller-runtime, desc: "pure packages import no client"}

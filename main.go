@@ -135,6 +135,9 @@ func runManager(ctx context.Context, f managerFlags) error {
 	if err := set.AddRepairControllers(ctx); err != nil {
 		return err
 	}
+	if err := set.AddNotifierController(); err != nil {
+		return err
+	}
 	webhooks.SetupWithManager(mgr, addonKinds, f.Namespace)
 	return manager.Run(ctx, mgr)
 }

@@ -83,6 +83,7 @@ rules:
   - manifestbundles
   - nodeagents
   - nodemetricssets
+  - notifiers
   - remediationpolicies
   verbs:
   - create
@@ -243,6 +244,7 @@ rules:
   resources:
   - addonrollouts
   - hostrecords
+  - notifierrecords
   verbs:
   - create
   - delete
@@ -261,6 +263,7 @@ rules:
   - manifestbundles/status
   - nodeagents/status
   - nodemetricssets/status
+  - notifiers/status
   - remediationpolicies/status
   - remediations/status
   verbs:
@@ -274,6 +277,7 @@ rules:
   - manifestbundles
   - nodeagents
   - nodemetricssets
+  - notifiers
   - remediationpolicies
   verbs:
   - get
@@ -767,6 +771,7 @@ webhooks:
     - clusteraddons
     - clusteraddons/status
     - hostrecords
+    - notifierrecords
     - remediations
     - remediations/status
   sideEffects: None

@@ -44,10 +44,11 @@ var managerRights = map[string]string{
 
 // fleetwrightRights are its deletions among Fleetwright's own kinds. Other writes to those kinds are not listed.
 var fleetwrightRights = map[string]string{
-	"addonrollouts.fleetwright.dev": "delete",
-	"clusteraddons.fleetwright.dev": "delete",
-	"hostrecords.fleetwright.dev":   "delete",
-	"remediations.fleetwright.dev":  "delete",
+	"addonrollouts.fleetwright.dev":   "delete",
+	"clusteraddons.fleetwright.dev":   "delete",
+	"hostrecords.fleetwright.dev":     "delete",
+	"notifierrecords.fleetwright.dev": "delete",
+	"remediations.fleetwright.dev":    "delete",
 }
 
 // remediationKinds are the requests that the manager may make as it is shipped, with their groups.

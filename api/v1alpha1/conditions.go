@@ -167,3 +167,10 @@ const (
 	ReplacementBackoffReason  = "ReplacementBackoff"
 	ReplacementsStoppedReason = "ReplacementsStopped"
 )
+
+// Reasons of a Notifier.
+const (
+	AddressRefusedReason  = "AddressRefused"
+	ReceiverFailingReason = "ReceiverFailing"
+	MessageRejectedReason = "MessageRejected"
+)

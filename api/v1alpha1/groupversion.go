@@ -27,6 +27,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&NodeAgent{}, &NodeAgentList{},
 		&NodeMetricsConfig{}, &NodeMetricsConfigList{},
 		&NodeMetricsSet{}, &NodeMetricsSetList{},
+		&Notifier{}, &NotifierList{},
+		&NotifierRecord{}, &NotifierRecordList{},
 		&Remediation{}, &RemediationList{},
 		&RemediationPolicy{}, &RemediationPolicyList{},
 	)

@@ -82,6 +82,10 @@ const (
 	// creation timestamp, it survives clusterctl move.
 	CreatedAtAnnotation = "fleetwright.dev/created-at"
 
+	// RecordedForAnnotation holds the UID that a Notifier had when its NotifierRecord was last
+	// seen. If the Notifier now has another UID, it has been moved, and its record is to follow.
+	RecordedForAnnotation = "fleetwright.dev/recorded-for"
+
 	// SensorCredentialsLabel is "true" on the Secrets that a templated basicAuthSecret name
 	// may refer to.
 	SensorCredentialsLabel = "fleetwright.dev/sensor-credentials"

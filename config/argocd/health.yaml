@@ -12,7 +12,7 @@ data:
           return {}
         end
         -- These have no Ready condition.
-        if obj.kind == "BMCSet" or obj.kind == "AddonRollout" or obj.kind == "HostRecord" or obj.kind == "Remediation" or obj.kind == "NodeMetricsConfig" then
+        if obj.kind == "BMCSet" or obj.kind == "AddonRollout" or obj.kind == "HostRecord" or obj.kind == "NotifierRecord" or obj.kind == "Remediation" or obj.kind == "NodeMetricsConfig" then
           return {status = "Healthy"}
         end
         local ready = condition("Ready")

@@ -14,5 +14,7 @@ resources:
   - bases/fleetwright.dev_manifestbundles.yaml
   - bases/fleetwright.dev_nodeagents.yaml
   - bases/fleetwright.dev_nodemetricssets.yaml
+  - bases/fleetwright.dev_notifierrecords.yaml
+  - bases/fleetwright.dev_notifiers.yaml
   - bases/fleetwright.dev_remediationpolicies.yaml
   - bases/fleetwright.dev_remediations.yaml

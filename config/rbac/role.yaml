@@ -112,6 +112,7 @@ rules:
   resources:
   - addonrollouts
   - hostrecords
+  - notifierrecords
   verbs:
   - create
   - delete
@@ -130,6 +131,7 @@ rules:
   - manifestbundles/status
   - nodeagents/status
   - nodemetricssets/status
+  - notifiers/status
   - remediationpolicies/status
   - remediations/status
   verbs:
@@ -143,6 +145,7 @@ rules:
   - manifestbundles
   - nodeagents
   - nodemetricssets
+  - notifiers
   - remediationpolicies
   verbs:
   - get

@@ -33,7 +33,7 @@ webhooks:
       - apiGroups: [fleetwright.dev]
         apiVersions: [v1alpha1]
         operations: [CREATE, UPDATE, DELETE]
-        resources: [addonrollouts, addonrollouts/status, clusteraddons, clusteraddons/status, hostrecords, remediations, remediations/status]
+        resources: [addonrollouts, addonrollouts/status, clusteraddons, clusteraddons/status, hostrecords, notifierrecords, remediations, remediations/status]
     # Callers with a cluster-wide permission skip this webhook, since they have that permission in Fleetwright's
     # namespace too. So the manager, the garbage collector and clusterctl never wait for the webhook.
     matchConditions:

@@ -4,8 +4,11 @@ import (
 	"path"
 
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -34,6 +37,23 @@ func (m *tenantInMove) awaitIncidents() {
 	m.awaitIncident(m.queued, v1alpha1.WaitingForBudgetReason, "maxPerHour")
 }
 
+// notify has a Notifier announce the approval. It returns a check that nothing more has been sent.
+func (m *tenantInMove) notify() (awaitOneMessage func()) {
+	var messages atomic.Int32
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { messages.Add(1) }))
+	m.T.Cleanup(receiver.Close)
+	m.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: hook}, stringData: {address: %q}}", receiver.URL))
+	m.Apply("{apiVersion: fleetwright.dev/v1alpha1, kind: Notifier, metadata: {namespace: $ID, name: hook}, spec: {format: Slack, secretRef: {name: hook}}}")
+
+	awaitOneMessage = func() {
+		m.T.Helper()
+		m.AwaitReason(&v1alpha1.Notifier{ObjectMeta: m.Meta("hook")}, v1alpha1.ReadyReason, "accepted")
+		m.Expect(messages.Load()).To(BeEquivalentTo(1))
+	}
+	awaitOneMessage()
+	return awaitOneMessage
+}
+
 func platformSource(value string) string {
 	return fmt.Sprintf(
 		"{apiVersion: v1, kind: ConfigMap, metadata: {namespace: fleetwright-system, name: platform}, data: {all: %q}}",
@@ -51,6 +71,7 @@ func TestClusterctlMovesAFleetWithNoWriteAndNoBudgetForgotten(t *testing.T) {
 	first := &tenantInMove{pool: f.poolOn(running, 2)}
 	second := &tenantInMove{pool: newScenarioIn(t, f.sandbox).poolOn(bare, 2)}
 	platform := prepareMove(first, second)
+	awaitOneMessage := first.notify()
 
 	writes := func() []string { return slices.Concat(first.Writes(), second.Writes()) }
 	records := func(hub *testenv.APIServer) string {
@@ -101,6 +122,7 @@ func TestClusterctlMovesAFleetWithNoWriteAndNoBudgetForgotten(t *testing.T) {
 	second.AwaitReason(platform, v1alpha1.WaitingForApprovalReason)
 
 	f.Consistently(writes, 5*time.Second).Should(Equal(before))
+	awaitOneMessage()
 	f.Expect(records(target.Hub)).To(Equal(recorded))
 	f.Expect(f.Kubectl(source.Hub, "get", "fleetwright", "-A", "-o=name")).To(BeEmpty())
 	f.Kubectl(target.Hub, "get", "-n=fleetwright-system", "bmcset/hall-1", "secret/bmc-power")

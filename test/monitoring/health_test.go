@@ -91,4 +91,5 @@ func TestArgoCDAndKstatusTellWhenAChangeHasLanded(t *testing.T) {
 		g.Expect(status.Compute(&unstructured.Unstructured{Object: object})).To(HaveField("Status", c.kstatus), "%+v", c)
 	}
 	g.Expect(argoHealth(t, map[string]any{"kind": "BMCSet"})).To(Equal("Healthy"))
+	g.Expect(argoHealth(t, map[string]any{"kind": "NotifierRecord"})).To(Equal("Healthy"))
 }

@@ -27,7 +27,7 @@ func (s Specs) AddonKind(name string) (addon.Kind, bool) {
 
 // KindNames lists the kinds that users write.
 func (s Specs) KindNames() []string {
-	names := []string{"AgentProfile", "RemediationPolicy", "BMCSet"}
+	names := []string{"AgentProfile", "RemediationPolicy", "BMCSet", "Notifier"}
 	for _, kind := range s.Kinds {
 		names = append(names, kind.Name)
 	}
@@ -41,6 +41,8 @@ func (s Specs) New(name string) client.Object {
 		return &v1alpha1.RemediationPolicy{}
 	case "BMCSet":
 		return &v1alpha1.BMCSet{}
+	case "Notifier":
+		return &v1alpha1.Notifier{}
 	case "AgentProfile":
 		return &v1alpha1.AgentProfile{}
 	}

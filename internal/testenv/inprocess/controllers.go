@@ -32,6 +32,8 @@ type Options struct {
 	Addons bool
 	// Repair runs health, budget and repair.
 	Repair bool
+	// Notifiers runs the notifier controller. Addons and Repair each run it too.
+	Notifiers bool
 	// Hub is a hub from PrivateHub, on which the controllers watch every namespace. Without it they run
 	// on the shared hub, and watch only the test's namespace and the manager's, as with --namespace.
 	Hub *Hub
@@ -160,6 +162,11 @@ func (t *Test) addControllers(mgr ctrl.Manager) error {
 	set, err := controllers.NewSet(t.Ctx, mgr, options)
 	if err != nil {
 		return err
+	}
+	if t.options.Addons || t.options.Repair || t.options.Notifiers {
+		if err := set.AddNotifierController(); err != nil {
+			return err
+		}
 	}
 	if t.options.Addons {
 		if err := set.AddAddonControllers(t.Ctx); err != nil {
