@@ -73,7 +73,8 @@ func AtURL(address string, secret map[string][]byte, guard *egress.Guard) (Serve
 	if err != nil {
 		return Server{}, err
 	}
-	values := []string{string(secret[egress.TokenKey]), string(secret[passwordKey]), authorization}
+	_, credentials, _ := strings.Cut(authorization, " ")
+	values := []string{credentials, string(secret[passwordKey])}
 	return Server{
 		name:          "Prometheus at " + address,
 		baseURL:       address,
