@@ -12,6 +12,10 @@ const (
 	linter        = "golangci-lint"
 	linterVersion = "2.12.2"
 	promtool      = "promtool"
+
+	// prometheusVersion is conda-forge's. Without conda, Debian's version is used.
+	prometheusVersion = "2.34.0"
+	prometheusLink    = "prometheus-server"
 )
 
 // Linter installs golangci-lint.
@@ -46,21 +50,43 @@ func (i Installer) Promtool(ctx context.Context) error {
 	if exists(i.path(promtool)) {
 		return nil
 	}
-	dir := i.path("prometheus")
+	// Since Debian 13, promtool has a package of its own.
+	return i.unpackFromDebian(ctx, promtool, promtool, "apt-get download promtool || apt-get download prometheus")
+}
+
+// Prometheus installs the server that the tests of gates query, unless bin/tools has the program already.
+func (i Installer) Prometheus(ctx context.Context) error {
+	if exists(i.path(prometheusLink)) {
+		return nil
+	}
+	conda := findConda()
+	if conda == "" {
+		return i.unpackFromDebian(ctx, "prometheus", prometheusLink, "apt-get download prometheus")
+	}
+	prefix := i.path("prometheus-" + prometheusVersion)
+	err := i.Step("Installing Prometheus "+prometheusVersion, func() error {
+		return condaCreate(ctx, conda, prefix, "prometheus="+prometheusVersion)
+	})
+	if err != nil {
+		return err
+	}
+	return i.link(filepath.Join(prefix, "bin", "prometheus"), prometheusLink)
+}
+
+// unpackFromDebian links a program from the package that a shell command downloads. It needs no root.
+func (i Installer) unpackFromDebian(ctx context.Context, program, link, download string) error {
+	dir := i.path(program + "-debian")
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-
-	// Since Debian 13, promtool has a package of its own.
-	const script = "(apt-get download promtool || apt-get download prometheus) && dpkg-deb -x ./*.deb . && rm ./*.deb"
-	unpack := exec.CommandContext(ctx, "sh", "-c", script)
+	unpack := exec.CommandContext(ctx, "sh", "-c", "("+download+") && dpkg-deb -x ./*.deb . && rm ./*.deb")
 	unpack.Dir = dir
-	err := i.Step("Unpacking promtool", func() error {
+	err := i.Step("Unpacking "+program, func() error {
 		_, err := output(unpack)
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("%w\nWithout apt-get, link a promtool of your own as %s", err, i.path(promtool))
+		return fmt.Errorf("%w\nWithout apt-get, link a %s of your own as %s", err, program, i.path(link))
 	}
-	return i.link(filepath.Join(dir, "usr", "bin", promtool), promtool)
+	return i.link(filepath.Join(dir, "usr", "bin", program), link)
 }

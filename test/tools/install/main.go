@@ -41,6 +41,8 @@ func run(ctx context.Context, groups []string) error {
 			err = installer.Clusterctl(ctx)
 		case "promtool":
 			err = installer.Promtool(ctx)
+		case "prometheus":
+			err = installer.Prometheus(ctx)
 		case "linter":
 			err = installer.Linter(ctx)
 		case "manager":
