@@ -6,11 +6,12 @@ import (
 	"context"
 
 	"github.com/pkg/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
 	"github.com/fleetwright/fleetwright/remote"
@@ -36,13 +37,9 @@ func (p *trialPass) clients() (kubernetes.Interface, error) {
 	return clients, errors.WithStack(err)
 }
 
-// clusterLabels returns the labels with which the change was rendered.
-func (p *trialPass) clusterLabels() map[string]string {
-	inputs := p.clusterAddon.Spec.Inputs
-	if inputs == nil {
-		return p.cluster.Labels
-	}
-	return inputs.Labels
+// heldCluster returns the Cluster as it was when the change was rendered.
+func (p *trialPass) heldCluster() *clusterv1.Cluster {
+	return facts.WithInputs(p.cluster, p.clusterAddon.Spec.Inputs)
 }
 
 // loadPlan returns the revision with this cluster's overrides.
@@ -58,8 +55,7 @@ func (p *trialPass) loadPlan(ctx context.Context) (*render.Plan, error) {
 	}
 
 	kind, _ := r.Directory.Kind(spec.Addon.Kind)
-	cluster := &metav1.ObjectMeta{Namespace: p.cluster.Namespace, Name: p.cluster.Name, Labels: p.clusterLabels()}
-	plan, err := render.NewPlan(kind, snapshot, cluster, spec.Addon.Namespace, r.Directory.ManagerNamespace)
+	plan, err := render.NewPlan(kind, snapshot, p.heldCluster(), spec.Addon.Namespace, r.Directory.ManagerNamespace)
 	if err != nil {
 		return nil, blocked("Revision %s cannot be rendered: see the ClusterAddon's Ready condition", spec.Revision)
 	}

@@ -42,7 +42,7 @@ func (p *trialPass) query(ctx context.Context, g v1alpha1.Gate) (finding.Finding
 		return finding.Finding{}, err
 	}
 	bounds, _ := promql.ParseBounds(g.Prometheus, nil)
-	cluster := promql.Cluster{Name: p.cluster.Name, Namespace: p.cluster.Namespace, Labels: p.clusterLabels()}
+	cluster := promql.Cluster{Name: p.cluster.Name, Namespace: p.cluster.Namespace, Labels: p.heldCluster().Labels}
 	query, err := promql.Expand(g.Prometheus.Query, cluster)
 	if err != nil {
 		return finding.Finding{}, blocked("The query cannot be filled in: %s. Label the Cluster, or edit the query", err)

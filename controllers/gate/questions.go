@@ -58,7 +58,7 @@ func asking(record *v1alpha1.AddonRollout) []*v1alpha1.RolloutProgress {
 // isAwaited reports whether a rollout still waits for the answers to its question.
 func isAwaited(progress *v1alpha1.RolloutProgress) bool {
 	wasRefused := progress.Failure != nil && progress.Failure.Cluster == ""
-	return !wasRefused && !slices.Contains(progress.ClearedWaves, progress.Question.Wave)
+	return !wasRefused && !progress.Complete && !slices.Contains(progress.ClearedWaves, progress.Question.Wave)
 }
 
 // questionChanged passes the updates that bring a new question, or change whether one is awaited.

@@ -15,9 +15,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/gate/promql"
 )
 
-// maxQuotedBytes bounds the work of redacting what a server says.
-const maxQuotedBytes = 2 << 10
-
 // reply is an answer of Prometheus' query API, or a Status from the API server in front of it.
 type reply struct {
 	Status   string   `json:"status"`
@@ -48,9 +45,9 @@ func (s Server) judge(statusCode int, body []byte, bounds promql.Bounds) finding
 
 	switch {
 	case answer.Kind == "Status":
-		return finding.Unknown("The API server cannot reach %s: %s. Check that it runs, and the Service's name and port", s.name, s.quote(answer.Message))
+		return finding.Unknown("The API server cannot reach %s: %s. Check that it runs, and the Service's name and port", s.name, s.redactor.Quote(answer.Message))
 	case answer.Status == "error":
-		return finding.Unknown("%s reports an error: %s. Check the query and the server", s.name, s.quote(answer.Error))
+		return finding.Unknown("%s reports an error: %s. Check the query and the server", s.name, s.redactor.Quote(answer.Error))
 	case statusCode == http.StatusUnauthorized || statusCode == http.StatusForbidden:
 		return finding.Unknown("%s answers with status %d: check the credentials", s.name, statusCode)
 	case statusCode != http.StatusOK:
@@ -58,14 +55,14 @@ func (s Server) judge(statusCode int, body []byte, bounds promql.Bounds) finding
 	case !isJSON || answer.Status != "success":
 		return finding.Unknown("%s does not answer as Prometheus does: check the gate's address", s.name)
 	case len(warnings) > 0:
-		return finding.Unknown("%s warns that the result may be wrong: %s. Check the query and the server", s.name, s.quote(slices.Min(warnings)))
+		return finding.Unknown("%s warns that the result may be wrong: %s. Check the query and the server", s.name, s.redactor.Quote(slices.Min(warnings)))
 	case answer.IsPartial:
 		return finding.Unknown("%s has only a part of the result: check its storage nodes", s.name)
 	}
 
 	samples, err := answer.samples()
 	if err != nil {
-		return finding.Unknown("The query must give a scalar or an instant vector of numbers, but %s", s.quote(err.Error()))
+		return finding.Unknown("The query must give a scalar or an instant vector of numbers, but %s", s.redactor.Quote(err.Error()))
 	}
 	return s.judgeSamples(samples, bounds)
 }
@@ -122,9 +119,5 @@ func (s Server) describe(one sample) string {
 	if len(one.Metric) == 0 {
 		return fmt.Sprintf("%g", one.number())
 	}
-	return fmt.Sprintf("%g for %s", one.number(), s.quote(one.Metric.String()))
-}
-
-func (s Server) quote(text string) string {
-	return s.redactor.Quote(text[:min(len(text), maxQuotedBytes)])
+	return fmt.Sprintf("%g for %s", one.number(), s.redactor.Quote(one.Metric.String()))
 }

@@ -17,9 +17,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/egress"
 )
 
-// maxMessageBytes bounds the work of redacting what a receiver says.
-const maxMessageBytes = 2 << 10
-
 // refusals are the status codes that say no. Any other error may be a fault on the way.
 var refusals = []int{http.StatusForbidden, http.StatusConflict, http.StatusPreconditionFailed, http.StatusUnprocessableEntity}
 
@@ -35,6 +32,13 @@ type Question struct {
 	Clusters int32                   `json:"clusters"`
 	// ObserveOnly is true if the answer has no effect.
 	ObserveOnly bool `json:"observeOnly"`
+}
+
+// messageID is the idempotency key. Gates and add-ons may share a receiver, which must not take
+// the question of one for a repeat of another's.
+func (q Question) messageID() string {
+	id := strings.Join([]string{q.Addon.Kind, q.Addon.Namespace, q.Addon.Name, q.Gate, q.ID}, "/")
+	return strings.ReplaceAll(id, ".", "_")
 }
 
 // Receiver is the endpoint that a gate's Secret describes.
@@ -67,9 +71,7 @@ func NewReceiver(secretName string, secret map[string][]byte, guard *egress.Guar
 // Ask sends the question once.
 func (r Receiver) Ask(ctx context.Context, question Question, now time.Time) finding.Finding {
 	body, _ := json.Marshal(question) // It holds only strings, a number and a boolean.
-	// Two gates may share a receiver, which must not take one's question for a repeat of the other's.
-	messageID := strings.ReplaceAll(question.ID+"-"+question.Gate, ".", "_")
-	response, err := r.endpoint.Post(ctx, r.guard, messageID, body, now)
+	response, err := r.endpoint.Post(ctx, r.guard, question.messageID(), body, now)
 	if err != nil {
 		return finding.Unknown("%s cannot be asked: %s. Check its address, and that it runs", r.name, err)
 	}
@@ -83,7 +85,7 @@ func (r Receiver) Ask(ctx context.Context, question Question, now time.Time) fin
 
 func (r Receiver) judge(response egress.Response, wave string) finding.Finding {
 	verdict, message, isReadable := parseBody(response.Body)
-	message = r.redactor.Quote(message[:min(len(message), maxMessageBytes)])
+	message = r.redactor.Quote(message)
 	if message != "" {
 		message = ": " + message
 	}
@@ -91,13 +93,13 @@ func (r Receiver) judge(response egress.Response, wave string) finding.Finding {
 	isSuccess := response.StatusCode/100 == 2
 	switch {
 	case slices.Contains(refusals, response.StatusCode):
-		return finding.Fail("%s refused wave %s with status %d%s", r.name, wave, response.StatusCode, message)
+		return finding.Fail("%s says no, with status %d%s", r.name, response.StatusCode, message)
 	case !isSuccess:
 		return finding.Unknown("%s answers with status %d, and will be asked again. Check the receiver's log", r.name, response.StatusCode)
 	case !isReadable:
 		return finding.Unknown("%s answers with JSON that is cut off, or whose verdict is not Pass, Fail or Unknown. Mend the receiver", r.name)
 	case verdict == v1alpha1.VerdictFail:
-		return finding.Fail("%s refused wave %s%s", r.name, wave, message)
+		return finding.Fail("%s says no%s", r.name, message)
 	case verdict == v1alpha1.VerdictUnknown:
 		return finding.Unknown("%s has yet to decide on wave %s, and will be asked again%s", r.name, wave, message)
 	}

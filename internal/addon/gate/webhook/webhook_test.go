@@ -29,7 +29,7 @@ func TestAnswers(t *testing.T) {
 		{"text", 200, "ok\n", pass, "start: ok"},
 		{"JSON without a verdict", 200, `{"ticket":7,"message":{"a":1}}`, pass, "let wave canary start"},
 		{"a pass", 200, `{"verdict":"Pass","message":"CHG-7"}`, pass, "CHG-7"},
-		{"a refusal in the body", 200, "\uFEFF" + `{"verdict":"fail","message":"freeze"}`, fail, "refused wave canary: freeze"},
+		{"a refusal in the body", 200, "\uFEFF" + `{"verdict":"fail","message":"freeze"}`, fail, "says no: freeze"},
 		{"no decision", 202, `{"verdict":"Unknown","message":"ask Tuesday"}`, unknown, "ask Tuesday"},
 		{"a mistyped verdict", 200, `{"verdict":"Failed"}`, unknown, "not Pass, Fail or Unknown"},
 		{"a verdict of another type", 200, `{"verdict":false}`, unknown, "not Pass, Fail or Unknown"},
