@@ -57,7 +57,8 @@ type compilation struct {
 }
 
 // compilations has the outcome for each recent text. Every pass of every cluster asks for it.
-var compilations = lru.New(1024)
+// An entry takes about 100 kB.
+var compilations = lru.New(512)
 
 func compileCached(text string) (*expression, error) {
 	cached, _ := compilations.Get(text)

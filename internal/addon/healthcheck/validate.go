@@ -1,6 +1,7 @@
 package healthcheck
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -12,11 +13,19 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
+// maxTotalLength bounds the time that compiling one list of checks takes.
+const maxTotalLength = 16_384
+
 // Validate checks what can be known without an object. It repeats the CRDs' rules, because
 // an override does not pass through them.
 func Validate(checks []v1alpha1.HealthCheck, path *field.Path) field.ErrorList {
 	if len(checks) > v1alpha1.MaxHealthChecks {
 		return field.ErrorList{field.TooMany(path, len(checks), v1alpha1.MaxHealthChecks)}
+	}
+
+	if length := totalLength(checks); length > maxTotalLength {
+		detail := fmt.Sprintf("the expressions have %d characters in all, and may have %d", length, maxTotalLength)
+		return field.ErrorList{field.Invalid(path, field.OmitValueType{}, detail)}
 	}
 
 	var errs field.ErrorList
@@ -35,6 +44,14 @@ func Validate(checks []v1alpha1.HealthCheck, path *field.Path) field.ErrorList {
 		}
 	}
 	return errs
+}
+
+func totalLength(checks []v1alpha1.HealthCheck) int {
+	length := 0
+	for _, check := range checks {
+		length += utf8.RuneCountInString(check.InProgress + check.Failed + check.Current)
+	}
+	return length
 }
 
 func validateKind(check v1alpha1.HealthCheck, path *field.Path) field.ErrorList {

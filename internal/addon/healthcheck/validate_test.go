@@ -35,6 +35,7 @@ func TestARefusalNamesTheFieldAndTheCause(t *testing.T) {
 		{"a group without a version", checks{{APIVersion: "apps", Current: "true"}}, "[0].apiVersion", "a group and a version"},
 		{"a bad kind", checks{{APIVersion: "v1", Kind: "*", Current: "true"}}, "[0].kind", "must be a kind"},
 		{"a Namespace", checks{{APIVersion: "v1", Kind: "Namespace", Current: "true"}}, "[0].kind", "share Namespaces"},
+		{"too much in all", slices.Repeat(current(strings.Repeat("a", 2000)), 9), "", "18000 characters in all"},
 		{"too many", slices.Repeat(current("true"), 33), "", "at most 32"},
 		{
 			"two versions of a kind",

@@ -30,13 +30,13 @@ func objectOf(t *testing.T, manifest string) Object {
 }
 
 // daemonSet wants two pods from its second template, and has one that is ready.
-func daemonSet(t *testing.T, createdPods int) Object {
+func daemonSet(t *testing.T) Object {
 	t.Helper()
-	return objectOf(t, fmt.Sprintf(`{apiVersion: apps/v1, kind: DaemonSet,
+	return objectOf(t, `{apiVersion: apps/v1, kind: DaemonSet,
 		metadata: {namespace: ns, name: agent, uid: owner, generation: 2, annotations: {deprecated.daemonset.template.generation: "2"}},
 		spec: {selector: {matchLabels: {app: agent}}},
-		status: {observedGeneration: 2, desiredNumberScheduled: 2, currentNumberScheduled: %d,
-			updatedNumberScheduled: 2, numberReady: 1, numberAvailable: 1}}`, createdPods))
+		status: {observedGeneration: 2, desiredNumberScheduled: 2, currentNumberScheduled: 2,
+			updatedNumberScheduled: 2, numberReady: 1, numberAvailable: 1}}`)
 }
 
 func newPod(node, templateGeneration string, ready corev1.ConditionStatus) *corev1.Pod {
@@ -86,7 +86,7 @@ func TestOnlyAPodOnANodeThatIsDownIsExcused(t *testing.T) {
 			g := NewWithT(t)
 			checker := newChecker(newPod("a", test.templateGeneration, corev1.ConditionTrue), newPod("b", "2", corev1.ConditionFalse))
 
-			verdict, err := checker.Check(t.Context(), daemonSet(t, 2), sets.New(test.downNode))
+			verdict, err := checker.Check(t.Context(), daemonSet(t), sets.New(test.downNode))
 
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(verdict.State).To(Equal(test.state))
@@ -141,7 +141,7 @@ func TestFailingPodsAreExplained(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			pod := newPod("b", test.templateGeneration, corev1.ConditionFalse)
 			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Image: "agent:1", State: test.state}}
-			NewWithT(t).Expect(newChecker().DiagnoseFailingPods(t.Context(), daemonSet(t, 2), []Pod{observePod(t, pod)}, start)).
+			NewWithT(t).Expect(newChecker().DiagnoseFailingPods(t.Context(), daemonSet(t), []Pod{observePod(t, pod)}, start)).
 				To(Equal(Diagnosis{Message: test.message}))
 		})
 	}
@@ -154,8 +154,8 @@ func TestAPodThatStaysPendingIsExplainedByItsMountFailure(t *testing.T) {
 	pending.Status.Phase = corev1.PodPending
 	pods := []Pod{observePod(t, pending)}
 
-	g.Expect(checker.DiagnoseFailingPods(t.Context(), daemonSet(t, 2), pods, start)).To(Equal(Diagnosis{RetryAfter: minEventWait}))
-	g.Expect(checker.DiagnoseFailingPods(t.Context(), daemonSet(t, 2), pods, start.Add(minEventWait))).
+	g.Expect(checker.DiagnoseFailingPods(t.Context(), daemonSet(t), pods, start)).To(Equal(Diagnosis{RetryAfter: minEventWait}))
+	g.Expect(checker.DiagnoseFailingPods(t.Context(), daemonSet(t), pods, start.Add(minEventWait))).
 		To(HaveField("Message", HaveSuffix("On b, in Pod on-b (image agent:1): mkdir /opt/cni: read-only file system")))
 }
 

@@ -80,6 +80,8 @@ func (c *Checker) inspect(ctx context.Context, question PodQuestion, object Obje
 	}
 
 	var best suspect
+	var count int32
+	var hasCurrentPod bool
 	images := imagesOf(object.Desired)
 	err := c.visitPods(ctx, object, func(pod *corev1.Pod) {
 		severity := examinePod(pod).severity
@@ -95,6 +97,8 @@ func (c *Checker) inspect(ctx context.Context, question PodQuestion, object Obje
 			isExcused: question.DownNodes.Has(nodeOf(*pod)),
 			isEarlier: isEarlier,
 		}
+		count++
+		hasCurrentPod = hasCurrentPod || candidate.isCurrent
 		if severity >= Waiting && (best.pod == nil || candidate.outranks(best)) {
 			best = candidate
 		}
@@ -103,8 +107,11 @@ func (c *Checker) inspect(ctx context.Context, question PodQuestion, object Obje
 		return inspection{}, err
 	}
 
-	mayBeRefused := best.pod == nil || best.isExcused || !best.isCurrent
-	if mayBeRefused && object.kind() != podKind.Kind && object.kind() != deploymentKind {
+	// An event outlives its cause, so it counts only while pods are missing.
+	lacksPods := !hasCurrentPod || workload != nil && count < workload.Pods.Desired
+	hasFailingPod := best.severity == Failing && best.isCurrent && !best.isExcused
+	reportsInEvents := object.kind() != podKind.Kind && object.kind() != deploymentKind
+	if lacksPods && !hasFailingPod && reportsInEvents {
 		selector := fields.Set{"involvedObject.uid": string(object.UID), "reason": failedCreateReason}
 		events, err := c.events(ctx, object.Desired.GetNamespace(), selector)
 		if err != nil {

@@ -34,7 +34,7 @@ func newWaitTest(t *testing.T, objects ...runtime.Object) *waitTest {
 		t:        t,
 		clients:  clients,
 		checker:  NewChecker(clients.CoreV1(), nil),
-		question: PodQuestion{Slot: "slot", Objects: []Object{daemonSet(t, 2)}, Redactor: func() Redactor { return Redactor{} }},
+		question: PodQuestion{Slot: "slot", Objects: []Object{daemonSet(t)}, Redactor: func() Redactor { return Redactor{} }},
 	}
 }
 
@@ -104,10 +104,15 @@ func TestRefusedPodsAreExplainedByTheNewestEvent(t *testing.T) {
 	w.Expect(w.ask(0).Message).To(Equal("DaemonSet agent cannot create its pods (FailedCreate): the pod is forbidden: no such RuntimeClass"))
 }
 
+func TestAnOldRefusalIsLeftOutOnceAllPodsExist(t *testing.T) {
+	w := newWaitTest(t, newPod("a", "2", corev1.ConditionTrue), newPod("b", "2", corev1.ConditionTrue), newEvent("refused", start))
+	w.Expect(w.ask(0).Message).To(BeEmpty())
+}
+
 func TestAStuckPodIsExplainedByItsLastWarning(t *testing.T) {
 	warning := newEvent(`configmap "settings" not found`, start)
 	warning.Reason = "FailedMount"
-	w := newWaitTest(t, newPod("b", "2", corev1.ConditionFalse), warning)
+	w := newWaitTest(t, newPod("a", "2", corev1.ConditionTrue), newPod("b", "2", corev1.ConditionFalse), warning)
 	w.Expect(w.ask(0).Message).To(HaveSuffix(`has not started: FailedMount: configmap "settings" not found`))
 }
 
