@@ -51,7 +51,8 @@ type AddonSpec struct {
 	// +kubebuilder:validation:MaxItems=256
 	Overrides []Override `json:"overrides,omitempty"`
 
-	// rollout says how a new revision reaches the clusters.
+	// rollout says how a change reaches the clusters: a new revision, a change of their
+	// labels, or new credentials.
 	// +optional
 	Rollout Rollout `json:"rollout,omitempty,omitzero"`
 
@@ -69,7 +70,8 @@ type AddonSpec struct {
 	Removal Removal `json:"removal,omitempty,omitzero"`
 
 	// suspend stops all changes: the add-on gets no new revision and no new cluster, its
-	// rollout does not advance, and nothing is removed. Fleetwright still corrects drift. To
+	// clusters get no new labels or credentials, its rollout does not advance,
+	// and nothing is removed. Fleetwright still corrects drift. To
 	// stop that too, use a freeze.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`

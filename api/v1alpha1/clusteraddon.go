@@ -232,6 +232,11 @@ type ClusterAddonStatus struct {
 	// +optional
 	Trial *TrialStatus `json:"trial,omitempty"`
 
+	// pruneAt is when the objects that the present change has left over are deleted, if
+	// they have a grace period. The cluster settles only after that.
+	// +optional
+	PruneAt *metav1.Time `json:"pruneAt,omitempty"`
+
 	// runsPods is true if the delivered objects include pods, or objects that make pods.
 	// +optional
 	RunsPods bool `json:"runsPods,omitempty"`

@@ -130,7 +130,7 @@ type DCGMExporterSettings struct {
 type ExporterTLS struct {
 	// secretName names a Secret in this object's namespace with the keys tls.crt and
 	// tls.key. It may also have ca.crt, which Prometheus then trusts. The Secret is copied
-	// to the workload cluster, and a change to it is delivered at once.
+	// to the workload cluster, and a change to it goes through the waves.
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253

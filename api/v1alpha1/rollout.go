@@ -21,7 +21,7 @@ const (
 // LastWave names the wave of the clusters that no other matches.
 const LastWave = "rest"
 
-// Rollout says how a new revision reaches the clusters.
+// Rollout says how a change reaches the clusters.
 type Rollout struct {
 	// waves are groups of clusters that get a revision in order. A cluster belongs to the
 	// first wave that matches it. Clusters that match no wave go last.

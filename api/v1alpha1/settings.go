@@ -134,7 +134,7 @@ type Images struct {
 
 	// pullSecrets name Secrets of type kubernetes.io/dockerconfigjson in this object's
 	// namespace. They are copied to the workload cluster and added to every pod. A change to
-	// one of these Secrets is delivered at once.
+	// one of these Secrets goes through the waves.
 	// +optional
 	// +listType=map
 	// +listMapKey=name

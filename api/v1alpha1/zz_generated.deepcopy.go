@@ -790,6 +790,10 @@ func (in *ClusterAddonStatus) DeepCopyInto(out *ClusterAddonStatus) {
 		*out = new(TrialStatus)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.PruneAt != nil {
+		in, out := &in.PruneAt, &out.PruneAt
+		*out = (*in).DeepCopy()
+	}
 	if in.Retained != nil {
 		in, out := &in.Retained, &out.Retained
 		*out = make([]RetainedObject, len(*in))

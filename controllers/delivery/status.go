@@ -44,6 +44,7 @@ func (p *pass) writeStatus(ctx context.Context, result outcome) error {
 	p.setInventoryStatus(result)
 	p.setWorkloadStatus(result)
 	p.setRevisionStatus(result)
+	p.setPruneAt(result)
 	p.setLastSeen()
 
 	writer := reconcile.StatusWriter{Client: p.reconciler.Client, Events: p.reconciler.Events, Action: eventAction}
@@ -120,6 +121,18 @@ func (p *pass) setRevisionStatus(result outcome) {
 		status.CompletedRemoval = &spec.Removal.DecidedAt
 		status.AppliedRevision = ""
 		status.Objects = 0
+	}
+}
+
+// setPruneAt keeps the time of a deletion for as long as the change is watched.
+func (p *pass) setPruneAt(result outcome) {
+	status := &p.clusterAddon.Status
+	isCalledOff := result.Phase == condition.Ready && status.PruneAt != nil && status.PruneAt.After(p.reconciler.Clock.Now())
+	switch {
+	case !result.PruneAt.IsZero():
+		status.PruneAt = new(metav1.NewTime(result.PruneAt).Rfc3339Copy())
+	case isCalledOff || p.clusterAddon.Spec.Change == nil:
+		status.PruneAt = nil
 	}
 }
 

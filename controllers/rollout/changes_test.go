@@ -123,6 +123,25 @@ func TestChangesOfClusters(t *testing.T) {
 		f.Expect(f.values()).To(Equal("222"))
 	})
 
+	t.Run("lets a cluster settle after the deletion that a label causes", func(t *testing.T) {
+		f := newFleet(t)
+		f.labelAll("v", "a")
+		manifests := fixture.ConfigMaps("1", "stays", "stays-too", "'{{ .Cluster.Labels.v }}'")
+		bundle := f.Bundle("app", manifests, "template: true", "removal: {gracePeriod: 1h}", "rollout: {settle: 10m}")
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		renamed := func() string { return f.ValuesIn(f.clusters, "b") }
+
+		f.labelAll("v", "b")
+		f.AwaitReason(bundle, v1alpha1.SettlingReason)
+		f.Clock.Advance(11 * time.Minute)
+		f.AwaitReason(bundle, v1alpha1.SettlingReason, "leftover objects are deleted")
+		f.Clock.Advance(50 * time.Minute)
+		f.Eventually(f.values).Should(Equal("-11"))
+		f.Consistently(renamed).Should(Equal("1--"))
+		f.Clock.Advance(10 * time.Minute)
+		f.Eventually(renamed).Should(Equal("11-"))
+	})
+
 	t.Run("starts nothing for a label that changes no object", func(t *testing.T) {
 		f := newFleet(t)
 		bundle := f.Bundle("app", fixture.ConfigMaps("{{ .Cluster.Name }}", "a"), "template: true")

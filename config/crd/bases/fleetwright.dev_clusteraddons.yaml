@@ -683,6 +683,12 @@ spec:
                   first write for a revision, and cleared once the cluster holds all of one revision and
                   nothing of any other.
                 type: string
+              pruneAt:
+                description: |-
+                  pruneAt is when the objects that the present change has left over are deleted, if
+                  they have a grace period. The cluster settles only after that.
+                format: date-time
+                type: string
               retained:
                 description: |-
                   retained lists the first few objects that are no longer part of the add-on, but were

@@ -804,7 +804,7 @@ spec:
                     description: |-
                       pullSecrets name Secrets of type kubernetes.io/dockerconfigjson in this object's
                       namespace. They are copied to the workload cluster and added to every pod. A change to
-                      one of these Secrets is delivered at once.
+                      one of these Secrets goes through the waves.
                     items:
                       description: SecretReference names a Secret in the referring
                         object's namespace.
@@ -1024,7 +1024,9 @@ spec:
                     type: string
                 type: object
               rollout:
-                description: rollout says how a new revision reaches the clusters.
+                description: |-
+                  rollout says how a change reaches the clusters: a new revision, a change of their
+                  labels, or new credentials.
                 properties:
                   gates:
                     description: gates are further checks that every change must pass.
@@ -1412,7 +1414,8 @@ spec:
               suspend:
                 description: |-
                   suspend stops all changes: the add-on gets no new revision and no new cluster, its
-                  rollout does not advance, and nothing is removed. Fleetwright still corrects drift. To
+                  clusters get no new labels or credentials, its rollout does not advance,
+                  and nothing is removed. Fleetwright still corrects drift. To
                   stop that too, use a freeze.
                 type: boolean
               targetNamespace:

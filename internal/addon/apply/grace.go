@@ -170,6 +170,9 @@ func (p *pass) reportGracePeriod(waiting []*leftover) {
 	for _, l := range waiting {
 		remaining := p.dueAt(l).Sub(p.now())
 		p.retryAfter(max(remaining, time.Millisecond))
+		if baseline := p.request.Memory.Baseline; l.Switched && baseline != nil && !l.LeftAt.Before(baseline.StartedAt) {
+			p.result.PruneAt = later(p.result.PruneAt, p.dueAt(l))
+		}
 	}
 
 	result := &p.result

@@ -91,6 +91,9 @@ type Result struct {
 	// OnlyRetainedRemain is true if a removal is done, and has left retained objects.
 	OnlyRetainedRemain bool
 
+	// PruneAt is when the grace period ends for what the change of the baseline has left over, or is zero.
+	PruneAt time.Time
+
 	// Objects counts the desired objects.
 	Objects   int32
 	Workloads []v1alpha1.WorkloadStatus

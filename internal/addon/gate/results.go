@@ -58,6 +58,7 @@ func Judge(rollout *v1alpha1.Rollout, clusterAddon *v1alpha1.ClusterAddon, now t
 		results.HasSickNodes = results.Nodes.Verdict != v1alpha1.VerdictPass
 	}
 	results.addTrial(rollout, clusterAddon)
+	results.settleAfterPruning(Settle(rollout, clusterAddon), status.PruneAt, now)
 	return results
 }
 
@@ -117,6 +118,21 @@ func (r *Results) addTrial(rollout *v1alpha1.Rollout, clusterAddon *v1alpha1.Clu
 		}
 		result.ObserveOnly = g.ObserveOnly
 		r.Trial = append(r.Trial, result)
+	}
+}
+
+// settleAfterPruning has a cluster watched after a deletion that waits out a grace period, since
+// that deletion may be what does the harm.
+func (r *Results) settleAfterPruning(settle time.Duration, pruneAt *metav1.Time, now time.Time) {
+	if r.SettledAt.IsZero() || pruneAt == nil || pruneAt.Add(settle).Before(r.SettledAt) {
+		return
+	}
+	r.SettledAt = pruneAt.Add(settle)
+	result := &r.Trial[0] // Settle comes first.
+	if result.Verdict == v1alpha1.VerdictPass && now.Before(r.SettledAt) {
+		result.Verdict = v1alpha1.VerdictUnknown
+		result.DueAt = new(metav1.NewTime(r.SettledAt))
+		result.Evidence = fmt.Sprintf("its leftover objects are deleted at %s, and it is watched for %s after that", pruneAt.UTC().Format(time.RFC3339), settle)
 	}
 }
 

@@ -129,6 +129,9 @@ func (p *planner) gateFailed(evidence string) *condition.State {
 
 // explainOpenGate says what a member that works still waits for.
 func (p *planner) explainOpenGate(m *Member) {
+	if m.Gates.SettledAt.After(p.in.Now) {
+		p.wakeAt(m.Gates.SettledAt)
+	}
 	open := p.firstWith(v1alpha1.VerdictUnknown, m.Gates.Trial)
 	if open == nil {
 		open = &v1alpha1.GateResult{Name: v1alpha1.ReadyGate, Evidence: "it is being checked again", DueAt: p.now()}
