@@ -70,9 +70,8 @@ type AddonSpec struct {
 	Removal Removal `json:"removal,omitempty,omitzero"`
 
 	// suspend stops all changes: the add-on gets no new revision and no new cluster, its
-	// clusters get no new labels or credentials, its rollout does not advance,
-	// and nothing is removed. Fleetwright still corrects drift. To
-	// stop that too, use a freeze.
+	// clusters get no new labels or credentials, its rollout does not advance, and nothing is
+	// removed. Fleetwright still corrects drift. To stop that too, use a freeze.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }

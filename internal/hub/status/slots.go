@@ -105,7 +105,8 @@ func failsGate(note *v1alpha1.ClusterNote) bool {
 // Any other state, such as a pause or a missing approval, also explains each Cluster that waits.
 func isAboutSomeClusters(rollout condition.State) bool {
 	switch rollout.Reason {
-	case v1alpha1.ProgressingReason, v1alpha1.SoakingReason, v1alpha1.ClustersFailedReason, v1alpha1.ClustersUnknownReason:
+	case v1alpha1.ProgressingReason, v1alpha1.SoakingReason, v1alpha1.ClustersFailedReason, v1alpha1.ClustersUnknownReason,
+		v1alpha1.SettlingReason, v1alpha1.WaitingForGateReason:
 		return true
 	}
 	return false
