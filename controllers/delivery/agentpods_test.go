@@ -37,7 +37,9 @@ func applyExample(f *inprocess.Test) *v1alpha1.NodeAgent {
 		dir = filepath.Join(f.Env.Root, "config", "samples")
 	}
 	f.Apply(strings.ReplaceAll(f.ReadFile(dir, "datadog.yaml"), "namespace: default", "namespace: $ID"))
-	return &v1alpha1.NodeAgent{ObjectMeta: f.Meta("datadog")}
+	agent := &v1alpha1.NodeAgent{ObjectMeta: f.Meta("datadog")}
+	f.Patch(f.Hub, agent, `{"spec":{"rollout":{"settle":"0s"}}}`)
+	return agent
 }
 
 // labelNode merges labels, given as JSON, into a Node's labels.

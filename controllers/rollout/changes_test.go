@@ -2,8 +2,8 @@ package rollout_test
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -34,7 +34,7 @@ spec:
 
 // failsOnX is a setting under which the value x and the key x never become ready.
 var failsOnX = `healthChecks: [{apiVersion: v1, kind: ConfigMap, current: "data.value != 'x'"}, ` +
-	`{apiVersion: v1, kind: Secret, current: "data['.dockerconfigjson'] != '` + base64.StdEncoding.EncodeToString([]byte(`"x"`)) + `'"}]`
+	`{apiVersion: v1, kind: Secret, current: "data['.dockerconfigjson'] != '` + base64.StdEncoding.EncodeToString([]byte(`{"key":"x"}`)) + `'"}]`
 
 func (f *fleet) labelAll(key, value string) {
 	f.T.Helper()
@@ -46,7 +46,7 @@ func (f *fleet) labelAll(key, value string) {
 
 func (f *fleet) saveKey(key string) {
 	f.T.Helper()
-	f.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: key}, stringData: {.dockerconfigjson: '"%s"', other: private}}`, key))
+	f.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: key}, stringData: {.dockerconfigjson: '{"key":"%s"}', other: private}}`, key))
 }
 
 func (f *fleet) deliveredKey() *corev1.Secret {
@@ -68,7 +68,9 @@ func (f *fleet) keyIn(c fixture.WorkloadCluster) string {
 	if secret.Data == nil {
 		return "-"
 	}
-	return strings.Trim(string(secret.Data[corev1.DockerConfigJsonKey]), `"`)
+	var config struct{ Key string }
+	f.Must(json.Unmarshal(secret.Data[corev1.DockerConfigJsonKey], &config))
+	return config.Key
 }
 
 // timeOutCanary waits until the canary is not ready, and lets its timeout of two minutes pass.

@@ -28,7 +28,7 @@ func (f *Fleet) slotStatuses(c *Cluster) map[string]SlotStatus {
 		if isFilled || !f.selects(addon, c) {
 			continue
 		}
-		waiting := rolloutWait(addon, c, "")
+		waiting := rolloutWait(addon, c, &v1alpha1.ClusterAddon{})
 		if waiting != nil {
 			statuses[addon.Slot()] = SlotStatus{State: stateOf(*waiting), Addon: addon.Reference().String()}
 		}
@@ -45,7 +45,7 @@ func (f *Fleet) slotState(c *Cluster, slot *v1alpha1.ClusterAddon) condition.Sta
 
 	for _, addon := range f.Addons {
 		if addon.Reference() == slot.Spec.Addon {
-			return ptr.Deref(rolloutWait(addon, c, slot.Spec.Revision), own)
+			return ptr.Deref(rolloutWait(addon, c, slot), own)
 		}
 	}
 	return own
@@ -60,8 +60,9 @@ func (f *Fleet) selects(addon Addon, c *Cluster) bool {
 }
 
 // rolloutWait says what keeps a Cluster from being done with an add-on's current revision, or returns nil.
-// assigned is the revision that the Cluster has been given, or "".
-func rolloutWait(addon Addon, c *Cluster, assigned string) *condition.State {
+// slot is empty if the Cluster has not been given the add-on.
+func rolloutWait(addon Addon, c *Cluster, slot *v1alpha1.ClusterAddon) *condition.State {
+	assigned := slot.Spec.Revision
 	pin := v1alpha1.PinAnnotationPrefix + addon.Slot()
 	if metav1.HasAnnotation(c.Cluster.ObjectMeta, pin) {
 		return new(condition.Unknown.Because(v1alpha1.PinnedReason,
@@ -72,10 +73,11 @@ func rolloutWait(addon Addon, c *Cluster, assigned string) *condition.State {
 	rollout := addon.reportedState()
 	note := c.noteIn(status.NotReady)
 	hasCurrentRevision := assigned != "" && assigned == status.Revision
+	hasPendingInputs := slot.Status.PendingInputs != v1alpha1.PendingInputs{}
 	switch {
 	case rollout.Phase == condition.Ready:
 		return nil
-	case hasCurrentRevision && !failsGate(note):
+	case hasCurrentRevision && !hasPendingInputs && !isAboutGate(note):
 		return nil
 	case !isAboutSomeClusters(rollout):
 		return &rollout
@@ -89,16 +91,23 @@ func rolloutWait(addon Addon, c *Cluster, assigned string) *condition.State {
 	if status.Rollout.Wave != "" && wave != status.Rollout.Wave {
 		reason = v1alpha1.WaitingForWaveReason
 	}
-	return new(condition.Progressing.Because(reason, "It is in wave %s, and has yet to get revision %s. %s",
-		wave, status.Revision, rollout.Message))
+	change := "revision " + status.Revision
+	if hasCurrentRevision {
+		change = "a change of its Cluster or of credentials"
+	}
+	return new(condition.Progressing.Because(reason, "It is in wave %s, and has yet to get %s. %s", wave, change, rollout.Message))
 }
 
-// failsGate reports whether an add-on's note, which may be nil, says that a Cluster fails a gate.
-func failsGate(note *v1alpha1.ClusterNote) bool {
+// isAboutGate reports whether an add-on's note, which may be nil, says that a Cluster has not passed a gate.
+func isAboutGate(note *v1alpha1.ClusterNote) bool {
 	if note == nil {
 		return false
 	}
-	return note.Reason == v1alpha1.NodesSickenedReason || note.Reason == v1alpha1.GateFailedReason
+	switch note.Reason {
+	case v1alpha1.NodesSickenedReason, v1alpha1.GateFailedReason, v1alpha1.GateUnknownReason, v1alpha1.SettlingReason, v1alpha1.WaitingForGateReason:
+		return true
+	}
+	return false
 }
 
 // isAboutSomeClusters reports whether an add-on's state only sums up its clusters.
