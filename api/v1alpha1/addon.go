@@ -95,7 +95,7 @@ type Override struct {
 
 	// patch is a JSON merge patch of the spec: objects are merged, lists are replaced whole,
 	// and null restores a default. It may set the fields that are specific to the add-on's
-	// kind, and also images, targetNamespace, adopt, ignore and recreate.
+	// kind, and also images, targetNamespace, adopt, ignore, recreate and healthChecks.
 	// +required
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields

@@ -118,7 +118,7 @@ func (p *pass) renderAndApply(ctx context.Context, engine *apply.Cluster, wanted
 		return outcome{}, err
 	}
 	if rendered.err != nil {
-		return renderFailed(rendered.err), nil
+		return renderFailed(rendered.err), nil //nolint:nilerr // The status reports it.
 	}
 	p.agent = rendered.extras.Agent
 	p.runsPods = new(slices.ContainsFunc(rendered.objects, hasPodSpec))

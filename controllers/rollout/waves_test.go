@@ -170,5 +170,15 @@ func TestWaves(t *testing.T) {
 		f.Consistently(f.values).Should(Equal("1--"))
 		f.BundleWith("base", "sources: [{kind: ConfigMap, name: base}]", "slot: $ID-base")
 		f.AwaitReason(app, v1alpha1.ReadyReason, "3 of 3")
+
+		f.Bundle("base", fixture.ConfigMaps("2", "base"), "slot: $ID-base", "rollout: {settle: 1h, maxConcurrent: 3}")
+		f.AwaitReason(base, v1alpha1.SettlingReason)
+		f.Source("app", fixture.ConfigMaps("2", "a"))
+		f.Eventually(fixture.Live(f.Fixture, f.Hub, app)).Should(HaveField("Status.NotReady", And(
+			HaveLen(3), HaveEach(HaveField("Message", ContainSubstring("yet to pass its gates"))))))
+		f.Eventually(func() string {
+			f.Clock.Advance(time.Hour)
+			return f.values()
+		}).Should(Equal("222"))
 	})
 }

@@ -46,7 +46,7 @@ func showHistory(ctx context.Context, s *addonSession) error {
 			LastGood:    record.Revision == s.rollout.LastGoodRevision,
 			Passed:      record.Passed,
 		}
-		if progress != nil && progress.Revision == record.Revision {
+		if progress != nil && progress.ChangeName() == record.Revision {
 			summary.Failure = progress.Failure
 		}
 		history = append(history, summary)
@@ -77,7 +77,11 @@ func (r revisionSummary) notes() string {
 	} else if r.Passed {
 		notes = append(notes, "passed")
 	}
-	if r.Failure != nil {
+	switch {
+	case r.Failure == nil:
+	case r.Failure.Cluster == "":
+		notes = append(notes, "failed: "+r.Failure.Evidence)
+	default:
 		notes = append(notes, "failed in "+r.Failure.Cluster+": "+r.Failure.Evidence)
 	}
 	return strings.Join(notes, ", ")

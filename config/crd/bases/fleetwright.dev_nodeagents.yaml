@@ -948,7 +948,7 @@ spec:
                       description: |-
                         patch is a JSON merge patch of the spec: objects are merged, lists are replaced whole,
                         and null restores a default. It may set the fields that are specific to the add-on's
-                        kind, and also images, targetNamespace, adopt, ignore and recreate.
+                        kind, and also images, targetNamespace, adopt, ignore, recreate and healthChecks.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:
@@ -1414,9 +1414,8 @@ spec:
               suspend:
                 description: |-
                   suspend stops all changes: the add-on gets no new revision and no new cluster, its
-                  clusters get no new labels or credentials, its rollout does not advance,
-                  and nothing is removed. Fleetwright still corrects drift. To
-                  stop that too, use a freeze.
+                  clusters get no new labels or credentials, its rollout does not advance, and nothing is
+                  removed. Fleetwright still corrects drift. To stop that too, use a freeze.
                 type: boolean
               targetNamespace:
                 description: |-

@@ -140,7 +140,7 @@ func (p *pass) reportAndPrune(ctx context.Context) error {
 		return nil
 	}
 
-	if err := p.explainMissingPods(ctx); err != nil {
+	if err := p.explainPods(ctx); err != nil {
 		return err
 	}
 	if err := p.explainFailingPods(ctx); err != nil {

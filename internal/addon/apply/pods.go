@@ -36,9 +36,9 @@ func (p *pass) awaitedWorkloads() []readiness.Object {
 	return workloads
 }
 
-// explainMissingPods adds to the message why an object lacks working pods: what is wrong
+// explainPods adds to the message why an object lacks working pods: what is wrong
 // with one of them, or why they cannot be created.
-func (p *pass) explainMissingPods(ctx context.Context) error {
+func (p *pass) explainPods(ctx context.Context) error {
 	question := readiness.PodQuestion{
 		Slot:      p.slot.Name,
 		Changed:   p.result.Touched,

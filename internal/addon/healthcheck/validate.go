@@ -90,3 +90,30 @@ func validateExpression(text string, path *field.Path) field.ErrorList {
 	}
 	return nil
 }
+
+// Budget bounds the expressions of a spec and all its overrides, each of which must be compiled.
+// The zero value is ready to use.
+type Budget struct {
+	seen   sets.Set[string]
+	length int
+}
+
+// Spend counts the expressions that it has not seen, and fails once they are too many.
+func (b *Budget) Spend(checks []v1alpha1.HealthCheck, path *field.Path) *field.Error {
+	const limit = 2 * maxTotalLength
+	if b.seen == nil {
+		b.seen = sets.New[string]()
+	}
+	for _, check := range checks {
+		for _, source := range sourcesOf(check) {
+			if !b.seen.Has(source.text) {
+				b.seen.Insert(source.text)
+				b.length += utf8.RuneCountInString(source.text)
+			}
+			if b.length > limit {
+				return field.Forbidden(path, fmt.Sprintf("the different expressions in all overrides have more than %d characters: split the add-on", limit))
+			}
+		}
+	}
+	return nil
+}

@@ -39,6 +39,12 @@ func TestOverridesAreBoundedTogether(t *testing.T) {
 	g.Expect(check(overridden(4, 10))).To(MatchError(ContainSubstring("more than 1000 ConfigMaps and Secrets")))
 	g.Expect(check(overridden(1, 10_000))).To(MatchError(ContainSubstring("more than 8 MiB")))
 
+	checked := overridden(1, 10)
+	for i := range checked.Spec.Overrides {
+		checked.Spec.Overrides[i].Patch.Raw = fmt.Appendf(nil, `{"healthChecks":[{"apiVersion":"v1","kind":"Service","current":"spec.type == '%0200d'"}]}`, i)
+	}
+	g.Expect(check(checked)).To(MatchError(ContainSubstring("more than 32768 characters")))
+
 	growing := overridden(1, 10)
 	growing.Spec.Overrides[0].Patch.Raw = []byte(`{"ignore":[{"paths":["/` + strings.Repeat("a", 100_000) + `"]}]}`)
 	spec, errs := Check(bundle.Kind(), growing, manager)

@@ -10,6 +10,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/manifest"
+	"github.com/fleetwright/fleetwright/internal/addon/healthcheck"
 	"github.com/fleetwright/fleetwright/internal/addon/revision"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 	"github.com/fleetwright/fleetwright/internal/common/selection"
@@ -71,6 +72,7 @@ func Check(kind addon.Kind, object v1alpha1.Addon, managerNamespace string) (*Sp
 // addOverrides validates the settings with each override on top, and adds them as variants.
 func (s *Spec) addOverrides(kind addon.Kind, managerNamespace string, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
+	var expressions healthcheck.Budget
 	for i, override := range s.snapshot.Overrides {
 		errs = append(errs, validateOverrideScope(override, path.Index(i))...)
 		patchPath := path.Index(i).Child("patch")
@@ -78,6 +80,9 @@ func (s *Spec) addOverrides(kind addon.Kind, managerNamespace string, path *fiel
 		if err != nil {
 			errs = append(errs, field.Invalid(patchPath, field.OmitValueType{}, err.Error()))
 			continue
+		}
+		if tooMany := expressions.Spend(variant.GetDeliverySettings().HealthChecks, patchPath.Child("healthChecks")); tooMany != nil {
+			return field.ErrorList{tooMany}
 		}
 
 		invalid := validate(variant, managerNamespace, patchPath)
