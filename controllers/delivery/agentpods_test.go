@@ -38,7 +38,7 @@ func applyExample(f *inprocess.Test) *v1alpha1.NodeAgent {
 	}
 	f.Apply(strings.ReplaceAll(f.ReadFile(dir, "datadog.yaml"), "namespace: default", "namespace: $ID"))
 	agent := &v1alpha1.NodeAgent{ObjectMeta: f.Meta("datadog")}
-	f.Patch(f.Hub, agent, `{"spec":{"rollout":{"settle":"0s"}}}`)
+	f.SkipSettle(agent)
 	return agent
 }
 

@@ -37,6 +37,7 @@ spec:
   rollout:
     onFailure: Rollback
     timeout: 15s
+    settle: 1s
     waves: [{name: canary, clusterSelector: {matchLabels: {env: staging}}, soak: %s}]`, image, soak))
 }
 

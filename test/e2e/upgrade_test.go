@@ -229,6 +229,7 @@ func (u upgraded) carriesOnTheRollout() {
 	u.AwaitReason(exporter, v1alpha1.WaitingForApprovalReason, "prod")
 	u.Expect(u.images(u.staging)).To(ContainElement("registry.invalid/exporter:2"))
 	u.Expect(u.images(u.prod)).To(ContainElement("registry.invalid/exporter:1"))
+	u.SkipSettle(exporter)
 	u.CLI("rollout approve nodeagent/exporter")
 	u.AwaitReason(exporter, v1alpha1.ReadyReason)
 	u.Expect(u.images(u.prod)).To(ContainElement("registry.invalid/exporter:2"))
@@ -255,6 +256,7 @@ func (u upgraded) rollsBackEveryKind() {
 		"NodeMetricsSet": &v1alpha1.NodeMetricsSet{ObjectMeta: u.Meta("sensors")},
 	}
 	for kind, addon := range addons {
+		u.SkipSettle(addon)
 		u.AwaitReason(addon, v1alpha1.ReadyReason)
 		u.CLI("rollout undo %s/%s --to-revision %s", strings.ToLower(kind), addon.GetName(), u.firstPassedRevision(kind, addon.GetName()))
 	}

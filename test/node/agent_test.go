@@ -15,6 +15,7 @@ kind: NodeAgent
 metadata: {name: recorder, namespace: default}
 spec:
   clusterSelector: {matchLabels: {name: self}}
+  rollout: {settle: 0s}
   template:
     spec:
       securityContext: {runAsUser: 0}

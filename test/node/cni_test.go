@@ -34,6 +34,7 @@ kind: CNIPluginSet
 metadata: {name: network, namespace: default}
 spec: {
   clusterSelector: {matchLabels: {name: self}},
+  rollout: {settle: 0s},
   configs: {10-bridge.conflist: '{"cniVersion": "1.0.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "cni0",
     "isDefaultGateway": true, "hairpinMode": true, "ipam": {"type": "host-local", "ranges": [[{"subnet": "{{ .Node.PodCIDR }}"}]]}}]}'},
   %s}`, settings)

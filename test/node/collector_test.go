@@ -51,6 +51,7 @@ spec:
   clusterSelector: {matchLabels: {name: self}}
   allowedNetworks: [%s]
   customMetricsAPI: true
+  rollout: {settle: 0s}
   removal: {gracePeriod: 0s}
   nodes:
     - nodeSelector: {}
@@ -100,7 +101,7 @@ spec:
 func findAGPUFault(u user) {
 	const exporter = `{apiVersion: fleetwright.dev/v1alpha1, kind: DCGMExporter, metadata: {name: faults, namespace: default}, spec: {
 		clusterSelector: {matchLabels: {name: self}}, nodeSelector: {}, removal: {gracePeriod: 0s}, image: "%s", env: [{name: XID, value: "%d"}],
-		faults: {enabled: %t, interval: 1s, bootGrace: 0s}}}`
+		faults: {enabled: %t, interval: 1s, bootGrace: 0s}, rollout: {settle: 0s}}}`
 	fault := u.condition("GPUFault")
 	u.apply(exporter, sandbox.PauseImage, 31, true)
 	u.Eventually(fault).Should(ContainSubstring(`"status":"False"`))

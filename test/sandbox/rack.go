@@ -132,6 +132,7 @@ metadata: {name: rack, namespace: $NAMESPACE}
 spec:
   clusterSelector: {}
   priority: 1
+  rollout: {settle: 0s}
   allowedNetworks: [127.0.0.1]
   nodes:
     - nodeSelector: {}

@@ -47,7 +47,7 @@ spec:
   targetNamespace: default
   sources: [{kind: ConfigMap, name: app}]
   removal: {policy: Delete, gracePeriod: 0s}
-  rollout: {maxSickenedNodes: 100}
+  rollout: {maxSickenedNodes: 100, settle: 1s}
 ---
 apiVersion: fleetwright.dev/v1alpha1
 kind: RemediationPolicy
