@@ -1,10 +1,16 @@
 package notifier_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
@@ -53,6 +59,8 @@ func TestARevisionThatIsRolledBackIsOneMessage(t *testing.T) {
 			HaveField("Cluster", r.ID+"/a"),
 			HaveField("Detail", ContainSubstring(r.StatusOf(bundle).Rollout.Failure.Evidence)),
 		))
+		_, command, _ := strings.Cut(r.notices()[0].Detail, "state: fleetwright ")
+		r.Expect(r.TryCLI(command, "").Out).To(ContainSubstring(v1alpha1.RolledBackReason))
 	})
 
 	r.Step("a restart, and a retry that fails again, send nothing", func() {
@@ -82,4 +90,52 @@ func TestAConfirmationIsAnnounced(t *testing.T) {
 	r.awaitClear()
 	r.Clock.Advance(time.Minute)
 	r.awaitStory("ConfirmationNeeded Firing", "ConfirmationNeeded Resolved")
+}
+
+func TestAnApprovalIsAnnounced(t *testing.T) {
+	r, _ := newFleet(t)
+	bundle := r.Bundle("app", fixture.ConfigMaps("1", "a"),
+		"rollout: {waves: ["+fixture.CanaryWave+", {name: prod, clusterSelector: {}, requireApproval: true}]}")
+	r.AwaitReason(bundle, v1alpha1.WaitingForApprovalReason)
+	r.awaitStory("ApprovalNeeded Firing")
+	token := r.StatusOf(bundle).Revision + "/prod"
+	r.Expect(r.notices()[0]).To(And(HaveField("Change", token), HaveField("Detail", ContainSubstring(token))))
+
+	r.RunSuggestedCommand(bundle, v1alpha1.WaitingForApprovalReason)
+	r.AwaitReason(bundle, v1alpha1.ReadyReason)
+	r.awaitClear()
+	r.Clock.Advance(time.Minute)
+	r.awaitStory("ApprovalNeeded Firing", "ApprovalNeeded Resolved")
+}
+
+func TestAGateWithNoAnswerIsAnnouncedAfterAWhile(t *testing.T) {
+	r, _ := newFleet(t)
+	var isDown atomic.Bool
+	gate := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if isDown.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	t.Cleanup(gate.Close)
+	r.Apply(fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {namespace: $ID, name: ticket}, stringData: {address: %q, token: %s}}", gate.URL, signingKey))
+	bundle := r.Bundle("app", fixture.ConfigMaps("1", "a"), "rollout: {gates: [{name: ticket, webhook: {secretRef: {name: ticket}}}]}")
+	r.AwaitReason(bundle, v1alpha1.ReadyReason)
+
+	isDown.Store(true)
+	r.Source("app", fixture.ConfigMaps("2", "a"))
+	r.AwaitReason(bundle, v1alpha1.GateUnknownReason, "503")
+	r.Consistently(r.requests).Should(BeEmpty())
+	r.Clock.Advance(5 * time.Minute)
+	r.awaitStory("GateUnknown Firing")
+	r.Expect(r.notices()[0]).To(And(HaveField("Gate", "ticket"), HaveField("Detail", ContainSubstring("503"))))
+
+	isDown.Store(false)
+	r.Eventually(func() (metav1.Condition, error) {
+		r.Clock.Advance(10 * time.Second) // The gate is asked again after a wait.
+		return r.Ready(bundle)()
+	}).Should(fixture.HaveReason(v1alpha1.ReadyReason))
+	r.Eventually(func() []string {
+		r.Clock.Advance(10 * time.Second)
+		return r.story()
+	}).Should(Equal([]string{"GateUnknown Firing", "GateUnknown Resolved"}))
 }

@@ -10,19 +10,22 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
-const defaultGateUnknownAfter = 5 * time.Minute
+const (
+	defaultGateUnknownAfter = 5 * time.Minute
+	// maxEvidenceBytes leaves room in a notice for the command after the evidence.
+	maxEvidenceBytes = 800
+)
 
 // addonView is an add-on's status, with the state of its conditions.
 type addonView struct {
 	object v1alpha1.TopicObject
-	spec   *v1alpha1.AddonSpec
 	status *v1alpha1.AddonStatus
 	// state is zero if the status is not yet about the current spec.
 	state condition.State
 }
 
 func (o *observation) addAddon(in Input, object v1alpha1.TopicObject, addon v1alpha1.Addon) {
-	a := addonView{object: object, spec: addon.GetAddonSpec(), status: addon.GetAddonStatus()}
+	a := addonView{object: object, status: addon.GetAddonStatus()}
 	if state, isCurrent := condition.Get(a.status.Conditions, addon.GetGeneration()); isCurrent {
 		a.state = state
 	}
@@ -43,22 +46,11 @@ func (o *observation) addFailure(a addonView) {
 		return
 	}
 	change := cmp.Or(failure.Change, a.status.Revision)
-	detail := fmt.Sprintf("Change %s failed%s%s. %s Evidence: %s",
-		change, prefixed(" gate ", failure.Gate), prefixed(" in cluster ", failure.Cluster), a.afterFailure(), failure.Evidence)
+	detail := fmt.Sprintf("Change %s failed%s%s: %s\nTo see the clusters' state: fleetwright status -n %s",
+		change, prefixed(" gate ", failure.Gate), prefixed(" in cluster ", failure.Cluster), clip(failure.Evidence, maxEvidenceBytes), a.object.Namespace)
 	o.problems[topic] = problem{
 		notice: v1alpha1.Notice{Topic: topic, Change: change, Cluster: failure.Cluster, Gate: failure.Gate, Detail: detail},
 		isOver: hasRecovered,
-	}
-}
-
-func (a addonView) afterFailure() string {
-	switch a.spec.Rollout.OnFailure {
-	case v1alpha1.FailureRollback:
-		return "Clusters that have it go back to their last good state, if they have one."
-	case v1alpha1.FailureContinue:
-		return "The other clusters go on."
-	default:
-		return "Correct the change, or retry it."
 	}
 }
 
@@ -116,6 +108,9 @@ func (o *observation) addUnknownGate(in Input, a addonView) {
 	}
 	detail := fmt.Sprintf("Gate %s has had no answer%s%s since %s, and holds the rollout. Evidence: %s",
 		held.Name, prefixed(" in cluster ", held.Cluster), prefixed(" for wave ", held.Wave), formatTime(held.At.Time), held.Evidence)
+	if a.state.Reason == v1alpha1.GateUnknownReason {
+		detail = a.state.Message // It has the command that skips the gate.
+	}
 	o.problems[topic] = problem{
 		notice: v1alpha1.Notice{Topic: topic, Change: a.status.Revision + "/" + held.Name, Cluster: held.Cluster, Gate: held.Name, Detail: detail},
 	}
