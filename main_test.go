@@ -53,7 +53,8 @@ func renderVariants(t *testing.T, files []string) {
 		text := string(content)
 		clean := run(t, text, "fleetwright render -f -")
 		g.Expect(clean.Code).To(BeZero(), "%s: %s", file, clean.Err)
-		g.Expect(clean.Out == "").To(Equal(strings.Contains(file, "remediation") || strings.Contains(file, "bmc")), file)
+		hasNoAddon := strings.Contains(file, "remediation") || strings.Contains(file, "bmc") || strings.Contains(file, "notifier")
+		g.Expect(clean.Out == "").To(Equal(hasNoAddon), file)
 		for name, variant := range map[string]string{
 			"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "a BOM": "\uFEFF" + text, "empty documents": "---\n\n---\n" + text + "\n---\n",
 			"tabs in the counters": strings.NewReplacer(", gauge, ", ",\tgauge,\t", "    DCGM_FI_DEV_POWER", "    \tDCGM_FI_DEV_POWER").Replace(text),

@@ -38,7 +38,7 @@ func TestAMessageIsSignedAndARestartRepeatsAndWritesNothing(t *testing.T) {
 
 	sent := r.requests()[0]
 	mac := hmac.New(sha256.New, []byte(signingKey))
-	fmt.Fprintf(mac, "%s.%s.%s", sent.header.Get("Webhook-Id"), sent.header.Get("Webhook-Timestamp"), sent.body)
+	_, _ = fmt.Fprintf(mac, "%s.%s.%s", sent.header.Get("Webhook-Id"), sent.header.Get("Webhook-Timestamp"), sent.body)
 	f.Expect(sent.header.Get("Webhook-Signature")).To(Equal("v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))))
 
 	f.AwaitQuiet(r.countWrites)

@@ -143,7 +143,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 		return &explainedError{text: "it redirects to another server. Use the final address"}
 	}
 	if leavesOrigin {
-		next.Header = http.Header{"Accept": first.Header.Values("Accept")}
+		next.Header = http.Header{"Accept": first.Header.Values("Accept")} //nolint:gosec // Accept is no credential.
 	}
 	return nil
 }

@@ -111,12 +111,12 @@ func tunnelTo(server string, asked chan<- string) http.HandlerFunc {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
-		defer upstream.Close()
+		defer func() { _ = upstream.Close() }()
 		downstream, _, err := http.NewResponseController(w).Hijack()
 		if err != nil {
 			return
 		}
-		defer downstream.Close()
+		defer func() { _ = downstream.Close() }()
 		_, _ = io.WriteString(downstream, "HTTP/1.1 200 OK\r\n\r\n")
 		go func() { _, _ = io.Copy(downstream, upstream) }()
 		_, _ = io.Copy(upstream, downstream)

@@ -130,7 +130,7 @@ func (e Endpoint) post(ctx context.Context, guard *Guard, id string, body []byte
 	if err != nil {
 		return Response{}, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, MaxBodyBytes))
 	if err != nil {
 		return Response{}, err
