@@ -44,10 +44,11 @@ func (e *endpoint) record(r *http.Request) (status int, body string) {
 	return e.status, e.body
 }
 
-func (e *endpoint) answer(status int, body string) {
+// answer makes the endpoint succeed with this body.
+func (e *endpoint) answer(body string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.status = status
+	e.status = http.StatusOK
 	e.body = body
 }
 

@@ -51,7 +51,7 @@ func TestPrometheus(t *testing.T) {
 		f.AwaitQuiet(f.hubWrites)
 		writes := f.hubWrites()
 		for _, value := range []string{"0.2", "0.3"} {
-			server.answer(http.StatusOK, sampleOf(value))
+			server.answer(sampleOf(value))
 			f.pollUntilAsked(server)
 		}
 		f.Consistently(f.hubWrites).Should(Equal(writes))
@@ -73,13 +73,13 @@ func TestPrometheus(t *testing.T) {
 		f.Consistently(f.result("errors")).Should(Equal(held))
 		f.Expect(f.Value("a")()).To(Equal("2"))
 
-		server.answer(http.StatusOK, sampleOf("0"))
+		server.answer(sampleOf("0"))
 		f.poll()
 		f.AwaitReason(f.bundle, v1alpha1.SoakingReason)
 
 		// The soak ends before the next poll, so only a fresh look can find the value.
 		f.StopControllers()
-		server.answer(http.StatusOK, sampleOf("0.75"))
+		server.answer(sampleOf("0.75"))
 		f.Clock.Advance(2 * time.Hour)
 		f.StartControllers()
 		f.AwaitReason(f.bundle, v1alpha1.RolledBackReason, `0.75 for {job="app"}`, "above the max of 0.5")

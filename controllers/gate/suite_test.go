@@ -38,10 +38,10 @@ type trial struct {
 func configMap(version string) string { return fixture.ConfigMaps(version, "a") }
 
 // newTrial installs version 1 of a bundle without gates.
-func newTrial(t *testing.T, manifests func(version string) string, settings ...string) *trial {
+func newTrial(t *testing.T, manifests func(version string) string) *trial {
 	t.Helper()
 	t.Parallel()
-	f := &trial{manifests: manifests, settings: append(settings, "sources: [{kind: ConfigMap, name: app}]")}
+	f := &trial{manifests: manifests, settings: []string{"sources: [{kind: ConfigMap, name: app}]"}}
 	f.Test = suite.NewTest(t, inprocess.Options{Addons: true, Configure: inprocess.ProbeOften})
 	f.Workload = suite.Workload(t, "a")
 	f.addNode(f.ID)

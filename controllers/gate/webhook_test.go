@@ -47,12 +47,12 @@ func TestWebhook(t *testing.T) {
 			Should(ContainElement(haveVerdict(v1alpha1.VerdictPass)))
 
 		f.RestartControllers()
-		slow.answer(http.StatusOK, `{"verdict":"Unknown","message":"CHG-7 is open"}`)
+		slow.answer(`{"verdict":"Unknown","message":"CHG-7 is open"}`)
 		f.Clock.Advance(time.Minute)
 		f.AwaitReason(f.bundle, v1alpha1.GateUnknownReason, "CHG-7 is open")
 		f.Expect(f.Value("a")()).To(Equal("1"))
 
-		slow.answer(http.StatusOK, "")
+		slow.answer("")
 		f.Clock.Advance(time.Minute)
 		f.AwaitReason(f.bundle, v1alpha1.ReadyReason)
 		f.Expect(f.Value("a")()).To(Equal("2"))

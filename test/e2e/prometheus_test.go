@@ -121,12 +121,12 @@ func (p *prometheusServer) tunnel(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
-	defer backend.Close()
+	defer func() { _ = backend.Close() }()
 	front, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
-	defer front.Close()
+	defer func() { _ = front.Close() }()
 
 	_, _ = io.WriteString(front, "HTTP/1.1 200 OK\r\n\r\n")
 	go func() { _, _ = io.Copy(backend, front) }()

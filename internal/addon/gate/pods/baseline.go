@@ -49,10 +49,11 @@ func NewBaseline(pods []corev1.Pod, nodes []*corev1.Node, excusedNodes []string,
 
 	counts := map[string]int32{}
 	for i := range pods {
-		for _, container := range containersOf(&pods[i]) {
+		pod := &pods[i]
+		for _, container := range containersOf(pod) {
 			ends := countEnds(container)
 			if ends > 0 {
-				counts[containerKey(&pods[i], container.Name)] = ends
+				counts[containerKey(pod, container.Name)] = ends
 			}
 		}
 	}

@@ -140,7 +140,7 @@ func (s Server) get(ctx context.Context, query string) (statusCode int, body []b
 	if err != nil {
 		return 0, nil, err
 	}
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
 	return response.StatusCode, body, err
 }
