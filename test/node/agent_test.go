@@ -43,3 +43,22 @@ spec:
 	u.awaitReady("agentprofile/gpu")
 	u.Expect(u.run("get pods -A -l fleetwright.dev/slot=nodeagent-recorder -o=jsonpath={..labels.fleetwright\\.dev/workload}")).To(Equal("nodeagent-recorder-gpu"))
 }
+
+func crashWhileSettling(u user) {
+	const agent = `{apiVersion: fleetwright.dev/v1alpha1, kind: NodeAgent, metadata: {name: crasher, namespace: default}, spec: {
+		clusterSelector: {matchLabels: {name: self}}, rollout: {onFailure: Rollback}, removal: {gracePeriod: 0s},
+		template: {spec: {containers: [{name: agent, image: "%s", securityContext: {runAsUser: 0}, env: [{name: CRASH_AFTER, value: %s}]}]}}}}`
+	u.apply(agent, sandbox.PauseImage, "never")
+	u.awaitReady("nodeagent/crasher")
+
+	u.apply(agent, sandbox.PauseImage, "6s")
+
+	u.Eventually(u.kubectl).WithArguments("get nodeagent/crasher -o=wide").Should(And(
+		ContainSubstring("RolledBack"),
+		ContainSubstring("gate settle"),
+		ContainSubstring(sandbox.NodeName),
+		ContainSubstring(sandbox.PauseImage),
+		ContainSubstring("out of patience"),
+	))
+	u.run("delete nodeagent/crasher")
+}

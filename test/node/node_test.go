@@ -38,6 +38,7 @@ func TestOnARealNode(t *testing.T) {
 		{"what goes wrong on the node reaches the ClusterAddon", reportFailures},
 		{"deleting the CNIPluginSet leaves the network working", deleteThePluginSet},
 		{"a template agent runs with its profile's settings", runAProfile},
+		{"a pod that crashes after it was ready fails a default rollout", crashWhileSettling},
 		{"the collector reads a BMC, and the API server serves the value", readABMC},
 		{"the collector finds a fault in what the exporter reports", findAGPUFault},
 		{"the manager runs as a pod and delivers an add-on", runTheManagerAsAPod},

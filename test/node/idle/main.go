@@ -1,6 +1,6 @@
 // Command idle is the program of the real-node tests' pods. It writes $MESSAGE to
 // the file $RECORD, if that is set, and waits to be stopped. In the DCGM exporter's
-// place it reports the code $XID.
+// place it reports the code $XID. It crashes after $CRASH_AFTER, if that is set.
 package main
 
 import (
@@ -28,6 +28,12 @@ func main() {
 		go func() {
 			log.Fatal((&http.Server{Addr: address, Handler: exporter, ReadHeaderTimeout: time.Minute}).ListenAndServe())
 		}()
+	}
+	if lifetime, err := time.ParseDuration(os.Getenv("CRASH_AFTER")); err == nil {
+		time.AfterFunc(lifetime, func() {
+			_ = os.WriteFile("/dev/termination-log", []byte("out of patience"), 0o600)
+			os.Exit(3)
+		})
 	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM)
