@@ -178,7 +178,7 @@ type RemovalDecision struct {
 }
 
 // DeliveryWait says what the delivery of a ClusterAddon waits for.
-// +kubebuilder:validation:Enum=FirstConnection;ControlPlane;Cluster;Ownership;CatchUp;PruneConfirmation;Turn
+// +kubebuilder:validation:Enum=FirstConnection;ControlPlane;Cluster;Ownership;CatchUp;PruneConfirmation;Turn;ValidInputs
 type DeliveryWait string
 
 const (
@@ -196,6 +196,8 @@ const (
 	WaitingForPruneConfirmation DeliveryWait = "PruneConfirmation"
 	// WaitingForTurn means that a first install has found objects to change, and so is an update.
 	WaitingForTurn DeliveryWait = "Turn"
+	// WaitingForValidInputs means that the cluster works, and a changed label or credential cannot be rendered.
+	WaitingForValidInputs DeliveryWait = "ValidInputs"
 )
 
 // IsUnreachable reports whether delivery cannot get to the cluster.
@@ -203,9 +205,10 @@ func (w DeliveryWait) IsUnreachable() bool {
 	return w == WaitingForControlPlane || w == WaitingForCluster || w == WaitingForOwnership
 }
 
-// NeedsConfirmation reports whether delivery goes on as soon as a person confirms.
-func (w DeliveryWait) NeedsConfirmation() bool {
-	return w == WaitingForCatchUp || w == WaitingForPruneConfirmation
+// NeedsAPerson reports whether delivery goes on as soon as a person confirms or corrects
+// something. The change that the cluster has been given is not at fault.
+func (w DeliveryWait) NeedsAPerson() bool {
+	return w == WaitingForCatchUp || w == WaitingForPruneConfirmation || w == WaitingForValidInputs
 }
 
 // ClusterAddonStatus is what one cluster runs in one slot.

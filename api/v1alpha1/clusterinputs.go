@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
+	"slices"
 )
 
 // ClusterInputs are the parts of a Cluster that overrides, profiles and templates read.
@@ -43,11 +45,32 @@ type ClusterInputs struct {
 	ServiceDomain string `json:"serviceDomain,omitempty"`
 }
 
+// Equal reports whether two sets of inputs are the same. Either may be nil.
+func (i *ClusterInputs) Equal(other *ClusterInputs) bool {
+	if i == nil || other == nil {
+		return i == other
+	}
+	sameMetadata := maps.Equal(i.Labels, other.Labels) && maps.Equal(i.Annotations, other.Annotations)
+	sameControlPlane := i.Version == other.Version && i.Host == other.Host && i.Port == other.Port
+	sameNetworks := slices.Equal(i.PodCIDRs, other.PodCIDRs) && slices.Equal(i.ServiceCIDRs, other.ServiceCIDRs)
+	return sameMetadata && sameControlPlane && sameNetworks && i.ServiceDomain == other.ServiceDomain
+}
+
 // Hash identifies the inputs, which may be nil.
 func (i *ClusterInputs) Hash() string {
 	text, _ := json.Marshal(i) // It holds only strings and numbers.
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:8])
+}
+
+// Outline identifies the inputs without their annotations, which controllers may keep changing.
+func (i *ClusterInputs) Outline() string {
+	if i == nil {
+		return ""
+	}
+	outline := *i
+	outline.Annotations = nil
+	return outline.Hash()
 }
 
 // PendingInputs are changes that would alter a cluster's objects, and wait for their turn.

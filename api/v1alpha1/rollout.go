@@ -167,11 +167,28 @@ type RolloutProgress struct {
 	// +optional
 	Failure *RolloutFailure `json:"failure,omitempty"`
 
+	// suspects lists the clusters that a failed change of Clusters concerned. The rollout
+	// starts again by itself only once none of them would get that change.
+	// +optional
+	// +listType=atomic
+	Suspects []SuspectCluster `json:"suspects,omitempty"`
+
 	// passedOver lists the clusters that failed while onFailure was Continue, and the
 	// clusters that were rolled back on their own.
 	// +optional
 	// +listType=atomic
 	PassedOver []string `json:"passedOver,omitempty"`
+}
+
+// SuspectCluster is a cluster that a failed change of Clusters concerned.
+type SuspectCluster struct {
+	// cluster is the Cluster's namespace and name.
+	// +required
+	Cluster string `json:"cluster"`
+
+	// outline is the hash of the Cluster's inputs at the failure, without its annotations.
+	// +required
+	Outline string `json:"outline"`
 }
 
 // ClusterUpdate is a cluster that has yet to pass its gates.

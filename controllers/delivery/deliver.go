@@ -182,6 +182,7 @@ func (p *pass) apply(ctx context.Context, engine *apply.Cluster, request apply.R
 	}
 	if p.badLiveInput != nil && result.Phase == condition.Ready {
 		result.State = renderFailed(p.badLiveInput).State
+		result.WaitingFor = v1alpha1.WaitingForValidInputs
 	}
 	return result, err
 }

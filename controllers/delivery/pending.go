@@ -43,7 +43,7 @@ func (p *pass) render(ctx context.Context, plan *render.Plan, gathered addon.Fac
 // Cluster as it is now.
 func (p *pass) comparePlans(snapshot *revision.Snapshot, held *render.Plan) {
 	inputs := p.clusterAddon.Spec.Inputs
-	if inputs == nil || inputs.Hash() == facts.InputsOf(p.cluster).Hash() {
+	if inputs == nil || inputs.Equal(facts.InputsOf(p.cluster)) {
 		return
 	}
 	live, err := p.newPlan(snapshot, p.cluster)

@@ -73,6 +73,15 @@ func (f *fleet) keyIn(c fixture.WorkloadCluster) string {
 	return config.Key
 }
 
+// stays asserts that a poll keeps its value while a minute passes.
+func (f *fleet) stays(poll func() string, value string, description ...any) {
+	f.T.Helper()
+	for range 2 {
+		f.Clock.Advance(30 * time.Second)
+		f.Consistently(poll).Should(Equal(value), description...)
+	}
+}
+
 // timeOutCanary waits until the canary is not ready, and lets its timeout of two minutes pass.
 func (f *fleet) timeOutCanary() {
 	f.T.Helper()
@@ -99,10 +108,61 @@ func TestChangesOfClusters(t *testing.T) {
 		f.Must(f.clusters[1].Server.Delete(f.Ctx, f.ConfigMap("a")))
 		f.Eventually(f.values).Should(Equal("111"), "drift is repaired with the label that has passed")
 
+		f.Annotate(f.clusters[0].Cluster, "stamped-at", "noon")
+		f.LabelCluster(f.clusters[0], "v", "1")
+		f.stays(f.values, "111", "the others still have the label that failed")
+
 		f.labelAll("v", "2")
 		f.Eventually(f.values).Should(Equal("222"))
 		f.AwaitReason(bundle, v1alpha1.ReadyReason)
 		f.Expect(f.StatusOf(bundle).Rollout.Failure).To(BeNil())
+	})
+
+	t.Run("holds for a canary that is paused in its soak, and for a label that cannot be rendered", func(t *testing.T) {
+		f := newFleet(t)
+		f.labelAll("v", "1")
+		manifests := fixture.ConfigMaps("{{ .Cluster.Labels.v }}", "a")
+		bundle := f.Bundle("app", manifests, "template: true")
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		f.Bundle("app", manifests, "template: true", "rollout: {timeout: 10s, waves: ["+soakedWave+"]}")
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		f.labelAll("v", "2")
+		f.AwaitReason(bundle, v1alpha1.SoakingReason)
+
+		f.Patch(f.Hub, f.clusters[0].Cluster, `{"spec":{"paused":true}}`)
+		f.AwaitReason(bundle, v1alpha1.WaveUncheckedReason)
+		f.Patch(f.Hub, f.clusters[0].Cluster, `{"spec":{"paused":false},"metadata":{"labels":{"v":null}}}`)
+		f.AwaitReason(f.ClusterAddon(f.clusters[0]), v1alpha1.RenderFailedReason)
+		f.stays(f.values, "211")
+		f.Expect(f.StatusOf(bundle).Rollout.Failure).To(BeNil(), "the cluster works with the label that it was given")
+
+		f.LabelCluster(f.clusters[0], "v", "2")
+		f.AwaitReason(bundle, v1alpha1.SoakingReason)
+		f.Clock.Advance(time.Hour)
+		f.Eventually(f.values).Should(Equal("222"))
+	})
+
+	t.Run("holds a label while a cluster that caught up has failed", func(t *testing.T) {
+		f := newFleet(t)
+		f.labelAll("v", "1")
+		f.LabelCluster(f.clusters[0], "v", "x")
+		bundle := f.Bundle("app", fixture.ConfigMaps("0", "a"), "template: true", failsOnX, "rollout: {timeout: 2m, onFailure: Rollback}")
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		f.Patch(f.Hub, f.clusters[0].Cluster, `{"spec":{"paused":true}}`)
+		f.AwaitReason(bundle, v1alpha1.ClustersUnknownReason)
+		f.Source("app", fixture.ConfigMaps("{{ .Cluster.Labels.v }}", "a"))
+		f.Eventually(fixture.Live(f.Fixture, f.Hub, bundle)).Should(HaveField("Status.Clusters.Ready", BeEquivalentTo(2)))
+		f.Eventually(f.values).Should(Equal("011"))
+		f.Eventually(fixture.Live(f.Fixture, f.Hub, bundle)).Should(HaveField("Status.Rollout.Wave", ""))
+		f.Patch(f.Hub, f.clusters[0].Cluster, `{"spec":{"paused":false}}`)
+		f.timeOutCanary()
+		f.Eventually(f.values).Should(Equal("011"))
+
+		f.labelAll("v", "2")
+		f.Eventually(fixture.Live(f.Fixture, f.Hub, bundle)).Should(HaveField("Status.NotReady", ContainElement(HaveField("Reason", v1alpha1.HaltedReason))))
+		f.stays(f.values, "011")
+		f.CLI("rollout retry app")
+		f.Eventually(f.values).Should(Equal("222"))
 	})
 
 	t.Run("gives a new override a soak, and an approval of its own", func(t *testing.T) {
@@ -226,6 +286,23 @@ func TestChangesOfCredentials(t *testing.T) {
 		f.AwaitReason(bundle, v1alpha1.ReadyReason, "The others are pinned")
 		f.CLI("rollout pin app --cluster c --clear")
 		f.Eventually(f.keys).Should(Equal("222"))
+	})
+
+	t.Run("takes a key past a canary that a revision has broken, and to a cluster that waits for another add-on", func(t *testing.T) {
+		f := newFleet(t)
+		f.saveKey("1")
+		bundle := f.Bundle("app", idleCronJob+fixture.ConfigMaps("1", "a"), withKey, failsOnX, "rollout: {timeout: 2m, waves: ["+fixture.CanaryWave+"]}")
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		f.Source("app", idleCronJob+fixture.ConfigMaps("x", "a"))
+		f.timeOutCanary()
+		f.AwaitReason(bundle, v1alpha1.HaltedReason)
+		f.LabelCluster(f.clusters[2], "v", "2")
+		rival := f.Bundle("other", fixture.ConfigMaps("2", "a"), "priority: 1", "clusterSelector: {matchLabels: {v: '2'}}", "rollout: {waves: ["+guardedWave+"]}")
+		f.AwaitReason(rival, v1alpha1.WaitingForApprovalReason)
+
+		f.saveKey("2")
+		f.Eventually(f.keys).Should(Equal("222"))
+		f.Expect(f.values()).To(Equal("x11"))
 	})
 
 	t.Run("takes a key past a revision that waits for approval", func(t *testing.T) {

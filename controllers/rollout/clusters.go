@@ -29,6 +29,8 @@ type fleet struct {
 	lost condition.Clusters
 	// leaving still run the add-on, and should not.
 	leaving condition.Clusters
+	// yielding are those of them that another add-on has yet to take over.
+	yielding []target
 	// retaining keep objects that have left the add-on.
 	retaining condition.Clusters
 	// declined counts the selected clusters that lack the agent which the add-on follows.
@@ -233,6 +235,9 @@ func (p *pass) classify(contest *slots.Contest, t target) standing {
 	case hasWinner && installed:
 		handover := condition.Progressing.Because(v1alpha1.SupersededReason, "Waiting for %s to take the slot over: see its status", winner)
 		p.fleet.leaving = append(p.fleet.leaving, t.with(handover))
+		if t.active() != nil && t.current.Spec.Removal == nil {
+			p.fleet.yielding = append(p.fleet.yielding, t)
+		}
 	case hasWinner && selected:
 		p.fleet.lost = append(p.fleet.lost, t.with(superseded(contest, winner, t)))
 	case installed:

@@ -6,27 +6,38 @@ package rollout
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/slots"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 )
 
 // advanceCredentials runs the planner for the credentials, and puts its progress into the record.
-func (p *pass) advanceCredentials(won []target, members []*waves.Member) {
+// It also serves the clusters that wait for another add-on, since that can take days.
+func (p *pass) advanceCredentials(ctx context.Context, contest *slots.Contest, won []target, members []*waves.Member) error {
 	record := &p.record.Spec
 	progress := cmp.Or(record.CredentialsProgress, &v1alpha1.RolloutProgress{Revision: waves.CredentialsTarget, Complete: true})
 	isAtRest := progress.Complete && len(progress.Updating) == 0
-	if isAtRest && !slices.ContainsFunc(won, p.hasCredentialsWork) {
-		return
+	hasWork := slices.ContainsFunc(won, p.hasCredentialsWork) || slices.ContainsFunc(p.fleet.yielding, p.hasCredentialsWork)
+	if isAtRest && !hasWork {
+		return nil
 	}
 
-	holders := make([]*waves.Member, len(won))
+	var holders []*waves.Member
 	for i, t := range won {
-		holders[i] = p.newCredentialsMember(t, members[i])
+		holders = append(holders, p.newCredentialsMember(t, members[i]))
+	}
+	for _, t := range p.fleet.yielding {
+		member, err := p.newMember(ctx, contest, t)
+		if err != nil {
+			return err
+		}
+		holders = append(holders, p.newCredentialsMember(t, member))
 	}
 	p.fleet.credentials = waves.Plan(waves.Input{
 		Settings: p.settings.ForCredentials(),
@@ -42,6 +53,26 @@ func (p *pass) advanceCredentials(won []target, members []*waves.Member) {
 		record.CredentialsProgress = p.fleet.credentials.Progress
 	}
 	p.wake(p.fleet.credentials.WakeAt)
+
+	for i, t := range p.fleet.yielding {
+		order := orders{content: &waves.Order{}, credentials: p.fleet.credentials.Orders[t.name]}
+		spec := *t.current.Spec.DeepCopy()
+		spec.Change = contentChange(&spec)
+		p.addCredentialsOrder(&spec, t, holders[len(won)+i], order.credentials)
+		p.addChecks(&spec, order)
+		p.planWrite(t, spec)
+	}
+	return nil
+}
+
+// hasFailedIn reports whether a cluster still runs content that has failed there.
+func (p *pass) hasFailedIn(member *waves.Member) bool {
+	progress := p.record.Spec.Progress
+	if progress == nil || progress.Failure == nil || member.Revision != progress.Revision || member.InputsRolledBack {
+		return false
+	}
+	isUnderWatch := progress.Failure.Cluster == member.Name && member.Change != nil
+	return isUnderWatch || slices.Contains(progress.PassedOver, member.Name)
 }
 
 func placesOf(progress *v1alpha1.RolloutProgress) []v1alpha1.ClusterUpdate {
@@ -85,6 +116,7 @@ func (p *pass) newCredentialsMember(t target, member *waves.Member) *waves.Membe
 	holder.IsRecovering = member.IsRecovering
 	holder.Pending = member.Report.Phase != 0 && t.current.Status.PendingInputs.Credentials
 	holder.MayBePending = true
+	holder.WasBroken = p.hasFailedIn(member)
 	holder.InputsCheckedAt = member.InputsCheckedAt
 	if member.Pin != nil {
 		holder.Pin = new(waves.CredentialsTarget)

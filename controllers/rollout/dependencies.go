@@ -49,8 +49,7 @@ func (p *pass) whyUnmet(ctx context.Context, t target, slot string, firstInstall
 	if dependency == nil || dependency.Spec.Removal != nil {
 		return "has no add-on in this cluster. dependsOn names slots: kubectl get clusteraddons shows them", nil
 	}
-	state, _ := condition.Get(dependency.Status.Conditions, dependency.Generation)
-	if state.Phase != condition.Ready {
+	if !isReady(dependency) {
 		return "is not ready there", nil
 	}
 

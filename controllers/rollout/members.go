@@ -34,7 +34,9 @@ func (p *pass) planWaves(ctx context.Context, contest *slots.Contest, won []targ
 	// Settings that got past the webhook could put a cluster in the wrong wave.
 	hasValidWaves := len(waves.Validate(p.addon.GetAddonSpec(), p.slot)) == 0
 	if p.record.Spec.CurrentRevision != "" && p.suspension == "" && hasValidWaves {
-		p.advanceCredentials(won, members)
+		if err := p.advanceCredentials(ctx, contest, won, members); err != nil {
+			return err
+		}
 		p.advanceWaves(members)
 	}
 
@@ -90,6 +92,7 @@ func (p *pass) newMember(ctx context.Context, contest *slots.Contest, t target) 
 		if current.Spec.Addon == p.ref && !hasFoundObjects(current) {
 			p.describeDelivery(member, contest, current)
 		}
+		member.IsReverting = current.Spec.Addon != p.ref && current.Spec.Rollback && !isReady(current)
 	} else if hasPlace(p.record.Spec.Progress, t) || hasPlace(p.record.Spec.CredentialsProgress, t) {
 		// Its ClusterAddon was deleted in the middle of an update, which must still pass its gates.
 		member.FirstInstall = false
@@ -136,6 +139,11 @@ func (p *pass) describeDelivery(member *waves.Member, contest *slots.Contest, cu
 	}
 }
 
+func isReady(clusterAddon *v1alpha1.ClusterAddon) bool {
+	state, _ := condition.Get(clusterAddon.Status.Conditions, clusterAddon.Generation)
+	return state.Phase == condition.Ready
+}
+
 // hasPlace reports whether a cluster is being updated.
 func hasPlace(progress *v1alpha1.RolloutProgress, t target) bool {
 	return slices.ContainsFunc(placesOf(progress), func(update v1alpha1.ClusterUpdate) bool {
@@ -153,7 +161,7 @@ func describeInputs(member *waves.Member, cluster *clusterv1.Cluster, current *v
 	if member.FirstInstall {
 		return
 	}
-	member.LiveInputs = facts.InputsOf(cluster).Hash()
+	member.LiveInputs = facts.InputsOf(cluster)
 	if member.Revision == "" {
 		// Its objects are another add-on's, or nobody's.
 		member.Pending = true
@@ -161,8 +169,8 @@ func describeInputs(member *waves.Member, cluster *clusterv1.Cluster, current *v
 	}
 
 	spec := &current.Spec
-	member.Inputs = spec.Inputs.Hash()
-	member.MayBePending = spec.Inputs != nil && member.Inputs != member.LiveInputs
+	member.Inputs = spec.Inputs
+	member.MayBePending = spec.Inputs != nil && !spec.Inputs.Equal(member.LiveInputs)
 	member.Pending = member.MayBePending && member.Report.Phase != 0 && current.Status.PendingInputs.Cluster
 	if spec.CheckInputsAt != nil {
 		member.InputsCheckedAt = spec.CheckInputsAt.Time

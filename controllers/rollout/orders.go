@@ -92,7 +92,7 @@ func (p *pass) specFor(t target, member *waves.Member, order *waves.Order) v1alp
 	spec.Inputs = p.inputsFor(&spec, t, member, order)
 
 	getsOtherRevision := current != nil && (spec.Addon != current.Spec.Addon || spec.Revision != current.Spec.Revision)
-	getsOtherInputs := order.Move != waves.Stay && member.Revision != "" && spec.Inputs.Hash() != member.Inputs
+	getsOtherInputs := order.Move != waves.Stay && member.Revision != "" && !spec.Inputs.Equal(member.Inputs)
 	switch {
 	case getsOtherRevision:
 		spec.Rollback = order.Move == waves.Revert || p.isRollback(current, spec.Revision)

@@ -84,7 +84,7 @@ spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1}}}`
 			"rollout: {timeout: 2m, onFailure: Rollback, waves: ["+fixture.CanaryWave+"]}")
 		f.AwaitReason(f.ClusterAddon(f.clusters[0]), v1alpha1.ObjectsNotReadyReason)
 		f.Clock.Advance(2 * time.Minute)
-		f.AwaitReason(rival, v1alpha1.HaltedReason, "unbound")
+		f.AwaitReason(rival, v1alpha1.RolledBackReason, "unbound")
 		f.Eventually(f.values).Should(Equal("111"))
 		f.Expect(slices.Concat(f.clusters[1].Writes(), f.clusters[2].Writes())).NotTo(ContainElement(ContainSubstring("unbound")))
 		f.Source("new", fixture.ConfigMaps("2", "a"))

@@ -117,8 +117,8 @@ func (r *Reconciler) watchInputs(b *controllerBuilder) {
 func (r *Reconciler) watchClusters(b *controllerBuilder) {
 	readersOfStatus := func(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) []request {
 		readers := r.addonsInScope(ctx, clusterAddon.Namespace, slots.DependingOn(clusterAddon.Spec.Slot))
-		// A rival that waits to take the slot over needs to know when the cluster is back.
-		if unreachable(clusterAddon) != nil {
+		// A rival that waits to take the slot over, or was rolled back, needs to know when the cluster is back.
+		if unreachable(clusterAddon) != nil || clusterAddon.Spec.Rollback {
 			readers = append(readers, r.addonsInScope(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot))...)
 		}
 		return append(readers, clusterAddon.Spec.Addon)

@@ -187,6 +187,27 @@ spec:
                     description: startedAt is when this attempt began.
                     format: date-time
                     type: string
+                  suspects:
+                    description: |-
+                      suspects lists the clusters that a failed change of Clusters concerned. The rollout
+                      starts again by itself only once none of them would get that change.
+                    items:
+                      description: SuspectCluster is a cluster that a failed change
+                        of Clusters concerned.
+                      properties:
+                        cluster:
+                          description: cluster is the Cluster's namespace and name.
+                          type: string
+                        outline:
+                          description: outline is the hash of the Cluster's inputs
+                            at the failure, without its annotations.
+                          type: string
+                      required:
+                      - cluster
+                      - outline
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   unapprovedWaves:
                     description: |-
                       unapprovedWaves names the waves that passed without approval, because they had no
@@ -365,6 +386,27 @@ spec:
                     description: startedAt is when this attempt began.
                     format: date-time
                     type: string
+                  suspects:
+                    description: |-
+                      suspects lists the clusters that a failed change of Clusters concerned. The rollout
+                      starts again by itself only once none of them would get that change.
+                    items:
+                      description: SuspectCluster is a cluster that a failed change
+                        of Clusters concerned.
+                      properties:
+                        cluster:
+                          description: cluster is the Cluster's namespace and name.
+                          type: string
+                        outline:
+                          description: outline is the hash of the Cluster's inputs
+                            at the failure, without its annotations.
+                          type: string
+                      required:
+                      - cluster
+                      - outline
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   unapprovedWaves:
                     description: |-
                       unapprovedWaves names the waves that passed without approval, because they had no

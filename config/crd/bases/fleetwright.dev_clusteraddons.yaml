@@ -898,6 +898,7 @@ spec:
                 - CatchUp
                 - PruneConfirmation
                 - Turn
+                - ValidInputs
                 type: string
               workloads:
                 description: workloads counts the pods of the first few delivered

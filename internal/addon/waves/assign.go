@@ -119,6 +119,9 @@ func (p *planner) waitForTurn(m *Member) *condition.State {
 	if m.Wave > p.current {
 		return p.waitForWave(m, p.current)
 	}
+	if wait := p.waitForFailure(m); wait != nil {
+		return wait
+	}
 	if p.isGathering() {
 		return new(condition.Progressing.Because(v1alpha1.WaitingForTurnReason, "Waiting a moment for the rest of the change"))
 	}

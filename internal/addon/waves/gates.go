@@ -112,7 +112,7 @@ func (p *planner) fail(m *Member, gate, evidence string) {
 	}
 	p.out.Orders[m.Name].Wait = p.gateFailed(evidence)
 	if p.progress.Failure == nil {
-		p.recordFailure(v1alpha1.RolloutFailure{Cluster: m.Name, Inputs: m.Inputs, Gate: gate, Evidence: evidence})
+		p.recordFailure(v1alpha1.RolloutFailure{Cluster: m.Name, Inputs: m.Inputs.Hash(), Gate: gate, Evidence: evidence})
 	}
 }
 
@@ -121,6 +121,7 @@ func (p *planner) recordFailure(failure v1alpha1.RolloutFailure) {
 	failure.Evidence = condition.Clip(failure.Evidence)
 	failure.At = *p.now()
 	p.progress.Failure = &failure
+	p.recordSuspects()
 }
 
 func (p *planner) gateFailed(evidence string) *condition.State {

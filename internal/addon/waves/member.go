@@ -26,6 +26,10 @@ type Member struct {
 	Change *v1alpha1.Change
 	// CanRevert is true if the add-on that the cluster had before Change still exists.
 	CanRevert bool
+	// IsReverting is true while the cluster goes back to another add-on.
+	IsReverting bool
+	// WasBroken is true if another change has failed in the cluster, so its gates say nothing of this one.
+	WasBroken bool
 	// RolledBackAt is when the cluster was given Revision as a rollback, or is zero.
 	RolledBackAt time.Time
 
@@ -33,8 +37,8 @@ type Member struct {
 	Pending bool
 	// MayBePending is true if only a look at the cluster can rule that out.
 	MayBePending bool
-	// Inputs and LiveInputs are hashes of the inputs that it has been given, and that it would be given now.
-	Inputs, LiveInputs string
+	// Inputs are those of its Cluster that it has been given, and LiveInputs those that it would be given now.
+	Inputs, LiveInputs *v1alpha1.ClusterInputs
 	// InputsCheckedAt is when delivery was last asked to compare the two.
 	InputsCheckedAt time.Time
 	// InputsRolledBack is true if Change is the return to earlier inputs.
@@ -71,6 +75,11 @@ func (m *Member) hasReport() bool { return m.Report.Phase != 0 }
 // hasBeenLookedAt reports whether that answer comes from a try at the cluster itself.
 func (m *Member) hasBeenLookedAt() bool {
 	return m.hasReport() && m.WaitingFor != v1alpha1.WaitingForFirstConnection
+}
+
+// isInSight reports whether Pending can be believed.
+func (m *Member) isInSight() bool {
+	return m.hasBeenLookedAt() && m.Paused == nil && m.Unreachable == nil
 }
 
 // skipReason says why the waves pass the member by, or returns nil. A first install is not

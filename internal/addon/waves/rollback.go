@@ -29,7 +29,7 @@ func (p *planner) stop() {
 		}
 
 		p.stopMember(m, order)
-		isOnItsWayBack := order.Move == Start || order.Move == Revert || (m.Revision == p.in.LastGood && p.isNotBackYet(m))
+		isOnItsWayBack := order.Move == Start || order.Move == Revert || m.IsReverting || (m.Revision == p.in.LastGood && p.isNotBackYet(m))
 		if isOnItsWayBack && notBackYet == "" {
 			notBackYet = m.Name
 		}
@@ -85,14 +85,16 @@ func (p *planner) stoppedState(pinnedToTarget, notBackYet string) condition.Stat
 	outcome := "It goes no further"
 	if p.rollsBack() && p.hasWayBack() {
 		earlier := "revision " + p.in.LastGood
-		if p.isRound() {
+		clusters := "Its clusters"
+		if p.isRound() || p.in.LastGood == "" {
 			earlier = "what they had"
+			clusters = "The clusters that were still watched"
 		}
 		reason = v1alpha1.RolledBackReason
-		outcome = "Its clusters are back at " + earlier
+		outcome = clusters + " are back at " + earlier
 		if notBackYet != "" {
 			reason = v1alpha1.RollingBackReason
-			outcome = fmt.Sprintf("Its clusters are going back to %s, and %s is not back yet", earlier, notBackYet)
+			outcome = fmt.Sprintf("%s are going back to %s, and %s is not back yet", clusters, earlier, notBackYet)
 		}
 		if pinnedToTarget != "" {
 			outcome += ", except " + pinnedToTarget + ", which is pinned to it"
@@ -109,10 +111,11 @@ func (p *planner) stoppedState(pinnedToTarget, notBackYet string) condition.Stat
 
 // hasWayBack reports whether there is anything to roll back to.
 func (p *planner) hasWayBack() bool {
-	if !p.isRound() {
-		return p.in.LastGood != ""
-	}
 	failed := p.failedMember()
+	if !p.isRound() {
+		isReverted := failed != nil && (failed.Revision == "" || p.out.Orders[failed.Name].Move == Revert)
+		return p.in.LastGood != "" || isReverted
+	}
 	return failed == nil || !p.isOnTrial(failed) || failed.CanRevert
 }
 
@@ -121,7 +124,7 @@ func (p *planner) remedy() string {
 	case p.in.Target == CredentialsTarget:
 		return "Correct the Secret"
 	case p.isRound():
-		return "Correct the Clusters or the add-on"
+		return "Correct every Cluster that has this change"
 	}
 	return "Change the add-on"
 }

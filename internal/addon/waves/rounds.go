@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
 // A revision is not all that changes a cluster's objects: so do its Cluster's labels, and the
@@ -37,7 +38,7 @@ func wantsTurn(m *Member) bool { return m.Pending && m.Pin == nil && m.skipReaso
 // needsNewRound reports whether the stored progress gives way to a new round.
 func (p *planner) needsNewRound() bool {
 	if p.isStopped() {
-		return p.isRound() && p.haveFailedInputsChanged()
+		return p.isRound() && p.isFailedChangeGone()
 	}
 	if !p.progress.Complete || p.in.LastGood != p.in.Target {
 		return false
@@ -46,6 +47,17 @@ func (p *planner) needsNewRound() bool {
 	failed := p.failedMember()
 	hasOpenFailure := !p.isRound() && failed != nil && (!p.hasRevision(failed) || !failed.isReady())
 	return !hasOpenFailure && slices.ContainsFunc(p.in.Members, wantsTurn)
+}
+
+// waitForFailure holds new inputs that can have no round, because the revision has failed
+// in some cluster. That cluster may take its own.
+func (p *planner) waitForFailure(m *Member) *condition.State {
+	failure := p.progress.Failure
+	if !p.progress.Complete || !m.Pending || failure == nil || m.Name == failure.Cluster || p.isPassedOver(m) {
+		return nil
+	}
+	return new(condition.Stalled.Because(v1alpha1.HaltedReason,
+		"Its change waits, because revision %s has failed in %s. Mend that cluster or, to try again: %s", p.in.Target, failure.Cluster, p.retryCommand()))
 }
 
 // failedMember returns the member of the recorded failure, or nil.
@@ -58,20 +70,57 @@ func (p *planner) failedMember() *Member {
 	return nil
 }
 
-// haveFailedInputsChanged reports whether a person has changed or taken back what a round failed with.
-func (p *planner) haveFailedInputsChanged() bool {
-	if p.progress.Failure.Cluster == "" {
-		isOutstanding := func(m *Member) bool { return m.Pending || !m.hasReport() }
-		return !slices.ContainsFunc(p.in.Members, isOutstanding)
+// recordSuspects notes the Clusters that have had, or would have got, a change that has failed.
+func (p *planner) recordSuspects() {
+	if !p.isRound() || p.in.Target == CredentialsTarget {
+		return
 	}
+	for _, m := range p.in.Members {
+		switch {
+		case m.Name == p.progress.Failure.Cluster:
+			p.progress.Suspects = append(p.progress.Suspects, v1alpha1.SuspectCluster{Cluster: m.Name, Outline: m.Inputs.Outline()})
+		case m.Pending:
+			p.progress.Suspects = append(p.progress.Suspects, v1alpha1.SuspectCluster{Cluster: m.Name, Outline: m.LiveInputs.Outline()})
+		}
+	}
+}
+
+// isFailedChangeGone reports whether a person has corrected or taken back what a round failed with.
+func (p *planner) isFailedChangeGone() bool {
+	// In a move, the clusters arrive one by one, and are paused.
+	if !slices.ContainsFunc(p.in.Members, func(m *Member) bool { return m.Paused == nil }) {
+		return false
+	}
+	if p.in.Target == CredentialsTarget {
+		return p.areFailedCredentialsGone()
+	}
+
+	outlines := map[string]string{}
+	for _, suspect := range p.progress.Suspects {
+		outlines[suspect.Cluster] = suspect.Outline
+	}
+	failure := p.progress.Failure
+	for _, m := range p.in.Members {
+		outline, isSuspect := outlines[m.Name]
+		if !isSuspect || (m.LiveInputs != nil && m.LiveInputs.Outline() != outline) {
+			continue
+		}
+		holdsFailedInputs := m.Name == failure.Cluster && m.Inputs.Hash() == failure.Inputs
+		if m.Pending || holdsFailedInputs || !m.isInSight() {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *planner) areFailedCredentialsGone() bool {
 	failed := p.failedMember()
-	switch {
-	case failed == nil:
+	if failed != nil && failed.Pending {
 		return true
-	case p.hasRevision(failed) && failed.Inputs == p.progress.Failure.Inputs:
-		return failed.Pending
 	}
-	return failed.LiveInputs != p.progress.Failure.Inputs
+	isMended := failed == nil || (failed.isInSight() && (failed.Change == nil || p.passesGates(failed)))
+	mayGetThem := func(m *Member) bool { return m.Pending || (m.MayBePending && !m.hasReport()) }
+	return isMended && !slices.ContainsFunc(p.in.Members, mayGetThem)
 }
 
 // newRound names the round by its time, so that no approval which is left in Git counts for it.

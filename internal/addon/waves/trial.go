@@ -27,6 +27,10 @@ func (p *planner) isOnTrial(m *Member) bool {
 	return p.hasRevision(m) && m.Change != nil && !m.InputsRolledBack
 }
 
+func (p *planner) isFromEarlierAttempt(m *Member) bool {
+	return m.Change.StartedAt.Before(&p.progress.StartedAt)
+}
+
 // keepsPlace reports whether a member that is not on trial keeps its place in maxConcurrent.
 func (p *planner) keepsPlace(m *Member) bool {
 	update, hasPlace := p.updating[m.Name]
@@ -45,21 +49,25 @@ func (p *planner) keepsPlace(m *Member) bool {
 	case update.Since != nil && !m.Gates.Works():
 		return !p.isPast(update.Since.Add(p.settings.timeout()))
 	}
-	return !m.WaitingFor.NeedsConfirmation() && !p.isPast(m.Change.DueAt.Time)
+	return !m.WaitingFor.NeedsAPerson() && !p.isPast(m.Change.DueAt.Time)
 }
 
 // checkTrial judges a member that has the revision, and whose nodes are watched.
 func (p *planner) checkTrial(m *Member) {
 	order := p.out.Orders[m.Name]
 	_, hasPlace := p.updating[m.Name]
-	isFromEarlierAttempt := m.Change.StartedAt.Before(&p.progress.StartedAt)
+	isFromEarlierAttempt := p.isFromEarlierAttempt(m)
 	wentDarkUntouched := m.Unreachable != nil && !m.Applied && !m.Touched
 	switch {
 	case m.Pending && p.isBroken(m) && (p.hasOwnPlace(m) || isFromEarlierAttempt):
 		// Its new inputs may be the fix, and there is nothing left to protect.
 		p.startUpdate(m, order, LiveInputs)
-	case m.Pending && isFromEarlierAttempt:
+	case isFromEarlierAttempt && p.isRound() && !m.Gates.IsCurrent:
+		// Whether it has passed the earlier change is about to be known.
+	case isFromEarlierAttempt && (m.Pending || p.isRound()) && p.passesGates(m):
+		// It is done with the earlier change, and waits for its turn like any other.
 		delete(p.updating, m.Name)
+		order.EndChange = true
 	case m.Pending && p.hasOwnPlace(m) && p.waitForTurn(m) == nil:
 		// It takes its new inputs in the place that it has.
 	case isFromEarlierAttempt && m.FirstInstall:
@@ -67,6 +75,10 @@ func (p *planner) checkTrial(m *Member) {
 	case isFromEarlierAttempt:
 		p.start(m, order, KeepInputs)
 		p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: p.now(), PassedBefore: !hasPlace && !p.isBroken(m)}
+	case m.WasBroken && !m.Pending:
+		p.progress.PassedOver = append(p.progress.PassedOver, m.Name)
+		delete(p.updating, m.Name)
+		order.EndChange = true
 	case p.hasPassed(m):
 		delete(p.updating, m.Name)
 	case m.FirstInstall && !m.isReady():
@@ -80,7 +92,7 @@ func (p *planner) checkTrial(m *Member) {
 		*order = Order{Move: Revert, Wait: m.Unreachable, Skipped: true}
 	case !hasPlace && !m.Gates.IsCurrent && m.Applied:
 		// It had passed, and its gates have yet to answer a write that changed nothing for it.
-	case m.WaitingFor.NeedsConfirmation():
+	case m.WaitingFor.NeedsAPerson():
 		// It keeps its place, and its timeout does not run.
 		p.holdPlace(m, nil)
 	case m.Gates.Works():

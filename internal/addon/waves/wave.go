@@ -43,6 +43,8 @@ type waveCount struct {
 	pending, checked int
 	// unseen counts the members that are skipped, and that a round may concern.
 	unseen int
+	// interrupted counts the members that went out of sight during their trial.
+	interrupted int
 	// watched are the members that got the revision in this attempt, and have passed their gates.
 	watched []*Member
 }
@@ -64,8 +66,12 @@ func (p *planner) countWave() waveCount {
 		order := p.out.Orders[m.Name]
 		isFailingGates := p.isOnTrial(m) && !p.passesGates(m)
 		isOutOfSight := m.Paused != nil || m.Unreachable != nil || m.Pin != nil
-		if isOutOfSight && m.MayBePending {
+		if (isOutOfSight || order.Skipped) && (m.MayBePending || m.Pending) {
 			count.unseen++
+		}
+		isTried := p.isOnTrial(m) && !p.isFromEarlierAttempt(m)
+		if isOutOfSight && isTried {
+			count.interrupted++
 		}
 		switch {
 		case p.isPassedOver(m):
@@ -77,11 +83,11 @@ func (p *planner) countWave() waveCount {
 			}
 		case order.Move != Stay || !p.hasTarget(m) || isFailingGates:
 			count.pending++
-		case mustRuleInputsOut && m.Change == nil && p.mayHaveUnreportedInputs(m):
+		case mustRuleInputsOut && !isTried && p.mayHaveUnreportedInputs(m):
 			count.pending++
 		case m.isReady():
 			count.checked++
-			if p.isOnTrial(m) {
+			if isTried {
 				count.watched = append(count.watched, m)
 			}
 		}
@@ -108,7 +114,7 @@ func (p *planner) mayPassUnchecked(count waveCount) bool {
 	isEmpty := count.members == 0
 	protectsNothing := p.returnsToLastGood() || (isEmpty && !laterUpdateWaits)
 	if p.isRound() {
-		protectsNothing = count.unseen == 0 || !laterUpdateWaits
+		protectsNothing = count.interrupted == 0 && (count.unseen == 0 || !laterUpdateWaits)
 	}
 	if protectsNothing || p.settings.HasToken(v1alpha1.ConfirmAnnotation, token) {
 		return true
