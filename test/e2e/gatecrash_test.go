@@ -53,7 +53,7 @@ func TestAManagerThatIsKilledDuringEachKindOfGate(t *testing.T) {
 	f.AddNode("worker", "")
 	c := f.addonCluster(f.Workload)
 	t.Cleanup(func() {
-		if shared.Manager.Process.HasExited() {
+		if shared.Manager.HasExited() {
 			_ = shared.Manager.Start(context.Background())
 		}
 	})
