@@ -39,8 +39,6 @@ func TestARevisionThatIsRolledBackIsOneMessage(t *testing.T) {
 	failCanary := func() {
 		r.AwaitReason(r.ClusterAddon(canary), v1alpha1.RenderFailedReason)
 		r.Clock.Advance(2 * time.Minute)
-		// This test is not about rollout's requeue, so it wakes the add-on itself.
-		r.Annotate(bundle, "example.com/woken-at", r.Clock.Now().Format(time.RFC3339Nano))
 		r.AwaitReason(bundle, v1alpha1.RolledBackReason)
 	}
 

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/distribution/reference"
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,15 +15,14 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 )
-
-const anyRegistry = "*"
 
 func validateImages(images v1alpha1.Images, path *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	for i, mirror := range images.Mirrors {
-		if mirror.From != anyRegistry {
+		if mirror.From != objects.AnyRegistry {
 			errs = append(errs, addon.ValidateRegistry(mirror.From, path.Child("mirrors").Index(i).Child("from"))...)
 		}
 		errs = append(errs, addon.ValidateRegistry(mirror.To, path.Child("mirrors").Index(i).Child("to"))...)
@@ -34,29 +31,6 @@ func validateImages(images v1alpha1.Images, path *field.Path) field.ErrorList {
 		errs = append(errs, addon.ValidateName(secret.Name, path.Child("pullSecrets").Index(i).Child("name"))...)
 	}
 	return errs
-}
-
-// mirrored returns an image's name under the mirror that matches most of it.
-func mirrored(image string, mirrors []v1alpha1.ImageMirror) string {
-	parsed, err := reference.ParseNormalizedNamed(image)
-	if err != nil {
-		return image
-	}
-	best := image
-	longestMatch := -1
-	for _, mirror := range mirrors {
-		from := strings.TrimRight(mirror.From, "/")
-		matchLength := len(from)
-		if from == anyRegistry {
-			from = reference.Domain(parsed)
-			matchLength = 0
-		}
-		if matchLength > longestMatch && strings.HasPrefix(parsed.Name()+"/", from+"/") {
-			best = strings.TrimRight(mirror.To, "/") + strings.TrimPrefix(parsed.String(), from)
-			longestMatch = matchLength
-		}
-	}
-	return best
 }
 
 // applyImages points every pod at the mirrors and the pull secrets. It returns the objects with
@@ -88,7 +62,7 @@ func (p *Plan) applyImages(objects []*unstructured.Unstructured, facts addon.Fac
 func (p *Plan) applyImagesToPod(pod map[string]any, slot string) {
 	for _, container := range fieldref.Containers(pod) {
 		if image, ok := container["image"].(string); ok {
-			container["image"] = mirrored(image, p.Settings.Images.Mirrors)
+			container["image"] = objects.Mirrored(image, p.Settings.Images.Mirrors)
 		}
 	}
 	for _, secret := range p.Settings.Images.PullSecrets {

@@ -15,6 +15,9 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
+// imminent is a delay that a test can sit out in real time.
+const imminent = 500 * time.Millisecond
+
 type queueFactory[T comparable] = func(string, workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T]
 
 // putQueueOnClock makes the delays in a controller's work queue follow the clock. It leaves any other
@@ -102,8 +105,11 @@ func (q *clockQueue[T]) noteDelay(item T, delay time.Duration) time.Duration {
 
 	now := q.timeAtShortening()
 	dueAt := now.Add(delay + q.clock.jumped() - q.jumpedAtShortening)
+	// An entry that is about to fire needs no jump, and the wrapped queue may have dropped it
+	// for a still earlier entry. It must not hide a long delay.
 	earlier := q.dueAt[item]
-	if earlier.Before(now) || dueAt.Before(earlier) {
+	isImminent := earlier.Before(now.Add(imminent))
+	if isImminent || (dueAt.Before(earlier) && delay >= imminent) {
 		q.dueAt[item] = dueAt
 	}
 	return delay

@@ -79,7 +79,7 @@ func kubectl(ctx context.Context, server *testenv.APIServer, commands ...string)
 }
 
 func (d *demo) deliver(ctx context.Context) error {
-	heading("Six add-ons, a profile for GPU nodes and a repair policy are applied to the hub.")
+	heading("The sample add-ons, a profile for GPU nodes and a repair policy are applied to the hub.")
 	err := kubectl(ctx, d.Hub,
 		"apply -f config/samples",
 		"wait --for=condition=Ready --timeout=3m cnipluginsets,manifestbundles,nodeagents,agentprofiles,nodemetricssets,dcgmexporters --all",
