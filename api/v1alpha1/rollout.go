@@ -361,6 +361,15 @@ type NodeReport struct {
 	// +optional
 	Recovering int32 `json:"recovering,omitempty"`
 
+	// suspect counts the nodes that were unhealthy before the change, perhaps through an
+	// earlier change. They cannot show whether this change does harm.
+	// +optional
+	Suspect int32 `json:"suspect,omitempty"`
+
+	// suspectEvidence names a few of these nodes, and says what is wrong with each.
+	// +optional
+	SuspectEvidence string `json:"suspectEvidence,omitempty"`
+
 	// gates has a count for each gate of the type nodeConditions.
 	// +optional
 	// +listType=atomic

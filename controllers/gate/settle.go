@@ -60,7 +60,15 @@ func (p *trialPass) listPods(ctx context.Context) ([]corev1.Pod, error) {
 		}
 		all = append(all, found...)
 	}
-	return all, nil
+	if !status.RunsPods {
+		return all, nil
+	}
+
+	bare, err := readiness.ListBarePods(ctx, clients, p.clusterAddon.Spec.Slot)
+	if err != nil {
+		return nil, blocked("The add-on's Pods cannot be listed: %s. Check the cluster's API server, and the rights of its kubeconfig", remote.Explain(err))
+	}
+	return append(all, bare...), nil
 }
 
 func (p *trialPass) describeCrashes(ctx context.Context, crashes []pods.Crash) finding.Finding {

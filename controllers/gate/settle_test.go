@@ -92,6 +92,21 @@ func TestSettle(t *testing.T) {
 		f.Expect(f.Value("a")()).To(Equal("1"))
 	})
 
+	t.Run("watches a Pod that has no workload", func(t *testing.T) {
+		f := newTrial(t, func(version string) string {
+			return configMap(version) + "---\n{apiVersion: v1, kind: Pod, metadata: {name: lone}, " +
+				"spec: {nodeSelector: {test: $ID}, containers: [{name: main, image: registry.invalid/lone}]}}"
+		})
+		f.update("settle: 1h")
+		f.Eventually(f.result("settle")).Should(beAtWork())
+
+		f.restartPodOn(f.ID, 1, "alone")
+		f.Eventually(func() v1alpha1.GateResult {
+			f.poll()
+			return f.result("settle")()
+		}).Should(haveVerdict(v1alpha1.VerdictFail, "Pod lone"))
+	})
+
 	t.Run("fails during a soak after it has passed, and quotes no Secret", func(t *testing.T) {
 		f := newTrial(t, agent("envFrom: [{secretRef: {name: login}}]"))
 		f.update("settle: 10s, waves: [{name: all, clusterSelector: {}, soak: 1h}]")

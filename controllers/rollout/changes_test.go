@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -345,6 +346,23 @@ func TestObjectsThatExist(t *testing.T) {
 		}).Should(Equal("---"))
 		f.AwaitReason(bundle, v1alpha1.ReadyReason)
 		f.Expect(f.values()).To(Equal("222"))
+	})
+
+	t.Run("finds them though every object has a new name", func(t *testing.T) {
+		f := newFleet(t)
+		settings := []string{"removal: {gracePeriod: 0s}", "rollout: {settle: 1h}"}
+		bundle := f.Bundle("app", fixture.ConfigMaps("1", "old"), settings...)
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		f.Must(f.Hub.Delete(f.Ctx, bundle))
+		f.AwaitGone(f.Hub, bundle)
+
+		f.Bundle("app", fixture.ConfigMaps("2", "a"), settings...)
+		f.AwaitReason(bundle, v1alpha1.SettlingReason)
+		f.stays(func() string { return strings.ReplaceAll(f.values(), "-", "") }, "2", "one cluster has its turn")
+		f.Eventually(func() string {
+			f.Clock.Advance(time.Hour)
+			return f.values() + f.ValuesIn(f.clusters, "old")
+		}).Should(Equal("222---"))
 	})
 
 	t.Run("keeps to maxConcurrent when the ClusterAddons are deleted", func(t *testing.T) {

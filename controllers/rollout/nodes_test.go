@@ -86,6 +86,35 @@ spec:
 		}
 	})
 
+	t.Run("passes no later attempt while the nodes of a failed change are still unhealthy", func(t *testing.T) {
+		f := newFleetWithNode(t)
+		const rollout = "rollout: {settle: 10s, waves: [" + fixture.CanaryWave + "]}"
+		bundle := f.Bundle("app", fixture.ConfigMaps("1", "a"), rollout)
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		f.Source("app", fixture.ConfigMaps("2", "a"))
+		f.AwaitReason(bundle, v1alpha1.SettlingReason)
+		f.setCondition(v1alpha1.GPUFaultCondition, corev1.ConditionTrue, 0)
+		f.outlastGrace()
+		f.AwaitReason(bundle, v1alpha1.HaltedReason)
+		isHeld := func(attempt string) {
+			f.AwaitReason(bundle, v1alpha1.GateUnknownReason, "worker got GPUFault=True")
+			f.stays(f.values, "21", attempt)
+		}
+
+		f.CLI("rollout retry app")
+		isHeld("a retry")
+		f.Source("app", fixture.ConfigMaps("2", "a", "unrelated"))
+		f.Eventually(f.Value("unrelated")).Should(Equal("2"))
+		isHeld("an unrelated edit")
+		f.Must(f.Hub.Delete(f.Ctx, bundle))
+		f.AwaitGone(f.Hub, bundle)
+		f.Bundle("app", fixture.ConfigMaps("2", "a", "unrelated"), rollout)
+		isHeld("a delete and an apply")
+
+		f.CLI("rollout confirm app --yes")
+		f.Eventually(f.values).Should(Equal("22"))
+	})
+
 	t.Run("tells an old problem from one that began while the manager was down", func(t *testing.T) {
 		f := newFleetWithNode(t)
 		bundle := f.Bundle("app", fixture.ConfigMaps("1", "a"), "rollout: {settle: 10m}")

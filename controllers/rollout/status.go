@@ -131,10 +131,7 @@ func (f *fleet) obstacle() *condition.State {
 		}
 	}
 
-	rollout := cmp.Or(f.credentials.State, f.waves.State)
-	if f.waves.State != nil && f.waves.State.Phase < rollout.Phase {
-		rollout = f.waves.State
-	}
+	rollout := f.rolloutState()
 	switch {
 	case rollout != nil && rollout.Phase == condition.Stalled:
 		return rollout
@@ -146,6 +143,19 @@ func (f *fleet) obstacle() *condition.State {
 		return &clusters
 	}
 	return nil
+}
+
+// rolloutState returns the state of the revision's rollout or of the credentials', or nil if neither waits.
+func (f *fleet) rolloutState() *condition.State {
+	content := f.waves.State
+	credentials := f.credentials.State
+	if content == nil || content.Phase != condition.Stalled {
+		return cmp.Or(credentials, content)
+	}
+	if credentials != nil && credentials.Phase == condition.Stalled {
+		return new(content.Phase.Because(content.Reason, "A change of credentials has stopped too: see status.notReady. %s", content.Message))
+	}
+	return content
 }
 
 // reminders names what people have set by hand, and may forget.

@@ -653,6 +653,16 @@ spec:
                       unhealthy.
                     format: date-time
                     type: string
+                  suspect:
+                    description: |-
+                      suspect counts the nodes that were unhealthy before the change, perhaps through an
+                      earlier change. They cannot show whether this change does harm.
+                    format: int32
+                    type: integer
+                  suspectEvidence:
+                    description: suspectEvidence names a few of these nodes, and says
+                      what is wrong with each.
+                    type: string
                 type: object
               objects:
                 description: objects counts the objects of the applied revision.

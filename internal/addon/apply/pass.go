@@ -108,7 +108,7 @@ func (p *pass) sync(ctx context.Context) error {
 	if err := p.compareAll(ctx); err != nil {
 		return err
 	}
-	if err := p.checkIsFirstInstall(); err != nil {
+	if err := p.checkIsFirstInstall(ctx); err != nil {
 		return err
 	}
 	if err := p.checkPruneIsConfirmed(ctx); err != nil {

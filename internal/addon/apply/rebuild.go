@@ -46,7 +46,11 @@ func (p *pass) recoverKind(ctx context.Context, kind schema.GroupKind) error {
 		p.recoverObject(key, object)
 		return nil
 	})
-	// An aggregated API that is down, or a kind that has just gone, must not hold the rest up.
+	return ignoreUnlistable(err)
+}
+
+// ignoreUnlistable keeps an aggregated API that is down, or a kind that has just gone, from holding a search up.
+func ignoreUnlistable(err error) error {
 	if apierrors.IsNotFound(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsMethodNotSupported(err) {
 		return nil
 	}

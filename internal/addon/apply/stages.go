@@ -56,8 +56,17 @@ func (p *pass) applyAll(ctx context.Context) error {
 
 func (p *pass) recordMemory() {
 	memory := p.request.Memory
+	if p.request.Resumes && len(p.inventory.entries) > 0 && p.isNewBaseline() {
+		memory.Baseline.SuspectAll()
+	}
 	memory.Baseline = cmp.Or(memory.Baseline, p.inventory.Baseline)
 	p.inventory.Memory = memory
+}
+
+func (p *pass) isNewBaseline() bool {
+	wanted := p.request.Memory.Baseline
+	stored := p.inventory.Baseline
+	return wanted != nil && (stored == nil || !stored.StartedAt.Equal(wanted.StartedAt))
 }
 
 // applyStage writes the items of one stage. If the revision is blocked, it makes only repairs.

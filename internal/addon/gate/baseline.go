@@ -33,6 +33,8 @@ type KnownProblem struct {
 	Transition int64 `json:"transition"`
 	// IsFromEarlierChange is true if it began during a change that this change follows without a break.
 	IsFromEarlierChange bool `json:"fromEarlierChange,omitempty"`
+	// IsSuspect is true if any earlier change may have caused it. That lasts as long as the problem.
+	IsSuspect bool `json:"suspect,omitempty"`
 }
 
 // problemID is one spell of one condition on one node.
@@ -54,7 +56,7 @@ func TakeBaseline(nodes []*corev1.Node, change *v1alpha1.Change, stored *Baselin
 	}
 	followsStored := stored != nil && stored.UnsettledSince.Equal(change.UnsettledSince.Time)
 	var knownEarlier map[problemID]KnownProblem
-	if followsStored {
+	if stored != nil {
 		knownEarlier = stored.problemsByID()
 	}
 
@@ -74,11 +76,19 @@ func TakeBaseline(nodes []*corev1.Node, change *v1alpha1.Change, stored *Baselin
 				Node:                node.Name,
 				Type:                condition.Type,
 				Transition:          condition.LastTransitionTime.Unix(),
-				IsFromEarlierChange: beganSince || earlier.IsFromEarlierChange,
+				IsFromEarlierChange: beganSince || (followsStored && earlier.IsFromEarlierChange),
+				IsSuspect:           beganSince || earlier.IsSuspect,
 			})
 		}
 	}
 	return baseline
+}
+
+// SuspectAll is for objects whose history is lost. They may have caused any of the problems.
+func (b *Baseline) SuspectAll() {
+	for i := range b.Problems {
+		b.Problems[i].IsSuspect = true
+	}
 }
 
 func (b *Baseline) noteJoined(node *corev1.Node) {

@@ -76,6 +76,7 @@ func (c NodeCheck) Report() (*v1alpha1.NodeReport, *v1alpha1.SicknessLog) {
 		}
 	}
 
+	c.describeSuspects(report, counted, known)
 	sickened, recovered := splitEntries(entries)
 	describeSickened(report, sickened)
 	if len(entries) == 0 {
@@ -125,6 +126,34 @@ func isRecovering(node *corev1.Node, counted []corev1.NodeConditionType, known m
 	})
 }
 
+// describeSuspects counts the nodes that an earlier change may have left with a condition that any gate watches.
+func (c NodeCheck) describeSuspects(report *v1alpha1.NodeReport, counted []corev1.NodeConditionType, known map[problemID]KnownProblem) {
+	for _, g := range c.Rollout.Gates {
+		if !g.ObserveOnly {
+			counted = slices.Concat(counted, conditionTypes(g.NodeConditions))
+		}
+	}
+	var suspects []v1alpha1.SickNode
+	for _, node := range c.Nodes {
+		index := slices.IndexFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+			isProblem := isRaised(&condition) && slices.Contains(counted, condition.Type)
+			return isProblem && known[idOf(node, &condition)].IsSuspect
+		})
+		if index >= 0 && !node.Spec.Unschedulable {
+			suspects = append(suspects, v1alpha1.SickNode{Name: node.Name, Symptom: symptomOf(&node.Status.Conditions[index])})
+		}
+	}
+	report.Suspect, report.SuspectEvidence = summarize(suspects)
+}
+
+// summarize counts nodes, and names the first few by name.
+func summarize(nodes []v1alpha1.SickNode) (count int32, evidence string) {
+	slices.SortFunc(nodes, func(a, b v1alpha1.SickNode) int { return cmp.Compare(a.Name, b.Name) })
+	var report v1alpha1.NodeReport
+	describeSickened(&report, nodes)
+	return report.Sickened, report.Evidence
+}
+
 // countForGates counts, for each gate of the type nodeConditions, the nodes that have one of its conditions.
 func (c NodeCheck) countForGates(known map[problemID]KnownProblem) []v1alpha1.NodeGateCount {
 	var counts []v1alpha1.NodeGateCount
@@ -140,11 +169,8 @@ func (c NodeCheck) countForGates(known map[problemID]KnownProblem) []v1alpha1.No
 				sickened = append(sickened, v1alpha1.SickNode{Name: node.Name, Symptom: symptomOf(problem)})
 			}
 		}
-		slices.SortFunc(sickened, func(a, b v1alpha1.SickNode) int { return cmp.Compare(a.Name, b.Name) })
-
-		var report v1alpha1.NodeReport
-		describeSickened(&report, sickened)
-		counts = append(counts, v1alpha1.NodeGateCount{Name: g.Name, Sickened: report.Sickened, Evidence: report.Evidence})
+		count, evidence := summarize(sickened)
+		counts = append(counts, v1alpha1.NodeGateCount{Name: g.Name, Sickened: count, Evidence: evidence})
 	}
 	return counts
 }

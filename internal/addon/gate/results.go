@@ -27,7 +27,7 @@ type Results struct {
 	Ready, Nodes v1alpha1.GateResult
 	// HasSickNodes is true if too many nodes are unhealthy, even if they may yet recover.
 	HasSickNodes bool
-	// Trial has a result for each gate of OfTrial.
+	// Trial has a result for each gate of OfTrial, and one more if the nodes cannot be judged.
 	Trial []v1alpha1.GateResult
 	// IsCurrent is true if every result answers the ClusterAddon's present spec.
 	IsCurrent bool
@@ -59,6 +59,7 @@ func Judge(rollout *v1alpha1.Rollout, clusterAddon *v1alpha1.ClusterAddon, now t
 	}
 	results.addTrial(rollout, clusterAddon)
 	results.settleAfterPruning(Settle(rollout, clusterAddon), status.PruneAt, now)
+	results.holdForSuspects(rollout, clusterAddon)
 	return results
 }
 
@@ -134,6 +135,28 @@ func (r *Results) settleAfterPruning(settle time.Duration, pruneAt *metav1.Time,
 		result.DueAt = new(metav1.NewTime(r.SettledAt))
 		result.Evidence = fmt.Sprintf("its leftover objects are deleted at %s, and it is watched for %s after that", pruneAt.UTC().Format(time.RFC3339), settle)
 	}
+}
+
+// holdForSuspects keeps an update from passing on nodes that an earlier change has left unhealthy.
+// Otherwise a retry, or any edit, would clear a change that is still doing harm.
+func (r *Results) holdForSuspects(rollout *v1alpha1.Rollout, clusterAddon *v1alpha1.ClusterAddon) {
+	change := clusterAddon.Spec.Change
+	nodes := clusterAddon.Status.Nodes
+	if change.Trial != v1alpha1.TrialUpdate || nodes == nil || nodes.Suspect == 0 {
+		return
+	}
+	// New credentials answer only for what the credentials before them did.
+	isOtherChangesFault := change.OnlyCredentials && change.UnsettledSince.Equal(&change.StartedAt)
+	if isOtherChangesFault || nodes.Sickened+nodes.Suspect <= rollout.MaxSickenedNodes {
+		return
+	}
+	r.Trial = append(r.Trial, v1alpha1.GateResult{
+		Name:    v1alpha1.NodesGate,
+		Verdict: v1alpha1.VerdictUnknown,
+		At:      change.StartedAt,
+		Evidence: fmt.Sprintf("%d of its nodes are still unhealthy, perhaps from an earlier change: %s. Wait for them to recover, or repair or cordon them",
+			nodes.Suspect, nodes.SuspectEvidence),
+	})
 }
 
 // Works reports whether the add-on is ready, and has made no node unhealthy.

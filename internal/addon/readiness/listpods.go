@@ -31,6 +31,17 @@ func ListPods(ctx context.Context, clients kubernetes.Interface, workload v1alph
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return !live.hasPod(pod) }), nil
 }
 
+// ListBarePods returns the Pods that a slot has delivered itself, without a workload.
+func ListBarePods(ctx context.Context, clients kubernetes.Interface, slot string) ([]corev1.Pod, error) {
+	// The API server's cache is fresh enough, and spares etcd a scan of every pod.
+	options := metav1.ListOptions{LabelSelector: v1alpha1.ManagedLabel + "=true," + v1alpha1.SlotLabel + "=" + slot, ResourceVersion: "0"}
+	list, err := clients.CoreV1().Pods(metav1.NamespaceAll).List(ctx, options)
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return metav1.GetControllerOfNoCopy(&pod) != nil }), nil
+}
+
 func readSelector(ctx context.Context, clients kubernetes.Interface, workload v1alpha1.WorkloadStatus) (metav1.Object, *metav1.LabelSelector, error) {
 	switch workload.Kind {
 	case daemonSetKind:

@@ -66,6 +66,8 @@ func (p *planner) stopMember(m *Member, order *Order) {
 	}
 	if hasFailed {
 		order.Wait = p.gateFailed(p.progress.Failure.Evidence)
+	} else if failed := p.failedGate(m); failed != nil && p.isOnTrial(m) {
+		order.Wait = p.gateFailed(describeFailure(failed))
 	}
 }
 
@@ -126,7 +128,7 @@ func (p *planner) remedy() string {
 	case p.isRound():
 		return "Correct every Cluster that has this change"
 	}
-	return "Change the add-on"
+	return "Change the add-on's content"
 }
 
 // rollsBackAlone reports whether a member caught up after the rollout was complete, failed, and goes back by itself.

@@ -46,8 +46,8 @@ func (o *observation) addFailure(a addonView) {
 		return
 	}
 	change := cmp.Or(failure.Change, a.status.Revision)
-	detail := fmt.Sprintf("Change %s failed%s%s: %s\nTo see the clusters' state: fleetwright status -n %s",
-		change, prefixed(" gate ", failure.Gate), prefixed(" in cluster ", failure.Cluster), clip(failure.Evidence, maxEvidenceBytes), a.object.Namespace)
+	detail := fmt.Sprintf("Change %s failed%s: %s\nTo see the clusters' state: fleetwright status -n %s",
+		change, prefixed(" in cluster ", failure.Cluster), clip(failure.Evidence, maxEvidenceBytes), a.object.Namespace)
 	o.problems[topic] = problem{
 		notice: v1alpha1.Notice{Topic: topic, Change: change, Cluster: failure.Cluster, Gate: failure.Gate, Detail: detail},
 		isOver: hasRecovered,
