@@ -9,8 +9,8 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
-	"github.com/fleetwright/fleetwright/internal/addon/manifest"
 	"github.com/fleetwright/fleetwright/internal/addon/healthcheck"
+	"github.com/fleetwright/fleetwright/internal/addon/manifest"
 	"github.com/fleetwright/fleetwright/internal/addon/revision"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 	"github.com/fleetwright/fleetwright/internal/common/selection"
