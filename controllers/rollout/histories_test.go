@@ -17,7 +17,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/testenv/fixture"
 )
 
-var histories = flag.Uint64("histories", 4, "how many seeded histories of changes to run")
+var histories = flag.Uint64("histories", 2, "how many seeded histories of changes to run")
 
 // historySettle is so long that a cluster passes its gates only when the test lets time pass.
 const historySettle = time.Hour

@@ -56,6 +56,9 @@ func TestTheDesignExamplesReachEveryCluster(t *testing.T) {
 func TestTheSamplesConvergeAndARestartWritesNothing(t *testing.T) {
 	f := newScenario(t)
 	f.Kubectl(f.Hub, "apply", "-f", "config/samples")
+	// After the design examples, some samples are updates.
+	addons := f.Kubectl(f.Hub, "get", "-n=default", "-o=name", "cnipluginsets,manifestbundles,nodeagents,nodemetricssets,dcgmexporters")
+	f.Kubectl(f.Hub, append([]string{"patch", "-n=default", "--type=merge", `--patch={"spec":{"rollout":{"settle":"0s"}}}`}, strings.Fields(addons)...)...)
 	f.awaitFleet("cnipluginsets,manifestbundles,nodeagents,agentprofiles,nodemetricssets,dcgmexporters,remediationpolicies")
 	prod := shared.Workload(sandbox.Fleet()[1].ObjectKey)
 	var pods corev1.PodList

@@ -58,6 +58,8 @@ func (f *scenario) trackedObjects(server *testenv.APIServer, resources string) (
 	f.Must(list.UnmarshalJSON([]byte(f.Kubectl(server, "get", resources, "--all-namespaces", "--output=json"))))
 	var kinds, tracked []string
 	for _, object := range list.Items {
+		// There the Cluster's labels are values for templates, which no tool takes for its marks.
+		unstructured.RemoveNestedField(object.Object, "spec", "inputs")
 		text, err := object.MarshalJSON()
 		f.Must(err)
 		kinds = append(kinds, object.GetKind())
