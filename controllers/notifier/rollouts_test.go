@@ -17,12 +17,13 @@ import (
 	"github.com/fleetwright/fleetwright/internal/testenv/inprocess"
 )
 
-// newFleet has the Clusters a, which is the canary, and b.
+// newFleet has the Clusters a, which is the canary, and b. Their API servers have no Nodes, so no
+// test of repair can fail a gate here.
 func newFleet(t *testing.T) (*receiver, fixture.WorkloadCluster) {
 	t.Helper()
 	t.Parallel()
 	f := suite.NewTest(t, inprocess.Options{Addons: true})
-	canary := f.ReadyCluster("a", suite.APIServer(t, "nodes"))
+	canary := f.ReadyCluster("a", suite.APIServer(t, "a"))
 	f.LabelCluster(canary, "canary", "true")
 	f.ReadyCluster("b", suite.APIServer(t, "b"))
 	return newReceiver(f, "hook", "format: JSON"), canary
