@@ -18,6 +18,8 @@ import (
 	"github.com/fleetwright/fleetwright/controllers"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/kinds"
+	"github.com/fleetwright/fleetwright/internal/addon/source/download"
+	"github.com/fleetwright/fleetwright/internal/addon/source/fetch"
 	"github.com/fleetwright/fleetwright/internal/cli"
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
 	"github.com/fleetwright/fleetwright/internal/hub/manager"
@@ -27,6 +29,15 @@ import (
 )
 
 func main() {
+	// The child that downloads a source is no command for people, and gets no flags.
+	if slices.Equal(os.Args[1:], []string{fetch.Command}) {
+		if err := download.Serve(context.Background(), os.Stdin, os.Stdout); err != nil {
+			fmt.Fprintln(os.Stderr, "error:", err)
+			os.Exit(1)
+		}
+		return
+	}
+
 	program := cli.Program{Kinds: kinds.All, Manager: managerCommand(), In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
 	os.Exit(program.Run(ctrl.SetupSignalHandler(), os.Args))
 }
@@ -60,8 +71,8 @@ func managerCommand() *cobra.Command {
 	flags.IntVar(&f.ceiling.Concurrent, "max-concurrent-repairs", 100, "the most nodes under repair at a time, over all policies")
 	flags.IntVar(&f.ceiling.PerHour, "max-repairs-per-hour", 300, "the most nodes on which a repair starts in an hour, over all policies")
 	flags.StringSliceVar(&f.bmcNetworks, "bmc-networks", nil, "the only CIDRs in which PowerCycle dials a BMC")
-	flags.StringSliceVar(&f.allowNetworks, "allow-networks", nil, "CIDRs that gates and Notifiers may dial although they are private, local or the hub's Services")
-	flags.StringSliceVar(&f.allowProxyHosts, "allow-proxy-hosts", []string{"hooks.slack.com"}, "host names that gates and Notifiers may reach through HTTPS_PROXY without a check of their addresses")
+	flags.StringSliceVar(&f.allowNetworks, "allow-networks", nil, "CIDRs that sources, gates and Notifiers may dial although they are private, local or the hub's Services")
+	flags.StringSliceVar(&f.allowProxyHosts, "allow-proxy-hosts", []string{"hooks.slack.com"}, "host names that sources, gates and Notifiers may reach through HTTPS_PROXY without a check of their addresses")
 	flags.StringVar(&f.nodeName, "node-name", os.Getenv("NODE_NAME"), "the node on which this manager runs, and which it does not repair itself; defaults to $NODE_NAME")
 	return command
 }

@@ -721,9 +721,12 @@ webhooks:
       path: /validate-spec
   failurePolicy: Fail
   matchConditions:
-  - expression: oldObject == null || object.spec != oldObject.spec || object.metadata.?annotations[?'fleetwright.dev/created-at'].hasValue()
-      && object.metadata.?annotations[?'fleetwright.dev/created-at'] != oldObject.metadata.?annotations[?'fleetwright.dev/created-at']
-    name: spec-or-age-changed
+  - expression: oldObject == null || object.spec != oldObject.spec || object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').contains('"patches":')
+      && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration']
+      != oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration']
+      || object.metadata.?annotations[?'fleetwright.dev/created-at'].hasValue() &&
+      object.metadata.?annotations[?'fleetwright.dev/created-at'] != oldObject.metadata.?annotations[?'fleetwright.dev/created-at']
+    name: spec-age-or-patches-changed
   name: spec.fleetwright.dev
   rules:
   - apiGroups:

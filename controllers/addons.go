@@ -10,6 +10,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/extension"
 	"github.com/fleetwright/fleetwright/internal/addon/kinds/agent"
 	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
+	"github.com/fleetwright/fleetwright/internal/addon/source/fetch"
 )
 
 // AddAddonControllers adds rollout, gate and delivery.
@@ -23,6 +24,7 @@ func (s *Set) AddAddonControllers(ctx context.Context) error {
 		Data:      s.inputs,
 		Revisions: revisions,
 		Events:    s.events,
+		Fetcher:   fetch.Runner{Program: s.options.Program, Guard: s.egress},
 		Extensions: map[string]extension.Extension{
 			agent.KindName: &nodeagent.Extension{Client: s.client, Live: s.mgr.GetAPIReader(), Clock: s.options.Clock, Events: s.events},
 		},

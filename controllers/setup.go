@@ -33,7 +33,9 @@ type Options struct {
 	EgressNetworks []netip.Prefix
 	// EgressProxyHosts may be reached through a proxy without a check of their addresses.
 	EgressProxyHosts []string
-	Repair           RepairOptions
+	// Program is the fleetwright program, whose processes download sources. If it is empty, this process's own is used.
+	Program string
+	Repair  RepairOptions
 }
 
 // Set has what the controllers of one manager share.

@@ -2,6 +2,7 @@ package webhooks_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -144,6 +145,25 @@ func TestValidation(t *testing.T) {
 	t.Run("admits an unknown counter on request", func(t *testing.T) {
 		f := newFixture(t)
 		f.Expect(f.TryApply(dcgm(`counters: "DCGM_FI_DEV_NEXT, gauge, new"`, "allowUnknownCounters: true"))).To(Succeed())
+	})
+
+	t.Run("refuses a patch from which kubectl has dropped a null", func(t *testing.T) {
+		f := newFixture(t)
+		apply := func(setting string, flags ...string) error {
+			manifest := strings.NewReader("---\n" + f.Expand(dcgm(setting)))
+			_, err := f.Hub.Kubectl(f.Ctx, manifest, append([]string{"apply", "-f", "-"}, flags...)...)
+			return err
+		}
+		const withNull = "patches: [{target: {}, patch: {spec: {paused: true, replicas: null}}}]"
+		isRefused := MatchError(MatchRegexp(`patches\[0\].patch.spec.replicas.*--server-side`))
+		f.Expect(apply(withNull)).To(isRefused)
+		f.Expect(apply("overrides: [{clusterSelector: {}, patch: {" + withNull + "}}]")).To(isRefused)
+
+		f.Must(apply("patches: [{target: {}, patch: {spec: {paused: true}}}]"))
+		f.Expect(apply(withNull)).To(isRefused)
+		f.Must(apply(withNull, "--server-side"))
+		stored := fixture.Current(f, f.Hub, &v1alpha1.DCGMExporter{ObjectMeta: f.Meta("bad")})
+		f.Expect(stored.Spec.Patches[0].Patch.Raw).To(ContainSubstring(`"replicas":null`))
 	})
 
 	t.Run("refuses to change or remove a slot", func(t *testing.T) {

@@ -40,7 +40,7 @@ func (v specValidator) Handle(_ context.Context, request admission.Request) admi
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	object.SetNamespace(request.Namespace)
-	if errs := v.Check(kind, object); len(errs) > 0 {
+	if errs := append(v.Check(kind, object), refuseDroppedNulls(request)...); len(errs) > 0 {
 		invalid := apierrors.NewInvalid(v1alpha1.GroupVersion.WithKind(kind).GroupKind(), request.Name, errs)
 		return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: &invalid.ErrStatus}}
 	}

@@ -95,7 +95,8 @@ type Override struct {
 
 	// patch is a JSON merge patch of the spec: objects are merged, lists are replaced whole,
 	// and null restores a default. It may set the fields that are specific to the add-on's
-	// kind, and also images, targetNamespace, adopt, ignore, recreate and healthChecks.
+	// kind, and also images, targetNamespace, privilegedNamespaces, patches,
+	// restartOnConfigChange, adopt, ignore, recreate and healthChecks.
 	// +required
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
@@ -187,6 +188,12 @@ type AddonStatus struct {
 	// revision is the revision that the selected clusters should run.
 	// +optional
 	Revision string `json:"revision,omitempty"`
+
+	// sources says what that revision holds of each Git, OCI and HTTP source.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=100
+	Sources []SourceStatus `json:"sources,omitempty"`
 
 	// rollout reports the progress of that revision's rollout.
 	// +optional

@@ -43,6 +43,10 @@ type ClusterInputs struct {
 	// serviceDomain is the Cluster's DNS domain.
 	// +optional
 	ServiceDomain string `json:"serviceDomain,omitempty"`
+
+	// variables are the variables of the Cluster's topology, each as JSON.
+	// +optional
+	Variables map[string]string `json:"variables,omitempty"`
 }
 
 // Equal reports whether two sets of inputs are the same. Either may be nil.
@@ -53,7 +57,8 @@ func (i *ClusterInputs) Equal(other *ClusterInputs) bool {
 	sameMetadata := maps.Equal(i.Labels, other.Labels) && maps.Equal(i.Annotations, other.Annotations)
 	sameControlPlane := i.Version == other.Version && i.Host == other.Host && i.Port == other.Port
 	sameNetworks := slices.Equal(i.PodCIDRs, other.PodCIDRs) && slices.Equal(i.ServiceCIDRs, other.ServiceCIDRs)
-	return sameMetadata && sameControlPlane && sameNetworks && i.ServiceDomain == other.ServiceDomain
+	sameSettings := i.ServiceDomain == other.ServiceDomain && maps.Equal(i.Variables, other.Variables)
+	return sameMetadata && sameControlPlane && sameNetworks && sameSettings
 }
 
 // Hash identifies the inputs, which may be nil.

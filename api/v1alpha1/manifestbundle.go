@@ -2,8 +2,8 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// ManifestBundle delivers any manifests, from ConfigMaps and Secrets, to the selected
-// clusters, and corrects drift from them.
+// ManifestBundle delivers any manifests to the selected clusters, and corrects drift from
+// them. They come from Git, an OCI registry, a URL, ConfigMaps or Secrets.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -41,48 +41,20 @@ type ManifestBundleSpec struct {
 type ManifestBundleSettings struct {
 	DeliverySettings `json:",inline"`
 
-	// sources lists ConfigMaps and Secrets in this object's namespace that hold manifests.
-	// Every key is read, in key order, as YAML or JSON, and may be gzipped. While a source
-	// is missing, is empty or cannot be parsed, the clusters keep what they have.
+	// sources lists the places that hold the manifests. While a source is missing, is empty or
+	// cannot be parsed, the clusters keep what they have.
 	// +required
 	// +listType=atomic
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
-	Sources []SourceReference `json:"sources"`
+	Sources []Source `json:"sources"`
 
 	// template expands Go templates, such as "{{ .Cluster.Name }}", in the manifests'
-	// strings. The manifests are parsed first, so a template must be in quotes, and its
-	// result is always a string.
+	// strings. The manifests are parsed first, so a template must be in quotes. Its result is a
+	// string, unless it ends in int, bool or list.
 	// +optional
 	Template bool `json:"template,omitempty"`
 }
-
-// SourceKind is a kind that can hold manifests.
-//
-// +kubebuilder:validation:Enum=ConfigMap;Secret
-type SourceKind string
-
-// The kinds of source.
-const (
-	SourceConfigMap SourceKind = "ConfigMap"
-	SourceSecret    SourceKind = "Secret"
-)
-
-// SourceReference names a ConfigMap or Secret in the referring object's
-// namespace.
-type SourceReference struct {
-	// kind is ConfigMap or Secret.
-	// +required
-	Kind SourceKind `json:"kind"`
-
-	// name is the source's name.
-	// +required
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=253
-	Name string `json:"name"`
-}
-
-func (r SourceReference) String() string { return string(r.Kind) + " " + r.Name }
 
 // GetClusterSelection implements Selector.
 func (a *ManifestBundle) GetClusterSelection() *ClusterSelection { return &a.Spec.ClusterSelection }

@@ -58,6 +58,9 @@ const (
 	// UseRevisionAnnotation, on an add-on, names an earlier revision to run in place of its spec.
 	UseRevisionAnnotation = "fleetwright.dev/use-revision"
 
+	// RefreshAnnotation, on an add-on, has its Git, OCI and HTTP sources asked at once when its value changes.
+	RefreshAnnotation = "fleetwright.dev/refresh"
+
 	// PinAnnotationPrefix followed by a slot is an annotation on a Cluster. It names the
 	// revision to run in that slot. Any other value, such as "hold", keeps the revision that
 	// the cluster has.
@@ -139,6 +142,9 @@ const (
 
 	// CreatedNamespaceAnnotation is "true" on a Namespace that Fleetwright created.
 	CreatedNamespaceAnnotation = "fleetwright.dev/created-namespace"
+
+	// RestartChecksumAnnotation on a pod template covers the add-on's ConfigMaps and Secrets that the pods use.
+	RestartChecksumAnnotation = "fleetwright.dev/restart-checksum"
 
 	// InventoryLabel names the slot of an inventory Secret.
 	InventoryLabel = "fleetwright.dev/inventory"

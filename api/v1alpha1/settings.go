@@ -10,14 +10,33 @@ type Settings interface {
 
 // DeliverySettings are the settings that every add-on kind has.
 type DeliverySettings struct {
-	// targetNamespace is the add-on's namespace in the workload cluster. If it does not
-	// exist, Fleetwright creates it, with labels that allow privileged pods. The default is
-	// fleetwright-addons.
+	// targetNamespace is the namespace in the workload cluster for objects that name none.
+	// Fleetwright creates it if it is missing. The default is fleetwright-addons, which
+	// allows privileged pods.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	// +kubebuilder:validation:XValidation:rule="self != 'fleetwright-system'",message="must not be the manager's namespace, because a hub may manage itself"
 	TargetNamespace string `json:"targetNamespace,omitempty"`
+
+	// privilegedNamespaces are namespaces in the workload cluster that Fleetwright labels, so
+	// that Pod Security Admission allows privileged pods there. It creates any that is missing.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=63
+	PrivilegedNamespaces []string `json:"privilegedNamespaces,omitempty"`
+
+	// patches change the add-on's objects before they are delivered, in order.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=128
+	Patches []Patch `json:"patches,omitempty"`
+
+	// restartOnConfigChange replaces a workload's pods when the add-on changes the data of a
+	// ConfigMap or a Secret that they use.
+	// +optional
+	RestartOnConfigChange bool `json:"restartOnConfigChange,omitempty"`
 
 	// images sets registry mirrors and pull secrets for every container that the add-on
 	// delivers.
@@ -57,6 +76,9 @@ type DeliverySettings struct {
 
 // GetDeliverySettings implements Settings for every type that embeds s.
 func (s *DeliverySettings) GetDeliverySettings() *DeliverySettings { return s }
+
+// MaxPrivilegedNamespaces bounds DeliverySettings.PrivilegedNamespaces.
+const MaxPrivilegedNamespaces = 32
 
 // The limits of health checks.
 const (

@@ -15,12 +15,15 @@ webhooks:
         apiVersions: [v1alpha1]
         operations: [CREATE, UPDATE]
         resources: [agentprofiles, bmcsets, cnipluginsets, dcgmexporters, manifestbundles, nodeagents, nodemetricssets, remediationpolicies]
-    # Only changes to the spec or the creation time are validated. So a finalizer can be removed
+    # Only changes to the spec, its patches or the creation time are validated. So a finalizer can be removed
     # from an object that has become invalid, and also while the manager is down.
     matchConditions:
-      - name: spec-or-age-changed
+      # A null that is added to a patch changes only kubectl's annotation, if kubectl drops it.
+      - name: spec-age-or-patches-changed
         expression: >-
           oldObject == null || object.spec != oldObject.spec ||
+          object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').contains('"patches":') &&
+          object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'] != oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'] ||
           object.metadata.?annotations[?'fleetwright.dev/created-at'].hasValue() &&
           object.metadata.?annotations[?'fleetwright.dev/created-at'] != oldObject.metadata.?annotations[?'fleetwright.dev/created-at']
   - name: records.fleetwright.dev

@@ -11,6 +11,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/addon/revision"
 	"github.com/fleetwright/fleetwright/internal/addon/source"
+	"github.com/fleetwright/fleetwright/internal/addon/source/poll"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
@@ -33,6 +34,12 @@ type capture struct {
 	refusedAttachments map[string]string
 }
 
+// await says what input is lacking, and has the next pass try again.
+func (c *capture) await(state *condition.State) {
+	c.contentVersion = ""
+	c.badInput = state
+}
+
 // capture returns the add-on's capture, and brings it up to date first.
 func (p *pass) capture(ctx context.Context) (*capture, error) {
 	c := p.checkSpec()
@@ -44,8 +51,7 @@ func (p *pass) capture(ctx context.Context) (*capture, error) {
 
 	err := p.refresh(ctx, c)
 	if errors.As(err, &source.MissingError{}) {
-		c.contentVersion = ""
-		c.badInput = new(condition.Stalled.Because(v1alpha1.SourceMissingReason, "%s", err))
+		c.await(new(condition.Stalled.Because(v1alpha1.SourceMissingReason, "%s", err)))
 		return c, nil
 	}
 	return c, err
@@ -95,17 +101,32 @@ func (p *pass) checkStored(ctx context.Context, c *capture) {
 
 // refresh captures the content again if a source or an attachment has changed.
 func (p *pass) refresh(ctx context.Context, c *capture) error {
+	subject, err := p.pollRemoteSources(ctx, c.spec)
+	if err != nil {
+		return err
+	}
+	if p.remote.Missing != nil {
+		c.await(p.remote.Missing)
+		return nil
+	}
+
 	reader := source.Reader{Hub: p.Data, Namespace: p.ref.Namespace, Spec: c.spec}
 	sourcesVersion, err := reader.Version(ctx)
 	if err != nil {
 		return err
 	}
-	version := sourcesVersion + "+" + p.attachments.Version()
+	version := sourcesVersion + "+" + p.remote.Fingerprint + "+" + p.attachments.Version()
 	if version == c.contentVersion {
 		return nil
 	}
 
-	err = p.withContent(ctx, reader, func(content source.Content) error {
+	fetched, isAtHand := p.poller.Content(subject)
+	if !isAtHand {
+		c.await(poll.Fetching("a source"))
+		p.wake(p.Clock.Now().Add(poll.FirstRetry))
+		return nil
+	}
+	err = p.withContent(ctx, reader, fetched, func(content source.Content) error {
 		return p.captureContent(ctx, c, version, content)
 	})
 	if errors.As(err, &source.InvalidError{}) {
@@ -126,8 +147,7 @@ func (p *pass) captureContent(ctx context.Context, c *capture, version string, c
 		return err
 	}
 	if incomplete != nil {
-		c.contentVersion = ""
-		c.badInput = &incomplete.State
+		c.await(&incomplete.State)
 		p.wake(incomplete.Until)
 		return nil
 	}

@@ -21,6 +21,8 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/extension"
 	"github.com/fleetwright/fleetwright/internal/addon/revision/store"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/addon/source/fetch"
+	"github.com/fleetwright/fleetwright/internal/addon/source/poll"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
@@ -48,6 +50,8 @@ type Reconciler struct {
 	Data      *inputs.Reader
 	Revisions *store.Store
 	Events    events.EventRecorder
+	// Fetcher downloads Git, OCI and HTTP sources.
+	Fetcher fetch.Runner
 	// Extensions are by the name of their kind. Most kinds have none.
 	Extensions map[string]extension.Extension
 
@@ -58,6 +62,7 @@ type Reconciler struct {
 	inputs inputs.Tracker[v1alpha1.AddonReference]
 	// parsing shares the reading and parsing of sources between namespaces.
 	parsing *fair.Limiter
+	poller  *poll.Poller
 	// captures maps each add-on to its latest *capture.
 	captures sync.Map
 }
@@ -81,6 +86,8 @@ type pass struct {
 	record, storedRecord *v1alpha1.AddonRollout
 	// badInput says why no new revision could be made, or is nil.
 	badInput *condition.State
+	// remote is what is known of the add-on's Git, OCI and HTTP sources.
+	remote poll.Report
 	// refusedAttachments says what is wrong with attachments that are left out, by name.
 	refusedAttachments map[string]string
 	fleet              fleet
@@ -184,6 +191,7 @@ func (r *Reconciler) forget(ref v1alpha1.AddonReference) {
 	r.inputs.Track(ref)
 	r.debouncer.SetClusters(ref, 0)
 	r.captures.Delete(ref)
+	r.poller.Forget(ref)
 	r.Revisions.ForgetAddon(ref)
 	if kindExtension, extended := r.Extensions[ref.Kind]; extended {
 		kindExtension.Forget(ref)

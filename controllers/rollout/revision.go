@@ -34,6 +34,12 @@ func (p *pass) makeRevision(ctx context.Context) error {
 		return nil
 	}
 
+	// A revision of the new spec with a source's old content would be one that nobody has asked for.
+	if p.remote.Unconfirmed != nil && captured.encoded.ID != p.record.Spec.CurrentRevision {
+		p.badInput = p.remote.Unconfirmed
+		return nil
+	}
+
 	waits, err := p.awaitRestOfMove(ctx, captured.encoded.ID)
 	if err != nil || waits {
 		return err

@@ -19,10 +19,15 @@ import (
 const eventAction = "RollOut"
 
 func (p *pass) writeStatus(ctx context.Context) error {
+	sources, err := p.describeRemoteSources(ctx)
+	if err != nil {
+		return err
+	}
 	before := p.addon.DeepCopyObject()
 	f := &p.fleet
 	status := p.addon.GetAddonStatus()
 	status.Revision = p.record.Spec.CurrentRevision
+	status.Sources = sources
 	status.Rollout = v1alpha1.RolloutStatus{
 		Wave:             cmp.Or(f.waves.Wave, f.credentials.Wave),
 		Updated:          f.updated,
@@ -98,11 +103,14 @@ func (p *pass) state() condition.State {
 		return condition.Unknown.Because(v1alpha1.SuspendedReason,
 			"Held as it is, with %d of %d clusters ready: %s to go on", f.won.Count(condition.Ready), len(f.won), p.suspension)
 	}
-	if obstacle := f.obstacle(); obstacle != nil {
-		return *obstacle
-	}
 
+	obstacle := f.obstacle()
+	hasFailure := obstacle != nil && obstacle.Phase == condition.Stalled
 	switch {
+	case p.remote.Stale != nil && !hasFailure:
+		return *p.remote.Stale
+	case obstacle != nil:
+		return *obstacle
 	case len(f.leaving) > 0:
 		return f.leaving.Leaving(v1alpha1.RemovingReason)
 	case len(f.won) > 0:

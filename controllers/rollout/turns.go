@@ -7,6 +7,7 @@ import (
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/addon/source"
 )
 
@@ -27,7 +28,7 @@ const (
 var errNamespaceBusy = errors.New("the namespace is parsing other sources")
 
 // withContent reads the sources and calls parse, within the namespace's share of the workers.
-func (p *pass) withContent(ctx context.Context, reader source.Reader, parse func(source.Content) error) error {
+func (p *pass) withContent(ctx context.Context, reader source.Reader, fetched render.FetchedSources, parse func(source.Content) error) error {
 	release := func() {}
 	defer func() { release() }()
 	takeTurn := func(weight int64) error {
@@ -44,7 +45,7 @@ func (p *pass) withContent(ctx context.Context, reader source.Reader, parse func
 			return err
 		}
 	}
-	content, err := reader.Read(ctx)
+	content, err := reader.Read(ctx, fetched)
 	if err != nil {
 		return err
 	}

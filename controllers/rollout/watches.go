@@ -20,6 +20,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
+	"github.com/fleetwright/fleetwright/internal/addon/source/poll"
 	"github.com/fleetwright/fleetwright/internal/hub/fair"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
@@ -50,8 +51,9 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 			}
 			return log.WithValues(ref.Kind, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name})
 		}).
-		WatchesRawSource(ctrlsource.TypedFunc[request](func(_ context.Context, q queue) error {
+		WatchesRawSource(ctrlsource.TypedFunc[request](func(lifetime context.Context, q queue) error {
 			r.queue = q
+			r.poller = poll.New(lifetime, poll.Options{Runner: r.Fetcher, Hub: r.Data, Clock: r.Clock, Notify: q.Add})
 			return nil
 		}))
 

@@ -16,6 +16,8 @@ import (
 type Needs struct {
 	// Sources are parsed and stored in the revision.
 	Sources []v1alpha1.SourceReference
+	// Remote says how to fetch those of the Sources that are on a server.
+	Remote []v1alpha1.Source
 	// Secrets are credentials, which are read at each delivery.
 	Secrets []string
 	// SecretKeys must list each key of those Secrets that a setting chooses. That keeps an
@@ -86,11 +88,13 @@ type Facts struct {
 	// Token is random, and stays the same as long as the renderer delivers it
 	// under TokenKey in the Secret that names.Token names.
 	Token string
+	// ChecksumKey is random like Token, and is there if the settings have restartOnConfigChange.
+	ChecksumKey string
 	// Memo is the Output.Memo that was last delivered.
 	Memo []string
 }
 
-// TokenKey is the key of Facts.Token in its Secret.
+// TokenKey is the key of Facts.Token, and of Facts.ChecksumKey, in its Secret.
 const TokenKey = "token"
 
 // SecretData is the content of a Secret.

@@ -35,7 +35,7 @@ func (p Program) manifestsCommand() *cobra.Command {
 	flags.StringVar(&options.install.SpokeImage, "spoke-image", "", "The image of fleetwright-spoke")
 	flags.StringVarP(&options.install.Namespace, "namespace", "n", v1alpha1.DefaultManagerNamespace, "The namespace to install in")
 	flags.StringSliceVar(&options.bmcNetworks, "bmc-networks", nil, "The only CIDRs in which a power cycle dials a BMC")
-	flags.StringSliceVar(&options.allowNetworks, "allow-networks", nil, "Private CIDRs that gates and Notifiers may dial")
+	flags.StringSliceVar(&options.allowNetworks, "allow-networks", nil, "Private CIDRs that sources, gates and Notifiers may dial")
 
 	out := p.newPrinter(command)
 	command.RunE = func(*cobra.Command, []string) error {

@@ -5,8 +5,8 @@
 // Each tool has one source:
 //
 //   - Go programs are built from the modules in this folder, which pin their versions.
-//   - Kubernetes and golangci-lint come from conda-forge, because they take minutes to build.
-//   - promtool comes from Debian.
+//   - Kubernetes, golangci-lint and cosign come from conda-forge, because they take minutes to build.
+//   - promtool and the registry come from Debian.
 //
 // The exceptions are for a machine without micromamba or conda, and are explained where they are made.
 package tools

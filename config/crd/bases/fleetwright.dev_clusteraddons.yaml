@@ -188,6 +188,12 @@ spec:
                           serviceDomain:
                             description: serviceDomain is the Cluster's DNS domain.
                             type: string
+                          variables:
+                            additionalProperties:
+                              type: string
+                            description: variables are the variables of the Cluster's
+                              topology, each as JSON.
+                            type: object
                           version:
                             description: version is the Kubernetes version of the
                               Cluster's topology.
@@ -329,6 +335,12 @@ spec:
                   serviceDomain:
                     description: serviceDomain is the Cluster's DNS domain.
                     type: string
+                  variables:
+                    additionalProperties:
+                      type: string
+                    description: variables are the variables of the Cluster's topology,
+                      each as JSON.
+                    type: object
                   version:
                     description: version is the Kubernetes version of the Cluster's
                       topology.

@@ -49,8 +49,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          ManifestBundle delivers any manifests, from ConfigMaps and Secrets, to the selected
-          clusters, and corrects drift from them.
+          ManifestBundle delivers any manifests to the selected clusters, and corrects drift from
+          them. They come from Git, an OCI registry, a URL, ConfigMaps or Secrets.
         properties:
           apiVersion:
             description: |-
@@ -408,7 +408,8 @@ spec:
                       description: |-
                         patch is a JSON merge patch of the spec: objects are merged, lists are replaced whole,
                         and null restores a default. It may set the fields that are specific to the add-on's
-                        kind, and also images, targetNamespace, adopt, ignore, recreate and healthChecks.
+                        kind, and also images, targetNamespace, privilegedNamespaces, patches,
+                        restartOnConfigChange, adopt, ignore, recreate and healthChecks.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:
@@ -416,6 +417,139 @@ spec:
                   - patch
                   type: object
                 maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              patches:
+                description: patches change the add-on's objects before they are delivered,
+                  in order.
+                items:
+                  description: |-
+                    Patch changes some of an add-on's objects before they are delivered. It has either patch or
+                    jsonPatch. It cannot change an object's apiVersion, kind, namespace or name.
+                  properties:
+                    jsonPatch:
+                      description: jsonPatch is a list of operations, as in RFC 6902.
+                      items:
+                        description: JSONPatchOperation is one step of a JSON patch.
+                        properties:
+                          from:
+                            description: from is the JSON pointer that move and copy
+                              read.
+                            maxLength: 512
+                            type: string
+                          op:
+                            description: op is add, remove, replace, move, copy or
+                              test.
+                            enum:
+                            - add
+                            - remove
+                            - replace
+                            - move
+                            - copy
+                            - test
+                            type: string
+                          path:
+                            description: path is a JSON pointer, such as /spec/template/spec/containers/0/args/-.
+                            maxLength: 512
+                            type: string
+                          value:
+                            description: value is what add and replace write, and
+                              what test compares.
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - op
+                        - path
+                        type: object
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    optional:
+                      description: |-
+                        optional allows the target to match no object. Without it, such a cluster gets its
+                        objects, but reports PatchUnmatched and is not ready.
+                      type: boolean
+                    patch:
+                      description: |-
+                        patch is a strategic merge patch, as in kubectl patch. For a custom kind it is a JSON
+                        merge patch, which replaces lists whole. {$patch: delete} leaves the object out.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    target:
+                      description: target selects the objects to change. {} selects
+                        them all.
+                      properties:
+                        group:
+                          description: group is the objects' API group, such as apps.
+                          maxLength: 253
+                          type: string
+                        kind:
+                          description: kind is the objects' kind.
+                          maxLength: 63
+                          type: string
+                        labelSelector:
+                          description: labelSelector selects by the objects' own labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        name:
+                          description: name is the object's name.
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          description: |-
+                            namespace is the objects' namespace. An object that names none counts as being in
+                            targetNamespace.
+                          maxLength: 63
+                          type: string
+                      type: object
+                    template:
+                      description: template expands Go templates in the patch's strings.
+                      type: boolean
+                  required:
+                  - target
+                  type: object
+                maxItems: 128
                 type: array
                 x-kubernetes-list-type: atomic
               priority:
@@ -426,6 +560,16 @@ spec:
                   overridable.
                 format: int32
                 type: integer
+              privilegedNamespaces:
+                description: |-
+                  privilegedNamespaces are namespaces in the workload cluster that Fleetwright labels, so
+                  that Pod Security Admission allows privileged pods there. It creates any that is missing.
+                items:
+                  maxLength: 63
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: set
               recreate:
                 description: |-
                   recreate says what to do when an update would change an immutable field. Never, the
@@ -483,6 +627,11 @@ spec:
                     - Orphan
                     type: string
                 type: object
+              restartOnConfigChange:
+                description: |-
+                  restartOnConfigChange replaces a workload's pods when the add-on changes the data of a
+                  ConfigMap or a Secret that they use.
+                type: boolean
               rollout:
                 description: |-
                   rollout says how a change reaches the clusters: a new revision, a change of their
@@ -873,28 +1022,137 @@ spec:
                 type: string
               sources:
                 description: |-
-                  sources lists ConfigMaps and Secrets in this object's namespace that hold manifests.
-                  Every key is read, in key order, as YAML or JSON, and may be gzipped. While a source
-                  is missing, is empty or cannot be parsed, the clusters keep what they have.
+                  sources lists the places that hold the manifests. While a source is missing, is empty or
+                  cannot be parsed, the clusters keep what they have.
                 items:
-                  description: |-
-                    SourceReference names a ConfigMap or Secret in the referring object's
-                    namespace.
+                  description: Source is a place that holds manifests.
                   properties:
+                    caBundle:
+                      description: caBundle has, in PEM, the only authorities that
+                        may have signed the server's certificate.
+                      maxLength: 65536
+                      type: string
+                    digest:
+                      description: digest pins an OCI artifact, as sha256:<hex>.
+                      maxLength: 71
+                      type: string
+                    interval:
+                      description: |-
+                        interval is how often the server is asked for changes. The default is 10m, and the
+                        least is 10s.
+                      maxLength: 32
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration such as 30s, 2m or 1h, and at
+                          most a year
+                        rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') &&
+                          duration(self) <= duration('8760h')
                     kind:
-                      description: kind is ConfigMap or Secret.
+                      description: |-
+                        kind is ConfigMap or Secret, for an object in the add-on's namespace, or Git, OCI or
+                        HTTP, for a server.
                       enum:
                       - ConfigMap
                       - Secret
+                      - Git
+                      - OCI
+                      - HTTP
                       type: string
                     name:
-                      description: name is the source's name.
+                      description: |-
+                        name names the ConfigMap or the Secret. Every key is read, in key order, as YAML or
+                        JSON, and may be gzipped.
                       maxLength: 253
-                      minLength: 1
+                      type: string
+                    path:
+                      description: |-
+                        path is a file or a folder in a Git repository or an OCI artifact. A folder with a
+                        kustomization is built. Of any other folder, all YAML and JSON files are read. The
+                        default is the top folder.
+                      maxLength: 512
+                      type: string
+                    plainHTTP:
+                      description: plainHTTP reaches an OCI registry without TLS.
+                      type: boolean
+                    ref:
+                      description: ref chooses a commit of a Git repository. The default
+                        is the tip of its default branch.
+                      properties:
+                        branch:
+                          description: branch is a branch to follow.
+                          maxLength: 255
+                          type: string
+                        commit:
+                          description: commit pins a commit by its full hash. A tag
+                            beside it must point to that commit.
+                          maxLength: 40
+                          type: string
+                        tag:
+                          description: tag is a tag.
+                          maxLength: 255
+                          type: string
+                        version:
+                          description: version is a range such as 2.x. The tag with
+                            the highest version in it is used.
+                          maxLength: 128
+                          type: string
+                      type: object
+                    secretRef:
+                      description: |-
+                        secretRef names a Secret with the server's credentials: username and password,
+                        bearerToken, .dockerconfigjson for OCI, or identity and known_hosts for SSH.
+                      properties:
+                        name:
+                          description: name is the Secret's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    sha256:
+                      description: sha256 pins the file of an HTTP source, as sha256sum
+                        prints it.
+                      maxLength: 64
+                      type: string
+                    template:
+                      description: |-
+                        template says whether Go templates are expanded in this source. The default is the
+                        bundle's template.
+                      type: boolean
+                    url:
+                      description: |-
+                        url starts with https://, http:// or ssh:// for Git, with oci:// for OCI, and with
+                        https:// or http:// for HTTP.
+                      maxLength: 2048
+                      type: string
+                    verify:
+                      description: verify requires a signature of an OCI artifact.
+                      properties:
+                        secretRef:
+                          description: |-
+                            secretRef names a Secret with cosign's public keys, each under a key that ends in .pub.
+                            A signature by any of them is enough.
+                          properties:
+                            name:
+                              description: name is the Secret's name.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      required:
+                      - secretRef
+                      type: object
+                    version:
+                      description: |-
+                        version is an OCI artifact's tag, or a range of versions such as 2.x. The default is
+                        latest.
+                      maxLength: 128
                       type: string
                   required:
                   - kind
-                  - name
                   type: object
                 maxItems: 100
                 minItems: 1
@@ -908,9 +1166,9 @@ spec:
                 type: boolean
               targetNamespace:
                 description: |-
-                  targetNamespace is the add-on's namespace in the workload cluster. If it does not
-                  exist, Fleetwright creates it, with labels that allow privileged pods. The default is
-                  fleetwright-addons.
+                  targetNamespace is the namespace in the workload cluster for objects that name none.
+                  Fleetwright creates it if it is missing. The default is fleetwright-addons, which
+                  allows privileged pods.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
@@ -921,8 +1179,8 @@ spec:
               template:
                 description: |-
                   template expands Go templates, such as "{{ .Cluster.Name }}", in the manifests'
-                  strings. The manifests are parsed first, so a template must be in quotes, and its
-                  result is always a string.
+                  strings. The manifests are parsed first, so a template must be in quotes. Its result is a
+                  string, unless it ends in int, bool or list.
                 type: boolean
             required:
             - clusterSelector
@@ -1271,6 +1529,37 @@ spec:
               slot:
                 description: slot is the slot in use, whether set or defaulted.
                 type: string
+              sources:
+                description: sources says what that revision holds of each Git, OCI
+                  and HTTP source.
+                items:
+                  description: SourceStatus says what a revision holds of a Git, OCI
+                    or HTTP source.
+                  properties:
+                    digest:
+                      description: digest is the commit, or the digest of the artifact
+                        or the file.
+                      type: string
+                    message:
+                      description: message describes that problem.
+                      type: string
+                    reason:
+                      description: reason is set while a problem holds the source
+                        at that digest.
+                      type: string
+                    source:
+                      description: source describes the source.
+                      type: string
+                    version:
+                      description: version is the tag or the branch that was fetched.
+                      type: string
+                  required:
+                  - digest
+                  - source
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               superseded:
                 description: |-
                   superseded lists a few of the selected clusters in which another add-on has the slot.

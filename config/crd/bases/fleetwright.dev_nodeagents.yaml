@@ -948,7 +948,8 @@ spec:
                       description: |-
                         patch is a JSON merge patch of the spec: objects are merged, lists are replaced whole,
                         and null restores a default. It may set the fields that are specific to the add-on's
-                        kind, and also images, targetNamespace, adopt, ignore, recreate and healthChecks.
+                        kind, and also images, targetNamespace, privilegedNamespaces, patches,
+                        restartOnConfigChange, adopt, ignore, recreate and healthChecks.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:
@@ -956,6 +957,139 @@ spec:
                   - patch
                   type: object
                 maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              patches:
+                description: patches change the add-on's objects before they are delivered,
+                  in order.
+                items:
+                  description: |-
+                    Patch changes some of an add-on's objects before they are delivered. It has either patch or
+                    jsonPatch. It cannot change an object's apiVersion, kind, namespace or name.
+                  properties:
+                    jsonPatch:
+                      description: jsonPatch is a list of operations, as in RFC 6902.
+                      items:
+                        description: JSONPatchOperation is one step of a JSON patch.
+                        properties:
+                          from:
+                            description: from is the JSON pointer that move and copy
+                              read.
+                            maxLength: 512
+                            type: string
+                          op:
+                            description: op is add, remove, replace, move, copy or
+                              test.
+                            enum:
+                            - add
+                            - remove
+                            - replace
+                            - move
+                            - copy
+                            - test
+                            type: string
+                          path:
+                            description: path is a JSON pointer, such as /spec/template/spec/containers/0/args/-.
+                            maxLength: 512
+                            type: string
+                          value:
+                            description: value is what add and replace write, and
+                              what test compares.
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - op
+                        - path
+                        type: object
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    optional:
+                      description: |-
+                        optional allows the target to match no object. Without it, such a cluster gets its
+                        objects, but reports PatchUnmatched and is not ready.
+                      type: boolean
+                    patch:
+                      description: |-
+                        patch is a strategic merge patch, as in kubectl patch. For a custom kind it is a JSON
+                        merge patch, which replaces lists whole. {$patch: delete} leaves the object out.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    target:
+                      description: target selects the objects to change. {} selects
+                        them all.
+                      properties:
+                        group:
+                          description: group is the objects' API group, such as apps.
+                          maxLength: 253
+                          type: string
+                        kind:
+                          description: kind is the objects' kind.
+                          maxLength: 63
+                          type: string
+                        labelSelector:
+                          description: labelSelector selects by the objects' own labels.
+                          properties:
+                            matchExpressions:
+                              description: matchExpressions is a list of label selector
+                                requirements. The requirements are ANDed.
+                              items:
+                                description: |-
+                                  A label selector requirement is a selector that contains values, a key, and an operator that
+                                  relates the key and values.
+                                properties:
+                                  key:
+                                    description: key is the label key that the selector
+                                      applies to.
+                                    type: string
+                                  operator:
+                                    description: |-
+                                      operator represents a key's relationship to a set of values.
+                                      Valid operators are In, NotIn, Exists and DoesNotExist.
+                                    type: string
+                                  values:
+                                    description: |-
+                                      values is an array of string values. If the operator is In or NotIn,
+                                      the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                      the values array must be empty. This array is replaced during a strategic
+                                      merge patch.
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              description: |-
+                                matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                operator is "In", and the values array contains only "value". The requirements are ANDed.
+                              type: object
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        name:
+                          description: name is the object's name.
+                          maxLength: 253
+                          type: string
+                        namespace:
+                          description: |-
+                            namespace is the objects' namespace. An object that names none counts as being in
+                            targetNamespace.
+                          maxLength: 63
+                          type: string
+                      type: object
+                    template:
+                      description: template expands Go templates in the patch's strings.
+                      type: boolean
+                  required:
+                  - target
+                  type: object
+                maxItems: 128
                 type: array
                 x-kubernetes-list-type: atomic
               priority:
@@ -966,6 +1100,16 @@ spec:
                   overridable.
                 format: int32
                 type: integer
+              privilegedNamespaces:
+                description: |-
+                  privilegedNamespaces are namespaces in the workload cluster that Fleetwright labels, so
+                  that Pod Security Admission allows privileged pods there. It creates any that is missing.
+                items:
+                  maxLength: 63
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: set
               recreate:
                 description: |-
                   recreate says what to do when an update would change an immutable field. Never, the
@@ -1023,6 +1167,11 @@ spec:
                     - Orphan
                     type: string
                 type: object
+              restartOnConfigChange:
+                description: |-
+                  restartOnConfigChange replaces a workload's pods when the add-on changes the data of a
+                  ConfigMap or a Secret that they use.
+                type: boolean
               rollout:
                 description: |-
                   rollout says how a change reaches the clusters: a new revision, a change of their
@@ -1419,9 +1568,9 @@ spec:
                 type: boolean
               targetNamespace:
                 description: |-
-                  targetNamespace is the add-on's namespace in the workload cluster. If it does not
-                  exist, Fleetwright creates it, with labels that allow privileged pods. The default is
-                  fleetwright-addons.
+                  targetNamespace is the namespace in the workload cluster for objects that name none.
+                  Fleetwright creates it if it is missing. The default is fleetwright-addons, which
+                  allows privileged pods.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
@@ -5717,6 +5866,37 @@ spec:
               slot:
                 description: slot is the slot in use, whether set or defaulted.
                 type: string
+              sources:
+                description: sources says what that revision holds of each Git, OCI
+                  and HTTP source.
+                items:
+                  description: SourceStatus says what a revision holds of a Git, OCI
+                    or HTTP source.
+                  properties:
+                    digest:
+                      description: digest is the commit, or the digest of the artifact
+                        or the file.
+                      type: string
+                    message:
+                      description: message describes that problem.
+                      type: string
+                    reason:
+                      description: reason is set while a problem holds the source
+                        at that digest.
+                      type: string
+                    source:
+                      description: source describes the source.
+                      type: string
+                    version:
+                      description: version is the tag or the branch that was fetched.
+                      type: string
+                  required:
+                  - digest
+                  - source
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
               superseded:
                 description: |-
                   superseded lists a few of the selected clusters in which another add-on has the slot.

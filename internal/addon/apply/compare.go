@@ -85,6 +85,9 @@ func (p *pass) compareLive(ctx context.Context, i *item, recorded entry) error {
 	case i.observed.isTerminating():
 		i.fail(causeNotReady, condition.Progressing.Because(v1alpha1.ObjectsNotReadyReason,
 			"Waiting for %s to finish being deleted, to create it again: check its finalizers", i.key))
+	case p.foreignSecurityLabel(i) != "":
+		i.failAsExisting("with the label " + p.foreignSecurityLabel(i) + ", which somebody else has set: " +
+			"take that label off, or take the namespace out of privilegedNamespaces")
 	case i.isSharedNamespace():
 		if p.isNamespaceRight(i, i.observed, recorded) {
 			i.need = needsNothing

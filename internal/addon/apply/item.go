@@ -64,7 +64,7 @@ type item struct {
 	resource resource
 	// served is false while the object waits for a CRD.
 	served bool
-	// optional marks a target namespace, which is left alone if somebody else created it.
+	// optional marks an implied namespace, which is left alone if somebody else created it.
 	optional bool
 
 	// observed is nil if the object does not exist.
@@ -126,25 +126,11 @@ func (p *pass) makeItems(objects []*unstructured.Unstructured) error {
 			return err
 		}
 	}
-	if err := p.addTargetNamespace(); err != nil {
+	if err := p.addImpliedNamespaces(objects); err != nil {
 		return err
 	}
 	slices.SortFunc(p.items, func(a, b *item) int { return compareKeys(a.key, b.key) })
 	return p.followHealthChecks()
-}
-
-// addTargetNamespace adds the target namespace if an object is in it, and the add-on does not define it.
-func (p *pass) addTargetNamespace() error {
-	key := Key{Kind: "Namespace", Name: p.request.Settings.TargetNamespace}
-	isUsed := slices.ContainsFunc(p.items, func(i *item) bool { return i.key.Namespace == key.Name })
-	if !isUsed || p.byKey[key] != nil {
-		return nil
-	}
-	if err := p.addItem(newTargetNamespace(key.Name), nil); err != nil {
-		return err
-	}
-	p.byKey[key].optional = key.Name != v1alpha1.DefaultTargetNamespace
-	return nil
 }
 
 func (p *pass) addItem(object *unstructured.Unstructured, defined map[schema.GroupVersionKind]resource) error {
@@ -165,19 +151,24 @@ func (p *pass) addItem(object *unstructured.Unstructured, defined map[schema.Gro
 
 	prepare(object, p.slot.Name)
 	i.ignored = append(ignoredFields(i.key, p.request.Settings.Ignore), injectedFields(object)...)
-	// Inventories store this digest, so the form of the JSON must not change.
-	text, err := json.Marshal(struct {
-		Object  *unstructured.Unstructured
-		Ignored []fieldref.Pointer
-	}{object, i.ignored})
+	var err error
+	i.digest, err = digestOf(object, i.ignored)
 	if err != nil {
-		return errors.WithStack(err)
+		return err
 	}
-	i.digest = digest(text)
 
 	p.items = append(p.items, i)
 	p.byKey[i.key] = i
 	return nil
+}
+
+// digestOf identifies what is desired of an object. Inventories store it, so the form of the JSON must not change.
+func digestOf(object *unstructured.Unstructured, ignored []fieldref.Pointer) (string, error) {
+	text, err := json.Marshal(struct {
+		Object  *unstructured.Unstructured
+		Ignored []fieldref.Pointer
+	}{object, ignored})
+	return digest(text), errors.WithStack(err)
 }
 
 // findResource sets where an item's kind is served, or will be once the add-on's own CRDs are
@@ -227,15 +218,6 @@ func ignoredFields(key Key, rules []v1alpha1.IgnoreRule) []fieldref.Pointer {
 		}
 	}
 	return pointers
-}
-
-func newTargetNamespace(name string) *unstructured.Unstructured {
-	namespace := &unstructured.Unstructured{}
-	namespace.SetAPIVersion("v1")
-	namespace.SetKind("Namespace")
-	namespace.SetName(name)
-	namespace.SetLabels(map[string]string{"pod-security.kubernetes.io/enforce": "privileged"})
-	return namespace
 }
 
 // definedKinds returns the kinds that the CRDs among objects will serve.

@@ -4,10 +4,16 @@ package apply
 // written, or every add-on would add a field manager to it and wake all others.
 
 import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/addon/objects"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 // namespaceState is what is kept of a Namespace.
@@ -64,6 +70,24 @@ func (p *pass) isNamespaceRight(i *item, observed *observation, recorded entry) 
 
 	hasLabels := includes(observed.namespace.labels, i.desired.GetLabels())
 	return hasLabels && includes(observed.namespace.annotations, i.desired.GetAnnotations())
+}
+
+// foreignSecurityLabel returns a live label that privilegedNamespaces would overwrite, and that is
+// not the slot's own, or "". Nothing could put it back when the namespace leaves that list.
+func (p *pass) foreignSecurityLabel(i *item) string {
+	if !i.key.isNamespace() || !slices.Contains(p.request.Settings.PrivilegedNamespaces, i.key.Name) {
+		return ""
+	}
+	for _, label := range objects.PodSecurityLabels {
+		level, isSet := i.observed.namespace.labels[label]
+		isSlots := slices.ContainsFunc(i.observed.managedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Manager == names.FieldManager(p.slot.Name) && strings.Contains(entry.FieldsV1.GetRawString(), `"f:`+label+`"`)
+		})
+		if isSet && level != objects.PrivilegedLevel && !isSlots {
+			return label + "=" + level
+		}
+	}
+	return ""
 }
 
 func includes(all, some map[string]string) bool {

@@ -93,6 +93,9 @@ func (p *pass) sync(ctx context.Context) error {
 	if err := p.loadInventory(ctx); err != nil {
 		return err
 	}
+	if err := p.keepPrivileges(); err != nil {
+		return err
+	}
 
 	// The watches follow the slot's kinds, so that drift and readiness bring another pass.
 	who := subscriber{p.slot.Name, forObjects}

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -27,7 +28,19 @@ func InputsOf(cluster *clusterv1.Cluster) *v1alpha1.ClusterInputs {
 		PodCIDRs:      spec.ClusterNetwork.Pods.CIDRBlocks,
 		ServiceCIDRs:  spec.ClusterNetwork.Services.CIDRBlocks,
 		ServiceDomain: spec.ClusterNetwork.ServiceDomain,
+		Variables:     variablesAsText(spec.Topology.Variables),
 	}
+}
+
+func variablesAsText(variables []clusterv1.ClusterVariable) map[string]string {
+	if len(variables) == 0 {
+		return nil
+	}
+	texts := map[string]string{}
+	for _, variable := range variables {
+		texts[variable.Name] = string(variable.Value.Raw)
+	}
+	return texts
 }
 
 // WithInputs returns the Cluster as it was when the inputs were taken, or as it is for nil.
@@ -43,5 +56,10 @@ func WithInputs(cluster *clusterv1.Cluster, inputs *v1alpha1.ClusterInputs) *clu
 	earlier.Spec.ClusterNetwork.Pods.CIDRBlocks = inputs.PodCIDRs
 	earlier.Spec.ClusterNetwork.Services.CIDRBlocks = inputs.ServiceCIDRs
 	earlier.Spec.ClusterNetwork.ServiceDomain = inputs.ServiceDomain
+	earlier.Spec.Topology.Variables = nil
+	for name, text := range inputs.Variables {
+		variable := clusterv1.ClusterVariable{Name: name, Value: apiextensionsv1.JSON{Raw: []byte(text)}}
+		earlier.Spec.Topology.Variables = append(earlier.Spec.Topology.Variables, variable)
+	}
 	return &earlier
 }

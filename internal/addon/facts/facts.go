@@ -101,7 +101,13 @@ func (g Gatherer) askWorkload(ctx context.Context, plan *render.Plan, facts *add
 		}
 	}
 	if needs.Token {
-		facts.Token, err = g.token(ctx, plan.Settings.TargetNamespace, facts.Slot)
+		facts.Token, err = g.token(ctx, plan.Settings.TargetNamespace, names.Token(facts.Slot))
+		if err != nil {
+			return err
+		}
+	}
+	if plan.Settings.RestartOnConfigChange {
+		facts.ChecksumKey, err = g.token(ctx, plan.Settings.TargetNamespace, names.ChecksumKey(facts.Slot))
 		if err != nil {
 			return err
 		}
@@ -112,9 +118,9 @@ func (g Gatherer) askWorkload(ctx context.Context, plan *render.Plan, facts *add
 	return nil
 }
 
-// token returns the token that the slot has delivered, or a new random token.
-func (g Gatherer) token(ctx context.Context, namespace, slot string) (string, error) {
-	delivered, err := g.Workload.SecretValue(ctx, namespace, names.Token(slot), addon.TokenKey)
+// token returns the token that the slot has delivered in a Secret, or a new random token.
+func (g Gatherer) token(ctx context.Context, namespace, secret string) (string, error) {
+	delivered, err := g.Workload.SecretValue(ctx, namespace, secret, addon.TokenKey)
 	if err != nil {
 		return "", err
 	}

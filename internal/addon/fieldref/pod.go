@@ -32,3 +32,51 @@ func Containers(pod map[string]any) []map[string]any {
 	}
 	return containers
 }
+
+// ConfigReference names a ConfigMap or a Secret in a pod's namespace.
+type ConfigReference struct{ Kind, Name string }
+
+// configPlace is a field that names an object of a kind.
+type configPlace struct {
+	kind string
+	// holder points to the map that has the field.
+	holder Pointer
+	field  string
+}
+
+var (
+	configPlacesInPod = []configPlace{
+		{"ConfigMap", Pointer{"volumes", "*", "configMap"}, "name"},
+		{"ConfigMap", Pointer{"volumes", "*", "projected", "sources", "*", "configMap"}, "name"},
+		{"Secret", Pointer{"volumes", "*", "secret"}, "secretName"},
+		{"Secret", Pointer{"volumes", "*", "projected", "sources", "*", "secret"}, "name"},
+	}
+	configPlacesInContainer = []configPlace{
+		{"ConfigMap", Pointer{"env", "*", "valueFrom", "configMapKeyRef"}, "name"},
+		{"ConfigMap", Pointer{"envFrom", "*", "configMapRef"}, "name"},
+		{"Secret", Pointer{"env", "*", "valueFrom", "secretKeyRef"}, "name"},
+		{"Secret", Pointer{"envFrom", "*", "secretRef"}, "name"},
+	}
+)
+
+// ConfigReferences returns the ConfigMaps and Secrets from which a pod spec takes files or
+// variables. The order is stable, and a reference may be repeated.
+func ConfigReferences(pod map[string]any) []ConfigReference {
+	references := referencesAt(configPlacesInPod, pod)
+	for _, container := range Containers(pod) {
+		references = append(references, referencesAt(configPlacesInContainer, container)...)
+	}
+	return references
+}
+
+func referencesAt(places []configPlace, parent map[string]any) []ConfigReference {
+	var references []ConfigReference
+	for _, place := range places {
+		for _, holder := range place.holder.Maps(parent) {
+			if name, isText := holder[place.field].(string); isText {
+				references = append(references, ConfigReference{Kind: place.kind, Name: name})
+			}
+		}
+	}
+	return references
+}

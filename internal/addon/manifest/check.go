@@ -54,6 +54,17 @@ func check(object *unstructured.Unstructured, fromSecret bool) error {
 	return nil
 }
 
+// CheckRendered checks an object that a template or a patch has changed.
+func CheckRendered(object *unstructured.Unstructured, fromSecret bool) error {
+	if err := check(object, fromSecret); err != nil {
+		return err
+	}
+	if fromSecret || IsSecret(object) {
+		return CheckDataKeys(object, false)
+	}
+	return nil
+}
+
 // hasData reports whether an object is a Secret or a ConfigMap.
 func hasData(object *unstructured.Unstructured) bool {
 	return object.GetAPIVersion() == "v1" && (object.GetKind() == "Secret" || object.GetKind() == "ConfigMap")

@@ -22,13 +22,53 @@ type Parsed struct {
 	Keys []string `json:"keys,omitempty"`
 }
 
+// OnlyFile is the name under which ParseFiles takes a text that has no name.
+const OnlyFile = ""
+
+// Size returns the bytes of the objects.
+func (p Parsed) Size() int {
+	size := 0
+	for _, object := range p.Objects {
+		size += len(object)
+	}
+	return size
+}
+
+// EmptyKeys returns the keys of the parsed data that hold no object, sorted.
+func (p Parsed) EmptyKeys(data map[string][]byte) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(data)), func(key string) bool {
+		_, holdsObjects := slices.BinarySearch(p.Keys, key)
+		return holdsObjects
+	})
+}
+
 // Parse parses the data of one ConfigMap or Secret. For a Secret, errors give the line but quote nothing.
 func (p *Parser) Parse(data map[string][]byte, fromSecret bool) (Parsed, error) {
+	return p.parseAll(data, "key", fromSecret)
+}
+
+// ParseFiles parses the files of one remote source.
+func (p *Parser) ParseFiles(files map[string][]byte) (Parsed, error) {
+	return p.parseAll(files, "file", false)
+}
+
+// Count adds a source that another Parser has parsed to the sum.
+func (p *Parser) Count(parsed Parsed) error {
+	p.used.objects += len(parsed.Objects)
+	p.used.expandedBytes += parsed.Size()
+	return p.used.exceeded()
+}
+
+// parseAll parses texts by their name. noun says in an error what the name is of.
+func (p *Parser) parseAll(data map[string][]byte, noun string, fromSecret bool) (Parsed, error) {
 	var source Parsed
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		objects, err := p.parseText(data[key], fromSecret)
+		if err != nil && key != OnlyFile {
+			err = errors.Wrapf(err, "%s %s", noun, key)
+		}
 		if err != nil {
-			return Parsed{}, errors.Wrapf(err, "key %s", key)
+			return Parsed{}, err
 		}
 		if len(objects) > 0 {
 			source.Objects = append(source.Objects, objects...)

@@ -9,12 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	strictjson "sigs.k8s.io/json"
 )
-
-// MaxPatchBytes bounds one patch.
-const MaxPatchBytes = 128 << 10
 
 // PatchPod applies a strategic merge patch, which may be nil, to a copy of a pod template.
 // optional names containers that only some clusters have. If such a container is absent, its part
@@ -27,7 +23,11 @@ func PatchPod(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, opt
 		return nil, errors.Errorf("it is larger than %d KiB", MaxPatchBytes>>10)
 	}
 
-	merged, err := mergePodPatch(template, patch.Raw)
+	original, err := json.Marshal(template)
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+	merged, err := StrategicMerge(original, patch.Raw, template)
 	if err != nil {
 		return nil, err
 	}
@@ -50,28 +50,6 @@ func PatchPod(template *corev1.PodTemplateSpec, patch *runtime.RawExtension, opt
 	resolveEnvConflicts(pod.InitContainers, template.Spec.InitContainers)
 	resolveEnvConflicts(pod.Containers, template.Spec.Containers)
 	return &patched, nil
-}
-
-func mergePodPatch(template *corev1.PodTemplateSpec, patch []byte) (merged []byte, err error) {
-	original, err := json.Marshal(template)
-	if err != nil {
-		return nil, errors.WithStack(err)
-	}
-
-	// The library panics on some patches, such as one with a map for a name.
-	defer func() {
-		if recover() != nil {
-			err = errors.New("it is not a strategic merge patch of a pod template")
-		}
-	}()
-
-	merged, err = strategicpatch.StrategicMergePatch(original, patch, template)
-	if err != nil && strings.Contains(err.Error(), "merge key") {
-		// The library's message quotes the item, values and all.
-		_, key, _ := strings.Cut(err.Error(), "merge key: ")
-		return nil, errors.Errorf("an item of a list lacks its %s, by which it is merged", key)
-	}
-	return merged, errors.WithStack(err)
 }
 
 // resolveEnvConflicts lets a patch turn a variable's value into a valueFrom, or back.

@@ -47,6 +47,13 @@ func secretUses(kind addon.Kind, snapshot *revision.Snapshot, overrides []int) (
 			uses.Insert("source Secret " + source.Name)
 		}
 	}
+	for _, source := range needs.Remote {
+		if source.SecretRef != nil {
+			// The ID tells apart two sources whose URLs differ only in the query.
+			reference := source.Reference()
+			uses.Insert(fmt.Sprintf("what Secret %s opens at %s (%.8s)", source.SecretRef.Name, reference, reference.ID))
+		}
+	}
 	for _, template := range needs.SecretTemplates {
 		uses.Insert(fmt.Sprintf("the Secrets named %q", template))
 	}

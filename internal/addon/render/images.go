@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"reflect"
@@ -42,7 +41,7 @@ func (p *Plan) applyImages(objects []*unstructured.Unstructured, facts addon.Fac
 		if pod == nil {
 			continue
 		}
-		namespaces = appendNew(namespaces, cmp.Or(object.GetNamespace(), p.Settings.TargetNamespace))
+		namespaces = appendNew(namespaces, p.namespaceOf(object))
 		p.applyImagesToPod(pod, facts.Slot)
 	}
 

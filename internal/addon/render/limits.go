@@ -12,7 +12,7 @@ import (
 const (
 	// maxMergedBytes bounds the JSON that is read to check all overrides, or to apply those of one cluster.
 	maxMergedBytes = 8 << 20
-	// maxInputs bounds the ConfigMaps and Secrets that a spec and all its overrides name.
+	// maxInputs bounds the sources and Secrets that a spec and all its overrides name.
 	maxInputs = 1000
 )
 
@@ -27,5 +27,9 @@ func checkOverrideWork(settings []byte, overrides []v1alpha1.Override, path *fie
 }
 
 func tooManyInputs(path *field.Path) field.ErrorList {
-	return field.ErrorList{field.Forbidden(path, fmt.Sprintf("the add-on names more than %d ConfigMaps and Secrets: split it", maxInputs))}
+	return field.ErrorList{field.Forbidden(path, fmt.Sprintf("the add-on names more than %d sources and Secrets: split it", maxInputs))}
+}
+
+func tooManyRemoteSources(path *field.Path) field.ErrorList {
+	return field.ErrorList{field.Forbidden(path, fmt.Sprintf("the add-on names more than %d Git, OCI and HTTP sources: split it", v1alpha1.MaxRemoteSources))}
 }

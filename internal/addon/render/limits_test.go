@@ -16,7 +16,7 @@ import (
 func overridden(sourcesEach, paths int) *v1alpha1.ManifestBundle {
 	addon := &v1alpha1.ManifestBundle{}
 	addon.Namespace, addon.Name = "team", "example"
-	addon.Spec.Sources = []v1alpha1.SourceReference{{Kind: v1alpha1.SourceConfigMap, Name: "base"}}
+	addon.Spec.Sources = []v1alpha1.Source{{Kind: v1alpha1.SourceConfigMap, Name: "base"}}
 	addon.Spec.Ignore = []v1alpha1.IgnoreRule{{Paths: strings.Fields(strings.Repeat("/spec/a ", paths))}}
 	addon.Spec.Overrides = make([]v1alpha1.Override, 256)
 	for i := range addon.Spec.Overrides {
@@ -36,7 +36,7 @@ func TestOverridesAreBoundedTogether(t *testing.T) {
 		return errs.ToAggregate()
 	}
 	g.Expect(check(overridden(3, 10))).To(Succeed())
-	g.Expect(check(overridden(4, 10))).To(MatchError(ContainSubstring("more than 1000 ConfigMaps and Secrets")))
+	g.Expect(check(overridden(4, 10))).To(MatchError(ContainSubstring("more than 1000 sources and Secrets")))
 	g.Expect(check(overridden(1, 10_000))).To(MatchError(ContainSubstring("more than 8 MiB")))
 
 	checked := overridden(1, 10)

@@ -128,8 +128,23 @@ func (p *Plan) Render(facts addon.Facts) ([]*unstructured.Unstructured, addon.Ex
 		}
 		normalize(objects[i])
 	}
+	return p.applyCommonSettings(objects, out.Extras, facts)
+}
+
+// applyCommonSettings patches first, so that checksums and mirrors cover what a patch has added.
+func (p *Plan) applyCommonSettings(objects []*unstructured.Unstructured, extras addon.Extras, facts addon.Facts) ([]*unstructured.Unstructured, addon.Extras, error) {
+	objects, problems, err := p.applyPatches(p.addPrivilegedNamespaces(objects), facts)
+	if err != nil {
+		return nil, addon.Extras{}, err
+	}
+	extras.Problems = append(extras.Problems, problems...)
+
+	objects, err = p.addConfigChecksums(objects, facts)
+	if err != nil {
+		return nil, addon.Extras{}, err
+	}
 	objects, err = p.applyImages(objects, facts)
-	return objects, out.Extras, err
+	return objects, extras, err
 }
 
 // normalize drops what the API server or a controller writes, so that the

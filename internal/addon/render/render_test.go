@@ -63,7 +63,7 @@ func capture(g Gomega, text string) revision.Encoded {
 	for _, source := range spec.Sources {
 		content[source] = SourceData{"all.yaml": []byte(e.Sources[source.Name])}
 	}
-	snapshot, err := spec.Capture(content, e.Profiles, nil)
+	snapshot, err := spec.Capture(SourceContent{Data: content}, e.Profiles, nil)
 	g.Expect(err).NotTo(HaveOccurred())
 	encoded, err := snapshot.Encode()
 	g.Expect(err).NotTo(HaveOccurred())
@@ -87,6 +87,7 @@ func renderExample(g Gomega, text string) (string, error) {
 			facts.Secrets[name][key] = []byte(value)
 		}
 	}
+	facts.ChecksumKey = strings.Repeat("k", 32)
 	if plan.Needs.Token {
 		facts.Token = strings.Repeat("g", 32)
 	}
@@ -107,7 +108,7 @@ func renderExample(g Gomega, text string) (string, error) {
 		}
 		write(object.Object)
 	}
-	if extras.Agent != nil || extras.NodeCondition != "" {
+	if extras.Agent != nil || extras.NodeCondition != "" || len(extras.Problems) > 0 {
 		write(extras)
 	}
 	return out.String(), err

@@ -18,6 +18,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
 	"github.com/fleetwright/fleetwright/internal/addon/healthcheck"
+	"github.com/fleetwright/fleetwright/internal/addon/patch"
 )
 
 // newRenderer decodes settings after patching them, and fills in defaults.
@@ -29,7 +30,7 @@ func newRenderer(kind addon.Kind, settings []byte, overrides ...v1alpha1.Overrid
 			return nil, errMergesTooLarge
 		}
 		var err error
-		settings, err = jsonpatch.MergePatch(settings, override.Patch.Raw)
+		settings, err = mergeOverride(settings, override.Patch.Raw)
 		if err != nil {
 			return nil, errors.New("it is not a JSON merge patch")
 		}
@@ -50,6 +51,29 @@ func newRenderer(kind addon.Kind, settings []byte, overrides ...v1alpha1.Overrid
 	return renderer, nil
 }
 
+// mergeOverride applies an override's merge patch to the settings. The library drops every null
+// inside a list. In patches a null removes a field, so those are copied as they are written.
+func mergeOverride(settings, override []byte) ([]byte, error) {
+	const patchesField = "patches"
+	merged, err := jsonpatch.MergePatch(settings, override)
+	if err != nil {
+		return nil, err
+	}
+	var written, fields map[string]json.RawMessage
+	if err := json.Unmarshal(override, &written); err != nil {
+		return nil, err
+	}
+	if written[patchesField] == nil {
+		return merged, nil
+	}
+
+	if err := json.Unmarshal(merged, &fields); err != nil {
+		return nil, err
+	}
+	fields[patchesField] = written[patchesField]
+	return json.Marshal(fields)
+}
+
 // resolve returns the add-on's settings with every default filled in.
 func resolve(kind addon.Kind, object v1alpha1.Addon) (addon.Renderer, json.RawMessage, error) {
 	written, err := json.Marshal(object.GetSettings())
@@ -67,12 +91,9 @@ func resolve(kind addon.Kind, object v1alpha1.Addon) (addon.Renderer, json.RawMe
 // validate repeats some rules of the CRDs, because overrides do not pass through them.
 func validate(renderer addon.Renderer, managerNamespace string, path *field.Path) field.ErrorList {
 	settings := renderer.GetDeliverySettings()
-	namespace := settings.TargetNamespace
-	namespacePath := path.Child("targetNamespace")
-	errs := addon.Invalid(namespacePath, namespace, validation.IsDNS1123Label(namespace))
-	if namespace == managerNamespace || namespace == v1alpha1.DefaultManagerNamespace {
-		errs = append(errs, field.Invalid(namespacePath, namespace, "must not be the manager's namespace, because a hub may manage itself"))
-	}
+	errs := validateNamespace(settings.TargetNamespace, managerNamespace, path.Child("targetNamespace"))
+	errs = append(errs, validatePrivilegedNamespaces(settings.PrivilegedNamespaces, managerNamespace, path.Child("privilegedNamespaces"))...)
+	errs = append(errs, patch.Validate(settings.Patches, path.Child("patches"))...)
 	errs = append(errs, addon.OneOf(path.Child("adopt"), settings.Adopt, v1alpha1.AdoptNever, v1alpha1.AdoptIfIdentical, v1alpha1.AdoptAlways)...)
 	errs = append(errs, addon.OneOf(path.Child("recreate"), settings.Recreate, v1alpha1.RecreateNever, v1alpha1.RecreateOnImmutableChange)...)
 	errs = append(errs, validateImages(settings.Images, path.Child("images"))...)
@@ -85,4 +106,23 @@ func validate(renderer addon.Renderer, managerNamespace string, path *field.Path
 		}
 	}
 	return append(errs, renderer.Validate(path)...)
+}
+
+func validateNamespace(namespace, managerNamespace string, path *field.Path) field.ErrorList {
+	errs := addon.Invalid(path, namespace, validation.IsDNS1123Label(namespace))
+	if namespace == managerNamespace || namespace == v1alpha1.DefaultManagerNamespace {
+		errs = append(errs, field.Invalid(path, namespace, "must not be the manager's namespace, because a hub may manage itself"))
+	}
+	return errs
+}
+
+func validatePrivilegedNamespaces(namespaces []string, managerNamespace string, path *field.Path) field.ErrorList {
+	if len(namespaces) > v1alpha1.MaxPrivilegedNamespaces {
+		return field.ErrorList{field.TooMany(path, len(namespaces), v1alpha1.MaxPrivilegedNamespaces)}
+	}
+	var errs field.ErrorList
+	for i, namespace := range namespaces {
+		errs = append(errs, validateNamespace(namespace, managerNamespace, path.Index(i))...)
+	}
+	return errs
 }

@@ -3,14 +3,12 @@ package render
 import (
 	"slices"
 
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/healthcheck"
-	"github.com/fleetwright/fleetwright/internal/addon/manifest"
 	"github.com/fleetwright/fleetwright/internal/addon/revision"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 	"github.com/fleetwright/fleetwright/internal/common/selection"
@@ -21,10 +19,13 @@ type Spec struct {
 	// Sources and Secrets name the inputs that any cluster may need.
 	Sources []v1alpha1.SourceReference
 	Secrets []string
+	// Remote says how to fetch those of the Sources that are on a server.
+	Remote []v1alpha1.Source
 	// LabelledSecrets is true if any Secret that is labelled for sensors may be needed too.
 	LabelledSecrets bool
 
-	snapshot revision.Snapshot
+	snapshot          revision.Snapshot
+	remoteByReference map[v1alpha1.SourceReference]v1alpha1.Source
 	// variants are the plain settings, and the settings with each override on top.
 	variants []addon.Renderer
 }
@@ -56,6 +57,7 @@ func Check(kind addon.Kind, object v1alpha1.Addon, managerNamespace string) (*Sp
 		Settings:      settings,
 		Overrides:     overrides,
 	}}
+	spec.remoteByReference = map[v1alpha1.SourceReference]v1alpha1.Source{}
 	spec.add(base)
 	errs = spec.addOverrides(kind, managerNamespace, overridesPath)
 
@@ -86,6 +88,9 @@ func (s *Spec) addOverrides(kind addon.Kind, managerNamespace string, path *fiel
 		}
 
 		invalid := validate(variant, managerNamespace, patchPath)
+		if len(invalid) == 0 {
+			invalid = s.checkFetchedAlike(variant, patchPath.Child("sources"))
+		}
 		errs = append(errs, invalid...)
 		if len(invalid) == 0 {
 			s.add(variant)
@@ -93,13 +98,34 @@ func (s *Spec) addOverrides(kind addon.Kind, managerNamespace string, path *fiel
 		if len(s.Sources)+len(s.Secrets) > maxInputs {
 			return tooManyInputs(path.Index(i))
 		}
+		if len(s.Remote) > v1alpha1.MaxRemoteSources {
+			return tooManyRemoteSources(path.Index(i))
+		}
 	}
 	return errs
+}
+
+// checkFetchedAlike refuses other settings for a source that is known already, since it is fetched once for all clusters.
+func (s *Spec) checkFetchedAlike(variant addon.Renderer, path *field.Path) field.ErrorList {
+	for _, source := range variant.Needs().Remote {
+		known, isKnown := s.remoteByReference[source.Reference()]
+		isAlike := known.CABundle == source.CABundle && known.PlainHTTP == source.PlainHTTP && known.Period() == source.Period()
+		if isKnown && !isAlike {
+			return field.ErrorList{field.Forbidden(path, source.Reference().String()+" must have the same caBundle, plainHTTP and interval wherever it is named")}
+		}
+	}
+	return nil
 }
 
 func (s *Spec) add(variant addon.Renderer) {
 	s.variants = append(s.variants, variant)
 	needs := needsOf(variant)
+	for _, source := range needs.Remote {
+		if _, isKnown := s.remoteByReference[source.Reference()]; !isKnown {
+			s.remoteByReference[source.Reference()] = source
+			s.Remote = append(s.Remote, source)
+		}
+	}
 	s.Sources = appendNew(s.Sources, needs.Sources...)
 	s.LabelledSecrets = s.LabelledSecrets || needs.LabelledSecrets
 	s.Secrets = appendNew(s.Secrets, needs.Secrets...)
@@ -107,7 +133,11 @@ func (s *Spec) add(variant addon.Renderer) {
 
 func needsOf(renderer addon.Renderer) addon.Needs {
 	needs := renderer.Needs()
-	for _, secret := range renderer.GetDeliverySettings().Images.PullSecrets {
+	settings := renderer.GetDeliverySettings()
+	hasPatchTemplate := slices.ContainsFunc(settings.Patches, func(patch v1alpha1.Patch) bool { return patch.Template })
+	needs.View = needs.View || hasPatchTemplate
+
+	for _, secret := range settings.Images.PullSecrets {
 		needs.PullSecrets = append(needs.PullSecrets, secret.Name)
 	}
 	needs.PullSecrets = appendNew(nil, needs.PullSecrets...)
@@ -141,67 +171,4 @@ func (s *Spec) CheckProfile(profile *v1alpha1.AgentProfile) field.ErrorList {
 		}
 	}
 	return errs
-}
-
-// SourceData is the content of a ConfigMap or Secret.
-type SourceData map[string][]byte
-
-// SourceContent has the data of each source.
-type SourceContent map[v1alpha1.SourceReference]SourceData
-
-// Capture makes a revision from the spec, the content of its Sources and its
-// profiles, oldest first. The current revision may be nil.
-func (s *Spec) Capture(content SourceContent, profiles []addon.Profile, current *revision.Snapshot) (*revision.Snapshot, error) {
-	snapshot := s.snapshot
-	snapshot.Profiles = profiles
-	var parser manifest.Parser
-	for _, source := range s.Sources {
-		parsed, err := parser.Parse(content[source], source.Kind == v1alpha1.SourceSecret)
-		if err == nil {
-			err = checkNoKeyEmptied(content[source], keysOf(current, source), parsed.Keys)
-		}
-		if err != nil {
-			return nil, errors.Wrap(err, source.String())
-		}
-		snapshot.Sources = append(snapshot.Sources, revision.Source{SourceReference: source, Parsed: parsed})
-	}
-	if checker, ok := s.variants[0].(addon.SourceChecker); ok {
-		if err := checker.CheckSources(sourcesOf(&snapshot), s.variants); err != nil {
-			return nil, err
-		}
-	}
-	return &snapshot, nil
-}
-
-// checkNoKeyEmptied refuses what a failed "helm template > file" leaves behind. keysBefore and
-// keysNow are the keys with objects in them, sorted.
-func checkNoKeyEmptied(data SourceData, keysBefore, keysNow []string) error {
-	for _, key := range keysBefore {
-		_, present := data[key]
-		_, holds := slices.BinarySearch(keysNow, key)
-		if present && !holds {
-			return errors.Errorf("key %s has been emptied: to remove what it delivered, delete the key", key)
-		}
-	}
-	return nil
-}
-
-func keysOf(snapshot *revision.Snapshot, source v1alpha1.SourceReference) []string {
-	if snapshot == nil {
-		return nil
-	}
-	for _, stored := range snapshot.Sources {
-		if stored.SourceReference == source {
-			return stored.Keys
-		}
-	}
-	return nil
-}
-
-func sourcesOf(snapshot *revision.Snapshot) addon.Sources {
-	sources := addon.Sources{}
-	for _, source := range snapshot.Sources {
-		sources[source.SourceReference] = source.Objects
-	}
-	return sources
 }

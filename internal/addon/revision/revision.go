@@ -42,10 +42,42 @@ type Snapshot struct {
 	Profiles []addon.Profile `json:"profiles,omitempty"`
 }
 
-// Source is the parsed content of a ConfigMap or Secret.
+// Source is the parsed content of a source.
 type Source struct {
 	v1alpha1.SourceReference
 	manifest.Parsed
+	// Origin is nil for a ConfigMap or a Secret.
+	Origin *Origin `json:"origin,omitempty"`
+}
+
+// Origin says what a server gave for a remote source.
+type Origin struct {
+	// Version is the tag or the branch, if there was one.
+	Version string `json:"version,omitempty"`
+	// Digest is the commit, or the digest of the artifact or the file.
+	Digest string `json:"digest"`
+	// Checksum is the hash of the parsed content.
+	Checksum string `json:"checksum"`
+	// Login says which Secret was used for which URL, if any was.
+	Login string `json:"login,omitempty"`
+}
+
+// IsSameContent reports whether two origins have the same version and the same objects.
+func (o *Origin) IsSameContent(other Origin) bool {
+	return o.Version == other.Version && o.Checksum == other.Checksum
+}
+
+// Source returns what the snapshot holds of a source, or nil. The snapshot may be nil.
+func (s *Snapshot) Source(reference v1alpha1.SourceReference) *Source {
+	if s == nil {
+		return nil
+	}
+	for i := range s.Sources {
+		if s.Sources[i].SourceReference == reference {
+			return &s.Sources[i]
+		}
+	}
+	return nil
 }
 
 // HasProfile reports whether the snapshot has a profile of this name.
@@ -60,9 +92,7 @@ func (s *Snapshot) Size() int64 {
 		size += len(override.Patch.Raw)
 	}
 	for _, source := range s.Sources {
-		for _, object := range source.Objects {
-			size += len(object)
-		}
+		size += source.Size()
 	}
 	return int64(size + len(s.Profiles)*profileBytes)
 }

@@ -1,10 +1,11 @@
-// Package source reads the ConfigMaps and Secrets that an add-on names, and captures them with its
+// Package source reads the sources that an add-on names, and captures them with its
 // spec as a revision. Rollout and the commands render and diff all capture through it.
 package source
 
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -35,8 +36,13 @@ type InvalidError struct{ error }
 // Inputs returns the ConfigMaps and Secrets that a spec names: its sources, and its credentials.
 func Inputs(spec *render.Spec, namespace string) []inputs.Source {
 	var named []inputs.Source
-	for _, source := range spec.Sources {
+	for _, source := range onHub(spec) {
 		named = append(named, inputs.NewSource(source.Kind, namespace, source.Name))
+	}
+	for _, source := range spec.Remote {
+		for _, secret := range source.Secrets() {
+			named = append(named, inputs.Secret(namespace, secret))
+		}
 	}
 	for _, secret := range spec.Secrets {
 		named = append(named, inputs.Secret(namespace, secret))
@@ -44,7 +50,12 @@ func Inputs(spec *render.Spec, namespace string) []inputs.Source {
 	return named
 }
 
-// Reader reads the sources of one add-on.
+// onHub returns the sources that are ConfigMaps or Secrets.
+func onHub(spec *render.Spec) []v1alpha1.SourceReference {
+	return slices.DeleteFunc(slices.Clone(spec.Sources), func(source v1alpha1.SourceReference) bool { return source.Kind.IsRemote() })
+}
+
+// Reader reads those sources of one add-on that are ConfigMaps or Secrets.
 type Reader struct {
 	Hub       inputs.Getter
 	Namespace string
@@ -54,7 +65,7 @@ type Reader struct {
 // Version returns a text that changes whenever a source changes. It reads no content.
 func (r Reader) Version(ctx context.Context) (string, error) {
 	var versions []string
-	for _, source := range r.Spec.Sources {
+	for _, source := range onHub(r.Spec) {
 		metadata, err := r.Hub.Metadata(ctx, source.Kind, r.key(source))
 		if err != nil {
 			return "", r.readError(source, err)
@@ -70,19 +81,20 @@ type Content struct {
 	Bytes  int
 	Zipped bool
 
-	spec *render.Spec
-	data render.SourceContent
+	spec    *render.Spec
+	sources render.SourceContent
 }
 
-// Read reads every source. It stops as soon as they are too large together.
-func (r Reader) Read(ctx context.Context) (Content, error) {
-	content := Content{spec: r.Spec, data: render.SourceContent{}}
-	for _, source := range r.Spec.Sources {
+// Read reads the sources on the hub, and adds the remote sources. It stops as soon as the former are too large together.
+func (r Reader) Read(ctx context.Context, fetched render.FetchedSources) (Content, error) {
+	content := Content{spec: r.Spec}
+	content.sources = render.SourceContent{Data: map[v1alpha1.SourceReference]render.SourceData{}, Fetched: fetched}
+	for _, source := range onHub(r.Spec) {
 		data, err := r.Hub.Data(ctx, source.Kind, r.key(source))
 		if err != nil {
 			return Content{}, r.readError(source, err)
 		}
-		content.data[source] = data
+		content.sources.Data[source] = data
 		for key, value := range data {
 			content.Bytes += len(key) + len(value)
 			content.Zipped = content.Zipped || manifest.IsZipped(value)
@@ -90,6 +102,9 @@ func (r Reader) Read(ctx context.Context) (Content, error) {
 		if content.Bytes > manifest.MaxBytes {
 			return Content{}, InvalidError{errors.Wrap(manifest.ErrTooLarge, source.String())}
 		}
+	}
+	for _, source := range fetched {
+		content.Bytes += source.Size()
 	}
 	return content, nil
 }
@@ -108,7 +123,7 @@ func (r Reader) readError(source v1alpha1.SourceReference, err error) error {
 // Capture parses the content, and returns the revision and its stored form. current is the
 // add-on's present revision, or nil. Every error is an InvalidError.
 func (c Content) Capture(profiles []addon.Profile, current *revision.Snapshot) (*revision.Snapshot, revision.Encoded, error) {
-	snapshot, err := c.spec.Capture(c.data, profiles, current)
+	snapshot, err := c.spec.Capture(c.sources, profiles, current)
 	if err != nil {
 		return nil, revision.Encoded{}, InvalidError{err}
 	}

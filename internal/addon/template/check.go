@@ -13,11 +13,14 @@ type Checker struct{ expander *Expander }
 // NewChecker returns a Checker with the limits of a whole render.
 func NewChecker() Checker { return newChecker(renderBudget()) }
 
+// NewSettingChecker returns a Checker with the limits of one setting of a spec.
+func NewSettingChecker() Checker { return newChecker(settingBudget()) }
+
 // Check reports the first template in one setting of a spec that could not run for any cluster.
-func Check(setting map[string]any) error { return newChecker(settingBudget()).Object(setting) }
+func Check(setting map[string]any) error { return NewSettingChecker().Object(setting) }
 
 // CheckText reports why the template in one setting of a spec could not run for any cluster.
-func CheckText(text string) error { return newChecker(settingBudget()).checkText(text) }
+func CheckText(text string) error { return NewSettingChecker().checkText(text) }
 
 // newChecker returns a Checker whose view is empty, but has a Node and a Machine whose methods succeed.
 func newChecker(limits budget) Checker {
@@ -31,7 +34,7 @@ func newChecker(limits budget) Checker {
 
 // Object reports the first template in object that could not run for any cluster.
 func (c Checker) Object(object map[string]any) error {
-	return walk(object, func(text string) (string, error) { return text, c.checkText(text) })
+	return walk(object, func(text string) (any, error) { return text, c.checkText(text) })
 }
 
 // checkText runs a template over an empty view. Only two kinds of failure would also occur in

@@ -1,7 +1,6 @@
 package template
 
 import (
-	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -29,12 +28,13 @@ var functionNames = func() map[string]any {
 func (e *Expander) functions() template.FuncMap {
 	b := &e.budget
 	return template.FuncMap{
-		"index":  b.index,
-		"hasKey": b.hasKey,
-		"get": func(entries map[string]string, key string) (string, error) {
-			return entries[key], b.spendBytes(len(key))
-		},
-		"default": func(fallback, text string) string { return cmp.Or(text, fallback) },
+		"index":   b.index,
+		"hasKey":  b.hasKey,
+		"get":     b.get,
+		"default": orDefault,
+		"int":     b.toInt,
+		"bool":    b.toBool,
+		"list":    b.toList,
 		"trimPrefix": func(prefix, text string) (string, error) {
 			return strings.TrimPrefix(text, prefix), b.spendBytes(len(prefix))
 		},
@@ -55,11 +55,6 @@ func (e *Expander) functions() template.FuncMap {
 		"join":     b.join,
 		"toJson":   b.toJSON,
 	}
-}
-
-func (b *budget) hasKey(entries map[string]string, key string) (bool, error) {
-	_, has := entries[key]
-	return has, b.spendBytes(len(key))
 }
 
 // unary makes a template function of a function from string to string.
@@ -149,11 +144,22 @@ func (b *budget) replace(old, replacement, text string) (string, error) {
 	return b.chargeResult(strings.ReplaceAll(text, old, replacement))
 }
 
-func (b *budget) join(separator string, items []string) (string, error) {
+func (b *budget) join(separator string, list any) (string, error) {
+	items, isList := itemsOf(list)
+	if !isList {
+		return "", errors.New("join takes a list")
+	}
+	if err := b.spendSteps(len(items)); err != nil {
+		return "", err
+	}
 	if err := b.reserve(len(separator) * len(items)); err != nil {
 		return "", err
 	}
-	return b.chargeResult(strings.Join(items, separator))
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = fmt.Sprint(item)
+	}
+	return b.chargeResult(strings.Join(texts, separator))
 }
 
 func (b *budget) toJSON(value any) (string, error) {
@@ -165,23 +171,4 @@ func (b *budget) toJSON(value any) (string, error) {
 		return "", err
 	}
 	return b.chargeResult(string(text))
-}
-
-// index replaces the built-in function, which returns an empty value for a missing key.
-func (b *budget) index(collection, key any) (string, error) {
-	switch collection := collection.(type) {
-	case map[string]string:
-		name, _ := key.(string)
-		if value, has := collection[name]; has {
-			return value, b.spendBytes(len(name))
-		}
-		return "", errors.Errorf("map has no entry for key %.253q", name)
-	case []string:
-		i, isInt := key.(int)
-		if isInt && i >= 0 && i < len(collection) {
-			return collection[i], nil
-		}
-		return "", errors.Errorf("list of %d has no item %.20s", len(collection), fmt.Sprint(key))
-	}
-	return "", errors.New("index takes a map or a list")
 }

@@ -204,6 +204,12 @@ func (e *Expander) chargePrint(value any) (any, error) {
 	if _, isText := value.(string); isText {
 		return value, nil
 	}
+	if value == nil {
+		return nil, errors.New("the value is null")
+	}
+	if typed, isTyped := value.(typedResult); isTyped {
+		e.lastTyped = typed
+	}
 	// The value is formatted twice: once here to measure it, and once to print it.
 	_, err := e.budget.chargeArguments(value, value)
 	return value, err

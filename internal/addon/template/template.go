@@ -20,6 +20,8 @@ type Expander struct {
 	loops []work
 	// longestInView is the length of the view's longest string.
 	longestInView int
+	// lastTyped is the last result of int, bool or list that the running template has printed.
+	lastTyped typedResult
 }
 
 // New returns an Expander over view. A view of one Node has smaller limits.
@@ -30,14 +32,29 @@ func New(view View) *Expander {
 	return &Expander{view: view, budget: renderBudget()}
 }
 
-// Object expands, in place, every string and key of a parsed object. A value
-// thus stays one string, whatever characters it has.
-func (e *Expander) Object(object map[string]any) error { return walk(object, e.Text) }
+// Object expands, in place, every string and key of a parsed object. A value thus stays one
+// value, whatever characters it has. It stays a string unless int, bool or list has made all of it.
+func (e *Expander) Object(object map[string]any) error { return walk(object, e.value) }
+
+// value expands one template, and keeps the type of a result that is its whole output.
+func (e *Expander) value(text string) (any, error) {
+	e.lastTyped = nil
+	output, err := e.Text(text)
+	if err != nil {
+		return nil, err
+	}
+	// A block in YAML ends with a line break.
+	isTyped := e.lastTyped != nil && strings.TrimSpace(output) == e.lastTyped.String()
+	if isTyped {
+		return e.lastTyped.jsonValue(), nil
+	}
+	return output, nil
+}
 
 // UsesNode reports whether a template in object may look at the Node.
 func UsesNode(object map[string]any) bool {
 	uses := false
-	_ = walk(object, func(text string) (string, error) {
+	_ = walk(object, func(text string) (any, error) {
 		uses = uses || strings.Contains(text, ".Node")
 		return text, nil
 	})

@@ -8,15 +8,17 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/json"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
-// View is all that a template can see. It holds only strings, and maps and
-// lists of them: a template could loop over a number, without bound.
+// View is all that a template can see.
 type View struct {
 	Cluster Cluster
 	node    *Node
 	machine *Machine
+	// longestVariable is the length of the longest variable's JSON.
+	longestVariable int
 }
 
 // Node is a template's view of a Node.
@@ -132,6 +134,9 @@ type Cluster struct {
 	PodCIDRs             []string
 	ServiceCIDRs         []string
 	ServiceDomain        string
+	// Variables are the topology's, as JSON values. toJson leaves them out of a whole Cluster,
+	// since stored revisions must render as they did.
+	Variables map[string]any `json:"-"`
 }
 
 // Endpoint is the address of a control plane.
@@ -165,12 +170,27 @@ func NewView(cluster *clusterv1.Cluster, serverVersion string) View {
 		view.ControlPlaneEndpoint.Port = strconv.Itoa(int(port))
 	}
 
-	return View{Cluster: view}
+	return View{Cluster: view}.withVariables(cluster.Spec.Topology.Variables)
 }
 
-// longestString returns the length of the longest annotation. Every other string in a view is short.
+func (v View) withVariables(variables []clusterv1.ClusterVariable) View {
+	if len(variables) > 0 {
+		v.Cluster.Variables = map[string]any{}
+	}
+	for _, variable := range variables {
+		var value any
+		// A variable without a value counts as missing.
+		if err := json.Unmarshal(variable.Value.Raw, &value); err == nil && value != nil {
+			v.Cluster.Variables[variable.Name] = value
+			v.longestVariable = max(v.longestVariable, len(variable.Value.Raw))
+		}
+	}
+	return v
+}
+
+// longestString returns the length of the longest annotation or variable. Every other string in a view is short.
 func (v View) longestString() int {
-	longest := 0
+	longest := v.longestVariable
 	for _, value := range v.Cluster.Annotations {
 		longest = max(longest, len(value))
 	}

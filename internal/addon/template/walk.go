@@ -21,13 +21,13 @@ func (e *Error) Error() string { return e.Field + ": " + e.Cause.Error() }
 
 // walker replaces the templates in an object's strings and keys.
 type walker struct {
-	expand func(string) (string, error)
+	expand func(string) (any, error)
 	// path has the keys and indexes that lead to the current value. They are formatted only for an error.
 	path []any
 }
 
 // walk replaces, in place, each string and key that holds a template with the result of expand.
-func walk(object map[string]any, expand func(string) (string, error)) error {
+func walk(object map[string]any, expand func(string) (any, error)) error {
 	w := walker{expand: expand}
 	_, err := w.expandValue(object)
 	return err
@@ -39,11 +39,11 @@ func (w *walker) expandValue(value any) (any, error) {
 		if !strings.Contains(typed, "{{") {
 			return value, nil
 		}
-		text, err := w.expand(typed)
+		expanded, err := w.expand(typed)
 		if err != nil {
 			return nil, w.fail("", err)
 		}
-		return text, nil
+		return expanded, nil
 	case []any:
 		for i, item := range typed {
 			expanded, err := w.expandChild(i, item)
@@ -80,9 +80,13 @@ func (w *walker) expandKey(object map[string]any, key string) error {
 		return nil
 	}
 
-	expanded, err := w.expand(key)
+	result, err := w.expand(key)
 	if err != nil {
 		return w.fail("a key of ", err)
+	}
+	expanded, isText := result.(string)
+	if !isText {
+		return w.fail("a key of ", errors.New("a key is text, so it cannot be made by int, bool or list"))
 	}
 
 	_, taken := object[expanded]

@@ -8,13 +8,14 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
 )
 
-// clusterEdit is one Cluster as it is, and with the labels and annotations that the files add.
+// clusterEdit is one Cluster as it is, and with the labels, annotations and variables that the files add.
 type clusterEdit struct {
 	before, after target
 	// edited is true if the files have the Cluster.
@@ -47,6 +48,9 @@ func (d *differ) diffCluster(ctx context.Context, t target) ([]SlotChange, error
 		cluster := t.cluster.DeepCopy()
 		cluster.Labels = labels.Merge(cluster.Labels, fromFiles.Labels)
 		cluster.Annotations = labels.Merge(cluster.Annotations, fromFiles.Annotations)
+		if variables := fromFiles.Spec.Topology.Variables; len(variables) > 0 {
+			cluster.Spec.Topology.Variables = mergeVariables(cluster.Spec.Topology.Variables, variables)
+		}
 		edit.after.cluster = cluster
 		edit.edited = true
 	}
@@ -62,6 +66,14 @@ func (d *differ) diffCluster(ctx context.Context, t target) ([]SlotChange, error
 		}
 	}
 	return changes, nil
+}
+
+// mergeVariables keeps the variables that the files lack, since the hub fills those in from the ClusterClass.
+func mergeVariables(onHub, inFiles []clusterv1.ClusterVariable) []clusterv1.ClusterVariable {
+	kept := slices.DeleteFunc(onHub, func(old clusterv1.ClusterVariable) bool {
+		return slices.ContainsFunc(inFiles, func(given clusterv1.ClusterVariable) bool { return given.Name == old.Name })
+	})
+	return append(kept, inFiles...)
 }
 
 // affectedSlots returns the slots that the files may change in a cluster.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/manifest"
 )
 
@@ -31,7 +32,36 @@ func mask(before, after *unstructured.Unstructured, confidential bool) {
 		maskExcept(before, after, identityFields, isFieldName)
 	case wasSecret || isSecret:
 		maskExcept(before, after, plainSecretFields, namesAValue)
+	default:
+		maskRestartChecksum(before, after)
 	}
+}
+
+// maskRestartChecksum hides a checksum that may cover a password. In a preview its key is no secret.
+func maskRestartChecksum(before, after *unstructured.Unstructured) {
+	const key = v1alpha1.RestartChecksumAnnotation
+	oldAnnotations := podAnnotations(before)
+	newAnnotations := podAnnotations(after)
+	oldMask, newMask := maskValues(oldAnnotations[key], newAnnotations[key])
+	if before == nil || after == nil {
+		oldMask, newMask = masked, masked
+	}
+	if oldAnnotations[key] != nil {
+		oldAnnotations[key] = oldMask
+	}
+	if newAnnotations[key] != nil {
+		newAnnotations[key] = newMask
+	}
+}
+
+// podAnnotations returns the annotations of a workload's pod template, not a copy. The workload may be nil.
+func podAnnotations(workload *unstructured.Unstructured) map[string]any {
+	if workload == nil {
+		return nil
+	}
+	value, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template", "metadata", "annotations")
+	annotations, _ := value.(map[string]any)
+	return annotations
 }
 
 // keyFilter reports whether the key of an entry may be shown.

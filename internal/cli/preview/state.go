@@ -22,7 +22,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
 	"github.com/fleetwright/fleetwright/internal/addon/source"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
-	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/validation"
 )
 
@@ -42,7 +41,7 @@ type hubState struct {
 	objects objects
 	// fromFiles are the objects that the user has given.
 	fromFiles objects
-	inputs    inputs.Getter
+	inputs    inputGetter
 	// hub is nil for render and images, where no add-on has a revision yet.
 	hub   *hub
 	notes *notes
@@ -148,16 +147,21 @@ func (s *hubState) capture(ctx context.Context, ref v1alpha1.AddonReference) (*r
 	if len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
-	sources, err := source.Reader{Hub: s.inputs, Namespace: ref.Namespace, Spec: spec}.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
 	var current *revision.Snapshot
+	var err error
 	if s.hub != nil {
 		current, err = s.hub.currentRevision(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
+	}
+	fetched, err := s.fetchRemote(ctx, ref, spec, current)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := source.Reader{Hub: s.inputs, Namespace: ref.Namespace, Spec: spec}.Read(ctx, fetched)
+	if err != nil {
+		return nil, err
 	}
 
 	profiles := source.AdmitProfiles(spec, s.profilesOf(ref), current)

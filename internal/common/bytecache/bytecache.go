@@ -63,6 +63,29 @@ func (c *Cache[K, V]) Get(ctx context.Context, key K, load func(context.Context)
 	}
 }
 
+// Put stores a value that the caller already has.
+func (c *Cache[K, V]) Put(key K, value V) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.remove(key)
+	stored := &entry[V]{loaded: make(chan struct{}), value: value}
+	close(stored.loaded)
+	c.entries[key] = stored
+	c.admit(key, stored)
+}
+
+// Peek returns the value of a key, if it is cached. It loads nothing, and does not wait.
+func (c *Cache[K, V]) Peek(key K) (value V, isCached bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	known := c.entries[key]
+	if known == nil || known.position == nil {
+		return value, false
+	}
+	c.recent.MoveToFront(known.position)
+	return known.value, true
+}
+
 // Forget drops the value of a key. If it is being loaded, it will not be kept.
 func (c *Cache[K, V]) Forget(key K) {
 	c.mutex.Lock()
@@ -96,7 +119,7 @@ func (c *Cache[K, V]) findOrAdd(key K) (*entry[V], bool) {
 	return known, false
 }
 
-// load fills a new entry, and evicts the least recently used entries to make room for it.
+// load fills a new entry.
 func (c *Cache[K, V]) load(ctx context.Context, key K, loading *entry[V], load func(context.Context) (V, error)) {
 	defer close(loading.loaded)
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
@@ -115,9 +138,15 @@ func (c *Cache[K, V]) load(ctx context.Context, key K, loading *entry[V], load f
 		return
 	}
 
-	loading.position = c.recent.PushFront(key)
-	loading.bytes = c.sizeOf(loading.value) + entryBytes
-	c.bytes += loading.bytes
+	c.admit(key, loading)
+}
+
+// admit counts an entry that has its value, and evicts the least recently used entries to make
+// room for it. The caller must hold the mutex.
+func (c *Cache[K, V]) admit(key K, filled *entry[V]) {
+	filled.position = c.recent.PushFront(key)
+	filled.bytes = c.sizeOf(filled.value) + entryBytes
+	c.bytes += filled.bytes
 	for c.bytes > c.capacity {
 		oldest, _ := c.recent.Back().Value.(K)
 		c.remove(oldest)

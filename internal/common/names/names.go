@@ -88,6 +88,9 @@ func FieldManager(slot string) string { return "fleetwright-" + slot }
 // Token names the Secret that holds a slot's generated token.
 func Token(slot string) string { return slot + "-token" }
 
+// ChecksumKey names the Secret that holds the key of a slot's restart checksums.
+func ChecksumKey(slot string) string { return "fleetwright-" + slot + "-checksum-key" }
+
 // NodeProfileLabel is the label that names a Node's profile for a slot's agent.
 func NodeProfileLabel(slot string) string { return v1alpha1.NodeProfileLabelPrefix + slot }
 

@@ -20,6 +20,9 @@ const (
 	// Timeout is how long a request may take, with its redirects and the body of its answer.
 	Timeout = 15 * time.Second
 
+	// maxSilence is how long an answer may take to begin, for a caller that allows more than Timeout.
+	maxSilence = 30 * time.Second
+
 	maxRedirects   = 5
 	maxHeaderBytes = 64 << 10
 	byteOrderMark  = "\uFEFF"
@@ -35,7 +38,7 @@ func (g *Guard) Client(caBundle []byte) (*http.Client, error) {
 	}
 
 	direct := newTransport(roots)
-	direct.DialContext = (&net.Dialer{ControlContext: g.checkSocket}).DialContext
+	direct.DialContext = g.Dialer().DialContext
 
 	// The proxy is the operator's choice, so its own address is not checked.
 	proxied := newTransport(roots)
@@ -50,6 +53,11 @@ func (g *Guard) Client(caBundle []byte) (*http.Client, error) {
 		CheckRedirect: checkRedirect,
 		Timeout:       Timeout,
 	}, nil
+}
+
+// Dialer returns a dialer that connects only to what the guard allows.
+func (g *Guard) Dialer() *net.Dialer {
+	return &net.Dialer{ControlContext: g.checkSocket, Timeout: Timeout}
 }
 
 // parseCABundle returns nil, which stands for the system's authorities, if the bundle is empty.
@@ -70,6 +78,7 @@ func newTransport(roots *x509.CertPool) *http.Transport {
 	return &http.Transport{
 		TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
 		TLSHandshakeTimeout:    Timeout,
+		ResponseHeaderTimeout:  maxSilence,
 		DisableKeepAlives:      true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
 	}

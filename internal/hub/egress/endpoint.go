@@ -135,7 +135,7 @@ func (e Endpoint) post(ctx context.Context, guard *Guard, id string, body []byte
 	if err != nil {
 		return Response{}, err
 	}
-	return Response{StatusCode: response.StatusCode, Body: answer, RetryAfter: retryAfter(response.Header, now)}, nil
+	return Response{StatusCode: response.StatusCode, Body: answer, RetryAfter: RetryAfter(response.Header, now)}, nil
 }
 
 func (e Endpoint) sign(id, timestamp string, body []byte) string {
@@ -145,8 +145,8 @@ func (e Endpoint) sign(id, timestamp string, body []byte) string {
 	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))
 }
 
-// retryAfter reads the header Retry-After, which has either seconds or a date.
-func retryAfter(header http.Header, now time.Time) time.Duration {
+// RetryAfter reads the header Retry-After, which has either seconds or a date.
+func RetryAfter(header http.Header, now time.Time) time.Duration {
 	value := header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
 		return min(time.Duration(seconds)*time.Second, maxRetryAfter)

@@ -149,6 +149,7 @@ func (t *Test) addControllers(mgr ctrl.Manager) error {
 		Remote:          remote.DefaultOptions(),
 		DeliveryWorkers: 32,
 		EgressNetworks:  []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")},
+		Program:         t.Program,
 		Repair: controllers.RepairOptions{
 			Workers:     8,
 			Ceiling:     budget.Ceiling{Concurrent: 100, PerHour: 300},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -131,7 +132,7 @@ func typeOf(s schema, builtIn string) string {
 		}
 		return strings.Join(values, ", ")
 	}
-	return s.Type
+	return cmp.Or(s.Type, "any JSON")
 }
 
 func inline(text string) string {

@@ -43,6 +43,8 @@ func run(ctx context.Context, groups []string) error {
 			err = installer.Promtool(ctx)
 		case "prometheus":
 			err = installer.Prometheus(ctx)
+		case "sources":
+			err = installer.Sources(ctx)
 		case "linter":
 			err = installer.Linter(ctx)
 		case "manager":

@@ -1,21 +1,16 @@
-// Package bundle renders a ManifestBundle: plain manifests from ConfigMaps and Secrets.
+// Package bundle renders a ManifestBundle: plain manifests from its sources.
 package bundle
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/manifest"
 	"github.com/fleetwright/fleetwright/internal/addon/template"
 )
-
-// maxSources bounds the sources that one cluster gets.
-const maxSources = 100
 
 // Kind describes ManifestBundle.
 func Kind() addon.Kind {
@@ -35,59 +30,54 @@ type renderer struct {
 
 func (*renderer) Default() {}
 
-func (r *renderer) Validate(path *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	if len(r.Sources) == 0 {
-		errs = append(errs, field.Required(path.Child("sources"), "name at least one ConfigMap or Secret"))
-	}
-
-	// The CRD has this limit too, but an override does not pass through the CRD.
-	if len(r.Sources) > maxSources {
-		return field.ErrorList{field.TooMany(path.Child("sources"), len(r.Sources), maxSources)}
-	}
-
-	kinds := []v1alpha1.SourceKind{v1alpha1.SourceConfigMap, v1alpha1.SourceSecret}
-	for i, source := range r.Sources {
-		sourcePath := path.Child("sources").Index(i)
-		if !slices.Contains(kinds, source.Kind) {
-			errs = append(errs, field.NotSupported(sourcePath.Child("kind"), source.Kind, kinds))
-		}
-		errs = append(errs, addon.ValidateName(source.Name, sourcePath.Child("name"))...)
-		if slices.Contains(r.Sources[:i], source) {
-			errs = append(errs, field.Duplicate(sourcePath, source.String()))
+func (r *renderer) Needs() addon.Needs {
+	var needs addon.Needs
+	for _, source := range r.Sources {
+		needs.Sources = append(needs.Sources, source.Reference())
+		needs.View = needs.View || r.hasTemplates(source)
+		if source.Kind.IsRemote() {
+			needs.Remote = append(needs.Remote, source)
 		}
 	}
-	return errs
+	return needs
 }
 
-func (r *renderer) Needs() addon.Needs { return addon.Needs{Sources: r.Sources, View: r.Template} }
+func (r *renderer) hasTemplates(source v1alpha1.Source) bool {
+	return ptr.Deref(source.Template, r.Template)
+}
 
 func (r *renderer) Render(in addon.Input) (addon.Output, error) {
 	var objects []runtime.Object
 	expander := template.New(in.View)
-	add := func(location objectLocation, object *unstructured.Unstructured) error {
-		if r.Template {
-			if err := expander.Object(object.Object); err != nil {
-				return err
+	for _, source := range r.Sources {
+		add := func(location objectLocation, object *unstructured.Unstructured) error {
+			if r.hasTemplates(source) {
+				if err := expand(expander, location, object); err != nil {
+					return err
+				}
 			}
-		}
-		// Check again after expansion, since a template may have made a hook annotation or an invalid key.
-		// A revision from an older release may also hold an invalid key.
-		if isSkippedHook(object) {
+			// A template may have made a hook annotation.
+			if isSkippedHook(object) {
+				return nil
+			}
+			objects = append(objects, object)
+			// A revision from an older release may hold an invalid key.
+			if location.confidential {
+				return manifest.CheckDataKeys(object, false)
+			}
 			return nil
 		}
-		objects = append(objects, object)
-		if location.confidential {
-			return manifest.CheckDataKeys(object, false)
-		}
-		return nil
-	}
-
-	for _, source := range r.Sources {
-		if err := eachObject(in.Sources, source, add); err != nil {
+		if err := eachObject(in.Sources, source.Reference(), add); err != nil {
 			return addon.Output{}, err
 		}
 	}
-
 	return addon.Output{Objects: objects}, nil
+}
+
+// expand runs an object's templates, which may make an invalid key, or a number where only text belongs.
+func expand(expander *template.Expander, location objectLocation, object *unstructured.Unstructured) error {
+	if err := expander.Object(object.Object); err != nil {
+		return err
+	}
+	return manifest.CheckRendered(object, location.confidential)
 }

@@ -20,7 +20,11 @@ var (
 )
 
 func templated(sources ...v1alpha1.SourceReference) *renderer {
-	return &renderer{v1alpha1.ManifestBundleSettings{Sources: sources, Template: true}}
+	r := &renderer{v1alpha1.ManifestBundleSettings{Template: true}}
+	for _, source := range sources {
+		r.Sources = append(r.Sources, v1alpha1.Source{Kind: source.Kind, Name: source.Name})
+	}
+	return r
 }
 
 // object returns JSON as a stored revision has it.

@@ -87,9 +87,10 @@ type definition struct {
 func (*renderer) CheckSources(sources addon.Sources, variants []addon.Renderer) error {
 	templated := map[v1alpha1.SourceReference]bool{}
 	for _, variant := range variants {
-		needs := variant.Needs()
-		for _, source := range needs.Sources {
-			templated[source] = templated[source] || needs.View
+		bundle, _ := variant.(*renderer)
+		for _, source := range bundle.Sources {
+			reference := source.Reference()
+			templated[reference] = templated[reference] || bundle.hasTemplates(source)
 		}
 	}
 

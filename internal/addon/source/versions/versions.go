@@ -1,0 +1,62 @@
+// Package versions reads the tags of Git repositories and OCI registries as semantic versions.
+package versions
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/pkg/errors"
+)
+
+// rangeMark finds what no single version has: an operator, or a wildcard as in 2.x.
+var rangeMark = regexp.MustCompile(`[<>=~^*|, ]|^v?\d+(\.\d+)?(\.[xX]){1,2}(-|$)`)
+
+// IsRange tells a range of versions from a tag. So 2.1 is a tag, and 2.1.x is a range.
+func IsRange(text string) bool {
+	if !rangeMark.MatchString(text) {
+		return false
+	}
+	_, err := semver.NewConstraint(text)
+	return err == nil
+}
+
+// parse returns nil unless the tag has all three numbers. A date or a short hash would pass for a huge version.
+func parse(tag string) *semver.Version {
+	// A registry has _ in place of +.
+	text := strings.ReplaceAll(strings.TrimPrefix(tag, "v"), "_", "+")
+	version, err := semver.StrictNewVersion(text)
+	if err != nil {
+		return nil
+	}
+	return version
+}
+
+// IsRelease reports whether a tag is a whole version, such as v1.2.3, which is not expected to move.
+func IsRelease(tag string) bool { return parse(tag) != nil }
+
+// IsLower reports whether both tags are releases, and the first is the lower.
+func IsLower(tag, other string) bool {
+	return IsRelease(tag) && IsRelease(other) && parse(tag).LessThan(parse(other))
+}
+
+// Highest returns the tag with the highest version in a range, or "". Of equal versions it takes the first by name.
+func Highest(tags []string, versionRange string) (string, error) {
+	constraint, err := semver.NewConstraint(versionRange)
+	if err != nil {
+		return "", errors.WithStack(err)
+	}
+
+	var highestTag string
+	var highest *semver.Version
+	for _, tag := range slices.Sorted(slices.Values(tags)) {
+		version := parse(tag)
+		isInRange := version != nil && constraint.Check(version)
+		if isInRange && (highest == nil || version.GreaterThan(highest)) {
+			highestTag = tag
+			highest = version
+		}
+	}
+	return highestTag, nil
+}
