@@ -1,8 +1,8 @@
 package webhooks
 
-// kubectl apply drops each null from what it sends, unless it is told --server-side. In a patch a
-// null removes a field, so the patch would then do less than it says. kubectl's own copy of the
-// file, in an annotation, still has the null.
+// kubectl apply drops each null from what it sends, unless it is told --server-side. In a patch or
+// an override a null removes a field, so it would then do less than it says. kubectl's own copy of
+// the file, in an annotation, still has the null.
 
 import (
 	"encoding/json"
@@ -15,55 +15,96 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// patchList is the patches of a spec, or of an override.
-type patchList struct {
-	Patches []any `json:"patches"`
-}
+// fields is a JSON object with its nulls, which no type of the API keeps.
+type fields = map[string]any
 
-// patchedObject is what the check reads of an add-on.
-type patchedObject struct {
+// appliedObject is what the check reads of an add-on.
+type appliedObject struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		patchList
-		Overrides []struct {
-			Patch patchList `json:"patch"`
-		} `json:"overrides"`
-	} `json:"spec"`
+	Spec              fields `json:"spec"`
 }
 
-// decodePatches returns an empty object for what is no add-on.
-func decodePatches(text []byte) patchedObject {
-	var object patchedObject
+// decodeApplied returns an empty object for what is no add-on.
+func decodeApplied(text []byte) appliedObject {
+	var object appliedObject
 	_ = json.Unmarshal(text, &object) // The spec's own check reports what is malformed.
 	return object
 }
 
+// overridePatches returns the patch of each override.
+func (o appliedObject) overridePatches() []fields {
+	overrides, _ := o.Spec["overrides"].([]any)
+	patches := make([]fields, len(overrides))
+	for i := range patches {
+		override, _ := overrides[i].(fields)
+		patches[i], _ = override["patch"].(fields)
+	}
+	return patches
+}
+
 // refuseDroppedNulls is for a request by kubectl apply. It passes any other.
 func refuseDroppedNulls(request admission.Request) field.ErrorList {
-	sent := decodePatches(request.Object.Raw)
+	sent := decodeApplied(request.Object.Raw)
 	file := sent.Annotations[corev1.LastAppliedConfigAnnotation]
-	if file == decodePatches(request.OldObject.Raw).Annotations[corev1.LastAppliedConfigAnnotation] {
+	if file == decodeApplied(request.OldObject.Raw).Annotations[corev1.LastAppliedConfigAnnotation] {
 		return nil
 	}
 
-	written := decodePatches([]byte(file))
+	written := decodeApplied([]byte(file))
 	spec := field.NewPath("spec")
-	errs := findDroppedNulls(written.Spec.Patches, sent.Spec.Patches, spec.Child("patches"))
-	for i := range min(len(written.Spec.Overrides), len(sent.Spec.Overrides)) {
-		path := spec.Child("overrides").Index(i).Child("patch", "patches")
-		errs = append(errs, findDroppedNulls(written.Spec.Overrides[i].Patch.Patches, sent.Spec.Overrides[i].Patch.Patches, path)...)
+	errs := findDroppedNulls(written.Spec, sent.Spec, spec)
+
+	earlier := []fields{written.Spec}
+	writtenOverrides := written.overridePatches()
+	sentOverrides := sent.overridePatches()
+	for i := range min(len(writtenOverrides), len(sentOverrides)) {
+		path := spec.Child("overrides").Index(i).Child("patch")
+		errs = append(errs, findDroppedNulls(writtenOverrides[i], sentOverrides[i], path)...)
+		if dropped := firstDroppedReset(writtenOverrides[i], sentOverrides[i], earlier, path); dropped != nil {
+			errs = append(errs, field.Forbidden(dropped, "kubectl apply has dropped this null: apply with --server-side --force-conflicts"))
+		}
+		earlier = append(earlier, writtenOverrides[i])
 	}
 	return errs
 }
 
-// findDroppedNulls compares the merge patches of two lists, and reports the first null that each has lost.
-func findDroppedNulls(written, sent []any, path *field.Path) field.ErrorList {
+// firstDroppedReset finds a null that an override has lost, if it was to undo a value of the spec
+// or of an earlier override.
+func firstDroppedReset(written, sent fields, earlier []fields, path *field.Path) *field.Path {
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		isSetEarlier := slices.ContainsFunc(earlier, func(settings fields) bool { return settings[name] != nil })
+		if _, wasSent := sent[name]; written[name] == nil && !wasSent && isSetEarlier {
+			return path.Child(name)
+		}
+
+		writtenChild, isObject := written[name].(fields)
+		if !isObject || !isSetEarlier {
+			continue
+		}
+		var earlierChildren []fields
+		for _, settings := range earlier {
+			if child, isObject := settings[name].(fields); isObject {
+				earlierChildren = append(earlierChildren, child)
+			}
+		}
+		sentChild, _ := sent[name].(fields)
+		if dropped := firstDroppedReset(writtenChild, sentChild, earlierChildren, path.Child(name)); dropped != nil {
+			return dropped
+		}
+	}
+	return nil
+}
+
+// findDroppedNulls reports the first null that each of the patches of a spec, or of an override, has lost.
+func findDroppedNulls(writtenSettings, sentSettings fields, path *field.Path) field.ErrorList {
+	written, _ := writtenSettings["patches"].([]any)
+	sent, _ := sentSettings["patches"].([]any)
 	var errs field.ErrorList
 	for i := range min(len(written), len(sent)) {
-		writtenPatch, _ := written[i].(map[string]any)
-		sentPatch, _ := sent[i].(map[string]any)
-		if dropped := firstDroppedNull(writtenPatch["patch"], sentPatch["patch"], path.Index(i).Child("patch")); dropped != nil {
-			errs = append(errs, field.Forbidden(dropped, "kubectl apply has dropped this null: apply with --server-side, or use jsonPatch with the op remove"))
+		writtenPatch, _ := written[i].(fields)
+		sentPatch, _ := sent[i].(fields)
+		if dropped := firstDroppedNull(writtenPatch["patch"], sentPatch["patch"], path.Child("patches").Index(i).Child("patch")); dropped != nil {
+			errs = append(errs, field.Forbidden(dropped, "kubectl apply has dropped this null: apply with --server-side --force-conflicts, or use jsonPatch with the op remove"))
 		}
 	}
 	return errs
@@ -78,10 +119,10 @@ func firstDroppedNull(written, sent any, path *field.Path) *field.Path {
 				return dropped
 			}
 		}
-	case map[string]any:
-		fields, _ := sent.(map[string]any)
+	case fields:
+		sentFields, _ := sent.(fields)
 		for _, name := range slices.Sorted(maps.Keys(written)) {
-			value, wasSent := fields[name]
+			value, wasSent := sentFields[name]
 			if written[name] == nil && !wasSent {
 				return path.Child(name)
 			}

@@ -19,6 +19,11 @@ func TestValidation(t *testing.T) {
 		return fixture.AddonManifest(kind, "$ID", "bad", settings...)
 	}
 	dcgm := func(settings ...string) string { return addon("DCGMExporter", settings...) }
+	kubectlApply := func(f *fixture.Fixture, setting string, flags ...string) error {
+		manifest := strings.NewReader("---\n" + f.Expand(dcgm(setting)))
+		_, err := f.Hub.Kubectl(f.Ctx, manifest, append([]string{"apply", "-f", "-"}, flags...)...)
+		return err
+	}
 	object := func(kind, spec string) string {
 		return fmt.Sprintf("{apiVersion: fleetwright.dev/v1alpha1, kind: %s, metadata: {namespace: $ID, name: bad}, spec: {%s}}", kind, spec)
 	}
@@ -149,21 +154,35 @@ func TestValidation(t *testing.T) {
 
 	t.Run("refuses a patch from which kubectl has dropped a null", func(t *testing.T) {
 		f := newFixture(t)
-		apply := func(setting string, flags ...string) error {
-			manifest := strings.NewReader("---\n" + f.Expand(dcgm(setting)))
-			_, err := f.Hub.Kubectl(f.Ctx, manifest, append([]string{"apply", "-f", "-"}, flags...)...)
-			return err
-		}
 		const withNull = "patches: [{target: {}, patch: {spec: {paused: true, replicas: null}}}]"
 		isRefused := MatchError(MatchRegexp(`patches\[0\].patch.spec.replicas.*--server-side`))
-		f.Expect(apply(withNull)).To(isRefused)
-		f.Expect(apply("overrides: [{clusterSelector: {}, patch: {" + withNull + "}}]")).To(isRefused)
+		f.Expect(kubectlApply(f, withNull)).To(isRefused)
+		f.Expect(kubectlApply(f, "overrides: [{clusterSelector: {}, patch: {"+withNull+"}}]")).To(isRefused)
 
-		f.Must(apply("patches: [{target: {}, patch: {spec: {paused: true}}}]"))
-		f.Expect(apply(withNull)).To(isRefused)
-		f.Must(apply(withNull, "--server-side"))
+		f.Must(kubectlApply(f, "patches: [{target: {}, patch: {spec: {paused: true}}}]"))
+		f.Expect(kubectlApply(f, withNull)).To(isRefused)
+		f.Must(kubectlApply(f, withNull, "--server-side"))
 		stored := fixture.Current(f, f.Hub, &v1alpha1.DCGMExporter{ObjectMeta: f.Meta("bad")})
 		f.Expect(stored.Spec.Patches[0].Patch.Raw).To(ContainSubstring(`"replicas":null`))
+	})
+
+	t.Run("refuses an override from which kubectl has dropped a null that restores a default", func(t *testing.T) {
+		f := newFixture(t)
+		const (
+			secrets = "images: {pullSecrets: [{name: login}]}"
+			sets    = "{clusterSelector: {}, patch: {" + secrets + "}}"
+			resets  = "{clusterSelector: {}, patch: {images: {pullSecrets: null}}}"
+			both    = "overrides: [" + sets + ", " + resets + "]"
+		)
+		isRefused := MatchError(MatchRegexp(`overrides\[\d\].patch.images.pullSecrets.*--server-side`))
+		f.Expect(kubectlApply(f, secrets+", overrides: ["+resets+"]")).To(isRefused)
+		f.Expect(kubectlApply(f, both)).To(isRefused)
+
+		f.Expect(kubectlApply(f, "overrides: ["+resets+", "+sets+"]")).To(Succeed(), "this null has nothing to undo")
+		f.Expect(kubectlApply(f, both)).To(isRefused)
+		f.Must(kubectlApply(f, both, "--server-side", "--force-conflicts"))
+		stored := fixture.Current(f, f.Hub, &v1alpha1.DCGMExporter{ObjectMeta: f.Meta("bad")})
+		f.Expect(stored.Spec.Overrides[1].Patch.Raw).To(ContainSubstring(`"pullSecrets":null`))
 	})
 
 	t.Run("refuses to change or remove a slot", func(t *testing.T) {
