@@ -82,6 +82,11 @@ type Source struct {
 	// +kubebuilder:validation:MaxLength=512
 	Path string `json:"path,omitempty"`
 
+	// allowEmptyFiles lets a file of a Git or OCI source lose all of its objects, which are
+	// then pruned. By default that counts as a failed build, and the last revision is held.
+	// +optional
+	AllowEmptyFiles bool `json:"allowEmptyFiles,omitempty"`
+
 	// secretRef names a Secret with the server's credentials: username and password,
 	// bearerToken, .dockerconfigjson for OCI, or identity and known_hosts for SSH.
 	// +optional

@@ -133,6 +133,23 @@ func TestRemoteSources(t *testing.T) {
 		f.AwaitReason(bundle, v1alpha1.ReadyReason)
 	})
 
+	t.Run("holds the revision for a file that is empty in another tag, until that is allowed", func(t *testing.T) {
+		f, c := newTestWithCluster(t)
+		git := sources.NewGit(t)
+		git.Release("v1.0.0", sources.Files{"a.yaml": fixture.ConfigMaps("1", "a"), "b.yaml": fixture.ConfigMaps("1", "b")})
+		git.Release("v1.1.0", sources.Files{"b.yaml": ""})
+		bundle := f.BundleWith("app", gitSource(git, "ref: {tag: v1.0.0}"))
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+
+		f.BundleWith("app", gitSource(git, "ref: {tag: v1.1.0}"))
+		f.AwaitReason(bundle, v1alpha1.InvalidSourceReason, "file b.yaml has been emptied", "allowEmptyFiles")
+		f.ExpectNoDeletion(c)
+
+		f.BundleWith("app", gitSource(git, "ref: {tag: v1.1.0}, allowEmptyFiles: true"))
+		f.AwaitGone(f.Workload, f.ConfigMap("b"))
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+	})
+
 	t.Run("a moved release stays refused when the revision arrives late, and under another Secret", func(t *testing.T) {
 		f, _ := newTestWithCluster(t)
 		git := sources.NewGit(t)

@@ -30,6 +30,25 @@ func TestSources(t *testing.T) {
 		f.AwaitGone(f.Workload, f.ConfigMap("b"))
 	})
 
+	// kustomize gives a generated ConfigMap a new name with each change.
+	t.Run("holds the revision for a key that is empty in a renamed source", func(t *testing.T) {
+		f, c := newTestWithCluster(t)
+		const source = "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: $ID, name: %s}, data: {a: %q, b: %q}}"
+		f.Apply(fmt.Sprintf(source, "app-1", fixture.ConfigMaps("1", "a"), fixture.ConfigMaps("1", "b")))
+		bundle := f.BundleWith("app", "sources: [{kind: ConfigMap, name: app-1}]")
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+
+		f.Apply(fmt.Sprintf(source, "app-2", fixture.ConfigMaps("1", "a"), ""))
+		f.BundleWith("app", "sources: [{kind: ConfigMap, name: app-2}]")
+		f.AwaitReason(bundle, v1alpha1.InvalidSourceReason, "key b has been emptied")
+		f.ExpectNoDeletion(c)
+
+		// A source that stays is no predecessor of one that is added.
+		f.Apply(fmt.Sprintf(source, "extra", fixture.ConfigMaps("1", "c"), ""))
+		f.BundleWith("app", "sources: [{kind: ConfigMap, name: app-1}, {kind: ConfigMap, name: extra}]")
+		f.Eventually(f.Value("c")).Should(Equal("1"))
+	})
+
 	t.Run("holds the last good revision on bad input", func(t *testing.T) {
 		f, c := newTestWithCluster(t)
 		bundle := f.BundleWith("app", "sources: [{kind: ConfigMap, name: app}]", "template: true", fixture.DeleteAtOnce)

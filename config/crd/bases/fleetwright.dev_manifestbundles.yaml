@@ -1027,6 +1027,11 @@ spec:
                 items:
                   description: Source is a place that holds manifests.
                   properties:
+                    allowEmptyFiles:
+                      description: |-
+                        allowEmptyFiles lets a file of a Git or OCI source lose all of its objects, which are
+                        then pruned. By default that counts as a failed build, and the last revision is held.
+                      type: boolean
                     caBundle:
                       description: caBundle has, in PEM, the only authorities that
                         may have signed the server's certificate.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
@@ -37,7 +38,10 @@ func (s *Spec) Capture(content SourceContent, profiles []addon.Profile, current 
 	snapshot.Profiles = profiles
 	var parser manifest.Parser
 	for _, reference := range s.Sources {
-		source, err := content.parse(&parser, reference, current.Source(reference))
+		source, empty, err := content.parse(&parser, reference)
+		if err == nil {
+			err = s.checkNotEmptied(reference, empty, current)
+		}
 		if err != nil {
 			return nil, errors.Wrap(err, reference.String())
 		}
@@ -51,36 +55,52 @@ func (s *Spec) Capture(content SourceContent, profiles []addon.Profile, current 
 	return &snapshot, nil
 }
 
-// parse returns a source as a revision holds it. stored is what the current revision holds of it, or nil.
-func (c SourceContent) parse(parser *manifest.Parser, reference v1alpha1.SourceReference, stored *revision.Source) (revision.Source, error) {
+// parse returns a source as a revision holds it, and its keys or files that hold no object.
+func (c SourceContent) parse(parser *manifest.Parser, reference v1alpha1.SourceReference) (revision.Source, []string, error) {
 	if reference.Kind.IsRemote() {
 		fetched := c.Fetched[reference]
-		if err := parser.Count(fetched.Parsed); err != nil {
-			return revision.Source{}, err
-		}
-		return fetched.Source, checkNotEmptied("file", fetched.EmptyFiles, stored)
+		return fetched.Source, fetched.EmptyFiles, parser.Count(fetched.Parsed)
 	}
 
 	data := c.Data[reference]
 	parsed, err := parser.Parse(data, reference.Kind == v1alpha1.SourceSecret)
 	if err != nil {
-		return revision.Source{}, err
+		return revision.Source{}, nil, err
 	}
-	return revision.Source{SourceReference: reference, Parsed: parsed}, checkNotEmptied("key", parsed.EmptyKeys(data), stored)
+	return revision.Source{SourceReference: reference, Parsed: parsed}, parsed.EmptyKeys(data), nil
 }
 
-// checkNotEmptied refuses what a failed "helm template > file" leaves behind. empty has the keys or
-// the files that hold no object, and noun says which of the two they are.
-func checkNotEmptied(noun string, empty []string, stored *revision.Source) error {
-	if stored == nil {
+// checkNotEmptied refuses what a failed "helm template > file" leaves behind. empty has the
+// source's keys or files that hold no object.
+func (s *Spec) checkNotEmptied(reference v1alpha1.SourceReference, empty []string, current *revision.Snapshot) error {
+	if len(empty) == 0 || s.remoteByReference[reference].AllowEmptyFiles {
 		return nil
 	}
-	for _, name := range empty {
-		if _, heldObjects := slices.BinarySearch(stored.Keys, name); heldObjects {
-			return errors.Errorf("%s %s has been emptied: to remove what it delivered, delete the %[1]s", noun, name)
+	for _, stored := range s.predecessors(reference, current) {
+		for _, name := range empty {
+			if _, heldObjects := slices.BinarySearch(stored.Keys, name); !heldObjects {
+				continue
+			}
+			if reference.Kind.IsRemote() {
+				return errors.Errorf("file %s has been emptied: to remove what it delivered, delete the file or set allowEmptyFiles", name)
+			}
+			return errors.Errorf("key %s has been emptied: to remove what it delivered, delete the key", name)
 		}
 	}
 	return nil
+}
+
+// predecessors returns what the current revision holds of a source. Another name, tag or path makes
+// a source new, and then it may be in place of any source that has left the spec.
+func (s *Spec) predecessors(reference v1alpha1.SourceReference, current *revision.Snapshot) []revision.Source {
+	if current == nil {
+		return nil
+	}
+	if stored := current.Source(reference); stored != nil {
+		return []revision.Source{*stored}
+	}
+	named := sets.New(s.Sources...)
+	return slices.DeleteFunc(slices.Clone(current.Sources), func(stored revision.Source) bool { return named.Has(stored.SourceReference) })
 }
 
 func sourcesOf(snapshot *revision.Snapshot) addon.Sources {

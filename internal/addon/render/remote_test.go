@@ -89,5 +89,5 @@ func TestAnOverrideCannotFetchASharedSourceInAnotherWay(t *testing.T) {
 	const source = "kind: HTTP, url: 'https://example.com/a'"
 	_, kind, addon := parseExample(g, "{kind: ManifestBundle, spec: {sources: [{"+source+"}], overrides: [{patch: {sources: [{"+source+", interval: 1m}]}}]}}")
 	_, errs := Check(kind, addon, manager)
-	g.Expect(errs.ToAggregate()).To(MatchError(ContainSubstring("the same caBundle, plainHTTP and interval")))
+	g.Expect(errs.ToAggregate()).To(MatchError(ContainSubstring("the same allowEmptyFiles, caBundle, plainHTTP and interval")))
 }

@@ -110,8 +110,9 @@ func (s *Spec) checkFetchedAlike(variant addon.Renderer, path *field.Path) field
 	for _, source := range variant.Needs().Remote {
 		known, isKnown := s.remoteByReference[source.Reference()]
 		isAlike := known.CABundle == source.CABundle && known.PlainHTTP == source.PlainHTTP && known.Period() == source.Period()
+		isAlike = isAlike && known.AllowEmptyFiles == source.AllowEmptyFiles
 		if isKnown && !isAlike {
-			return field.ErrorList{field.Forbidden(path, source.Reference().String()+" must have the same caBundle, plainHTTP and interval wherever it is named")}
+			return field.ErrorList{field.Forbidden(path, source.Reference().String()+" must have the same allowEmptyFiles, caBundle, plainHTTP and interval wherever it is named")}
 		}
 	}
 	return nil

@@ -88,6 +88,7 @@ func refuseFieldsOfOtherKinds(source *v1alpha1.Source, at *field.Path) field.Err
 		{"caBundle", source.CABundle != "", isRemote},
 		{"interval", source.Interval != nil, isRemote},
 		{"path", source.Path != "", isGit || isOCI},
+		{"allowEmptyFiles", source.AllowEmptyFiles, isGit || isOCI},
 		{"ref", source.Ref != v1alpha1.GitReference{}, isGit},
 		{"version", source.Version != "", isOCI},
 		{"digest", source.Digest != "", isOCI},
