@@ -1,7 +1,6 @@
 package objects
 
 import (
-	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,76 +27,37 @@ type Account struct {
 	Labels map[string]string
 }
 
-func rbacTypeMeta(name string) metav1.TypeMeta {
-	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: name}
-}
-
-func (a Account) meta(namespace, name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: maps.Clone(a.Labels)}
-}
-
-// prefixedName names the account's roles and bindings outside its namespace, where other software has names too.
-func (a Account) prefixedName() string { return "fleetwright-" + a.Name }
-
 // Object returns the ServiceAccount.
 func (a Account) Object() *corev1.ServiceAccount {
-	return &corev1.ServiceAccount{TypeMeta: CoreType("ServiceAccount"), ObjectMeta: a.meta("", a.Name)}
+	return &corev1.ServiceAccount{TypeMeta: CoreType("ServiceAccount"), ObjectMeta: a.asGrantee().meta("", a.Name)}
 }
 
 // Grant returns a role and a binding that grant rules in the account's own namespace.
 func (a Account) Grant(rules ...rbacv1.PolicyRule) []runtime.Object {
-	return a.grant("", a.Name, rules)
+	return a.asGrantee().Grant(rules...)
 }
 
 // GrantIn returns a role and a binding that grant rules in another namespace.
 func (a Account) GrantIn(namespace string, rules ...rbacv1.PolicyRule) []runtime.Object {
-	return a.grant(namespace, a.prefixedName(), rules)
-}
-
-func (a Account) grant(namespace, name string, rules []rbacv1.PolicyRule) []runtime.Object {
-	if len(rules) == 0 {
-		return nil
-	}
-	return []runtime.Object{
-		&rbacv1.Role{TypeMeta: rbacTypeMeta("Role"), ObjectMeta: a.meta(namespace, name), Rules: rules},
-		a.bind(namespace, name, name),
-	}
+	return a.asGrantee().GrantIn(namespace, rules...)
 }
 
 // GrantEverywhere returns a role and a binding that grant rules in the whole cluster.
 func (a Account) GrantEverywhere(rules ...rbacv1.PolicyRule) []runtime.Object {
-	return []runtime.Object{
-		&rbacv1.ClusterRole{TypeMeta: rbacTypeMeta("ClusterRole"), ObjectMeta: a.meta("", a.prefixedName()), Rules: rules},
-		a.bindEverywhere(a.prefixedName(), a.prefixedName()),
-	}
+	return a.asGrantee().GrantEverywhere(rules...)
 }
 
 // DelegateAuth lets an aggregated API server ask the cluster's API server to authenticate and authorize its callers.
 func (a Account) DelegateAuth() []runtime.Object {
+	grantee := a.asGrantee()
+	name := rolePrefix + a.Name + "-auth"
 	return []runtime.Object{
-		a.bindEverywhere(a.prefixedName()+"-auth", "system:auth-delegator"),
-		a.bind(metav1.NamespaceSystem, a.prefixedName()+"-auth", "extension-apiserver-authentication-reader"),
+		grantee.bindEverywhere(name, "system:auth-delegator"),
+		grantee.bind(metav1.NamespaceSystem, name, "extension-apiserver-authentication-reader"),
 	}
 }
 
-func (a Account) subjects() []rbacv1.Subject {
-	return []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: a.Namespace, Name: a.Name}}
-}
-
-func (a Account) bind(namespace, name, role string) runtime.Object {
-	return &rbacv1.RoleBinding{
-		TypeMeta:   rbacTypeMeta("RoleBinding"),
-		ObjectMeta: a.meta(namespace, name),
-		Subjects:   a.subjects(),
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role},
-	}
-}
-
-func (a Account) bindEverywhere(name, role string) runtime.Object {
-	return &rbacv1.ClusterRoleBinding{
-		TypeMeta:   rbacTypeMeta("ClusterRoleBinding"),
-		ObjectMeta: a.meta("", name),
-		Subjects:   a.subjects(),
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
-	}
+func (a Account) asGrantee() Grantees {
+	subject := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: a.Namespace, Name: a.Name}
+	return Grantees{Name: a.Name, Labels: a.Labels, Subjects: []rbacv1.Subject{subject}}
 }

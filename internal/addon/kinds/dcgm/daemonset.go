@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/objects"
@@ -137,7 +138,7 @@ func (r *renderer) container() corev1.Container {
 
 func (r *renderer) securityContext() *corev1.SecurityContext {
 	security := &corev1.SecurityContext{RunAsUser: new(int64(0))}
-	if r.Faults.Enabled && isOn(r.Faults.KernelLog) {
+	if r.Faults.Enabled && ptr.Deref(r.Faults.KernelLog, false) {
 		// A mount of /dev/kmsg would not do: the device cgroup lets only a privileged container open it.
 		security.Privileged = new(true)
 		return security
@@ -152,7 +153,7 @@ func (r *renderer) affinity() *corev1.Affinity {
 	if r.NodeSelector != nil {
 		terms = []corev1.NodeSelectorTerm{nodeSelectorTerm(r.NodeSelector)}
 	}
-	if isOn(r.FollowClientLabel) {
+	if ptr.Deref(r.FollowClientLabel, false) {
 		terms = whereClientsMayRun(terms)
 	}
 	if len(terms[0].MatchExpressions) == 0 {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
@@ -49,11 +50,6 @@ func (r *renderer) DefaultNewRevision([]v1alpha1.Override) {
 	if len(r.Faults.FatalXIDs) == 0 {
 		r.Faults.FatalXIDs = gpufault.FatalXIDs()
 	}
-}
-
-// isOn reads a setting that older revisions lack.
-func isOn(setting *bool) bool {
-	return setting != nil && *setting
 }
 
 func (r *renderer) Default() {
@@ -119,7 +115,7 @@ func (r *renderer) Needs() addon.Needs {
 	if r.wantsNVIDIARuntime() {
 		needs.RuntimeClasses = []string{nvidiaRuntimeClass}
 	}
-	if isOn(r.YieldProfiling) {
+	if ptr.Deref(r.YieldProfiling, false) {
 		needs.DaemonSets = []string{operatorExporter}
 	}
 	if r.TLS != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
 )
@@ -23,7 +24,7 @@ const (
 const profilingPrefix = "DCGM_FI_PROF_"
 
 func (r *renderer) wantsNVIDIARuntime() bool {
-	return r.RuntimeClassName == "" && isOn(r.DetectRuntimeClass)
+	return r.RuntimeClassName == "" && ptr.Deref(r.DetectRuntimeClass, false)
 }
 
 // runtimeClass returns nil for the nodes' default runtime.
@@ -38,7 +39,7 @@ func (r *renderer) runtimeClass(facts addon.Facts) *string {
 }
 
 func (r *renderer) wantsCriticalPriority() bool {
-	return r.PriorityClassName == "" && isOn(r.NodeCritical)
+	return r.PriorityClassName == "" && ptr.Deref(r.NodeCritical, false)
 }
 
 func (r *renderer) priorityClass(facts addon.Facts) string {
@@ -71,7 +72,7 @@ func whereClientsMayRun(terms []corev1.NodeSelectorTerm) []corev1.NodeSelectorTe
 // yieldProfiling takes the profiling counters out of a normalized counters file if the GPU
 // Operator's exporter runs too. Of two exporters that profile one GPU, the second exits.
 func (r *renderer) yieldProfiling(counters string, facts addon.Facts) string {
-	if !isOn(r.YieldProfiling) || !facts.DaemonSets.Has(operatorExporter) {
+	if !ptr.Deref(r.YieldProfiling, false) || !facts.DaemonSets.Has(operatorExporter) {
 		return counters
 	}
 	var kept strings.Builder

@@ -99,7 +99,7 @@ func (p *nodePlan) nodeConfig(meta metav1.ObjectMeta) (runtime.Object, error) {
 // waoAccess grants WAO's two accounts what they otherwise get from the roles of its adapter.
 // Of the Secrets, they may read only those that a predictor names.
 func waoAccess(collector objects.Collector, secrets []string) []runtime.Object {
-	readers := objects.Readers{
+	readers := objects.Grantees{
 		Name:   collector.Slot + "-wao",
 		Labels: collector.Meta("").Labels,
 		Subjects: []rbacv1.Subject{
