@@ -348,7 +348,8 @@ MinPods: null
 NodeCondition: InletOverheat
 NodeLabel: null
 Problems:
-- Message: 'No config could be made for 1 of 2 nodes. For nameless: nodes[1].inletTemp.endpoint:
+- Confirmation: ""
+  Message: 'No config could be made for 1 of 2 nodes. For nameless: nodes[1].inletTemp.endpoint:
     template line 1:16: at <.Node.Hostname>: error calling Hostname: the Node has
     no label kubernetes.io/hostname'
   Phase: 1
