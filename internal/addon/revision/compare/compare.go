@@ -12,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -148,11 +149,11 @@ func describe(name string, before, after part) (Change, error) {
 		return change, nil
 	}
 
-	oldText, err := before.toYAML()
+	oldText, err := before.toYAML("before", after)
 	if err != nil {
 		return Change{}, err
 	}
-	newText, err := after.toYAML()
+	newText, err := after.toYAML("after", before)
 	if err != nil {
 		return Change{}, err
 	}
@@ -160,10 +161,21 @@ func describe(name string, before, after part) (Change, error) {
 	return change, nil
 }
 
-func (p part) toYAML() (string, error) {
+// toYAML masks the secret values, and marks with side those that the other part does not have.
+func (p part) toYAML(side string, other part) (string, error) {
 	if p.content == "" {
 		return "", nil
 	}
-	text, err := yaml.JSONToYAML([]byte(p.content))
+	m := masker{side: side, seen: sets.New[string](), kept: secretsOf(other.decode())}
+	text, err := yaml.Marshal(m.mask(p.decode()))
 	return string(text), errors.WithStack(err)
+}
+
+// decode returns nil for a part that is absent.
+func (p part) decode() any {
+	var document any
+	decoder := json.NewDecoder(strings.NewReader(p.content))
+	decoder.UseNumber()
+	_ = decoder.Decode(&document) // The content is valid JSON, or empty.
+	return document
 }

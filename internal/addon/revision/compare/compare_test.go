@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/revision"
@@ -82,4 +83,49 @@ func TestNothingOfASecretIsShown(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASecretsValueInsideSomethingElseIsMasked(t *testing.T) {
+	tests := map[string]string{
+		"a patch of a Secret":         `{"patches":[{"target":{"kind":"Secret"},"patch":{"stringData":{"key":"%s"}}}]}`,
+		"a patch of any kind":         `{"patches":[{"target":{"name":"login"},"patch":{"data":{"key":"%s"}}}]}`,
+		"a JSON patch of a Secret":    `{"patches":[{"target":{"kind":"Secret"},"jsonPatch":[{"op":"add","path":"/data/key","value":"%s"}]}]}`,
+		"a Secret among the values":   `{"values":{"extraObjects":[{"kind":"Secret","stringData":{"key":"%s"}}]}}`,
+		"a Secret as text in a value": `{"values":{"extraObjects":["apiVersion: v1\nkind: Secret\nstringData:\n  key: %s\n"]}}`,
+		"a password in a URL":         `{"values":{"proxy":"http://user:%s@proxy.invalid:3128"}}`,
+		"a token in a URL":            `{"values":{"repository":"https://%s@git.invalid/app"}}`,
+	}
+	places := map[string]func(text []byte) *revision.Snapshot{
+		"the settings": func(text []byte) *revision.Snapshot { return &revision.Snapshot{Settings: text} },
+		"an override": func(text []byte) *revision.Snapshot {
+			overridden := snapshot("v1")
+			overridden.Overrides = []v1alpha1.Override{{Patch: runtime.RawExtension{Raw: text}}}
+			return overridden
+		},
+		"an object": func(text []byte) *revision.Snapshot {
+			return snapshot("v1", source(v1alpha1.SourceGit, fmt.Sprintf(`{"kind":"Widget","spec":%s}`, text)))
+		},
+	}
+	for name, format := range tests {
+		for place, holding := range places {
+			t.Run(name+" in "+place, func(t *testing.T) {
+				g := NewWithT(t)
+				changes, err := Revisions(holding(fmt.Appendf(nil, format, "hunter1")), holding(fmt.Appendf(nil, format, "hunter2")))
+				g.Expect(err).NotTo(HaveOccurred())
+				g.Expect(changes).To(ConsistOf(HaveField("Diff", And(ContainSubstring("*** (before)"), ContainSubstring("*** (after)")))))
+				g.Expect(fmt.Sprint(changes)).NotTo(ContainSubstring("hunter"))
+			})
+		}
+	}
+}
+
+func TestOnlyWhatIsSecretIsMasked(t *testing.T) {
+	patched := func(level string) *revision.Snapshot {
+		return &revision.Snapshot{Settings: fmt.Appendf(nil, `{"patches":[
+			{"target":{"kind":"ConfigMap"},"patch":{"data":{"level":%q,"proxy":"http://user:hunter@proxy.invalid"}}}]}`, level)}
+	}
+	NewWithT(t).Expect(Revisions(patched("info"), patched("debug"))).To(ConsistOf(HaveField("Diff", And(
+		MatchRegexp(`\n\+ +level: debug\n`),
+		MatchRegexp(`\n +proxy: http://\*\*\*@proxy.invalid\n`),
+	))))
 }
