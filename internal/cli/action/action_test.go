@@ -14,6 +14,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/kinds/bundle"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
@@ -118,4 +119,40 @@ func TestAFurtherFailureMakesAResumeStale(t *testing.T) {
 
 	g.Expect(hub.Client.Create(t.Context(), held("b"))).To(Succeed())
 	g.Expect(hub.Apply(t.Context(), resume, plan.Precondition())).Error().To(MatchError(ErrStale))
+}
+
+func TestAPinAsItIsIsStaleOnceTheClusterHasMovedOn(t *testing.T) {
+	g := NewWithT(t)
+	rolling := &v1alpha1.ManifestBundle{ObjectMeta: inTeam(app.Name)}
+	rolling.Spec.Slot = "app"
+	slot := &v1alpha1.ClusterAddon{ObjectMeta: inTeam(names.ClusterAddon("prod", "app"))}
+	slot.Spec.Revision = "r1"
+	cluster := &clusterv1.Cluster{ObjectMeta: inTeam("prod")}
+	hub := hubOf(newClient(rolling, slot, cluster))
+	pin := Pin{Addon: app, Cluster: client.ObjectKeyFromObject(cluster)}
+
+	plan, err := pin.Plan(t.Context(), hub)
+	g.Expect(err).NotTo(HaveOccurred())
+	slot.Spec.Revision = "r2"
+	g.Expect(hub.Client.Update(t.Context(), slot)).To(Succeed())
+
+	g.Expect(hub.Apply(t.Context(), pin, plan.Precondition())).Error().To(MatchError(ErrStale))
+	g.Expect(plan.Summary).To(ContainSubstring("revision r1"))
+}
+
+func TestANewRiskToTheControlPlaneMakesAnApprovalStale(t *testing.T) {
+	g := NewWithT(t)
+	incident := &v1alpha1.Remediation{ObjectMeta: inTeam("node")}
+	incident.Spec.Plan.Steps = []v1alpha1.RepairStep{{Action: v1alpha1.ActionPowerCycle}}
+	incident.Status.AwaitedApproval = v1alpha1.ActionPowerCycle
+	incident.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ProgressingCondition, Reason: v1alpha1.WaitingForApprovalReason}}
+	hub := hubOf(newClient(incident))
+	approve := ApproveStep{Incident: client.ObjectKeyFromObject(incident)}
+
+	plan, err := approve.Plan(t.Context(), hub)
+	g.Expect(err).NotTo(HaveOccurred())
+	incident.Status.Conditions[0].Reason = v1alpha1.ControlPlaneAtRiskReason
+	g.Expect(hub.Client.Update(t.Context(), incident)).To(Succeed())
+
+	g.Expect(hub.Apply(t.Context(), approve, plan.Precondition())).Error().To(MatchError(ErrStale))
 }

@@ -71,7 +71,9 @@ func (a ApproveStep) Plan(ctx context.Context, hub Hub) (*Plan, error) {
 		Disrupts: approved.Disrupts(),
 	}
 	if progress.Reason == v1alpha1.ControlPlaneAtRiskReason {
+		// The approval then also allows a stop of the control plane, so the person must have read of it.
 		plan.Details = []string{progress.Message}
+		plan.basis = []string{progress.Reason}
 	}
 	approval := request{key: v1alpha1.ApproveAnnotation, value: &approvals, result: "approved: " + string(approved)}
 	return hub.planRequest(ctx, plan, remediationKind, incident, approval), nil

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/names"
 )
 
 // Pin keeps an add-on's slot in one cluster as it is, or at a given revision.
@@ -53,9 +54,25 @@ func (p Pin) Plan(ctx context.Context, hub Hub) (*Plan, error) {
 		pin.result = "pins slot " + slot + " to revision " + revision
 	default:
 		plan.Title = "Pin as it is"
-		plan.Summary = fmt.Sprintf("Cluster %s keeps what it has in slot %s. Rollouts and rollbacks pass it by until you remove the pin.", p.Cluster, slot)
+		held := p.describeHeld(ctx, hub, slot)
+		plan.Summary = fmt.Sprintf("Cluster %s keeps %s. Rollouts and rollbacks pass it by until you remove the pin.", p.Cluster, held)
+		// A wave that reaches the cluster after the person has looked makes the plan stale.
+		plan.basis = append(plan.basis, held)
 		pin.value = new("hold")
 		pin.result = "holds slot " + slot + " as it is"
 	}
 	return hub.planRequest(ctx, plan, clusterv1.ClusterKind, cluster, pin), nil
+}
+
+// describeHeld words what the cluster has been given in a slot.
+func (p Pin) describeHeld(ctx context.Context, hub Hub, slot string) string {
+	var given v1alpha1.ClusterAddon
+	key := client.ObjectKey{Namespace: p.Cluster.Namespace, Name: names.ClusterAddon(p.Cluster.Name, slot)}
+	_ = hub.Client.Get(ctx, key, &given) // The right to pin is enough, and an empty slot can be pinned too.
+
+	held := "what it has in slot " + slot
+	if given.Spec.Revision == "" {
+		return held
+	}
+	return held + ", which is revision " + given.Spec.Revision
 }
