@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"net/http"
-	"net/url"
 	"slices"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -43,7 +42,7 @@ func addonsPage(s *snapshot, r *http.Request) page {
 	})
 
 	content := addonsContent{PlatformHidden: s.fleet.PlatformHidden}
-	content.Rows, content.Pager = paginate(rows, r, "page", addonsPerPage)
+	content.Rows, content.Pager = paginate(rows, r, "addons", addonsPerPage)
 	return page{Title: "Add-ons", Section: addonsSection, Content: content}
 }
 
@@ -72,8 +71,7 @@ func (addonContent) templateName() string { return "addon" }
 type waveCard struct {
 	status.Wave
 	Shown []memberRow
-	// More leads to the members that are not shown.
-	More link
+	Pager pager
 }
 
 type memberRow struct {
@@ -84,7 +82,7 @@ type memberRow struct {
 type gateCard struct {
 	status.Gate
 	Shown []v1alpha1.PlacedGateResult
-	More  int
+	Pager pager
 }
 
 type revisionRow struct {
@@ -127,26 +125,22 @@ func addonPage(s *snapshot, r *http.Request) page {
 		content.ChangePath = diffPath(ref, lastGood, addon.Rollout.CurrentRevision)
 	}
 	for _, wave := range status.Waves(addon.Addon, addon.Rollout.Progress, members) {
-		content.Waves = append(content.Waves, s.waveCard(ref, wave))
+		content.Waves = append(content.Waves, s.waveCard(r, wave))
 	}
 	for _, gate := range status.Gates(addon.Addon, members) {
 		card := gateCard{Gate: gate}
-		card.Shown, card.More = firstOf(gate.Results, resultsPerGate)
+		card.Shown, card.Pager = paginate(gate.Results, r, "gate-"+gate.Name, resultsPerGate)
 		content.Gates = append(content.Gates, card)
 	}
 	content.addRetained(s, r, addon, members)
 	return page{Title: ref.Name, Section: addonsSection, Content: content}
 }
 
-func (s *snapshot) waveCard(ref v1alpha1.AddonReference, wave status.Wave) waveCard {
-	card := waveCard{Wave: wave}
-	shown, more := firstOf(wave.Members, membersPerWave)
+func (s *snapshot) waveCard(r *http.Request, wave status.Wave) waveCard {
+	shown, pages := paginate(wave.Members, r, "wave-"+wave.Name, membersPerWave)
+	card := waveCard{Wave: wave, Pager: pages}
 	for _, member := range shown {
 		card.Shown = append(card.Shown, memberRow{Cluster: s.clusterLink(member.Cluster.Key()), State: member.State})
-	}
-	if more > 0 {
-		search := url.Values{"q": {ref.Namespace + "/" + ref.Name}}
-		card.More = link{Text: count(more, "more cluster"), Path: withQuery("/", search) + "#clusters"}
 	}
 	return card
 }

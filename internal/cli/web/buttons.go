@@ -102,19 +102,17 @@ func deleteButton(addon action.Addon, cluster client.ObjectKey, object v1alpha1.
 func freezeButtons(label string, subject client.Object) []button {
 	const allScopes = 2
 
-	var buttons []button
-	frozen := status.Frozen(subject)
-	if len(frozen) > 0 {
-		buttons = append(buttons, unfreezeButton(subject))
+	if len(status.Frozen(subject)) == allScopes {
+		return nil
 	}
-	if len(frozen) < allScopes {
-		buttons = append(buttons, newButton(label, freezeRequest(freezeVerb, subject), subject))
-	}
-	return buttons
+	return []button{newButton(label, freezeRequest(freezeVerb, subject), subject)}
 }
 
-func unfreezeButton(subject client.Object) button {
-	return newButton("Unfreeze", freezeRequest(unfreezeVerb, subject), subject)
+func unfreezeButtons(subject client.Object) []button {
+	if len(status.Frozen(subject)) == 0 {
+		return nil
+	}
+	return []button{newButton("Unfreeze", freezeRequest(unfreezeVerb, subject), subject)}
 }
 
 func freezeRequest(v verb, subject client.Object) actionRequest {

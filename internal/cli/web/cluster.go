@@ -73,7 +73,7 @@ func clusterPage(s *snapshot, r *http.Request) page {
 	content := clusterContent{
 		ClusterStatus: row,
 		Labels:        labelLinks(cluster.Cluster),
-		Buttons:       freezeButtons("Freeze", cluster.Cluster),
+		Buttons:       append(unfreezeButtons(cluster.Cluster), freezeButtons("Freeze", cluster.Cluster)...),
 		LastSeen:      cluster.LastSeen(),
 		Addons:        s.slotRows(cluster, row),
 		Absent:        s.fleet.AbsentAddons(cluster, row),

@@ -58,6 +58,12 @@ func searchText(row status.ClusterStatus) string {
 	if row.RepairHold != nil {
 		parts = append(parts, row.RepairHold.Reason)
 	}
+	if len(row.Frozen) > 0 {
+		parts = append(parts, "frozen")
+	}
+	if len(row.Unhealthy) > 0 {
+		parts = append(parts, "unhealthy")
+	}
 	for name, slot := range row.Slots {
 		parts = append(parts, name, slot.Addon, slot.Reason, slot.Revision)
 	}

@@ -68,9 +68,9 @@ func fleetPage(s *snapshot, r *http.Request) page {
 		PlatformHidden: s.fleet.PlatformHidden,
 		Filter:         parseClusterFilter(r.URL.Query()),
 	}
-	// A hub that is frozen has its button in the banner.
+	// The button to unfreeze the hub is in the banner.
 	mayReadHub := s.fleet.Hub.UID != ""
-	if mayReadHub && len(s.report.Frozen) == 0 {
+	if mayReadHub {
 		content.Buttons = freezeButtons("Freeze the hub", s.fleet.Hub)
 	}
 
@@ -80,7 +80,7 @@ func fleetPage(s *snapshot, r *http.Request) page {
 		content.Needs = append(content.Needs, s.needRow(need))
 	}
 
-	content.Rows, content.Pager = paginate(s.matchingClusters(content.Filter), r, "page", clustersPerPage)
+	content.Rows, content.Pager = paginate(s.matchingClusters(content.Filter), r, "clusters", clustersPerPage)
 	content.Columns = s.fillGrid(content.Rows)
 	return page{Title: "Fleet", Section: fleetSection, Content: content}
 }

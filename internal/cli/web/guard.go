@@ -4,6 +4,8 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 	"sync/atomic"
 )
@@ -49,14 +51,25 @@ func (g *guard) protect(pages http.Handler) http.Handler {
 			http.Error(w, "Use the address that fleetwright ui has printed: this host name is not served.", http.StatusForbidden)
 		case !isFromOurPage(r):
 			http.Error(w, "A request from another site is not served.", http.StatusForbidden)
-		case r.URL.Path != g.root() && g.hasToken(r.URL.Path):
-			pages.ServeHTTP(w, r)
-		case g.hasToken(r.URL.Path) || g.useLaunchPath(r.URL.Path):
+		case g.hasToken(r.URL.Path):
+			g.serveAtCleanPath(w, r, pages)
+		case g.useLaunchPath(r.URL.Path):
 			http.Redirect(w, r, g.root()+"/", http.StatusSeeOther)
 		default:
 			http.Error(w, "Use the address that fleetwright ui has printed: each run has a new token.", http.StatusForbidden)
 		}
 	})
+}
+
+// serveAtCleanPath redirects an address with a missing or a surplus slash. ServeMux's own redirect would lose the token.
+func (g *guard) serveAtCleanPath(w http.ResponseWriter, r *http.Request, pages http.Handler) {
+	clean := g.root() + path.Clean("/"+strings.TrimPrefix(r.URL.Path, g.root()))
+	if r.URL.Path == clean {
+		pages.ServeHTTP(w, r)
+		return
+	}
+	target := url.URL{Path: clean, RawQuery: r.URL.RawQuery}
+	http.Redirect(w, r, target.String(), http.StatusSeeOther)
 }
 
 func setSecurityHeaders(header http.Header) {

@@ -57,6 +57,7 @@ type pager struct {
 }
 
 // paginate returns the page of a list that a request's parameter asks for, or else the nearest page.
+// The parameter is also the ID of the list's element, at which the other pages open.
 func paginate[T any](items []T, r *http.Request, parameter string, size int) ([]T, pager) {
 	pages := max(1, (len(items)+size-1)/size)
 	number, _ := strconv.Atoi(r.URL.Query().Get(parameter)) // Anything else is the first page.
@@ -66,10 +67,10 @@ func paginate[T any](items []T, r *http.Request, parameter string, size int) ([]
 	end := min(start+size, len(items))
 	shown := pager{First: start + 1, Last: end, Total: len(items)}
 	if number > 1 {
-		shown.Previous = withParameter(r, parameter, strconv.Itoa(number-1))
+		shown.Previous = withParameter(r, parameter, strconv.Itoa(number-1)) + "#" + parameter
 	}
 	if number < pages {
-		shown.Next = withParameter(r, parameter, strconv.Itoa(number+1))
+		shown.Next = withParameter(r, parameter, strconv.Itoa(number+1)) + "#" + parameter
 	}
 	return items[start:end], shown
 }

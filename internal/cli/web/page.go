@@ -83,7 +83,7 @@ func (f *frame) describeFleet(s *snapshot) {
 	}
 	if len(s.report.Frozen) > 0 {
 		f.HubFreeze = action.DescribeScopes(s.report.Frozen)
-		f.Unfreeze = []button{unfreezeButton(s.fleet.Hub)}
+		f.Unfreeze = unfreezeButtons(s.fleet.Hub)
 	}
 }
 

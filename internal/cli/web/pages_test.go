@@ -3,9 +3,11 @@ package web
 import (
 	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -44,15 +46,60 @@ func TestTheGridIsFilteredAndPaged(t *testing.T) {
 	v.Expect(first.Rows()).To(HaveLen(clustersPerPage))
 	v.Expect(first.Rows()[:2]).To(Equal([]string{"c0117", "c0000"}), "the worst comes first")
 	v.Expect(first.Text()).To(ContainSubstring("such as down, and nothing repairs this cluster"))
-	v.Expect(v.get("?page=3").Text()).To(ContainSubstring("101–120 of 120"))
-	v.Expect(v.get("?page=999").Rows()).To(HaveLen(20))
-	v.Expect(v.get("?page=-x").Rows()).To(Equal(first.Rows()))
+	v.Expect(v.get("?clusters=3").Text()).To(ContainSubstring("101–120 of 120"))
+	v.Expect(v.get("?clusters=999").Rows()).To(HaveLen(20))
+	v.Expect(v.get("?clusters=-x").Rows()).To(Equal(first.Rows()))
 
 	v.Expect(v.get("?q=C011&labels=env%3Dstaging").Rows()).To(ConsistOf("c0110"))
 	v.Expect(v.get("?not-ready=on").Rows()).To(ConsistOf("c0117"))
-	v.Expect(v.get("?labels=env%3Dprod").find(`rel="next" href="[^?]*([^"]*)"`)).To(Equal("?labels=env%3Dprod&page=2"))
+	v.Expect(v.get("?labels=env%3Dprod").find(`rel="next" href="[^?]*([^"]*)"`)).To(Equal("?clusters=2&labels=env%3Dprod#clusters"))
 	v.Expect(v.get("?q=nothing").Text()).To(ContainSubstring("No cluster matches"))
 	v.Expect(v.get("?labels=a+in").Text()).To(ContainSubstring("That is not a label selector"))
+}
+
+func TestTheSearchFindsEveryStateThatARowShows(t *testing.T) {
+	frozen := newCluster("cold", "prod")
+	frozen.Annotations = map[string]string{v1alpha1.FreezeAnnotation: "delivery"}
+	v := newView(t, Options{}, frozen, newCluster("sick", "prod"), newMachine("sick", "down", "", metav1.ConditionFalse), newCluster("well", "prod"))
+	v.Expect(v.get("?q=frozen").Rows()).To(ConsistOf("cold"))
+	v.Expect(v.get("?q=unhealthy").Rows()).To(ConsistOf("sick"))
+}
+
+func TestEveryClusterOfAWaveAndEveryResultOfAGateCanBeReached(t *testing.T) {
+	objects := newFleet(membersPerWave+1, 1, 0)
+	for _, object := range objects {
+		if slot, isSlot := object.(*v1alpha1.ClusterAddon); isSlot {
+			result := v1alpha1.GateResult{Name: v1alpha1.ReadyGate, Verdict: v1alpha1.VerdictPass, Evidence: "Seen in " + slot.Spec.ClusterName}
+			slot.Status.Trial = &v1alpha1.TrialStatus{Revision: "r1", Gates: []v1alpha1.GateResult{result}}
+		}
+	}
+	v := newView(t, Options{}, objects...)
+	first := v.get("addons/ManifestBundle/team/addon-0")
+	v.Expect(first.Text()).NotTo(Or(ContainSubstring("c0012"), ContainSubstring("Seen in c0005")))
+
+	next := func(list string) string {
+		return v.get(first.find(`rel="next" href="/\w+/([^"]*)#` + list)).Text()
+	}
+	v.Expect(next("wave-")).To(ContainSubstring("c0012"))
+	v.Expect(next("gate-ready")).To(ContainSubstring("Seen in c0005"))
+}
+
+func TestAHubThatIsFrozenInOneScopeCanBeFrozenInTheOther(t *testing.T) {
+	for scope, isOffered := range map[string]bool{"delivery": true, "repair": true, "all": false} {
+		hub := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.DefaultManagerNamespace, UID: "hub"}}
+		hub.Annotations = map[string]string{v1alpha1.FreezeAnnotation: scope}
+		v := newView(t, Options{}, hub)
+		text := v.get("").Text()
+		v.Expect(strings.Contains(text, "Freeze the hub")).To(Equal(isOffered), scope)
+		v.Expect(strings.Count(text, "Unfreeze")).To(Equal(1), scope)
+	}
+}
+
+func TestAnAddressWithASurplusSlashLeadsToItsPage(t *testing.T) {
+	v := newView(t, Options{})
+	for _, path := range []string{"/repairs?open=2", "repairs/?open=2"} {
+		v.Expect(v.origin()+v.get(path).Header.Get("Location")).To(Equal(v.server.URL()+"repairs?open=2"), path)
+	}
 }
 
 func TestEmptyPagesSayWhatToDo(t *testing.T) {

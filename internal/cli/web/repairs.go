@@ -36,8 +36,15 @@ func (repairsContent) templateName() string { return "repairs" }
 
 type budgetCard struct {
 	status.PolicyBudget
-	Shown []status.ClusterBudget
-	More  int
+	// ID names its element, and the parameter that has its page.
+	ID    string
+	Shown []usageRow
+	Pager pager
+}
+
+type usageRow struct {
+	status.ClusterBudget
+	Link link
 }
 
 type incidentCard struct {
@@ -77,8 +84,11 @@ func repairsPage(s *snapshot, r *http.Request) page {
 	}
 	for _, policy := range s.fleet.Budgets(s.report) {
 		busy := slices.DeleteFunc(policy.Busy, func(used status.ClusterBudget) bool { return !covers(used.Cluster.Key()) })
-		card := budgetCard{PolicyBudget: policy}
-		card.Shown, card.More = firstOf(busy, busyClustersPerPolicy)
+		card := budgetCard{PolicyBudget: policy, ID: "budget-" + policy.Namespace + "." + policy.Name}
+		busy, card.Pager = paginate(busy, r, card.ID, busyClustersPerPolicy)
+		for _, used := range busy {
+			card.Shown = append(card.Shown, usageRow{ClusterBudget: used, Link: s.clusterLink(used.Cluster.Key())})
+		}
 		content.Budgets = append(content.Budgets, card)
 	}
 

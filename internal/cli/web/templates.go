@@ -23,19 +23,18 @@ type templates map[string]*template.Template
 // parseTemplates panics on a mistake in the embedded files. root is the prefix of every path.
 func parseTemplates(root string, readOnly bool) templates {
 	functions := template.FuncMap{
-		"url":         func(path string) string { return root + path },
-		"readOnly":    func() bool { return readOnly },
-		"addonPath":   addonPath,
-		"clusterPath": clusterPath,
-		"tone":        tone,
-		"verdict":     verdictState,
-		"words":       words,
-		"prose":       splitProse,
-		"scopes":      action.DescribeScopes,
-		"count":       count,
-		"relative":    relative,
-		"timestamp":   func(at metav1.Time) string { return at.UTC().Format(time.RFC3339) },
-		"percent":     percent,
+		"url":       func(path string) string { return root + path },
+		"readOnly":  func() bool { return readOnly },
+		"addonPath": addonPath,
+		"tone":      tone,
+		"verdict":   verdictState,
+		"words":     words,
+		"prose":     splitProse,
+		"scopes":    action.DescribeScopes,
+		"count":     count,
+		"relative":  relative,
+		"timestamp": func(at metav1.Time) string { return at.UTC().Format(time.RFC3339) },
+		"percent":   percent,
 	}
 	shared := template.Must(template.New("layout.html").Funcs(functions).ParseFS(files, "templates/*.html"))
 
