@@ -134,8 +134,8 @@ func (b *browser) sees(selector string, parts ...string) {
 	b.Eventually(b.text(selector)).Should(containAll(parts...))
 }
 
-// press waits for a link or a button with this text inside an element, focuses it, and presses Enter.
-func (b *browser) press(within, label string) {
+// focus waits for a link or a button with this text inside an element, and focuses it.
+func (b *browser) focus(within, label string) {
 	b.T.Helper()
 	const focus = `(() => {
 		const found = [...document.querySelectorAll(%q + ' :is(a, button)')].find(e => e.textContent.trim().startsWith(%q));
@@ -143,5 +143,11 @@ func (b *browser) press(within, label string) {
 		return document.activeElement === found;
 	})()`
 	b.Eventually(func() (bool, error) { return evaluate[bool](b, focus, within, label) }).Should(BeTrue(), "%s has no %q", within, label)
+}
+
+// press focuses a link or a button, and presses Enter.
+func (b *browser) press(within, label string) {
+	b.T.Helper()
+	b.focus(within, label)
 	b.do(chromedp.KeyEvent(kb.Enter))
 }

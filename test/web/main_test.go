@@ -18,7 +18,7 @@ import (
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
-var screenshotDir = flag.String("screenshots", "", "write a PNG of every page, wide and narrow, light and dark, into this directory")
+var screenshotDir = flag.String("screenshots", "", "write a PNG of every page, at three widths, light and dark, into this directory")
 
 var (
 	// chromium is the browser's path, or "" if it is not installed.
@@ -58,9 +58,11 @@ func TestWebView(t *testing.T) {
 
 	s.testCommand()
 	s.testPages()
+	s.testFocus()
 	s.testRepairActions()
 	s.testRolloutActions()
 	s.testFreeze()
+	s.testLongNames()
 	s.testLiveness()
 
 	s.Step("no page has had an error, or has asked for anything from outside", func() {

@@ -4,10 +4,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/gomega"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/test/sandbox"
-	"github.com/fleetwright/fleetwright/test/sandbox/infra"
 )
 
 // pageCase is a page, with the texts that parts of it must show.
@@ -109,10 +107,7 @@ func (s *stage) testPages() {
 	s.Step("a new Cluster appears by itself, and only to those who may see it", func() {
 		s.admin.open("")
 		s.viewer.open("")
-		other := &clusterv1.Cluster{ObjectMeta: s.Meta("elsewhere")}
-		other.Spec.Paused = new(true)
-		other.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: infra.GroupVersion.Group, Kind: "SandboxCluster", Name: other.Name}
-		s.Must(s.Hub.Create(s.Ctx, other))
+		s.addPausedCluster("elsewhere", nil)
 		s.admin.sees("#clusters", s.ID+"/elsewhere")
 
 		s.viewer.open("")

@@ -17,12 +17,14 @@ type screen struct {
 var (
 	wide   = screen{name: "wide", width: 1280, height: 900}
 	narrow = screen{name: "narrow", width: 375, height: 740}
+	// medium is the smallest screen on which a table keeps its columns.
+	medium = screen{name: "medium", width: 960, height: 900}
 )
 
 // checkLook checks that the open page fits each screen, and takes its screenshots if they are asked for.
 func (b *browser) checkLook(name string) {
 	b.T.Helper()
-	for _, screen := range []screen{narrow, wide} {
+	for _, screen := range []screen{narrow, medium, wide} {
 		b.do(chromedp.EmulateViewport(int64(screen.width), int64(screen.height)))
 		b.Expect(evaluate[int](b, "document.documentElement.scrollWidth")).To(BeNumerically("<=", screen.width), "%s scrolls sideways", name)
 		if *screenshotDir == "" {

@@ -44,8 +44,13 @@ export async function refresh() {
 
 function show(page) {
   updatedAt = new Date();
+  const focused = document.activeElement;
   for (const id of regions) {
     updateChildren(document.getElementById(id), page.getElementById(id));
+  }
+  // An element loses the focus when its row is moved.
+  if (focused?.isConnected && focused !== document.activeElement) {
+    focused.focus({preventScroll: true});
   }
   if (!pulseURL) {
     document.title = page.title;
@@ -70,11 +75,14 @@ function updateChildren(parent, wanted) {
 
   let current = parent.firstChild;
   for (const child of wantedChildren) {
-    if (current && isSameElement(current, child)) {
-      update(current, child);
+    const match = findMatch(current, child);
+    if (match) {
+      update(match, child);
+    }
+    if (match && match === current) {
       current = current.nextSibling;
     } else {
-      parent.insertBefore(child, current);
+      parent.insertBefore(match ?? child, current);
     }
   }
   while (current) {
@@ -84,9 +92,29 @@ function updateChildren(parent, wanted) {
   }
 }
 
+// findMatch returns the node that is to become the wanted one, or null. Only an element with an ID is looked for further on.
+function findMatch(first, wanted) {
+  for (let node = first; node; node = node.nextSibling) {
+    if (isSameElement(node, wanted)) {
+      return node;
+    }
+    if (!wanted.id) {
+      break;
+    }
+  }
+  return null;
+}
+
 // A link with another target is another link, so a button never changes its meaning under the user's focus.
 function isSameElement(a, b) {
-  return a.nodeName === b.nodeName && a.id === b.id && a.pathname === b.pathname;
+  return a.nodeName === b.nodeName && a.id === b.id && targetOf(a) === targetOf(b);
+}
+
+// targetOf leaves out the state in which an action's subject was seen, since that changes while the action stays the same.
+function targetOf(node) {
+  const query = new URLSearchParams(node.search);
+  query.delete('seen');
+  return `${node.pathname}?${query}`;
 }
 
 function update(node, wanted) {
