@@ -33,7 +33,13 @@ func (p Phase) String() string {
 // maxMessage bounds a message's bytes, so that it also fits into the note of an Event.
 const maxMessage = 1000
 
-const ellipsis = "..."
+// maxAdvice bounds the end of a message that Clip keeps, so that the cause has room too.
+const maxAdvice = maxMessage / 2
+
+const (
+	ellipsis      = "..."
+	sentenceBreak = ". "
+)
 
 // State is a phase with its cause.
 type State struct {
@@ -55,12 +61,23 @@ func (p Phase) Because(reason, format string, args ...any) State {
 	return State{Phase: p, Reason: reason, Message: Clip(fmt.Sprintf(format, args...))}
 }
 
-// Clip shortens text to what a message may hold.
-func Clip(text string) string { return clipTo(text, maxMessage) }
+// Clip shortens text to what a message may hold. It keeps a command at the end of the text whole.
+func Clip(text string) string {
+	if len(text) <= maxMessage {
+		return text
+	}
+	commandAt := max(strings.LastIndex(text, " fleetwright "), 0)
+	sentenceAt := strings.LastIndex(text[:commandAt], sentenceBreak)
+	endsInCommand := sentenceAt >= 0 && len(text)-sentenceAt <= maxAdvice
+	if endsInCommand {
+		return Join(text[:sentenceAt], text[sentenceAt+len(sentenceBreak):])
+	}
+	return clipTo(text, maxMessage)
+}
 
 // Join adds a sentence of advice to a text. It shortens the text and not the advice, whose command must stay whole.
 func Join(text, advice string) string {
-	advice = ". " + advice
+	advice = sentenceBreak + advice
 	return clipTo(text, max(maxMessage-len(advice), len(ellipsis))) + advice
 }
 
