@@ -200,9 +200,16 @@ func (p *pass) isAvailable(t target, member *waves.Member, state condition.State
 	if state.Phase == condition.Ready {
 		return true
 	}
-	isDelivered := member.Report.Phase == condition.Ready && t.hold == nil
+	isDelivered := member.Report.Phase == condition.Ready || (member.Applied && wasReady(t.current))
 	doesHarm := member.Gates.HasSickNodes || p.hasFailedIn(member)
-	return isDelivered && !doesHarm
+	return isDelivered && t.hold == nil && !doesHarm
+}
+
+// wasReady goes by delivery's last report, whichever spec it had then. The end of a wave changes
+// the spec of each of its clusters, and nothing in them.
+func wasReady(clusterAddon *v1alpha1.ClusterAddon) bool {
+	state, _ := condition.Get(clusterAddon.Status.Conditions, clusterAddon.Status.ObservedGeneration)
+	return state.Phase == condition.Ready
 }
 
 // noteProgress counts a cluster as updated, or lists it as skipped.
