@@ -172,6 +172,13 @@ type RemediationPolicyStatus struct {
 	// +optional
 	OpenIncidents int32 `json:"openIncidents"`
 
+	// openBreakers lists the breakers that are open in mode Enforce, the widest first,
+	// whether or not they hold a repair yet. It has at most 50.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=50
+	OpenBreakers []OpenBreaker `json:"openBreakers,omitempty"`
+
 	// notReady lists a few of the clusters in which the policy is not fully in
 	// effect.
 	// +optional
@@ -192,6 +199,25 @@ type RemediationPolicyStatus struct {
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=5
 	Superseded []ClusterNote `json:"superseded,omitempty"`
+}
+
+// MaxOpenBreakers is the most breakers that a policy's status lists.
+const MaxOpenBreakers = 50
+
+// OpenBreaker is a breaker behind which no disruptive step starts.
+type OpenBreaker struct {
+	// scope says whose repairs the breaker holds.
+	// +required
+	Scope BreakerScope `json:"scope"`
+
+	// name is the Cluster's namespace and name, or the failure domain's name. It is unset
+	// for the scope total.
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// message says why the breaker is open, and how to resume repairs.
+	// +required
+	Message string `json:"message"`
 }
 
 // GetClusterSelection implements Selector.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -27,6 +28,23 @@ func TestWhenAllWorkersFailAtOnceTheBreakerOpens(t *testing.T) {
 	isAtRest := BeElementOf(v1alpha1.BreakerOpenReason, v1alpha1.WaitingForOwnerReason)
 	p.Eventually(p.IncidentReasons).Should(And(HaveLen(6), HaveEach(isAtRest)))
 	p.Consistently(p.MachinesPutToOwner).Should(Or(BeEmpty(), HaveLen(1)))
+}
+
+func TestABreakerShowsBeforeItHoldsARepair(t *testing.T) {
+	t.Parallel()
+	p := machines.NewTest(t, &suite, 4)
+	policy := p.Enforce("rules: [{when: {conditions: [Sick]}, steps: [{action: Replace, requireApproval: true}]}]")
+	for _, machine := range p.Workers[:3] {
+		p.SetNodeCondition(machine, "Sick", corev1.ConditionTrue)
+		p.AwaitIncident(machine, v1alpha1.WaitingForApprovalReason)
+	}
+
+	message := p.AwaitReason(policy, v1alpha1.BreakerOpenReason).Message
+	p.Expect(p.FleetStatus().Clusters).To(ConsistOf(HaveField("RepairHold.Reason", v1alpha1.BreakerOpenReason)))
+
+	p.RunCommandIn(message)
+	p.AwaitReason(policy, v1alpha1.EnforcingReason)
+	p.Expect(p.FleetStatus().Clusters).To(ConsistOf(HaveField("RepairHold", BeNil())))
 }
 
 func TestWhenWorkersFailInTurnNoMoreThanTheBudgetIsReplaced(t *testing.T) {

@@ -85,14 +85,14 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 
 // Reconcile runs one round: it decides on every incident that awaits admission.
 func (r *Reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	clusters := newClusterReader(r.hub)
+	clusters := state.NewBudgetReader(r.hub)
 	fleet, err := r.loadFleet(ctx, clusters)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	round := budget.Admit(fleet)
-	if clusters.err != nil {
-		return ctrl.Result{}, clusters.err
+	if err := clusters.Err(); err != nil {
+		return ctrl.Result{}, err
 	}
 	r.breakers.update(ctx, round.Breakers, fleet.Policies)
 
@@ -173,32 +173,16 @@ func (r *Reconciler) nextRoundIn(round budget.Round) time.Duration {
 	return delay
 }
 
-func (r *Reconciler) loadFleet(ctx context.Context, clusters *clusterReader) (budget.Fleet, error) {
-	now := r.hub.Clock.Now()
-	candidates, err := r.hub.Policies(ctx, "")
-	if err != nil {
-		return budget.Fleet{}, err
-	}
-	policies := map[v1alpha1.PolicyReference]*v1alpha1.RemediationPolicy{}
-	for _, candidate := range candidates {
-		policies[state.ReferenceTo(candidate.Object)] = candidate.Object
-	}
-
+func (r *Reconciler) loadFleet(ctx context.Context, clusters *state.BudgetReader) (budget.Fleet, error) {
 	incidents, err := r.listIncidents(ctx)
 	if err != nil {
 		return budget.Fleet{}, err
 	}
-	r.applyBackoff(incidents, now)
+	r.applyBackoff(incidents, r.hub.Clock.Now())
 
-	return budget.Fleet{
-		Now:       now,
-		Incidents: incidents,
-		Policies:  policies,
-		Ceiling:   r.ceiling,
-		Nodes:     func(scope budget.Scope) int { return clusters.countNodes(ctx, scope) },
-		Changes:   func(key client.ObjectKey) []*v1alpha1.ClusterAddon { return clusters.changingAddons(ctx, key) },
-		ResumedAt: func(key client.ObjectKey) time.Time { return clusters.resumedAt(ctx, key, now) },
-	}, nil
+	fleet, err := clusters.Fleet(ctx, incidents)
+	fleet.Ceiling = r.ceiling
+	return fleet, err
 }
 
 // applyBackoff replaces each incident that is in backoff with a copy that asks for nothing. The copy still counts against the budget.

@@ -94,7 +94,7 @@ func (r *Reconciler) summarize(ctx context.Context, policy *v1alpha1.Remediation
 		}
 		summary.add(clusterPolicy)
 	}
-	return summary, nil
+	return summary, summary.findBreakers(ctx)
 }
 
 func (r *Reconciler) writeStatus(ctx context.Context, policy *v1alpha1.RemediationPolicy, summary *summary) error {
@@ -106,6 +106,7 @@ func (r *Reconciler) writeStatus(ctx context.Context, policy *v1alpha1.Remediati
 	status.ClaimedHealthChecks = summary.claimedHealthChecks
 	status.StandbyHealthChecks = summary.standbys
 	status.OpenIncidents = summary.openIncidents
+	status.OpenBreakers = summary.breakers[:min(len(summary.breakers), v1alpha1.MaxOpenBreakers)]
 	status.NotReady = slices.Concat(summary.governed, summary.releasing).Notes()
 	status.Superseded = summary.superseded.Notes()
 	status.NoStandby = summary.noStandby.Notes()

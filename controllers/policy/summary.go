@@ -34,6 +34,9 @@ type summary struct {
 	warnings  condition.Clusters
 	noStandby condition.Clusters
 
+	// breakers has the open breakers, the widest first.
+	breakers []v1alpha1.OpenBreaker
+
 	healthChecks        int32
 	claimedHealthChecks int32
 	standbys            int32
@@ -172,8 +175,10 @@ func (s *summary) state() condition.State {
 		return condition.NothingSelected()
 	case spec.Suspend:
 		return condition.Ready.Because(v1alpha1.SuspendedReason, "No step is taken, and health checks stay as they are: set spec.suspend to false to go on")
+	case len(s.breakers) > 0:
+		// It stays Ready while repairs hold, or a GitOps tool would hold back what depends on the policy, perhaps the fix.
+		return s.breakerState()
 	case len(s.held) > 0:
-		// It stays Ready, or a GitOps tool would hold back what depends on the policy, perhaps the fix.
 		first := s.held.Notes()[0]
 		return condition.Ready.Because(first.Reason, "Repairs are held in %d of %d clusters. %s: %s", len(s.held), len(s.governed), first.Cluster, first.Message)
 	case s.healthChecks == 0 && !watchesSignals:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
 )
@@ -62,6 +63,7 @@ func changesPolicyStatus(update event.UpdateEvent) bool {
 	after, _ := update.ObjectNew.(*v1alpha1.Remediation)
 	return before.Spec.Outcome != after.Spec.Outcome ||
 		before.Spec.Policy != after.Spec.Policy ||
+		budget.IsDisruptive(before) != budget.IsDisruptive(after) ||
 		incidentWarning(before) != incidentWarning(after)
 }
 

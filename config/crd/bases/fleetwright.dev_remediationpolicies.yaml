@@ -917,6 +917,37 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              openBreakers:
+                description: |-
+                  openBreakers lists the breakers that are open in mode Enforce, the widest first,
+                  whether or not they hold a repair yet. It has at most 50.
+                items:
+                  description: OpenBreaker is a breaker behind which no disruptive
+                    step starts.
+                  properties:
+                    message:
+                      description: message says why the breaker is open, and how to
+                        resume repairs.
+                      type: string
+                    name:
+                      description: |-
+                        name is the Cluster's namespace and name, or the failure domain's name. It is unset
+                        for the scope total.
+                      type: string
+                    scope:
+                      description: scope says whose repairs the breaker holds.
+                      enum:
+                      - cluster
+                      - failureDomain
+                      - total
+                      type: string
+                  required:
+                  - message
+                  - scope
+                  type: object
+                maxItems: 50
+                type: array
+                x-kubernetes-list-type: atomic
               openIncidents:
                 description: openIncidents counts this policy's Remediations that
                   have not ended.

@@ -40,6 +40,12 @@ func (c *Cluster) repairHold(wideBreakers []*v1alpha1.Remediation) *condition.St
 		return new(condition.Unknown.Because(stopped.Reason, "%s", stopped.Message))
 	}
 
+	breakers := c.openBreakers()
+	if len(breakers) > 0 {
+		return new(breakerState(breakers[0]))
+	}
+
+	// The policy's list has a limit, and the manager may be of a release that writes none.
 	held := c.HeldIncident()
 	index := slices.IndexFunc(wideBreakers, c.isBehindBreakerOf)
 	if index >= 0 {
@@ -57,10 +63,33 @@ func (c *Cluster) isBehindBreakerOf(incident *v1alpha1.Remediation) bool {
 	if !c.IsGovernedBy(incident.Spec.Policy) {
 		return false
 	}
-	isInDomain := func(machine *clusterv1.Machine) bool {
-		return cmp.Or(machine.Spec.FailureDomain, machine.Status.FailureDomain) == incident.Spec.FailureDomain
+	return incident.Status.BreakerScope == v1alpha1.BreakerScopeTotal || c.hasMachineIn(incident.Spec.FailureDomain)
+}
+
+func (c *Cluster) hasMachineIn(failureDomain string) bool {
+	return slices.ContainsFunc(c.Machines, func(machine *clusterv1.Machine) bool {
+		return cmp.Or(machine.Spec.FailureDomain, machine.Status.FailureDomain) == failureDomain
+	})
+}
+
+// openBreakers returns the breakers in the status of the Cluster's policy that cover any of its nodes, the widest first.
+func (c *Cluster) openBreakers() []v1alpha1.OpenBreaker {
+	if !c.Enforcing() {
+		return nil
 	}
-	return incident.Status.BreakerScope == v1alpha1.BreakerScopeTotal || slices.ContainsFunc(c.Machines, isInDomain)
+	var covering []v1alpha1.OpenBreaker
+	for _, breaker := range c.Policy.Status.OpenBreakers {
+		isOfCluster := breaker.Scope == v1alpha1.BreakerScopeCluster && breaker.Name == c.Key().String()
+		isOfItsDomain := breaker.Scope == v1alpha1.BreakerScopeFailureDomain && c.hasMachineIn(breaker.Name)
+		if isOfCluster || isOfItsDomain || breaker.Scope == v1alpha1.BreakerScopeTotal {
+			covering = append(covering, breaker)
+		}
+	}
+	return covering
+}
+
+func breakerState(breaker v1alpha1.OpenBreaker) condition.State {
+	return condition.Stalled.Because(v1alpha1.BreakerOpenReason, "%s", breaker.Message)
 }
 
 // policyState returns a policy's own state. A policy stays Ready behind a breaker, so that

@@ -77,6 +77,44 @@ func TestWhatHoldsRepairsIsShown(t *testing.T) {
 	}
 }
 
+func TestABreakerIsShownThoughNoIncidentInSightIsHeld(t *testing.T) {
+	tests := []struct {
+		scope  v1alpha1.BreakerScope
+		name   string
+		covers bool
+	}{
+		{scope: v1alpha1.BreakerScopeTotal, covers: true},
+		{scope: v1alpha1.BreakerScopeFailureDomain, name: "rack-1", covers: true},
+		{scope: v1alpha1.BreakerScopeFailureDomain, name: "rack-2"},
+		{scope: v1alpha1.BreakerScopeCluster, name: "team/prod", covers: true},
+		{scope: v1alpha1.BreakerScopeCluster, name: "other/prod"},
+	}
+	for _, tt := range tests {
+		t.Run(string(tt.scope)+" "+tt.name, func(t *testing.T) {
+			g := NewWithT(t)
+			policy := &v1alpha1.RemediationPolicy{ObjectMeta: inTeam("repair"), Spec: v1alpha1.RemediationPolicySpec{Mode: v1alpha1.ModeEnforce}}
+			policy.Status.OpenBreakers = []v1alpha1.OpenBreaker{{Scope: tt.scope, Name: tt.name, Message: "Repairs hold"}}
+			f := newFixture()
+			f.others = append(f.others, policy,
+				&clusterv1.Machine{ObjectMeta: inTeam("worker"), Spec: clusterv1.MachineSpec{ClusterName: "prod", FailureDomain: "rack-1"}})
+
+			fleet := f.load(t)
+			hold := fleet.Status().Clusters[0].RepairHold
+			stops := fleet.Stops()
+			if !tt.covers {
+				g.Expect(hold).To(BeNil())
+				g.Expect(stops).To(BeEmpty())
+				return
+			}
+			g.Expect(hold).To(HaveField("Reason", v1alpha1.BreakerOpenReason))
+			g.Expect(stops).To(HaveLen(1))
+			g.Expect(stops[0].State).To(Equal(*hold))
+			g.Expect(stops[0].Clusters).To(HaveKey(fleet.Clusters[0].Key()))
+			g.Expect(stops[0].ResumeOn).NotTo(BeNil())
+		})
+	}
+}
+
 func TestAPolicyWhoseBreakerIsOpenNeedsAPerson(t *testing.T) {
 	f := newFixture()
 	policy := &v1alpha1.RemediationPolicy{ObjectMeta: inTeam("repair")}

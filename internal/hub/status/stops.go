@@ -2,6 +2,7 @@ package status
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -12,9 +13,11 @@ import (
 type Stop struct {
 	State
 	StopScope
-	// Since is when the oldest of the incidents was opened.
+	// Since is when the oldest of the incidents was opened. It is nil for a breaker that holds none yet.
 	Since     *metav1.Time
 	Incidents []*v1alpha1.Remediation
+	// Clusters has the Clusters in which it keeps repairs from starting.
+	Clusters sets.Set[client.ObjectKey]
 	// ResumeOn is the Cluster or the policy on which repairs are resumed. It is nil if the user may not read the policy.
 	ResumeOn client.Object
 }
@@ -33,26 +36,44 @@ type StopScope struct {
 func (f *Fleet) Stops() []*Stop {
 	var stops []*Stop
 	byScope := map[StopScope]*Stop{}
-	for _, c := range f.Clusters {
-		for _, incident := range c.OpenIncidents {
-			if state.HeldBy(incident) == "" || incident.Spec.Mode != v1alpha1.ModeEnforce {
-				continue
-			}
+	stopFor := func(scope StopScope, c *Cluster, current State) *Stop {
+		if byScope[scope] == nil {
+			byScope[scope] = f.newStop(scope, c, current)
+			stops = append(stops, byScope[scope])
+		}
+		byScope[scope].Clusters.Insert(c.Key())
+		return byScope[scope]
+	}
 
-			scope := stopScopeOf(c, incident)
-			stop := byScope[scope]
-			if stop == nil {
-				stop = f.newStop(scope, c, incident)
-				byScope[scope] = stop
-				stops = append(stops, stop)
-			}
-			stop.Incidents = append(stop.Incidents, incident)
-			if incident.Spec.DetectedAt.Before(stop.Since) {
-				stop.Since = &incident.Spec.DetectedAt
+	for _, c := range f.Clusters {
+		for _, breaker := range c.openBreakers() {
+			stopFor(breakerScopeOf(c, breaker), c, stateOf(breakerState(breaker)))
+		}
+		for _, incident := range c.OpenIncidents {
+			if state.IsHeldWithOthers(incident) {
+				stopFor(stopScopeOf(c, incident), c, IncidentState(incident)).add(incident)
 			}
 		}
 	}
 	return stops
+}
+
+func (s *Stop) add(incident *v1alpha1.Remediation) {
+	s.Incidents = append(s.Incidents, incident)
+	if s.Since == nil || incident.Spec.DetectedAt.Before(s.Since) {
+		s.Since = &incident.Spec.DetectedAt
+	}
+}
+
+func breakerScopeOf(c *Cluster, breaker v1alpha1.OpenBreaker) StopScope {
+	scope := StopScope{HeldBy: v1alpha1.HeldByBreaker, Policy: state.ReferenceTo(c.Policy)}
+	if breaker.Scope == v1alpha1.BreakerScopeCluster {
+		scope.Cluster = c.Key()
+	}
+	if breaker.Scope == v1alpha1.BreakerScopeFailureDomain {
+		scope.FailureDomain = breaker.Name
+	}
+	return scope
 }
 
 func stopScopeOf(c *Cluster, incident *v1alpha1.Remediation) StopScope {
@@ -69,8 +90,8 @@ func stopScopeOf(c *Cluster, incident *v1alpha1.Remediation) StopScope {
 	return scope
 }
 
-func (f *Fleet) newStop(scope StopScope, c *Cluster, incident *v1alpha1.Remediation) *Stop {
-	stop := &Stop{State: IncidentState(incident), StopScope: scope, Since: &incident.Spec.DetectedAt}
+func (f *Fleet) newStop(scope StopScope, c *Cluster, current State) *Stop {
+	stop := &Stop{State: current, StopScope: scope, Clusters: sets.New[client.ObjectKey]()}
 	if scope.Cluster.Name != "" {
 		stop.ResumeOn = c.Cluster
 	} else if policy := f.findPolicy(scope.Policy); policy != nil {

@@ -103,14 +103,18 @@ func refuseAndYield(reason, format string, args ...any) *refusal {
 	return &refusal{reason: reason, message: fmt.Sprintf(format, args...), yieldsSlot: true}
 }
 
-// Admit decides on every incident that awaits admission.
-func Admit(fleet Fleet) Round {
-	a := &admission{
+func newAdmission(fleet Fleet) *admission {
+	return &admission{
 		fleet:      fleet,
 		used:       ledger{},
 		policies:   map[v1alpha1.PolicyReference]*policy{},
 		nodeCounts: map[Scope]int{},
 	}
+}
+
+// Admit decides on every incident that awaits admission.
+func Admit(fleet Fleet) Round {
+	a := newAdmission(fleet)
 	for _, incident := range fleet.Incidents {
 		a.used.charge(incident, fleet.Now)
 		countsUntil := CountsUntil(incident)

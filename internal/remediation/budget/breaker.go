@@ -1,11 +1,14 @@
 package budget
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -17,7 +20,7 @@ const defaultBreakerWindow = 10 * time.Minute
 // breakerOff is the limit that turns a breaker off.
 var breakerOff = intstr.FromString("100%")
 
-// Breaker is an open circuit breaker. It is not stored, since it follows from the incidents.
+// Breaker is an open circuit breaker. It follows from the incidents, so no decision reads a stored copy.
 type Breaker struct {
 	Policy v1alpha1.PolicyReference
 	// Failing is the largest number of nodes that failed within one window, and have not recovered.
@@ -86,16 +89,21 @@ func (a *admission) failures() []*v1alpha1.Remediation {
 	return failures
 }
 
+// IsDisruptive reports whether an incident has taken a disruptive step, or has one ahead.
+func IsDisruptive(incident *v1alpha1.Remediation) bool {
+	hasDisrupted := !disruptedAt(incident).IsZero()
+	willDisrupt := slices.ContainsFunc(incident.Spec.Plan.Steps, func(step v1alpha1.RepairStep) bool {
+		return step.Action.Disrupts()
+	})
+	return hasDisrupted || willDisrupt
+}
+
 // countsAsFailing reports whether an incident counts towards a breaker with this window.
 func (a *admission) countsAsFailing(incident *v1alpha1.Remediation, window time.Duration) bool {
 	spec := &incident.Spec
 
 	// A node that is only cordoned must never block a repair.
-	hasDisrupted := !disruptedAt(incident).IsZero()
-	willDisrupt := slices.ContainsFunc(spec.Plan.Steps, func(step v1alpha1.RepairStep) bool {
-		return step.Action.Disrupts()
-	})
-	if !hasDisrupted && !willDisrupt {
+	if !IsDisruptive(incident) {
 		return false
 	}
 	if spec.EndedAt == nil {
@@ -177,16 +185,44 @@ func (a *admission) checkBreakers(incident *v1alpha1.Remediation) *refusal {
 			continue
 		}
 
-		resume := command.ResumePolicy(incident.Spec.Policy)
-		if scope.Level == LevelCluster {
-			resume = command.ResumeCluster(clusterOf(incident))
-		}
-		refused := refuseAndYield(v1alpha1.BreakerOpenReason,
-			"So many nodes have failed together in %s that the cause is likely to be shared. Repairs hold until enough recover, or you run: %s",
-			scope, resume)
+		refused := refuseAndYield(v1alpha1.BreakerOpenReason, "%s", describeBreaker(scope))
 		refused.heldBy = v1alpha1.HeldByBreaker
 		refused.breakerScope = v1alpha1.BreakerScope(scope.Level)
 		return refused
 	}
 	return nil
+}
+
+// describeBreaker says why a scope's repairs hold, and how to resume them.
+func describeBreaker(scope Scope) string {
+	resume := command.ResumePolicy(scope.Policy)
+	if scope.Level == LevelCluster {
+		namespace, name, _ := strings.Cut(scope.Name, "/")
+		resume = command.ResumeCluster(types.NamespacedName{Namespace: namespace, Name: name})
+	}
+	return fmt.Sprintf("So many nodes have failed together in %s that the cause is likely to be shared. Repairs hold until enough recover, or you run: %s",
+		scope, resume)
+}
+
+// OpenBreakers returns a policy's open breakers in mode Enforce, as Admit would find them, the widest
+// first. It also returns when time alone may close one, or zero.
+func OpenBreakers(fleet Fleet, reference v1alpha1.PolicyReference) ([]v1alpha1.OpenBreaker, time.Time) {
+	a := newAdmission(fleet)
+	a.findOpenBreakers()
+
+	var open []v1alpha1.OpenBreaker
+	for scope, breaker := range a.result.Breakers {
+		if breaker.Policy == reference && scope.Mode == v1alpha1.ModeEnforce {
+			open = append(open, v1alpha1.OpenBreaker{Scope: v1alpha1.BreakerScope(scope.Level), Name: scope.Name, Message: describeBreaker(scope)})
+		}
+	}
+
+	widestFirst := []v1alpha1.BreakerScope{v1alpha1.BreakerScopeTotal, v1alpha1.BreakerScopeFailureDomain, v1alpha1.BreakerScopeCluster}
+	slices.SortFunc(open, func(x, y v1alpha1.OpenBreaker) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(widestFirst, x.Scope), slices.Index(widestFirst, y.Scope)),
+			cmp.Compare(x.Name, y.Name),
+		)
+	})
+	return open, a.result.WakeAt
 }
