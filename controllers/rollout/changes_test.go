@@ -186,6 +186,33 @@ func TestChangesOfClusters(t *testing.T) {
 		f.Expect(f.values()).To(Equal("222"))
 	})
 
+	t.Run("refuses the command that was suggested for an earlier change", func(t *testing.T) {
+		f := newFleet(t)
+		f.labelAll("v", "1")
+		manifests := fixture.ConfigMaps("{{ .Cluster.Labels.v }}", "a")
+		bundle := f.Bundle("app", manifests, "template: true", "rollout: {waves: ["+fixture.CanaryWave+", "+guardedWave+"]}")
+
+		var earlier []string
+		approve := func(values string) {
+			message := f.AwaitReason(bundle, v1alpha1.WaitingForApprovalReason).Message
+			for _, stale := range earlier {
+				f.Expect(f.TryCLI(stale, "").Err).To(ContainSubstring("nothing was approved"))
+			}
+			f.RunCommandIn(message)
+			f.Eventually(f.values).Should(Equal(values))
+			f.AwaitReason(bundle, v1alpha1.ReadyReason)
+			_, command, _ := strings.Cut(message, " fleetwright ")
+			earlier = append(earlier, command)
+		}
+		approve("111")
+
+		for _, value := range []string{"2", "3"} {
+			f.Clock.Advance(time.Minute)
+			f.labelAll("v", value)
+			approve(strings.Repeat(value, 3))
+		}
+	})
+
 	t.Run("lets a cluster settle after the deletion that a label causes", func(t *testing.T) {
 		f := newFleet(t)
 		f.labelAll("v", "a")

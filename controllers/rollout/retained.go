@@ -1,7 +1,10 @@
 package rollout
 
 import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/command"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
@@ -10,7 +13,8 @@ func (p *pass) noteRetained(t target) {
 	if !t.isGiven(p.ref) || len(t.current.Status.Retained) == 0 {
 		return
 	}
-	state := condition.Unknown.Because(v1alpha1.RetainedReason, "%s. For more: fleetwright explain cluster %s", t.current.Status.DescribeRetained(), t.name)
+	explain := command.Cluster("explain cluster", client.ObjectKeyFromObject(t.cluster))
+	state := condition.Unknown.Because(v1alpha1.RetainedReason, "%s. For more: %s", t.current.Status.DescribeRetained(), explain)
 	p.fleet.retaining = append(p.fleet.retaining, t.with(state))
 }
 

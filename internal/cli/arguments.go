@@ -32,11 +32,15 @@ func isKind(word, kind string) bool {
 }
 
 // objectKey parses NAME, cluster/NAME or NAMESPACE/NAME, which is how statuses name a Cluster.
+// cluster/NAMESPACE/NAME also reaches a namespace that is itself named cluster or clusters.
 func (s *session) objectKey(arg string) client.ObjectKey {
 	prefix, name, hasPrefix := strings.Cut(arg, "/")
+	namespace, nameInNamespace, hasNamespace := strings.Cut(name, "/")
 	switch {
 	case !hasPrefix:
 		return client.ObjectKey{Namespace: s.source.Namespace, Name: arg}
+	case isKind(prefix, clusterv1.ClusterKind) && hasNamespace:
+		return client.ObjectKey{Namespace: namespace, Name: nameInNamespace}
 	case isKind(prefix, clusterv1.ClusterKind):
 		return client.ObjectKey{Namespace: s.source.Namespace, Name: name}
 	}

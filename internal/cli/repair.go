@@ -22,7 +22,7 @@ func (p Program) repairCommand() *cobra.Command {
 		p.repairHistoryCommand(),
 		p.repairApproveCommand(),
 		p.repairResumeCommand(),
-		p.incidentCommand("next", "Give up an incident's current step, and go on to the next step", skipStep),
+		p.repairNextCommand(),
 		p.incidentCommand("unquarantine", "Put a host back in service, and stop counting its earlier repairs", unquarantine),
 		p.incidentCommand("end",
 			"End an incident and lift its cordon; a fault that is still there keeps the cordon, and opens a new incident", endIncident),
@@ -72,14 +72,6 @@ func (s *session) approveStep(ctx context.Context, name, step string) error {
 		return err
 	}
 	return s.act(ctx, action.ApproveStep{Incident: client.ObjectKeyFromObject(incident), Step: step})
-}
-
-func skipStep(ctx context.Context, s *session, name string) error {
-	incident, err := s.findOpenIncident(ctx, name)
-	if err != nil {
-		return err
-	}
-	return s.act(ctx, action.NextStep{Incident: client.ObjectKeyFromObject(incident)})
 }
 
 func unquarantine(ctx context.Context, s *session, name string) error {

@@ -88,3 +88,15 @@ func TestRepairUnquarantine(t *testing.T) {
 		g.Expect(stored(t, s, host).Spec).To(And(HaveField("QuarantinedAt", BeNil()), HaveField("ReleasedAt", Not(BeNil()))))
 	})
 }
+
+func TestRepairNextSkipsOnlyTheStepThatItNames(t *testing.T) {
+	g := NewWithT(t)
+	incident := newIncident()
+	s := newTestSession("", incident)
+
+	g.Expect(s.skipStep(t.Context(), "worker", "Cordon")).To(MatchError(ContainSubstring("is Drain and not Cordon, so nothing was skipped")))
+	g.Expect(stored(t, s, incident).Annotations).To(BeEmpty())
+
+	g.Expect(s.skipStep(t.Context(), "worker", "drain")).To(Succeed())
+	g.Expect(stored(t, s, incident).Annotations).To(HaveKeyWithValue(v1alpha1.NextAnnotation, "Drain"))
+}

@@ -52,6 +52,7 @@ func (p Program) rolloutApproveCommand() *cobra.Command {
 	command.Flags().StringVar(&approve.Wave, "wave", "", "The wave to approve")
 	command.Flags().BoolVar(&approve.AllWaves, "all-waves", false, "Approve every wave")
 	command.Flags().StringVar(&approve.Revision, "revision", "", "Approve only if this is still the current revision")
+	command.Flags().StringVar(&approve.Change, "change", "", "Approve only this revision, or this change of Clusters, as the add-on's message names it")
 	command.MarkFlagsMutuallyExclusive("wave", "all-waves")
 	return command
 }

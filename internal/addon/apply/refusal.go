@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/command"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
@@ -90,7 +91,8 @@ func (p *pass) reportRefusal(i *item, verb string, err error) error {
 			i.key, message)
 	case webhookFailed.MatchString(status.Message):
 		state = condition.Progressing.Because(v1alpha1.ApplyFailedReason,
-			"%s could not be %s yet: repair the webhook or, if this add-on broke it, run fleetwright rollout undo. %s", i.key, verb, message)
+			"%s could not be %s yet: repair the webhook or, if this add-on broke it, run %s. %s",
+			i.key, verb, command.Rollout("undo", p.request.Origin.Addon), message)
 	case isTransient(err):
 		state = condition.Progressing.Because(v1alpha1.ApplyFailedReason, "%s could not be %s yet: %s", i.key, verb, message)
 	default:

@@ -2,6 +2,7 @@ package waves
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -127,10 +128,10 @@ func (p *planner) waitForTurn(m *Member) *condition.State {
 		return new(condition.Progressing.Because(v1alpha1.WaitingForTurnReason, "Waiting a moment for the rest of the change"))
 	}
 	if token := p.missingApproval(m); token != "" {
-		wave := p.settings.Waves[m.Wave].Name
+		change, wave, _ := strings.Cut(token, "/")
 		p.out.AwaitedApproval = token
 		p.out.State = new(condition.Stalled.Because(v1alpha1.WaitingForApprovalReason,
-			"Wave %s needs approval for %s: %s", wave, p.approvalSubject(m), command.ApproveWave(p.settings.addon, p.in.Target, wave)))
+			"Wave %s needs approval for %s: %s", wave, p.approvalSubject(m), command.ApproveWave(p.settings.addon, change, wave)))
 		return new(condition.Progressing.Because(v1alpha1.WaitingForApprovalReason, "Its wave needs approval"))
 	}
 

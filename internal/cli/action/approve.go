@@ -20,6 +20,8 @@ type Approve struct {
 	AllWaves bool
 	// Revision, if it is set, must be a prefix of the current revision.
 	Revision string
+	// Change, if it is set, must name the change that would be approved. Unlike Revision, it tells one change of Clusters from the next.
+	Change string
 }
 
 // Plan implements Action.
@@ -40,6 +42,10 @@ func (a Approve) Plan(ctx context.Context, hub Hub) (*Plan, error) {
 	if strings.HasPrefix(awaitedChange, current+"-") {
 		change = awaitedChange
 		wanted = cmp.Or(wanted, awaitedWave)
+	}
+	if a.Change != "" && a.Change != change {
+		return nil, errors.Errorf("change %s waits for no approval, so nothing was approved: fleetwright status -n %s shows what waits now",
+			a.Change, a.Addon.Namespace)
 	}
 
 	settings := settingsOf(addon.Addon)

@@ -4,6 +4,7 @@ package command
 
 import (
 	"fmt"
+	"path"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -17,14 +18,28 @@ func Rollout(verb string, addon v1alpha1.AddonReference, flags ...string) string
 	return line("rollout "+verb, addon.Namespace, name, flags...)
 }
 
-// ApproveWave approves a wave, and fails if another revision has become the current revision.
-func ApproveWave(addon v1alpha1.AddonReference, revision, wave string) string {
-	return Rollout("approve", addon, "--revision", revision, "--wave", wave)
+// ApproveWave approves a wave for one change, and fails if another change has taken its place.
+func ApproveWave(addon v1alpha1.AddonReference, change, wave string) string {
+	return Rollout("approve", addon, "--change", change, "--wave", wave)
+}
+
+// DeleteRetained deletes an object that an add-on retains in one Cluster.
+func DeleteRetained(addon v1alpha1.AddonReference, cluster types.NamespacedName, object v1alpha1.RetainedObject) string {
+	name := path.Join(object.Kind, object.Namespace, object.Name)
+	return Rollout("confirm", addon, "--cluster", clusterArgument(cluster), "--delete", name)
+}
+
+// clusterArgument returns NAMESPACE/NAME, with the kind before it if the namespace would be read as the kind.
+func clusterArgument(cluster types.NamespacedName) string {
+	if cluster.Namespace == "cluster" || cluster.Namespace == "clusters" {
+		return "cluster/" + cluster.String()
+	}
+	return cluster.String()
 }
 
 // HowToUnpin tells a person how to lift a Cluster's pin. The words fit before "to let it follow".
 func HowToUnpin(addon v1alpha1.AddonReference, cluster types.NamespacedName, slot string) string {
-	run := "run " + Rollout("pin", addon, "--cluster", cluster.String(), "--clear")
+	run := "run " + Rollout("pin", addon, "--cluster", clusterArgument(cluster), "--clear")
 	if addon.Namespace == cluster.Namespace {
 		return run
 	}
@@ -40,6 +55,11 @@ func Repair(verb string, incident *v1alpha1.Remediation, flags ...string) string
 // ApproveStep approves one action of an incident, and no other.
 func ApproveStep(incident *v1alpha1.Remediation, action v1alpha1.Action) string {
 	return Repair("approve", incident, "--step", string(action))
+}
+
+// SkipStep gives up one action of an incident, and fails if the incident has gone on to another.
+func SkipStep(incident *v1alpha1.Remediation, action v1alpha1.Action) string {
+	return Repair("next", incident, "--step", string(action))
 }
 
 // ResumeCluster resumes a Cluster's repairs.

@@ -75,7 +75,7 @@ func (o *observation) addApproval(a addonView) {
 	}
 	change, wave, _ := strings.Cut(awaited, "/")
 	addon := v1alpha1.AddonReference{Kind: a.object.Kind, Namespace: a.object.Namespace, Name: a.object.Name}
-	detail := fmt.Sprintf("Wave %s needs approval for change %s: %s", wave, change, command.ApproveWave(addon, a.status.Revision, wave))
+	detail := fmt.Sprintf("Wave %s needs approval for change %s: %s", wave, change, command.ApproveWave(addon, change, wave))
 	if a.state.Reason == v1alpha1.WaitingForApprovalReason {
 		detail = a.state.Message // It has the command.
 	}

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/command"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/common/pause"
 )
@@ -127,10 +128,8 @@ func retainedDetails(slot *v1alpha1.ClusterAddon) []string {
 	if slot.IsRemoved() {
 		return append(details, "Delete them in the cluster when you no longer need them. To keep them unlisted, delete ClusterAddon "+slot.Name)
 	}
-	addon := slot.Spec.Addon
-	example := retained[0]
-	return append(details, fmt.Sprintf("To delete one: fleetwright rollout confirm -n %s %s/%s --cluster %s/%s --delete %s/%s",
-		addon.Namespace, strings.ToLower(addon.Kind), addon.Name, slot.Namespace, slot.Spec.ClusterName, example.Kind, example.Name))
+	cluster := types.NamespacedName{Namespace: slot.Namespace, Name: slot.Spec.ClusterName}
+	return append(details, "To delete one: "+command.DeleteRetained(slot.Spec.Addon, cluster, retained[0]))
 }
 
 // addonState says why a Cluster does not have an add-on, or what stalls an add-on that it has.

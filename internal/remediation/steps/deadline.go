@@ -66,5 +66,6 @@ func (s *stepper) howToSkip() string {
 	if CheckNext(s.spec) != nil {
 		return "To give up, " + s.howToRelease()
 	}
-	return fmt.Sprintf("To skip to %s now: %s", s.spec.Plan.Steps[1].Action, command.Repair("next", s.incident))
+	steps := s.spec.Plan.Steps
+	return fmt.Sprintf("To skip to %s now: %s", steps[1].Action, command.SkipStep(s.incident, steps[0].Action))
 }

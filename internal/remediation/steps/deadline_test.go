@@ -17,7 +17,8 @@ func TestAStepSaysWhenItTimesOutAndHowToSkipIt(t *testing.T) {
 		drain      = v1alpha1.ActionDrain
 		powerCycle = v1alpha1.ActionPowerCycle
 		replace    = v1alpha1.ActionReplace
-		next       = "fleetwright repair next -n team incident"
+		skipDrain  = "fleetwright repair next -n team incident --step Drain"
+		skipCycle  = "fleetwright repair next -n team incident --step PowerCycle"
 		end        = "fleetwright repair end -n team incident"
 	)
 	refusal := Failure{Reason: v1alpha1.StepFailingReason, Message: "The BMC refuses" + strings.Repeat(", and says why", 100)}
@@ -44,11 +45,11 @@ func TestAStepSaysWhenItTimesOutAndHowToSkipIt(t *testing.T) {
 	}{
 		{
 			name: "a step that fails", plan: []v1alpha1.Action{powerCycle, replace}, arrange: failFor(time.Minute),
-			deadline: now.Add(29 * time.Minute), says: "PowerCycle times out at 2030-01-01T12:29:00Z, and then Replace follows", command: next,
+			deadline: now.Add(29 * time.Minute), says: "PowerCycle times out at 2030-01-01T12:29:00Z, and then Replace follows", command: skipCycle,
 		},
 		{
 			name: "a step that gives its slot back", plan: []v1alpha1.Action{powerCycle, replace}, arrange: failFor(5 * time.Minute),
-			deadline: now.Add(25 * time.Minute), says: "times out at 2030-01-01T12:25:00Z", command: next,
+			deadline: now.Add(25 * time.Minute), says: "times out at 2030-01-01T12:25:00Z", command: skipCycle,
 		},
 		{
 			name: "a later try, which has the deadline of the first", plan: []v1alpha1.Action{powerCycle, replace},
@@ -56,7 +57,7 @@ func TestAStepSaysWhenItTimesOutAndHowToSkipIt(t *testing.T) {
 				failFor(time.Second)(f)
 				f.incident.Spec.Setback = &v1alpha1.Setback{Since: *ago(20 * time.Minute), Count: 1}
 			},
-			deadline: now.Add(10 * time.Minute), says: "times out at 2030-01-01T12:10:00Z", command: next,
+			deadline: now.Add(10 * time.Minute), says: "times out at 2030-01-01T12:10:00Z", command: skipCycle,
 		},
 		{
 			name: "the last remedy", plan: []v1alpha1.Action{powerCycle}, arrange: failFor(time.Minute),
@@ -69,11 +70,11 @@ func TestAStepSaysWhenItTimesOutAndHowToSkipIt(t *testing.T) {
 		},
 		{
 			name: "a drain that is blocked", plan: []v1alpha1.Action{drain, replace}, arrange: drainFor(time.Minute),
-			deadline: now.Add(29 * time.Minute), says: "Drain goes on even after its timeout, at 2030-01-01T12:29:00Z", command: next,
+			deadline: now.Add(29 * time.Minute), says: "Drain goes on even after its timeout, at 2030-01-01T12:29:00Z", command: skipDrain,
 		},
 		{
 			name: "a drain that is overdue", plan: []v1alpha1.Action{drain, replace}, arrange: drainFor(time.Hour),
-			says: "has passed its timeout", command: next,
+			says: "has passed its timeout", command: skipDrain,
 		},
 	}
 	for _, tt := range tests {
