@@ -83,9 +83,8 @@ func clusterPage(s *snapshot, r *http.Request) page {
 		Gauges:        s.fleet.Gauges(cluster),
 		IncidentsPath: "/repairs?cluster=" + key.String(),
 	}
-	isOfCluster := func(incident *v1alpha1.Remediation) bool { return clusterOf(incident) == key }
 	for _, stop := range s.fleet.Stops() {
-		if slices.ContainsFunc(stop.Incidents, isOfCluster) {
+		if stop.Clusters.Has(key) {
 			content.Stops = append(content.Stops, s.stopRow(stop))
 		}
 	}

@@ -157,6 +157,21 @@ func TestABreakerIsOneNeedAndIsResumedWhereItIsOpen(t *testing.T) {
 	}
 }
 
+func TestABreakerShowsOnEveryPageBeforeItHoldsARepair(t *testing.T) {
+	const message = "Too many nodes have failed"
+	policy := &v1alpha1.RemediationPolicy{ObjectMeta: inTeam("fleet")}
+	policy.Spec.Mode = v1alpha1.ModeEnforce
+	policy.Status.OpenBreakers = []v1alpha1.OpenBreaker{{Scope: v1alpha1.BreakerScopeCluster, Name: "team/a", Message: message}}
+	v := newView(t, Options{}, policy, newCluster("a", "prod"), newCluster("b", "prod"))
+
+	for _, path := range []string{"", "repairs", "repairs?cluster=team/a", "clusters/team/a"} {
+		page := v.get(path)
+		v.Expect(page.Text()).To(ContainSubstring(message), path)
+		v.Expect(page.HTML).To(ContainSubstring("resume-cluster?name=a"), path)
+	}
+	v.Expect(v.get("repairs?cluster=team/b").Text()).To(ContainSubstring("No breaker is open"))
+}
+
 func TestAnAddonShowsItsWavesAndEachGatesEvidence(t *testing.T) {
 	app := newBundle("app", condition.Progressing.Because(v1alpha1.SoakingReason, "It soaks"))
 	app.Status.Rollout.Wave = "canary"

@@ -78,7 +78,7 @@ func repairsPage(s *snapshot, r *http.Request) page {
 	coversIncident := func(incident *v1alpha1.Remediation) bool { return covers(clusterOf(incident)) }
 
 	for _, stop := range s.fleet.Stops() {
-		if slices.ContainsFunc(stop.Incidents, coversIncident) {
+		if slices.ContainsFunc(stop.Clusters.UnsortedList(), covers) {
 			content.Stops = append(content.Stops, s.stopRow(stop))
 		}
 	}
