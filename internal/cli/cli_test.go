@@ -33,6 +33,7 @@ func TestExitCodesAndErrors(t *testing.T) {
 		{name: "manifests needs both images", args: "fleetwright manifests --image a:1", wantCode: 1, wantOutput: "--spoke-image are required"},
 		{name: "manifests works offline", args: "fleetwright manifests --image a:1 --spoke-image b:1", wantOutput: "--spoke-image=b:1"},
 		{name: "a kubectl plugin calls itself so", args: "/bin/kubectl-fleetwright --help", wantOutput: "kubectl fleetwright [command]"},
+		{name: "diff completes its own format", args: "fleetwright __complete diff -o m", wantOutput: "markdown"},
 		{name: "kubectl can complete arguments", args: "kubectl_complete-fleetwright unfr", wantOutput: "unfreeze"},
 	}
 	for _, tt := range tests {

@@ -27,6 +27,8 @@ type diffOptions struct {
 	from, pruneFrom []string
 	serverDryRun    bool
 	spokeImage      string
+	// hasChosenDepth is true if --recursive is given, as true or as false.
+	hasChosenDepth bool
 }
 
 func (p Program) diffCommand() *cobra.Command {
@@ -44,7 +46,11 @@ func (p Program) diffCommand() *cobra.Command {
 	// With --from there is no hub, so the command connects by itself.
 	var options diffOptions
 	s := p.newSession(command, nil)
-	command.RunE = func(command *cobra.Command, _ []string) error { return options.run(command.Context(), s) }
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		options.hasChosenDepth = command.Flags().Changed("recursive")
+		return options.run(command.Context(), s)
+	}
+	s.out.ownFormats = []string{formatMarkdown}
 
 	options.files.addTo(command)
 	requireFlag(command, "filename")
@@ -140,7 +146,7 @@ func (o *diffOptions) compareWithFiles(ctx context.Context, s *session) (*previe
 	if err != nil {
 		return nil, err
 	}
-	diff.Unknown = slices.Concat(earlier.leftOut, o.unbuiltKustomizations(), diff.Unknown)
+	diff.Unknown = slices.Concat(earlier.leftOut, o.unreadFolders(), o.unbuiltKustomizations(), diff.Unknown)
 	return diff, nil
 }
 
@@ -158,6 +164,6 @@ func (o *diffOptions) compareWithHub(ctx context.Context, s *session, spokeImage
 	if err != nil {
 		return nil, err
 	}
-	diff.Unknown = slices.Concat(earlier.leftOut, o.unbuiltKustomizations(), diff.Unknown)
+	diff.Unknown = slices.Concat(earlier.leftOut, o.unreadFolders(), o.unbuiltKustomizations(), diff.Unknown)
 	return diff, nil
 }

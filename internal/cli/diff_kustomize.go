@@ -66,6 +66,28 @@ func (o *diffOptions) kustomizationsIn(roots []string) map[string]kustomization 
 	return found
 }
 
+// patchesOf returns the files that a kustomization applies as patches. They look like manifests, and are only parts of one.
+func patchesOf(path string) []string {
+	var lists struct {
+		Patches []struct {
+			Path string `json:"path"`
+		} `json:"patches"`
+		PatchesStrategicMerge []string `json:"patchesStrategicMerge"`
+	}
+	text, err := readLimited(path)
+	if err != nil || yaml.Unmarshal(text, &lists) != nil {
+		return nil
+	}
+	var paths []string
+	for _, patch := range lists.Patches {
+		paths = append(paths, filepath.Join(filepath.Dir(path), patch.Path))
+	}
+	for _, patch := range lists.PatchesStrategicMerge {
+		paths = append(paths, filepath.Join(filepath.Dir(path), patch))
+	}
+	return paths
+}
+
 func (o *diffOptions) readKustomization(root, path string) kustomization {
 	result := kustomization{path: filepath.Join(root, path)}
 	var list struct {
@@ -85,7 +107,7 @@ func (o *diffOptions) readKustomization(root, path string) kustomization {
 			return true
 		}
 		isInSubfolder := info.IsDir() || filepath.Dir(inRoot) != "."
-		return isInSubfolder && !o.files.recursive || !info.IsDir() && !isManifestName(info.Name())
+		return isInSubfolder && !o.files.recursive || !info.IsDir() && !isManifest(filepath.Join(root, inRoot))
 	}
 	result.resources = slices.Sorted(slices.Values(list.Resources))
 	result.isPlain = !slices.ContainsFunc(list.Resources, isUnread)

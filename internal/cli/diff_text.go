@@ -25,6 +25,7 @@ func (p *printer) printDiff(diff *preview.Diff) {
 			p.colouredLine(cyan, "# %s: %s", wave.Title(strings.TrimSpace), strings.Join(wave.Clusters, ", "))
 		}
 	}
+	p.printFindings(cyan, "Held", diff.Held)
 	p.printFindings(yellow, "Not known", diff.Unknown)
 	p.printFindings(red, "Refused", diff.Refused)
 }

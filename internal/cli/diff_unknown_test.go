@@ -58,6 +58,7 @@ func TestDiffOfEncryptedSecrets(t *testing.T) {
 	g.Expect(diffTree(t, unchanged)).To(Equal(fixture.CommandResult{}))
 	g.Expect(diffFrom(t, encrypted("a"), encrypted("b"))).To(fixture.ExitWith(1, "Secret default/app is encrypted"))
 	g.Expect(diffFrom(t, plain, encrypted("b"))).To(fixture.ExitWith(1, "Secret default/app is encrypted"))
+	g.Expect(diffFrom(t, encrypted("a")+"---"+plain, encrypted("b")+"---"+plain)).To(Equal(fixture.CommandResult{}), "the decrypted Secret counts")
 	g.Expect(diffFrom(t, encrypted("a"), app)).To(fixture.ExitWith(2, "Secret app is gone from the files"))
 }
 

@@ -4,11 +4,9 @@ import (
 	"context"
 	stderrors "errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
@@ -45,6 +43,8 @@ func (p Program) newFiles(spokeImage, managerNamespace, namespace string) *previ
 type fileSet interface {
 	Add(ctx context.Context, name string, text []byte) error
 	AddChart(path string) error
+	// AddFoundChart is for a chart that no flag has named.
+	AddFoundChart(folder string)
 }
 
 // read adds the named files to a set. It reports the errors of all the files, and not only the first error.
@@ -59,9 +59,12 @@ func (f *fileFlags) read(ctx context.Context, stdin io.Reader, into fileSet) err
 		paths, err := f.expand(arg)
 		errs = append(errs, err)
 		for _, path := range paths {
-			if isChart(path) {
+			switch {
+			case filepath.Base(path) == chartFile:
+				into.AddFoundChart(filepath.Dir(path))
+			case isChart(path):
 				errs = append(errs, into.AddChart(path))
-			} else {
+			default:
 				errs = append(errs, readFile(ctx, path, into))
 			}
 		}
@@ -103,60 +106,34 @@ func (e *earlierFiles) leaveOut(err error) {
 }
 
 func readFile(ctx context.Context, path string, into fileSet) error {
-	file, err := os.Open(path) //nolint:gosec // The user named the file.
+	text, err := readLimited(path)
 	if err != nil {
-		return errors.WithStack(err)
+		return err
 	}
-	defer func() { _ = file.Close() }()
-	return readStream(ctx, path, file, into)
+	return into.Add(ctx, path, text)
 }
 
 func readStream(ctx context.Context, name string, from io.Reader, into fileSet) error {
-	text, err := io.ReadAll(io.LimitReader(from, manifest.MaxBytes+1))
+	text, err := readAllLimited(name, from)
 	if err != nil {
-		return errors.WithStack(err)
-	}
-	if len(text) > manifest.MaxBytes {
-		return errors.Errorf("%s is larger than %d MiB: split it", name, manifest.MaxBytes>>20)
+		return err
 	}
 	return into.Add(ctx, name, text)
 }
 
-// expand returns the manifests and the charts in a directory, or the path itself if it is a file or a chart.
-func (f *fileFlags) expand(root string) ([]string, error) {
-	info, err := os.Stat(root)
+func readLimited(path string) ([]byte, error) {
+	file, err := os.Open(path) //nolint:gosec // The user named the file.
 	if err != nil {
 		return nil, errors.WithStack(err)
 	}
-	if !info.IsDir() || isChart(root) {
-		return []string{root}, nil
+	defer func() { _ = file.Close() }()
+	return readAllLimited(path, file)
+}
+
+func readAllLimited(name string, from io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(from, manifest.MaxBytes+1))
+	if len(text) > manifest.MaxBytes {
+		return nil, errors.Errorf("%s is larger than %d MiB: split it", name, manifest.MaxBytes>>20)
 	}
-
-	var paths []string
-	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && path != "." && !f.recursive:
-			return fs.SkipDir
-		case entry.IsDir() && isChart(filepath.Join(root, path)):
-			paths = append(paths, filepath.Join(root, path))
-			return fs.SkipDir
-		case !entry.IsDir() && isManifestName(entry.Name()):
-			paths = append(paths, filepath.Join(root, path))
-		}
-		return nil
-	})
-	return paths, errors.Wrap(err, root)
-}
-
-// isChart reports whether a path is a chart's directory or its package.
-func isChart(path string) bool {
-	_, err := os.Stat(filepath.Join(path, "Chart.yaml"))
-	return err == nil || filepath.Ext(path) == ".tgz"
-}
-
-func isManifestName(name string) bool {
-	hasExtension := slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
-	return hasExtension && !strings.HasPrefix(name, "kustomization.") && name != ".sops.yaml"
+	return text, errors.WithStack(err)
 }

@@ -103,8 +103,12 @@ func (f importFiles) Add(_ context.Context, name string, text []byte) error {
 
 // AddChart passes over a chart, which a Flux repository may keep beside its HelmReleases.
 func (f importFiles) AddChart(path string) error {
-	f.out.warn("%s is a chart, and was not read", path)
+	f.AddFoundChart(path)
 	return nil
+}
+
+func (f importFiles) AddFoundChart(folder string) {
+	f.out.warn("%s is a chart, and was not read", folder)
 }
 
 // printImportNotes writes to standard error what became of one object.

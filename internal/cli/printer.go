@@ -62,6 +62,8 @@ type printer struct {
 	format     string
 	isTerminal bool
 	useColours bool
+	// ownFormats are the values of --output that only this command has.
+	ownFormats []string
 }
 
 // newPrinter gives a command the flag --output, and returns the printer that obeys it.
@@ -76,7 +78,9 @@ func (p Program) newPrinter(command *cobra.Command) *printer {
 	}
 
 	command.Flags().StringVarP(&out.format, "output", "o", formatText, "Output format: json or yaml")
-	completeFlag(command, "output", completeWords(formatJSON, formatYAML))
+	completeFlag(command, "output", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return append([]string{formatJSON, formatYAML}, out.ownFormats...), cobra.ShellCompDirectiveNoFileComp
+	})
 	return out
 }
 

@@ -42,6 +42,9 @@ func (p *pass) isSwitch() bool {
 	return p.slot.Origin.Addon != p.inventory.Origin.Addon && !p.request.Rollback
 }
 
+// DeletesMost reports whether the deletion of so many of a slot's objects needs a confirmation.
+func DeletesMost(deleted, total int) bool { return deleted >= 2 && 2*deleted > total }
+
 // checkPruneIsConfirmed keeps all of a change out if it would delete most of the slot's
 // objects, until a person confirms it.
 func (p *pass) checkPruneIsConfirmed(ctx context.Context) error {
@@ -60,7 +63,7 @@ func (p *pass) checkPruneIsConfirmed(ctx context.Context) error {
 			total++
 		}
 	}
-	isMost := func(leftovers []*leftover) bool { return len(leftovers) >= 2 && 2*len(leftovers) > total }
+	isMost := func(leftovers []*leftover) bool { return DeletesMost(len(leftovers), total) }
 
 	// The inventory alone rules most changes out. The others take a look at the live objects.
 	leaving := filter(p.leftovers(), func(l *leftover) bool { return counts(l.entry) })

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
 
 // Normalize returns objects as Sync would apply them, in its order, without asking a
@@ -24,4 +26,11 @@ func Normalize(slot, target string, objects []*unstructured.Unstructured, hasNam
 	}
 	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int { return compareKeys(KeyOf(a), KeyOf(b)) })
 	return objects
+}
+
+// KeepIgnored gives desired the values that an existing object has in the fields that Sync leaves to others.
+func KeepIgnored(desired, existing *unstructured.Unstructured, rules []v1alpha1.IgnoreRule) {
+	for _, pointer := range slices.Concat(ignoredFields(KeyOf(desired), rules), injectedFields(desired)) {
+		pointer.Keep(desired.Object, existing.Object)
+	}
 }

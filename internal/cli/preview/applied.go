@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -46,6 +45,10 @@ func asApplied(written, live *unstructured.Unstructured) (*unstructured.Unstruct
 			return asAppliedByKubectl(written, live, lastApplied)
 		}
 		isApplier = func(m manager) bool { return m.ownsFieldOfFile }
+	}
+	// The file of a Namespace may have nothing left but its name.
+	if written.GetKind() == namespaceKind && !slices.ContainsFunc(managers, isApplier) {
+		isApplier = func(m manager) bool { return m.usesApply }
 	}
 
 	applied := written.DeepCopy()
@@ -155,14 +158,16 @@ func editCluster(live, given *clusterv1.Cluster, written *unstructured.Unstructu
 		spec.ClusterNetwork.Services = network.Services
 	}
 
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
-	if err != nil {
-		return nil, errors.WithStack(err)
-	}
-	applied, err := asApplied(written, &unstructured.Unstructured{Object: fields})
+	onHub, err := toUnstructured(live)
 	if err != nil {
 		return nil, err
 	}
+	applied, err := asApplied(written, onHub)
+	if err != nil {
+		return nil, err
+	}
+	isPaused, _, _ := unstructured.NestedBool(applied.Object, "spec", "paused")
+	spec.Paused = &isPaused
 	cluster.Labels = applied.GetLabels()
 	cluster.Annotations = applied.GetAnnotations()
 	return cluster, nil

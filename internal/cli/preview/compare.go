@@ -31,11 +31,15 @@ func compare(before, after rendered, removal v1alpha1.Removal) ([]Change, error)
 	addDiff := func(from, to *unstructured.Unstructured) error {
 		key := apply.KeyOf(cmp.Or(to, from))
 		restarts := replacesPods(from, to)
+		onlyResumes := restarts && !differAt(from, to, "spec.template")
 		losesClaims := scalesClaimsAway(from, to)
 		maskVersions(before, after, from, to)
 		change, err := describe(key.String(), from, to)
 		change.key = key
 		change.Restarts = restarts
+		if onlyResumes {
+			change.Reason = "those that still have an older template"
+		}
 		if change.Diff != "" {
 			changes = append(changes, change)
 		}
@@ -90,17 +94,30 @@ func (r rendered) fateOf(object *unstructured.Unstructured, removal v1alpha1.Rem
 	return apply.Fate{ReasonToKeep: apply.ReasonToKeep(object, "")}
 }
 
+// rollsOut reports whether Kubernetes replaces a workload's pods when its template changes.
+func rollsOut(workload *unstructured.Unstructured) bool {
+	kind := workload.GroupVersionKind()
+	hasPods := kind.Group == appsv1.GroupName && slices.Contains([]string{"Deployment", "DaemonSet", "StatefulSet"}, kind.Kind)
+	strategy, _, _ := unstructured.NestedString(workload.Object, "spec", "updateStrategy", "type")
+	isPaused, _, _ := unstructured.NestedBool(workload.Object, "spec", "paused")
+	return hasPods && !isPaused && strategy != string(appsv1.OnDeleteDaemonSetStrategyType)
+}
+
 // replacesPods reports whether Kubernetes answers an update by replacing a workload's pods. Either version may be nil.
 func replacesPods(before, after *unstructured.Unstructured) bool {
-	if before == nil || after == nil || after.GroupVersionKind().Group != appsv1.GroupName || after.GetKind() == "ReplicaSet" {
+	if before == nil || after == nil || !rollsOut(after) {
 		return false
 	}
-	strategy, _, _ := unstructured.NestedString(after.Object, "spec", "updateStrategy", "type")
-	isPaused, _, _ := unstructured.NestedBool(after.Object, "spec", "paused")
-	if isPaused || strategy == string(appsv1.OnDeleteDaemonSetStrategyType) {
-		return false
+	return differAt(before, after, "spec.template") || resumesRollout(before, after)
+}
+
+// resumesRollout reports whether an update lets pods follow their template that were kept from it.
+func resumesRollout(before, after *unstructured.Unstructured) bool {
+	partition := func(workload *unstructured.Unstructured) int64 {
+		value, _, _ := unstructured.NestedInt64(workload.Object, "spec", "updateStrategy", "rollingUpdate", "partition")
+		return value
 	}
-	return differAt(before, after, "spec.template")
+	return !rollsOut(before) || partition(after) < partition(before)
 }
 
 // scalesClaimsAway reports whether an update takes replicas from a StatefulSet that deletes their claims. Either version may be nil.
@@ -164,14 +181,23 @@ func compareSpecs(ref v1alpha1.AddonReference, before, after client.Object) (Cha
 }
 
 // specOf returns an object's spec, with Fleetwright's annotations, since they steer a rollout.
-// Of a Cluster or a Namespace it returns the labels in place of the spec, which may hold anything.
+// Of a Cluster or a Namespace it returns the labels too, and only what add-ons depend on of the spec.
 func specOf(object client.Object) (*unstructured.Unstructured, error) {
 	if object == nil {
 		return nil, nil
 	}
 	spec := &unstructured.Unstructured{Object: map[string]any{}}
-	switch object.(type) {
-	case *clusterv1.Cluster, *corev1.Namespace:
+	switch typed := object.(type) {
+	case *clusterv1.Cluster:
+		spec.SetLabels(labels.Merge(object.GetLabels(), nil))
+		shown, err := shownSpecOf(typed)
+		if err != nil {
+			return nil, err
+		}
+		if len(shown) > 0 {
+			spec.Object["spec"] = shown
+		}
+	case *corev1.Namespace:
 		spec.SetLabels(labels.Merge(object.GetLabels(), nil))
 	default:
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
@@ -183,7 +209,8 @@ func specOf(object client.Object) (*unstructured.Unstructured, error) {
 
 	annotations := maps.Clone(object.GetAnnotations())
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return !strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/") && !strings.HasPrefix(key, v1alpha1.PinAnnotationPrefix)
+		isOwn := strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/") || strings.HasPrefix(key, v1alpha1.PinAnnotationPrefix)
+		return !isOwn && key != clusterv1.PausedAnnotation
 	})
 	if len(annotations) > 0 {
 		spec.SetAnnotations(annotations)

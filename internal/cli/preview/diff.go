@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,6 +29,9 @@ type differ struct {
 	before, after *hubState
 	notes         *notes
 	serverDryRun  bool
+	// managerNamespace is as it would be. Its freeze holds every cluster.
+	managerNamespace *corev1.Namespace
+	liftsFreeze      bool
 
 	// changedInputs differ between before and after, or may.
 	changedInputs sets.Set[inputs.Source]
@@ -86,9 +90,6 @@ func (d *differ) compareHubObjects() error {
 		if hasChanged {
 			d.changed.Insert(addonsOf(ref, old, object)...)
 		}
-	}
-	if unused := d.files.unusedCharts(d.after.objects); len(unused) > 0 {
-		return errors.Errorf("no HelmAddon has the chart %s: add its file with -f, or name its namespace with -n", unused[0])
 	}
 	return nil
 }
@@ -180,6 +181,7 @@ func (d *differ) finish(ctx context.Context, edits []clusterEdit) (*Diff, error)
 	if err != nil {
 		return nil, err
 	}
+	d.guardRemovals(ctx, edits, results)
 	for _, result := range results {
 		d.diff.add(result)
 	}

@@ -13,7 +13,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
 	"github.com/fleetwright/fleetwright/internal/addon/facts"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
@@ -25,8 +24,10 @@ const concurrentClusters = 32
 // clusterEdit is one Cluster as it is and as it would be. A new Cluster has no before.cluster, and a deleted Cluster no after.cluster.
 type clusterEdit struct {
 	before, after target
-	// isInFiles is true for a Cluster of the hub that the files have too.
+	// isInFiles is true for a Cluster of the hub that the files have too, or whose freeze they end.
 	isInFiles bool
+	// specFields are the paths at which the spec changes.
+	specFields []string
 }
 
 // hasChanged reports whether anything differs that a selector or a template can read.
@@ -38,10 +39,9 @@ func (e clusterEdit) hasChanged() bool {
 	return !isSameCluster || !maps.Equal(e.before.namespace.Labels, e.after.namespace.Labels)
 }
 
-// compareClusters lists the changes to the Clusters and their Namespaces. It returns the Clusters that remain.
+// compareClusters lists the changes to the Clusters. It returns the Clusters that remain.
 func (d *differ) compareClusters(edits []clusterEdit) ([]clusterEdit, error) {
 	var remaining []clusterEdit
-	comparedNamespaces := sets.New[string]()
 	for _, edit := range edits {
 		var before, after client.Object
 		var key client.ObjectKey
@@ -57,14 +57,8 @@ func (d *differ) compareClusters(edits []clusterEdit) ([]clusterEdit, error) {
 		if _, err := d.addHubChange(referenceTo(clusterv1.ClusterKind, key), before, after); err != nil {
 			return nil, err
 		}
-
-		if before == nil || after == nil || comparedNamespaces.Has(key.Namespace) {
-			continue
-		}
-		comparedNamespaces.Insert(key.Namespace)
-		namespace := v1alpha1.AddonReference{Kind: "Namespace", Name: key.Namespace}
-		if _, err := d.addHubChange(namespace, edit.before.namespace, edit.after.namespace); err != nil {
-			return nil, err
+		if before != nil && after != nil {
+			d.reportSpecFields(key, edit.specFields)
 		}
 	}
 	return remaining, nil
@@ -107,6 +101,9 @@ func (d *differ) diffCluster(ctx context.Context, edit clusterEdit) ([]slotResul
 	}
 	markHandovers(results)
 	compareHandedOver(results)
+	for i := range results {
+		results[i].guardPruning()
+	}
 	return results, nil
 }
 
@@ -143,6 +140,7 @@ func compareHandedOver(results []slotResult) {
 			if before == nil || after == nil {
 				continue
 			}
+			apply.KeepIgnored(after, before, result.ignore)
 			change.Restarts = replacesPods(before, after)
 			if path := changedImmutableField(before, after); path != "" {
 				result.addUnknown("%s may be refused or recreated after its handover, because %s is immutable", change.key, path)

@@ -38,6 +38,9 @@ func (f *Files) DiffFrom(ctx context.Context, earlier *Files) (*Diff, error) {
 	if err := d.compareHubObjects(); err != nil {
 		return nil, err
 	}
+	if err := d.checkCharts(earlier); err != nil {
+		return nil, err
+	}
 	d.changedInputs = d.after.inputs.deleted.Clone()
 	for input, given := range f.inputs {
 		if old, existed := earlier.inputs[input]; !existed || !given.equal(old) {
@@ -50,36 +53,10 @@ func (f *Files) DiffFrom(ctx context.Context, earlier *Files) (*Diff, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.compareOtherNamespaces(earlier, edits); err != nil {
+	if err := d.compareNamespaces(earlier); err != nil {
 		return nil, err
 	}
 	return d.finish(ctx, append(edits, d.makeUpClusters(ctx, edits)...))
-}
-
-// compareOtherNamespaces lists the changes to the Namespaces in which the files have no Cluster.
-func (d *differ) compareOtherNamespaces(earlier *Files, edits []clusterEdit) error {
-	names := sets.KeySet(d.files.namespaces).Union(sets.KeySet(earlier.namespaces))
-	for _, edit := range edits {
-		if edit.before.cluster != nil {
-			names.Delete(edit.before.cluster.Namespace)
-		}
-	}
-	hasCluster := sets.New[string]()
-	for key := range d.files.clusters {
-		hasCluster.Insert(key.Namespace)
-	}
-
-	for _, name := range sets.List(names) {
-		before := cmp.Or(earlier.namespaces[name], newNamespace(name, nil))
-		after := cmp.Or(d.files.namespaces[name], newNamespace(name, nil))
-		if _, err := d.addHubChange(v1alpha1.AddonReference{Kind: "Namespace", Name: name}, before, after); err != nil {
-			return err
-		}
-		if !hasCluster.Has(name) && !maps.Equal(before.Labels, after.Labels) {
-			d.addUnknown("The labels of Namespace %s may decide which add-ons its Clusters get, and no Cluster in the files is in it", name)
-		}
-	}
-	return nil
 }
 
 // compareLocalCharts names the charts that differ. Both sides get the same package of a chart that does not.
@@ -112,6 +89,7 @@ func (f *Files) pairClusters(earlier *Files) []clusterEdit {
 		if cluster := f.clusters[key]; cluster != nil {
 			edit.after = f.targetFor(cluster)
 		}
+		edit.specFields = changedFields("spec", earlier.writtenSpec(key), f.writtenSpec(key))
 		edits = append(edits, edit)
 	}
 	return edits

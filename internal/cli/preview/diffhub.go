@@ -3,14 +3,15 @@ package preview
 // This file compares files with a hub.
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -78,10 +79,17 @@ func (f *Files) DiffWith(ctx context.Context, hubClient client.Client, options H
 	if err := d.compareHubObjects(); err != nil {
 		return nil, err
 	}
+	if err := d.checkCharts(earlier); err != nil {
+		return nil, err
+	}
 	if err := d.applyInputs(ctx); err != nil {
 		return nil, err
 	}
-	edits, err := d.applyClusters(targets, earlier)
+	namespaces, err := d.applyNamespaces(ctx, earlier)
+	if err != nil {
+		return nil, err
+	}
+	edits, err := d.applyClusters(targets, namespaces, earlier)
 	if err != nil {
 		return nil, err
 	}
@@ -185,7 +193,7 @@ func (d *differ) configMapAsApplied(ctx context.Context, input inputs.Source) (c
 }
 
 // applyClusters returns the hub's Clusters with the files' edits, and then the Clusters that only the files have.
-func (d *differ) applyClusters(targets []target, earlier *Files) ([]clusterEdit, error) {
+func (d *differ) applyClusters(targets []target, namespaces map[string]*corev1.Namespace, earlier *Files) ([]clusterEdit, error) {
 	var edits []clusterEdit
 	newClusters := maps.Clone(d.files.clusters)
 	for _, t := range targets {
@@ -194,19 +202,15 @@ func (d *differ) applyClusters(targets []target, earlier *Files) ([]clusterEdit,
 		edit := clusterEdit{before: t, after: t}
 		switch {
 		case d.files.clusters[key] != nil:
-			edited, err := editCluster(t.cluster, d.files.clusters[key], d.files.written[referenceTo(clusterv1.ClusterKind, key)])
-			if err != nil {
+			if err := d.files.applyCluster(&edit, key); err != nil {
 				return nil, errors.Wrapf(err, "Cluster %s", key)
 			}
-			edit.after.cluster = edited
-			edit.isInFiles = true
 		case earlier.clusters[key] != nil:
 			edit.after.cluster = nil
 		}
-		if given := d.files.namespaces[key.Namespace]; given != nil {
-			edit.after.namespace = t.namespace.DeepCopy()
-			edit.after.namespace.Labels = labels.Merge(t.namespace.Labels, given.Labels)
-		}
+		edit.after.namespace = cmp.Or(namespaces[key.Namespace], t.namespace)
+		// The end of the hub's freeze lets through what has waited in any slot.
+		edit.isInFiles = edit.isInFiles || d.liftsFreeze
 		edits = append(edits, edit)
 	}
 
@@ -214,9 +218,23 @@ func (d *differ) applyClusters(targets []target, earlier *Files) ([]clusterEdit,
 		t := d.files.targetFor(newClusters[key])
 		isBeside := func(other target) bool { return other.cluster.Namespace == key.Namespace }
 		if index := slices.IndexFunc(targets, isBeside); index >= 0 {
-			t.namespace.Labels = labels.Merge(targets[index].namespace.Labels, t.namespace.Labels)
+			t.namespace = targets[index].namespace
 		}
+		t.namespace = cmp.Or(namespaces[key.Namespace], t.namespace)
 		edits = append(edits, clusterEdit{after: t})
 	}
 	return d.compareClusters(edits)
+}
+
+// applyCluster edits a Cluster of the hub as its file says.
+func (f *Files) applyCluster(edit *clusterEdit, key client.ObjectKey) error {
+	written := f.written[referenceTo(clusterv1.ClusterKind, key)]
+	edited, err := editCluster(edit.before.cluster, f.clusters[key], written)
+	if err != nil {
+		return err
+	}
+	edit.after.cluster = edited
+	edit.isInFiles = true
+	edit.specFields, err = specFieldsToApply(edit.before.cluster, f.clusters[key], written)
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
+	"github.com/fleetwright/fleetwright/internal/common/pause"
 )
 
 // slotResult is what a diff has found in one slot of one cluster.
@@ -26,6 +27,14 @@ type slotResult struct {
 	unknown []string
 	// leaving and arriving have unmasked copies of the objects that only one side has, until the handovers are known.
 	leaving, arriving objectsByKey
+	// ignore has the winner's rules.
+	ignore []v1alpha1.IgnoreRule
+	// guarded is the result of guardedObjects.
+	guarded int
+	// deselected is what the cluster has been given, if that add-on stays and lets the cluster go.
+	deselected *v1alpha1.ClusterAddon
+	// missesChange is true if only a pin keeps the slot as it is.
+	missesChange bool
 }
 
 func (r *slotResult) addUnknown(format string, args ...any) {
@@ -50,6 +59,9 @@ type slotDiff struct {
 	before, after rendered
 	// recreated are deleted and created again.
 	recreated []apply.Key
+	// isHeld is true if a pin keeps the slot as it is. pinnedRevision is set if a pin moves it.
+	isHeld         bool
+	pinnedRevision string
 }
 
 func (d *differ) diffSlot(ctx context.Context, edit clusterEdit, slot string) (slotResult, error) {
@@ -67,6 +79,9 @@ func (d *differ) diffSlot(ctx context.Context, edit clusterEdit, slot string) (s
 		s.addUnknown("Its objects cannot be compared: %s", err)
 		err = nil
 	}
+	if s.isHeld {
+		return s.heldBack(), err
+	}
 	return s.slotResult, err
 }
 
@@ -78,8 +93,12 @@ func (s *slotDiff) run(ctx context.Context) error {
 		return nil
 	}
 	s.describeAddons()
+	if err := s.findPin(ctx); err != nil {
+		return err
+	}
+	s.findPause()
 	s.noteState()
-	if s.isSettled(ctx) {
+	if s.pinnedRevision == "" && s.isSettled(ctx) {
 		return nil
 	}
 
@@ -91,12 +110,41 @@ func (s *slotDiff) run(ctx context.Context) error {
 	if isSame && s.wave != nil {
 		s.wave.NeedsApproval = false // New credentials need none.
 	}
+	s.guarded = s.guardedObjects()
 	s.addExistingDefinitions(ctx)
+	s.dropIgnoredChanges()
 	s.findFates(ctx)
 	if err := s.findRefusals(ctx); err != nil {
 		return err
 	}
-	return s.compareObjects()
+	if err := s.compareObjects(); err != nil {
+		return err
+	}
+	s.findAdoptions(ctx)
+	return nil
+}
+
+// dropIgnoredChanges makes both versions of each object the same in the fields that are not written.
+func (s *slotDiff) dropIgnoredChanges() {
+	if s.after.plan == nil {
+		return
+	}
+	s.ignore = s.after.plan.Settings.Ignore
+	existing := indexByKey(s.before.objects)
+	for _, object := range s.after.objects {
+		if old := existing[apply.KeyOf(object)]; old != nil {
+			apply.KeepIgnored(object, old, s.ignore)
+			// An ignored field that leaves the add-on stays in the cluster.
+			apply.KeepIgnored(old, object, s.ignore)
+		}
+	}
+}
+
+// findPause takes a paused or frozen cluster out of its wave, since the waves pass it by.
+func (s *slotDiff) findPause() {
+	if s.wave != nil && pause.Check(pause.Delivery, s.edit.after.cluster, s.differ.managerNamespace) != nil {
+		s.wave = &Wave{IsPaused: true, NeedsApproval: s.wave.NeedsApproval}
+	}
 }
 
 // findAddons sets current and winner.
@@ -159,6 +207,8 @@ func (s *slotDiff) describeAddons() {
 	kind, incumbent := d.after.addon(s.current.Spec.Addon)
 	if incumbent == nil {
 		kind, incumbent = d.before.addon(s.current.Spec.Addon)
+	} else if incumbent.GetDeletionTimestamp() == nil {
+		s.deselected = s.current
 	}
 	s.removal = incumbent.GetAddonSpec().Removal
 	s.removal.Policy = kind.RemovalPolicyOf(incumbent)
@@ -183,9 +233,6 @@ func (s *slotDiff) isRemoval() bool { return s.change.To == "" }
 // noteState reports what the hub says of the slot and the comparison does not show.
 func (s *slotDiff) noteState() {
 	cluster := s.edit.after.cluster
-	if _, isPinned := cluster.Annotations[v1alpha1.PinAnnotationPrefix+s.slot]; isPinned {
-		s.differ.notes.add("Slot %s is pinned in Cluster %s. It is shown as it would be without the pin", s.slot, cluster.Name)
-	}
 	if s.current == nil {
 		return
 	}
@@ -204,11 +251,11 @@ func (s *slotDiff) hasAppliedItsRevision() bool {
 func (s *slotDiff) renderBoth(ctx context.Context) error {
 	d := s.differ
 	if !s.isRemoval() {
-		snapshot, err := d.after.snapshot(ctx, s.winner)
+		snapshot, t, err := s.nextRevision(ctx)
 		if err != nil {
 			return err
 		}
-		s.after, err = d.after.render(ctx, s.winner, s.slot, snapshot, s.edit.after)
+		s.after, err = d.after.render(ctx, s.winner, s.slot, snapshot, t)
 		if err != nil {
 			return errors.Wrap(err, s.winner.String())
 		}

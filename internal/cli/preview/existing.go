@@ -9,8 +9,6 @@ import (
 
 	"github.com/pkg/errors"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -48,16 +46,9 @@ func (s *slotDiff) addExistingDefinitions(ctx context.Context) {
 
 // readDefinition returns nil if the cluster lacks the object.
 func (s *slotDiff) readDefinition(ctx context.Context, cluster *apply.Cluster, desired *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	objects, err := cluster.Objects(desired.GroupVersionKind(), "")
-	if objects == nil {
+	live, err := readLive(ctx, cluster, desired)
+	if live == nil || err != nil {
 		return nil, err
-	}
-	live, err := objects.Get(ctx, desired.GetName(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, errors.WithStack(err)
 	}
 
 	existing := desired.DeepCopy()

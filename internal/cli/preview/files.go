@@ -34,7 +34,7 @@ type Files struct {
 	schemas map[string]*validation.Schema
 
 	objects objects
-	// written has the add-ons, the ConfigMaps and the Clusters as the files have them, without defaults.
+	// written has the add-ons, the ConfigMaps, the Clusters and the Namespaces as the files have them, without defaults.
 	written    map[v1alpha1.AddonReference]*unstructured.Unstructured
 	inputs     map[inputs.Source]content
 	clusters   map[client.ObjectKey]*clusterv1.Cluster
@@ -47,6 +47,9 @@ type Files struct {
 	// isNamespaced has the scope of each kind that those CRDs define.
 	isNamespaced map[schema.GroupKind]bool
 	localCharts  map[string]localChart
+	// foundCharts has the folder of each chart that no flag has named, and brokenCharts the error of those that cannot be read.
+	foundCharts  map[string]string
+	brokenCharts map[string]error
 
 	// encrypted Secrets are not among the inputs.
 	encrypted   map[inputs.Source]*unstructured.Unstructured
@@ -70,6 +73,8 @@ func NewFiles(specs validation.Specs, defaultNamespace string) *Files {
 		crds:             sets.New[string](),
 		apis:             sets.New[string](),
 		localCharts:      map[string]localChart{},
+		foundCharts:      map[string]string{},
+		brokenCharts:     map[string]error{},
 		encrypted:        map[inputs.Source]*unstructured.Unstructured{},
 		definitions:      map[v1alpha1.AddonReference]definition{},
 		conflicts:        map[v1alpha1.AddonReference]string{},
@@ -114,6 +119,9 @@ func (f *Files) add(ctx context.Context, object *unstructured.Unstructured) erro
 	case schema.GroupKind{Kind: "Namespace"}:
 		f.namespaces[key.Name] = newNamespace(key.Name, object.GetLabels())
 		f.namespaces[key.Name].Annotations = object.GetAnnotations()
+		written := object.DeepCopy()
+		written.SetNamespace("")
+		f.written[v1alpha1.AddonReference{Kind: namespaceKind, Name: key.Name}] = written
 	case schema.GroupKind{Kind: "Node"}:
 		var node corev1.Node
 		err = convert(object, &node)

@@ -35,17 +35,23 @@ type localChart struct {
 
 // AddChart reads a chart's directory or its package.
 func (f *Files) AddChart(path string) error {
+	_, err := f.addChart(path)
+	return err
+}
+
+// addChart returns the chart's name.
+func (f *Files) addChart(path string) (string, error) {
 	data, err := packageChart(path)
 	if err != nil {
-		return errors.Wrap(err, path)
+		return "", errors.Wrap(err, path)
 	}
 	loaded, err := archive.Load(data)
 	if err != nil {
-		return errors.Wrap(err, path)
+		return "", errors.Wrap(err, path)
 	}
 	filesDigest, err := digestOfFiles(data)
 	f.localCharts[loaded.Name()] = localChart{version: loaded.Metadata.Version, data: data, filesDigest: filesDigest}
-	return errors.Wrap(err, path)
+	return loaded.Name(), errors.Wrap(err, path)
 }
 
 func digestOfFiles(data []byte) (string, error) {
@@ -105,6 +111,9 @@ func (f *Files) unusedCharts(all objects) []string {
 func (f *Files) addAddonsForCharts(ctx context.Context) error {
 	const madeUp = `{apiVersion: fleetwright.dev/v1alpha1, kind: HelmAddon, metadata: {name: %[1]q},
   spec: {clusterSelector: {}, targetNamespace: default, chart: {repository: "https://charts.invalid", name: %[1]q, version: "*"}}}`
+	if broken := slices.Sorted(maps.Keys(f.brokenCharts)); len(broken) > 0 {
+		return f.brokenCharts[broken[0]]
+	}
 	for _, name := range f.unusedCharts(f.objects) {
 		if err := f.Add(ctx, "chart "+name, fmt.Appendf(nil, madeUp, name)); err != nil {
 			return err

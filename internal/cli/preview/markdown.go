@@ -37,6 +37,7 @@ func (d *Diff) Markdown() string {
 	page.addSection("Refused", findingItems(d.Refused), maxSectionBytes)
 	page.addSection("Not known", findingItems(d.Unknown), maxSectionBytes)
 	page.addSection("In the clusters", d.slotSummaries(), 2*maxSectionBytes)
+	page.addSection("Held", findingItems(d.Held), maxSectionBytes/6)
 	page.addSection("On the hub", d.hubItems(), maxSectionBytes/3)
 
 	var notes []string
@@ -225,12 +226,18 @@ func (c SlotChange) summary() string {
 
 // Title names a wave for people. quote formats the name, which a user has chosen.
 func (w Wave) Title(quote func(string) string) string {
-	if w.Name == "" {
-		return "In no wave"
+	title := "In no wave"
+	if w.Name != "" {
+		title = fmt.Sprintf("Wave %d, %s", w.Number, quote(w.Name))
 	}
-	title := fmt.Sprintf("Wave %d, %s", w.Number, quote(w.Name))
+	if w.IsPaused {
+		title += ", after the pause or freeze ends"
+	}
 	if w.NeedsApproval {
 		title += ", after approval"
+	}
+	if w.NeedsConfirmation {
+		title += ", after confirmation"
 	}
 	return title
 }

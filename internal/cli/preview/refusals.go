@@ -156,7 +156,6 @@ func (s *slotDiff) checkImmutableFields(before, after *unstructured.Unstructured
 	}
 	key := apply.KeyOf(after)
 	settings := s.after.plan.Settings
-	mayBeIgnored := slices.ContainsFunc(settings.Ignore, func(rule v1alpha1.IgnoreRule) bool { return rule.Kind == "" || rule.Kind == key.Kind })
 	isSuspended, _, _ := unstructured.NestedBool(before.Object, "spec", "suspend")
 	mayBeGone := hasField(before, "spec.ttlSecondsAfterFinished")
 	holdsData := key.TakesDataAlong() || !s.removal.DeleteData && apply.ReasonToKeep(before, "") != ""
@@ -164,7 +163,7 @@ func (s *slotDiff) checkImmutableFields(before, after *unstructured.Unstructured
 	switch {
 	case settings.Recreate == v1alpha1.RecreateOnImmutableChange && !holdsData:
 		s.recreated = append(s.recreated, key)
-	case mayBeIgnored || isSuspended || mayBeGone:
+	case isSuspended || mayBeGone:
 		s.addUnknown("%s may be refused, because %s is immutable: --server-dry-run asks the cluster", key, path)
 	case holdsData:
 		s.refuse(after, "cannot be changed in place, because %s is immutable, and deleting it would destroy data: undo the change", path)

@@ -38,6 +38,7 @@ func (f *Files) offlineState() *hubState {
 		objects:      f.objects,
 		fromFiles:    f.objects,
 		inputs:       inputGetter{files: f.inputs},
+		encrypted:    sets.KeySet(f.encrypted),
 		notes:        newNotes(),
 		charts:       newCharts(),
 		localCharts:  f.localCharts,

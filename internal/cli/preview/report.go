@@ -5,6 +5,7 @@ package preview
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
@@ -12,10 +13,12 @@ import (
 
 // Diff is what applying some files would change.
 type Diff struct {
-	// Hub has the changes to the specs of Fleetwright's own kinds, and to the labels of Clusters and Namespaces.
+	// Hub has the changes to the specs of Fleetwright's own kinds, and to Clusters and Namespaces.
 	Hub []Change `json:"hub"`
 	// Clusters has each change of a slot once, with all the clusters that get it.
 	Clusters []SlotChange `json:"clusters"`
+	// Held are the slots that would change, were they not pinned.
+	Held []Finding `json:"held,omitempty"`
 	// Refused is what clusters would not accept.
 	Refused []Finding `json:"refused,omitempty"`
 	// Unknown is what could not be found out. More may change than Clusters shows.
@@ -43,9 +46,13 @@ type Wave struct {
 	// Name is empty for clusters that wait for no wave.
 	Name string `json:"name,omitempty"`
 	// Number is the wave's place among the add-on's waves, from 1.
-	Number        int      `json:"number,omitempty"`
-	NeedsApproval bool     `json:"needsApproval,omitempty"`
-	Clusters      []string `json:"clusters"`
+	Number        int  `json:"number,omitempty"`
+	NeedsApproval bool `json:"needsApproval,omitempty"`
+	// NeedsConfirmation is true if a guard stops the change until a person confirms it.
+	NeedsConfirmation bool `json:"needsConfirmation,omitempty"`
+	// IsPaused is true for clusters that are paused or frozen.
+	IsPaused bool     `json:"paused,omitempty"`
+	Clusters []string `json:"clusters"`
 }
 
 // Finding is one statement about a slot in some clusters. Without a slot, it is about the whole diff.
@@ -68,6 +75,8 @@ const (
 	Retain Action = "Retain"
 	// HandOver is for an object that another slot takes over in place.
 	HandOver Action = "HandOver"
+	// Adopt is for an object that exists, and that the slot takes over in place.
+	Adopt Action = "Adopt"
 	// Run is for a chart's hook.
 	Run Action = "Run"
 	// Upgrade is for a chart in a cluster that could not be asked which hooks are due.
@@ -80,7 +89,7 @@ type Change struct {
 	Action Action `json:"action"`
 	// Diff is unified, with secrets masked. Only Create, Update and Delete have one, and not the deletion of a retained object or of volume claims.
 	Diff string `json:"diff,omitempty"`
-	// Reason says why an object is retained or handed over, or why a volume claim is deleted.
+	// Reason says why an object is retained or handed over, why a volume claim is deleted, which pods restart, or what an adoption changes.
 	Reason string `json:"reason,omitempty"`
 	// Restarts is true if the update, or the handover from another slot, replaces the workload's pods.
 	Restarts bool `json:"restarts,omitempty"`
@@ -88,6 +97,8 @@ type Change struct {
 	Recreates bool `json:"recreates,omitempty"`
 	// MayExist is true for a new Namespace or CRD that the cluster could not be asked about.
 	MayExist bool `json:"mayExist,omitempty"`
+	// MayBeAdopted is true for a new object of an add-on that adopts, if the cluster could not be asked.
+	MayBeAdopted bool `json:"mayBeAdopted,omitempty"`
 
 	key apply.Key
 }
@@ -107,14 +118,22 @@ func (c Change) Effect() string {
 		return "is retained now, and would be deleted with its data"
 	case c.Action == Delete:
 		return "is deleted"
+	case c.Action == Adopt && c.Restarts:
+		return "is adopted in place, and restarts its pods: " + c.Reason
+	case c.Action == Adopt:
+		return "is adopted in place: " + c.Reason
 	case c.Action == Run:
 		return "runs"
 	case c.Action == Upgrade:
 		return "is upgraded, and its upgrade hooks run"
 	case c.Recreates:
 		return "is deleted and created again"
+	case c.Restarts && c.Reason != "":
+		return "restarts its pods: " + c.Reason
 	case c.Restarts:
 		return "restarts its pods"
+	case c.MayBeAdopted:
+		return "is created, or adopted if it exists already"
 	case c.MayExist:
 		return "is created, unless it exists already"
 	}
@@ -127,6 +146,9 @@ func (d *Diff) add(result slotResult) {
 	}
 	for _, message := range result.unknown {
 		d.Unknown = addFinding(d.Unknown, result.cluster, result.change.Slot, message)
+	}
+	if result.missesChange {
+		d.Held = addFinding(d.Held, result.cluster, result.change.Slot, "Its pin keeps it as it is. It follows the add-on once the pin is removed")
 	}
 	change := result.change
 	if len(change.Objects) == 0 && change.From == change.To {
@@ -151,14 +173,23 @@ func (c *SlotChange) addCluster(cluster string, wave *Wave) {
 		return
 	}
 	index := slices.IndexFunc(c.Waves, func(known Wave) bool {
-		return known.Number == wave.Number && known.NeedsApproval == wave.NeedsApproval
+		hasSameWaits := known.NeedsApproval == wave.NeedsApproval && known.NeedsConfirmation == wave.NeedsConfirmation && known.IsPaused == wave.IsPaused
+		return known.Number == wave.Number && hasSameWaits
 	})
 	if index < 0 {
 		index = len(c.Waves)
 		c.Waves = append(c.Waves, *wave)
 	}
 	c.Waves[index].Clusters = append(c.Waves[index].Clusters, cluster)
-	slices.SortStableFunc(c.Waves, func(a, b Wave) int { return cmp.Compare(a.Number, b.Number) })
+	slices.SortStableFunc(c.Waves, func(a, b Wave) int { return cmp.Compare(a.place(), b.place()) })
+}
+
+// place puts the paused clusters last.
+func (w Wave) place() int {
+	if w.IsPaused {
+		return math.MaxInt
+	}
+	return w.Number
 }
 
 func addFinding(findings []Finding, cluster, slot, message string) []Finding {

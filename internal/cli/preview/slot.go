@@ -121,6 +121,8 @@ func (s *hubState) credentials(ctx context.Context, ref v1alpha1.AddonReference,
 		switch {
 		case s.inputs.isForbidden(ctx, secret), isMissing && s.isPartial:
 			outOfReach = append(outOfReach, secret.Name)
+		case isMissing && s.encrypted.Has(secret):
+			s.notes.add("Secret %s is encrypted, so made-up credentials stand in for it. To use it, %s", secret.ObjectKey, howToDecrypt)
 		case isMissing:
 			s.notes.add("Secret %s was not found, so made-up credentials stand in for it. Nothing is delivered without it", secret.ObjectKey)
 		}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,6 +44,8 @@ type hubState struct {
 	// fromFiles are the objects that the user has given.
 	fromFiles objects
 	inputs    inputGetter
+	// encrypted are the Secrets that the files have, and that count as missing.
+	encrypted sets.Set[inputs.Source]
 	// hub is nil if there are only files, where no add-on has a revision yet.
 	hub *hub
 	// isPartial is true if the files stand for a hub, whose Secrets they may lack.
@@ -177,6 +180,8 @@ func (s *hubState) captureOnce(ctx context.Context, ref v1alpha1.AddonReference)
 	return s.snapshots[ref]
 }
 
+const howToDecrypt = "pipe the output of sops decrypt FILE into -f -"
+
 // explainCaptureError tells an input that is wrong from an input that is out of the user's reach.
 func (s *hubState) explainCaptureError(err error) error {
 	var missing source.MissingError
@@ -189,6 +194,10 @@ func (s *hubState) explainCaptureError(err error) error {
 		return err
 	case s.inputs.deleted.Has(input):
 		return errors.Errorf("its source %s is gone from the files: put it back, or take it out of the spec", missing.Source)
+	case s.encrypted.Has(input) && s.isPartial:
+		return unknownf("its source %s is encrypted: %s", missing.Source, howToDecrypt)
+	case s.encrypted.Has(input):
+		return errors.Errorf("its source %s is encrypted: %s", missing.Source, howToDecrypt)
 	case s.isPartial && missing.Source.Kind == v1alpha1.SourceSecret:
 		return unknownf("its source %s is not in the files", missing.Source)
 	}

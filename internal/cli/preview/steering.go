@@ -22,22 +22,22 @@ func (d *differ) reportSteering(name string, before, after client.Object) {
 		oldValue, wasSet := oldAnnotations[key]
 		newValue, isSet := newAnnotations[key]
 		hasChanged := oldValue != newValue || wasSet != isSet
-		isHold := key == v1alpha1.FreezeAnnotation || strings.HasPrefix(key, v1alpha1.PinAnnotationPrefix)
 		isRequest := slices.Contains(requestAnnotations, key) && isSet
-		// A hub tells what each cluster has been given, so the end of a hold shows in the diff.
-		dependsOnHub := isHold && wasSet || key == v1alpha1.UseRevisionAnnotation
-		if hasChanged && (isRequest || dependsOnHub && d.hub == nil) {
+		endsFreeze := key == v1alpha1.FreezeAnnotation && wasSet
+		// A hub tells what each cluster has been given, so there the diff shows what a pin does.
+		movesPin := strings.HasPrefix(key, v1alpha1.PinAnnotationPrefix) && (wasSet || strings.TrimSpace(newValue) != holdPin)
+		dependsOnHub := movesPin || key == v1alpha1.UseRevisionAnnotation
+		if hasChanged && (isRequest || endsFreeze || dependsOnHub && d.hub == nil) {
 			d.addUnknown("%s: the change of its annotation %s may change clusters, and that is not shown", name, key)
 		}
 	}
-	if d.hub != nil {
-		return
-	}
 
-	if isHeld(before) && !isHeld(after) {
+	// Repairs wait for a Cluster too, and no diff shows those.
+	_, isCluster := after.(*clusterv1.Cluster)
+	if isHeld(before) && !isHeld(after) && (isCluster || d.hub == nil) {
 		d.addUnknown("%s is no longer held, so changes that have waited go ahead. They are not shown", name)
 	}
-	if deletesData(after) && !deletesData(before) {
+	if d.hub == nil && deletesData(after) && !deletesData(before) {
 		d.addUnknown("%s gets removal.deleteData, which deletes the objects that it retains now. They are not shown", name)
 	}
 }

@@ -32,7 +32,9 @@ func (f *Files) noteDefinition(file string, object *unstructured.Unstructured) {
 		return
 	}
 	ref := referenceTo(object.GetKind(), client.ObjectKeyFromObject(object))
-	if first, isKnown := f.definitions[ref]; isKnown && !reflect.DeepEqual(first.object, object) {
+	first, isKnown := f.definitions[ref]
+	// A decrypted Secret may be given beside its encrypted file.
+	if isKnown && isEncrypted(first.object) == isEncrypted(object) && !reflect.DeepEqual(first.object, object) {
 		f.conflicts[ref] = fmt.Sprintf("%s differs between %s and %s, and only the later counts: keep one, or compare each directory by itself", ref, first.file, file)
 	}
 	f.definitions[ref] = definition{file: file, object: object}
@@ -55,7 +57,8 @@ func (d *differ) reportUnread(earlier *Files) {
 	maps.Copy(conflicts, d.files.conflicts)
 	messages := slices.Collect(maps.Values(conflicts))
 	for secret, object := range d.files.encrypted {
-		if !reflect.DeepEqual(earlier.encrypted[secret], object) {
+		_, isDecryptedToo := d.files.inputs[secret]
+		if !isDecryptedToo && !reflect.DeepEqual(earlier.encrypted[secret], object) {
 			messages = append(messages, fmt.Sprintf("Secret %s is encrypted, so a change of its values is not shown, nor a restart that follows", secret.ObjectKey))
 		}
 	}
