@@ -1,8 +1,10 @@
 package cli
 
-// This file says when a subfolder that diff does not read can hide a change.
+// This file says when a subfolder or a file that diff does not read can hide a change.
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,6 +47,26 @@ func (o *diffOptions) unreadFolders() []preview.Finding {
 	var findings []preview.Finding
 	for _, folder := range sets.List(unread) {
 		findings = append(findings, preview.Finding{Message: folder + " has manifests that were not read: add -R, or --recursive=false if they are not applied"})
+	}
+	return findings
+}
+
+// misnamedFiles names the files that are passed over only for the capitals in their extension.
+func (o *diffOptions) misnamedFiles() []preview.Finding {
+	var findings []preview.Finding
+	for _, root := range o.files.paths {
+		// Reading the files has reported any error.
+		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case entry.IsDir() && path != "." && !o.files.recursive:
+				return fs.SkipDir
+			case !entry.IsDir() && !isManifestName(entry.Name()) && isManifestName(strings.ToLower(entry.Name())):
+				findings = append(findings, preview.Finding{Message: filepath.Join(root, path) + " was not read: write its extension in lower case"})
+			}
+			return nil
+		})
 	}
 	return findings
 }

@@ -31,6 +31,11 @@ func TestDiffOfSubfolders(t *testing.T) {
 	g.Expect(diffBeside(t, both, "--from", "old/team", "-f", "./new/team/")).To(Equal(fixture.CommandResult{}))
 }
 
+func TestDiffOfAnExtensionInCapitals(t *testing.T) {
+	run := diffBeside(t, map[string]string{"new/other.YAML": bundleFile("other", volumeClaim)})
+	NewWithT(t).Expect(run).To(fixture.ExitWith(1, "new/other.YAML was not read"))
+}
+
 func TestDiffPassesOverFilesThatAreNoManifests(t *testing.T) {
 	const chart = "apiVersion: v2\nname: web\nversion: 1.0.0\n"
 	for name, files := range map[string]map[string]string{
