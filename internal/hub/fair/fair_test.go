@@ -3,6 +3,7 @@ package fair
 import (
 	"context"
 	"path"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -19,18 +20,53 @@ func newTestQueue(t *testing.T) workqueue.TypedRateLimitingInterface[string] {
 	return queue
 }
 
-func TestNamespacesTakeTurns(t *testing.T) {
-	queue := newTestQueue(t)
-	for _, item := range []string{"a/1", "a/2", "a/3", "a/1", "b/1", "c/1", "b/2"} {
-		queue.Add(item)
-	}
+func drain(queue workqueue.TypedInterface[string]) []string {
 	var order []string
 	for queue.Len() > 0 {
 		item, _ := queue.Get()
 		order = append(order, item)
 		queue.Done(item)
 	}
-	NewWithT(t).Expect(order).To(Equal([]string{"a/1", "b/1", "c/1", "a/2", "b/2", "a/3"}))
+	return order
+}
+
+func TestNamespacesTakeTurns(t *testing.T) {
+	queue := newTestQueue(t)
+	for _, item := range []string{"a/1", "a/2", "a/3", "a/1", "b/1", "c/1", "b/2"} {
+		queue.Add(item)
+	}
+	NewWithT(t).Expect(drain(queue)).To(Equal([]string{"a/1", "b/1", "c/1", "a/2", "b/2", "a/3"}))
+}
+
+func TestRoutineItemsWaitBehindTheOthers(t *testing.T) {
+	g := NewWithT(t)
+	isRoutine := false
+	queue := NewQueueWithRoutine(path.Dir, func(string) bool { return isRoutine })(t.Name(), workqueue.DefaultTypedControllerRateLimiter[string]())
+	t.Cleanup(queue.ShutDown)
+	add := func(routine bool, items ...string) {
+		isRoutine = routine
+		for _, item := range items {
+			queue.Add(item)
+		}
+	}
+
+	add(true, "a/1", "a/2", "a/3")
+	add(false, "a/4", "a/2")
+	add(true, "a/4")
+	g.Expect(drain(queue)).To(Equal([]string{"a/4", "a/2", "a/1", "a/3"}))
+
+	add(true, "a/1")
+	running, _ := queue.Get()
+	add(true, "a/2", running)
+	add(false, running)
+	queue.Done(running)
+	g.Expect(drain(queue)).To(Equal([]string{"a/1", "a/2"}), "an event during a routine pass is urgent")
+
+	add(true, "b/routine")
+	for i := range 2 * routineShare {
+		add(false, "a/"+strconv.Itoa(i))
+	}
+	g.Expect(drain(queue)[routineShare]).To(Equal("b/routine"))
 }
 
 func TestTheQueueHasTheWorkqueueMetrics(t *testing.T) {

@@ -6,17 +6,23 @@ import (
 	"k8s.io/client-go/util/workqueue"
 )
 
-// NewQueue returns a value for controller.Options.NewQueue. Its queues hand out
-// items round-robin by namespace, and in the order of arrival within a namespace.
-func NewQueue[T comparable](namespaceOf func(T) string) func(string, workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
+// QueueFactory is a value for controller.Options.NewQueue.
+type QueueFactory[T comparable] = func(string, workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T]
+
+// NewQueue makes queues that hand out items round-robin by namespace, and in the order of arrival
+// within a namespace.
+func NewQueue[T comparable](namespaceOf func(T) string) QueueFactory[T] {
+	return NewQueueWithRoutine(namespaceOf, func(T) bool { return false })
+}
+
+// NewQueueWithRoutine is NewQueue with routine items, which wait behind the others. isRoutine is
+// asked each time that an item is added. An item is routine only if all its additions were.
+func NewQueueWithRoutine[T comparable](namespaceOf func(T) string, isRoutine func(T) bool) QueueFactory[T] {
 	return func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
-		order := &roundRobin[T]{
-			namespaceOf: namespaceOf,
-			waiting:     map[string]workqueue.Queue[T]{},
-			turns:       workqueue.DefaultQueue[string](),
-		}
+		order := newLanes(namespaceOf)
 		// The names turn on the workqueue metrics.
-		ready := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: name, Queue: order})
+		ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: name, Queue: order})
+		ready := markingQueue[T]{TypedInterface: ordered, lanes: order, isRoutine: isRoutine}
 		delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Name: name, Queue: ready})
 		return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[T]{DelayingQueue: delaying})
 	}
@@ -30,6 +36,10 @@ type roundRobin[T comparable] struct {
 	// turns has the keys of waiting, in the order in which they are served.
 	turns  workqueue.Queue[string]
 	length int
+}
+
+func newRoundRobin[T comparable](namespaceOf func(T) string) *roundRobin[T] {
+	return &roundRobin[T]{namespaceOf: namespaceOf, waiting: map[string]workqueue.Queue[T]{}, turns: workqueue.DefaultQueue[string]()}
 }
 
 func (r *roundRobin[T]) Touch(T) {}
