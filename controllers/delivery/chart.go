@@ -59,6 +59,10 @@ func outcomeOfChartError(err error) (outcome, bool) {
 // applyChart applies a chart's objects between its hooks.
 func (p *pass) applyChart(ctx context.Context, engine *apply.Cluster, request apply.Request, prepared *release.Release) (outcome, error) {
 	request.Objects, request.HookObjects = release.SplitHooks(request.Objects)
+	// The release changes its hooks, and other clusters share the rendered objects.
+	for i, hook := range request.HookObjects {
+		request.HookObjects[i] = hook.DeepCopy()
+	}
 	delivery := prepared.Deliver(request.Objects, request.HookObjects, p.hookOptions())
 	request.Hooks = delivery
 	request.Inherited = prepared.Inherited

@@ -10,7 +10,6 @@ import (
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -36,9 +35,6 @@ import (
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=clusteraddons,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups=fleetwright.dev,resources=clusteraddons/status,verbs=update
 
-// resyncPeriod catches what no watch reports, such as a new API server version.
-const resyncPeriod = 10 * time.Minute
-
 // Reconciler reconciles ClusterAddons.
 type Reconciler struct {
 	Client    *inputs.Client
@@ -63,6 +59,9 @@ type Reconciler struct {
 	// hostLists has a *hostList for each namespace.
 	hostLists  sync.Map
 	engines    *engines
+	renders    *renderCache
+	routine    *routine
+	paces      paces
 	slowPasses slowPasses
 	throttle   throttle
 	// firstRecheckAt returns the time from which add-ons that were Ready when the
@@ -81,11 +80,13 @@ type pass struct {
 	// releaseWorker lets the pass go on in the background.
 	releaseWorker func()
 
-	clusterAddon *v1alpha1.ClusterAddon
-	cluster      *clusterv1.Cluster
-	namespace    *corev1.Namespace
-	contest      *slots.Contest
-	link         remote.Status
+	// clusterAddon gets the new status. stored is as the hub has it.
+	clusterAddon, stored *v1alpha1.ClusterAddon
+	pace                 pace
+	cluster              *clusterv1.Cluster
+	namespace            *corev1.Namespace
+	contest              *slots.Contest
+	link                 remote.Status
 
 	// agent is the renderer's report on a NodeAgent's profiles and features, for the status.
 	agent *v1alpha1.AgentReport
@@ -121,6 +122,8 @@ func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 		return reconcile.Finish(ctrl.Result{}, err)
 	}
 
+	p.resumeHeldStatus()
+
 	result, err := p.deliverOrRemove(ctx)
 	p.recordEvents(ctx, result.Notices)
 	if err != nil {
@@ -129,8 +132,12 @@ func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 		result.Touched = touched
 	}
 
-	next := ctrl.Result{RequeueAfter: p.requeueAfter(result)}
-	return reconcile.Finish(next, p.writeStatus(ctx, result))
+	after := p.requeueAfter(result)
+	statusDelay, err := p.report(ctx, result)
+	if statusDelay > 0 {
+		after = min(after, statusDelay)
+	}
+	return reconcile.Finish(ctrl.Result{RequeueAfter: after}, err)
 }
 
 // load reads the ClusterAddon and its Cluster, and reports whether both are there to stay.
@@ -212,6 +219,8 @@ func (p *pass) forget() {
 	r.revisionSecrets.Track(p.request)
 	r.nodeSecrets.Track(p.request)
 	r.backoff.Forget(p.request)
+	r.routine.forget(p.request)
+	r.paces.set(p.request, pace{})
 }
 
 // outcomeOfError turns the error that ended a pass into its outcome.
@@ -243,7 +252,7 @@ func outcomeOfError(ctx context.Context, err error) outcome {
 
 // requeueAfter returns the time until the next pass, unless an event comes first.
 func (p *pass) requeueAfter(result outcome) time.Duration {
-	after := wait.Jitter(resyncPeriod, 0.5)
+	after := p.reconciler.routine.untilResync(p.request)
 	if result.Retry {
 		after = p.reconciler.backoff.When(p.request)
 	} else {

@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"context"
-	"slices"
 
 	"github.com/pkg/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -106,10 +105,11 @@ func (p *pass) renderAndApply(ctx context.Context, engine *apply.Cluster, wanted
 	if err != nil {
 		return outcome{}, err
 	}
-	memory, err := p.readMemory(ctx, engine, live, plan)
+	stored, err := p.readStored(ctx, engine, live, plan)
 	if err != nil {
 		return outcome{}, err
 	}
+	memory := stored.Memory
 	var prepared *release.Release
 	if plan.Needs.Chart {
 		if err := p.compareChartInputs(engine, plan, live); err != nil {
@@ -132,8 +132,8 @@ func (p *pass) renderAndApply(ctx context.Context, engine *apply.Cluster, wanted
 	if rendered.err != nil {
 		return renderFailed(rendered.err), nil //nolint:nilerr // The status reports it.
 	}
-	p.agent = rendered.extras.Agent
-	p.runsPods = new(slices.ContainsFunc(rendered.objects, hasPodSpec))
+	p.agent = rendered.extras.Agent.DeepCopy()
+	p.runsPods = new(rendered.runsPods)
 
 	request, err := p.newRequest(ctx, engine, plan, rendered)
 	if err != nil {
@@ -144,6 +144,8 @@ func (p *pass) renderAndApply(ctx context.Context, engine *apply.Cluster, wanted
 	if prepared != nil {
 		return p.applyChart(ctx, engine, request, prepared)
 	}
+	// A chart may take long to render, so only other kinds use the inventory that was read before.
+	request.Stored = stored
 	return p.apply(ctx, engine, request)
 }
 
@@ -152,7 +154,7 @@ func hasPodSpec(object *unstructured.Unstructured) bool {
 	return pod != nil
 }
 
-func (p *pass) newRequest(ctx context.Context, engine *apply.Cluster, plan *render.Plan, rendered rendering) (apply.Request, error) {
+func (p *pass) newRequest(ctx context.Context, engine *apply.Cluster, plan *render.Plan, rendered *rendering) (apply.Request, error) {
 	slot, err := p.describeSlot(ctx, engine, p.checkNotPaused)
 	if err != nil {
 		return apply.Request{}, err
@@ -165,6 +167,7 @@ func (p *pass) newRequest(ctx context.Context, engine *apply.Cluster, plan *rend
 		Slot:           slot,
 		Settings:       plan.Settings,
 		Objects:        rendered.objects,
+		Prepared:       &rendered.prepared,
 		Extras:         rendered.extras,
 		Confidential:   plan.Confidential(),
 		Grace:          p.addon().GetAddonSpec().Removal.Grace(),

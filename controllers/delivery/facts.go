@@ -2,10 +2,13 @@ package delivery
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/pkg/errors"
+	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,7 +32,7 @@ func (p *pass) gatherer(engine *apply.Cluster) facts.Gatherer {
 	return facts.Gatherer{
 		Cluster:        p.heldCluster(),
 		Workload:       engine,
-		Nodes:          p.link.Connection.Nodes.List,
+		Nodes:          p.listNodes,
 		Machines:       p.listMachines,
 		BareMetalHosts: p.listBareMetalHosts,
 		Secrets:        p.reconciler.Data,
@@ -37,6 +40,13 @@ func (p *pass) gatherer(engine *apply.Cluster) facts.Gatherer {
 			p.reconciler.nodeSecrets.Track(p.request, secrets...)
 		},
 	}
+}
+
+// listNodes sorts the Nodes, so that the same Nodes are the same facts.
+func (p *pass) listNodes() []*corev1.Node {
+	nodes := p.link.Connection.Nodes.List()
+	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+	return nodes
 }
 
 func (p *pass) listMachines(ctx context.Context) ([]clusterv1.Machine, error) {

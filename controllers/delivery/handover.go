@@ -149,8 +149,12 @@ func (p *pass) renderForNames(ctx context.Context, engine *apply.Cluster, given 
 		facts.Chart = prepared.Rendered
 	}
 	rendered, err := p.render(ctx, plan, facts)
-	if plan.Needs.Chart {
-		rendered.objects, _ = release.SplitHooks(rendered.objects)
+	if err != nil {
+		return nil, err
 	}
-	return rendered.objects, err
+	objects := rendered.objects
+	if plan.Needs.Chart {
+		objects, _ = release.SplitHooks(objects)
+	}
+	return objects, nil
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
@@ -18,26 +17,6 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/revision"
 	"github.com/fleetwright/fleetwright/internal/addon/template"
 )
-
-// rendering is the result of one render.
-type rendering struct {
-	objects []*unstructured.Unstructured
-	extras  addon.Extras
-	// err is what the renderer found wrong with its input.
-	err error
-}
-
-// render renders within the share of the add-on's namespace.
-func (p *pass) render(ctx context.Context, plan *render.Plan, gathered addon.Facts) (rendering, error) {
-	release, err := p.reconciler.renderLimit.Acquire(ctx, p.clusterAddon.Spec.Addon.Namespace, 1)
-	if err != nil {
-		return rendering{}, err
-	}
-	defer release()
-	var r rendering
-	r.objects, r.extras, r.err = plan.Render(gathered)
-	return r, nil
-}
 
 // comparePlans compares the held plan, which is nil if it is invalid, with the plan for the
 // Cluster as it is now.
@@ -83,15 +62,18 @@ func (p *pass) withLiveView(engine *apply.Cluster, gathered addon.Facts) (addon.
 }
 
 // compareRenderings renders again with each live input that differs from the held input.
-func (p *pass) compareRenderings(ctx context.Context, engine *apply.Cluster, plan *render.Plan, live addon.Facts, holding facts.Holding, held rendering) error {
+func (p *pass) compareRenderings(ctx context.Context, engine *apply.Cluster, plan *render.Plan, live addon.Facts, holding facts.Holding, held *rendering) error {
 	differs := func(gathered addon.Facts) (bool, error) {
 		other, err := p.render(ctx, plan, gathered)
+		if err != nil {
+			return false, err
+		}
 		if other.err != nil {
 			// Input that cannot be rendered gets no turn.
 			p.badLiveInput = other.err
 			return false, nil //nolint:nilerr // The status reports it.
 		}
-		return held.err != nil || !reflect.DeepEqual(held.objects, other.objects), err
+		return held.err != nil || !reflect.DeepEqual(held.objects, other.objects), nil
 	}
 
 	if p.viewMayDiffer {
@@ -112,27 +94,27 @@ func (p *pass) compareRenderings(ctx context.Context, engine *apply.Cluster, pla
 	return err
 }
 
-// readMemory returns the slot's memory, less the credentials if it is its turn to get new ones.
-func (p *pass) readMemory(ctx context.Context, engine *apply.Cluster, live addon.Facts, plan *render.Plan) (apply.Memory, error) {
+// readStored reads the slot's memory, less the credentials if it is its turn to get new ones.
+func (p *pass) readStored(ctx context.Context, engine *apply.Cluster, live addon.Facts, plan *render.Plan) (apply.Stored, error) {
 	spec := &p.clusterAddon.Spec
 	hasCredentials := len(live.Secrets) > 0 || plan.Needs.LabelledSecrets || plan.Needs.Hosts
 	if !hasCredentials && spec.Change == nil {
-		return apply.Memory{}, nil
+		return apply.Stored{}, nil
 	}
-	memory, assignedAt, err := engine.Memory(ctx, spec.Slot)
+	stored, err := engine.ReadStored(ctx, spec.Slot)
 	if err != nil {
-		return apply.Memory{}, err
+		return apply.Stored{}, err
 	}
 
-	hasTurn := spec.CredentialsAt != nil && spec.CredentialsAt.After(memory.CredentialsAt)
+	hasTurn := spec.CredentialsAt != nil && spec.CredentialsAt.After(stored.Memory.CredentialsAt)
 	if hasTurn && hasCredentials {
-		memory.CredentialsAt = spec.CredentialsAt.UTC()
+		stored.Memory.CredentialsAt = spec.CredentialsAt.UTC()
 	}
 	// What a first install finds in the cluster may be from an earlier ClusterAddon.
-	isThisAssignment := func(at metav1.MicroTime) bool { return at.Time.Equal(assignedAt) }
+	isThisAssignment := func(at metav1.MicroTime) bool { return at.Time.Equal(stored.AssignedAt) }
 	isInstalling := spec.FirstInstall && slices.ContainsFunc(spec.AssignedAt, isThisAssignment)
 	if hasTurn || isInstalling {
-		memory.Credentials = nil
+		stored.Memory.Credentials = nil
 	}
-	return memory, nil
+	return stored, nil
 }

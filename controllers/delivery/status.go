@@ -2,8 +2,11 @@ package delivery
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -24,15 +27,44 @@ func (p *pass) reportedState() (condition.State, bool) {
 	return condition.Get(p.clusterAddon.Status.Conditions, p.clusterAddon.Generation)
 }
 
-func (p *pass) writeStatus(ctx context.Context, result outcome) error {
+// report writes the status, or returns for how long it has put that off.
+func (p *pass) report(ctx context.Context, result outcome) (time.Duration, error) {
 	// A report of failing pods stands until the pods have been listed again.
 	reported, _ := p.reportedState()
 	wouldHideFailingPods := result.Provisional && reported.Reason == v1alpha1.PodsFailingReason
 	if result.Phase == 0 || wouldHideFailingPods {
-		return nil
+		return 0, nil
 	}
 
-	before := p.clusterAddon.DeepCopy()
+	state := p.setStatus(result)
+	if equality.Semantic.DeepEqual(&p.stored.Status, &p.clusterAddon.Status) {
+		return 0, nil
+	}
+	if delay := p.statusDelay(result); delay > 0 {
+		return delay, nil
+	}
+	return 0, p.writeStatus(ctx, state)
+}
+
+func (p *pass) writeStatus(ctx context.Context, state condition.State) error {
+	r := p.reconciler
+	// The writer tells a new reason by the stored conditions.
+	p.clusterAddon.Status.Conditions = slices.Clone(p.stored.Status.Conditions)
+	writer := reconcile.StatusWriter{Client: r.Client, Events: r.Events, Action: eventAction}
+	err := writer.Write(ctx, reconcile.StatusUpdate{
+		Before:     p.stored,
+		Object:     p.clusterAddon,
+		Conditions: &p.clusterAddon.Status.Conditions,
+		State:      state,
+	})
+	if err == nil {
+		r.paces.set(p.request, pace{writtenAt: r.Clock.Now()})
+	}
+	return err
+}
+
+// setStatus fills the status in, and returns what its conditions say.
+func (p *pass) setStatus(result outcome) condition.State {
 	status := &p.clusterAddon.Status
 	status.ObservedGeneration = p.clusterAddon.Generation
 	status.WaitingFor = result.WaitingFor
@@ -48,13 +80,9 @@ func (p *pass) writeStatus(ctx context.Context, result outcome) error {
 	p.setPruneAt(result)
 	p.setLastSeen()
 
-	writer := reconcile.StatusWriter{Client: p.reconciler.Client, Events: p.reconciler.Events, Action: eventAction}
-	return writer.Write(ctx, reconcile.StatusUpdate{
-		Before:     before,
-		Object:     p.clusterAddon,
-		Conditions: &status.Conditions,
-		State:      withRetained(result.State, status),
-	})
+	state := withRetained(result.State, status)
+	state.Set(&status.Conditions, p.clusterAddon.Generation)
+	return state
 }
 
 // setReleaseStatus keeps the last word on a release until the slot holds something else.

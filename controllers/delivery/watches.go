@@ -41,6 +41,8 @@ func ofCluster(cluster client.ObjectKey) []client.ListOption {
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
 	r.engines = newEngines(r.Clock)
+	r.renders = newRenderCache()
+	r.routine = newRoutine(r.Clock)
 	r.clusterLimit = fair.NewLimiter(workersPerCluster)
 	r.renderLimit = fair.NewLimiter(int64(runtime.GOMAXPROCS(0)))
 	r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](250*time.Millisecond, time.Minute)
@@ -52,7 +54,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	options := controller.Options{
 		MaxConcurrentReconciles: r.Workers,
 		// controller-runtime's priority queue cannot have namespaces take turns.
-		NewQueue: fair.NewQueue(func(request ctrl.Request) string { return request.Namespace }),
+		NewQueue: fair.NewQueueWithRoutine(func(request ctrl.Request) string { return request.Namespace }, r.routine.take),
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("delivery").
@@ -133,11 +135,15 @@ func (r *Reconciler) isAffected(ctx context.Context, clusterAddon *v1alpha1.Clus
 	return rendersFromNodes && change != remote.NodeChanged
 }
 
+// requestsForAddon marks its requests as routine. An edit reaches a cluster through the ClusterAddon,
+// and its first wave must not wait for a pass over every other cluster.
 func (r *Reconciler) requestsForAddon(kind addon.Kind) handler.MapFunc {
 	return func(ctx context.Context, object client.Object) []ctrl.Request {
 		changed, _ := object.(v1alpha1.Addon)
 		scope := reconcile.ClusterScope(changed.GetNamespace(), r.Directory.ManagerNamespace)
-		return r.requests(ctx, slots.InSlot(kind.SlotOf(changed)), scope)
+		requests := r.requests(ctx, slots.InSlot(kind.SlotOf(changed)), scope)
+		r.routine.mark(requests)
+		return requests
 	}
 }
 

@@ -88,13 +88,14 @@ func NewCluster(
 		return nil, errors.WithStack(err)
 	}
 
+	topics := topicClient{dynamic: dynamicClient, metadata: metadataClient, raw: coreClient.RESTClient()}
 	return &Cluster{
 		Clock:          clock.RealClock{},
 		core:           coreClient,
 		dynamic:        dynamicClient,
 		metadata:       metadataClient,
 		discovery:      &discoveryCache{client: discoveryClient},
-		watches:        newWatches(ctx, dynamicClient, coreClient.RESTClient(), maxSilence, changed),
+		watches:        newWatches(ctx, topics, maxSilence, changed),
 		backoff:        newRepairBackoff(),
 		readiness:      readiness.NewChecker(coreClient, storageClient.StorageClasses()),
 		nodes:          nodelabels.NewWriter(coreClient.Nodes()),
@@ -110,6 +111,7 @@ func (c *Cluster) Forget(slot string) {
 	}
 	c.watches.followNamespaces(slot, nil)
 	c.watches.checks.follow(slot, nil)
+	c.watches.echoes.forget(slot)
 	c.setBlockedBy(slot, nil)
 	c.setSearchedInVain(slot, false)
 	c.backoff.forget(slot)

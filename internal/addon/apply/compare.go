@@ -21,6 +21,9 @@ import (
 const lateWritePoll = 10 * time.Second
 
 func (p *pass) compareAll(ctx context.Context) error {
+	if err := p.findAbsent(ctx); err != nil {
+		return err
+	}
 	if err := inParallel(ctx, p.items, p.compare); err != nil {
 		return err
 	}
@@ -40,8 +43,12 @@ func (p *pass) compare(ctx context.Context, i *item) error {
 	if i.problem != nil {
 		return nil
 	}
+	if i.isAbsent {
+		i.need = needsChange
+		return nil
+	}
 	recorded := p.inventory.entries[i.key]
-	cached := p.cluster.watches.cached(i.resource.topic(), i.key)
+	cached := p.cluster.watches.cached(i.topic(), i.key)
 	if cached != nil && !recorded.isUnsure(p.now()) && p.isAsRecorded(i, cached, recorded) {
 		i.observed = cached
 		return nil

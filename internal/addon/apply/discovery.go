@@ -18,9 +18,6 @@ type resource struct {
 	namespaced bool
 }
 
-// topic returns the topic of the resource's delivered objects.
-func (r resource) topic() topic { return topic{resource: r.GroupVersionResource} }
-
 // servedAPIs is what a cluster served at one moment.
 type servedAPIs struct {
 	kinds map[schema.GroupKind][]resource

@@ -40,22 +40,35 @@ func (c *Cluster) Memo(ctx context.Context, slot string) ([]string, error) {
 	return notes.Memo, err
 }
 
-// Memory returns the memory that the slot's last Sync was given, and when the hub assigned that revision.
-func (c *Cluster) Memory(ctx context.Context, slot string) (Memory, time.Time, error) {
-	notes, err := c.readNotes(ctx, slot)
-	return notes.Memory, notes.AssignedAt, err
-}
-
-// readNotes returns nothing for a damaged inventory, which Sync reports.
+// readNotes returns nothing for a damaged inventory.
 func (c *Cluster) readNotes(ctx context.Context, slot string) (inventoryNotes, error) {
-	inventory, err := c.readInventory(ctx, slot)
-	if errors.As(err, &stopError{}) {
-		return inventoryNotes{}, nil
-	}
-	if err != nil {
+	stored, err := c.ReadStored(ctx, slot)
+	if stored.inventory == nil {
 		return inventoryNotes{}, err
 	}
-	return inventory.inventoryNotes, nil
+	return stored.inventory.inventoryNotes, nil
+}
+
+// Stored is what a slot's last Sync has left in the cluster.
+type Stored struct {
+	// Memory is the memory that it was given.
+	Memory Memory
+	// AssignedAt is when the hub assigned its revision.
+	AssignedAt time.Time
+
+	inventory *inventory
+}
+
+// ReadStored returns the zero Stored for a damaged inventory, which Sync reports.
+func (c *Cluster) ReadStored(ctx context.Context, slot string) (Stored, error) {
+	inventory, err := c.readInventory(ctx, slot)
+	if errors.As(err, &stopError{}) {
+		return Stored{}, nil
+	}
+	if err != nil {
+		return Stored{}, err
+	}
+	return Stored{Memory: inventory.Memory, AssignedAt: inventory.AssignedAt, inventory: inventory}, nil
 }
 
 // SecretValue reads a value back from a live Secret. It returns nil if there is none.

@@ -48,10 +48,11 @@ func privilegedNamespace(name string) *unstructured.Unstructured {
 // addImpliedNamespaces is for objects that have become items, and so have their namespaces.
 func (p *pass) addImpliedNamespaces(desired []*unstructured.Unstructured) error {
 	for _, namespace := range impliedNamespaces(desired) {
-		if err := p.addItem(namespace, nil); err != nil {
+		i, err := p.addItem(namespace, nil, p.prepareCopy)
+		if err != nil {
 			return err
 		}
-		p.byKey[KeyOf(namespace)].optional = namespace.GetName() != v1alpha1.DefaultTargetNamespace
+		i.optional = namespace.GetName() != v1alpha1.DefaultTargetNamespace
 	}
 	return nil
 }

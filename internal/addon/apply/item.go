@@ -57,7 +57,8 @@ type problem struct {
 
 // item is one desired object on its way through a pass.
 type item struct {
-	key      Key
+	key Key
+	// desired is shared with other passes: do not change it.
 	desired  *unstructured.Unstructured
 	digest   string
 	ignored  []fieldref.Pointer
@@ -73,6 +74,8 @@ type item struct {
 	// inherited is the object in the manifest of a Helm release that the slot takes over, or nil.
 	inherited *unstructured.Unstructured
 
+	// isAbsent is true if a list has shown that the object does not exist.
+	isAbsent bool
 	// observed is nil if the object does not exist.
 	observed *observation
 	// live is set only if the object was read in this pass.
@@ -133,47 +136,53 @@ func (p *pass) makeItems(objects []*unstructured.Unstructured) error {
 	}
 
 	defined := definedKinds(objects)
+	var desired []*unstructured.Unstructured
 	for _, object := range objects {
-		if err := p.addItem(object, defined); err != nil {
+		i, err := p.addItem(object, defined, p.prepareShared)
+		if err != nil {
 			return err
 		}
+		desired = append(desired, i.desired)
 	}
-	if err := p.addImpliedNamespaces(p.withHookNamespaces(objects)); err != nil {
+	if err := p.addImpliedNamespaces(p.withHookNamespaces(desired)); err != nil {
 		return err
 	}
 	slices.SortFunc(p.items, func(a, b *item) int { return compareKeys(a.key, b.key) })
 	return p.followHealthChecks()
 }
 
-func (p *pass) addItem(object *unstructured.Unstructured, defined map[schema.GroupVersionKind]resource) error {
+// preparer is prepareShared or prepareCopy.
+type preparer func(placedObject) (*preparedObject, error)
+
+func (p *pass) addItem(object *unstructured.Unstructured, defined map[schema.GroupVersionKind]resource, prepareObject preparer) (*item, error) {
 	i := &item{desired: object}
+	placed := placedObject{rendered: object}
 	isScopeKnown := p.findResource(i, defined)
 	if isScopeKnown {
-		setNamespace(object, i.resource.namespaced, p.request.Settings.TargetNamespace)
+		placed.scope = i.resource.scope()
 	}
+	prepared, err := prepareObject(placed)
+	if err != nil {
+		return nil, err
+	}
+	i.key = prepared.key
+	i.desired = prepared.desired
+	i.digest = prepared.digest
+	i.ignored = prepared.ignored
 
-	i.key = KeyOf(object)
 	if p.byKey[i.key] != nil {
-		return stop(condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is defined twice: remove one", i.key))
+		return nil, stop(condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is defined twice: remove one", i.key))
 	}
 	inventorySecret := Key{Kind: "Secret", Namespace: inventoryNamespace, Name: names.Inventory(p.slot.Name)}
 	if i.key == inventorySecret {
-		return stop(condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is this add-on's inventory: rename it", i.key))
+		return nil, stop(condition.Stalled.Because(v1alpha1.RenderFailedReason, "%s is this add-on's inventory: rename it", i.key))
 	}
 
-	prepare(object, p.slot.Name)
-	i.ignored = slices.Concat(ignoredFields(i.key, p.request.Settings.Ignore), injectedFields(object), p.keptFields(i.key))
 	i.followsHooks = p.slot.Hooks != nil && i.key.isCRD() && !p.isSharedCRD(i.key)
 	i.precedesHooks = p.slot.Hooks != nil && isPullSecret(i.key, p.slot.Name)
-	var err error
-	i.digest, err = digestOf(object, i.ignored)
-	if err != nil {
-		return err
-	}
-
 	p.items = append(p.items, i)
 	p.byKey[i.key] = i
-	return nil
+	return i, nil
 }
 
 // digestOf identifies what is desired of an object. Inventories store it, so the form of the JSON must not change.

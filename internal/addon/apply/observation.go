@@ -37,23 +37,33 @@ type observation struct {
 }
 
 func observe(object *unstructured.Unstructured) *observation {
-	labels := object.GetLabels()
-	o := &observation{
-		uid:  object.GetUID(),
-		slot: labels[v1alpha1.SlotLabel],
-		pod:  readiness.DaemonSetPodOf(object),
-	}
-	if o.pod != nil {
-		return o
+	if pod := readiness.DaemonSetPodOf(object); pod != nil {
+		return &observation{uid: object.GetUID(), slot: slotOf(object), pod: pod}
 	}
 
-	o.generation = object.GetGeneration()
-	o.isManaged = labels[v1alpha1.ManagedLabel] == "true"
+	o := observeMetadata(object)
 	o.status = readiness.Of(object)
 	if KeyOf(object).isNamespace() {
 		o.namespace = observeNamespace(object)
 	}
+	return o
+}
 
+// observeStatusless gives the same observation as observe, for a kind that has no status.
+func observeStatusless(object metav1.Object) *observation {
+	o := observeMetadata(object)
+	o.status = readiness.OfStatusless(object)
+	return o
+}
+
+func observeMetadata(object metav1.Object) *observation {
+	labels := object.GetLabels()
+	o := &observation{
+		uid:        object.GetUID(),
+		generation: object.GetGeneration(),
+		isManaged:  labels[v1alpha1.ManagedLabel] == "true",
+		slot:       labels[v1alpha1.SlotLabel],
+	}
 	for _, entry := range object.GetManagedFields() {
 		if entry.Subresource == "status" || entry.FieldsV1 == nil {
 			continue

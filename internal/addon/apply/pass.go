@@ -79,7 +79,20 @@ func (c *Cluster) newPass(ctx context.Context, slot Slot) *pass {
 func (c *Cluster) Sync(ctx context.Context, request Request) (Result, error) {
 	p := c.newPass(ctx, request.Slot)
 	p.request = request
+
+	var seen *sight
+	c.watches.echoes.beginPass(request.Name)
+	defer func() {
+		hasNews := c.watches.echoes.endPass(request.Name, seen)
+		if hasNews {
+			c.watches.changed(request.Name)
+		}
+	}()
+
 	err := p.sync(ctx)
+	if err == nil {
+		seen = p.sight()
+	}
 	return p.finish(err)
 }
 
@@ -180,7 +193,7 @@ func (p *pass) loadInventory(ctx context.Context) error {
 	var ownerErr error
 	var ownerRead sync.WaitGroup
 	ownerRead.Go(func() { ownerErr = p.readOwner(ctx) })
-	stored, inventoryErr := p.cluster.readInventory(ctx, p.slot.Name)
+	stored, inventoryErr := p.readInventory(ctx)
 	ownerRead.Wait()
 	if ownerErr != nil {
 		return ownerErr
@@ -212,6 +225,13 @@ func (p *pass) loadInventory(ctx context.Context) error {
 	return nil
 }
 
+func (p *pass) readInventory(ctx context.Context) (*inventory, error) {
+	if read := p.request.Stored.inventory; read != nil {
+		return read, nil
+	}
+	return p.cluster.readInventory(ctx, p.slot.Name)
+}
+
 // needsWatchesFirst is true after a restart, when the watches' lists save a request
 // for each object, and for a Job that may be gone before the next pass.
 func (p *pass) needsWatchesFirst() bool {
@@ -227,7 +247,7 @@ func (p *pass) topics() sets.Set[topic] {
 	for _, i := range p.items {
 		belongsToOthers := i.optional && p.inventory.entries[i.key].UID == ""
 		if i.written || i.served && !belongsToOthers {
-			topics.Insert(i.resource.topic())
+			topics.Insert(i.topic())
 		}
 	}
 	for key := range p.inventory.retained {

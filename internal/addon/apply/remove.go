@@ -10,6 +10,7 @@ import (
 // Remove takes a slot out of the cluster. It needs only the inventory. The Result
 // is Ready once the slot is gone, apart from any objects that it lists as retained.
 func (c *Cluster) Remove(ctx context.Context, slot Slot, policy v1alpha1.RemovalPolicy) (Result, error) {
+	c.watches.echoes.forget(slot.Name)
 	p := c.newPass(ctx, slot)
 	p.isRemoval = true
 	var err error

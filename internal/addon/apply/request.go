@@ -40,8 +40,12 @@ type Slot struct {
 type Request struct {
 	Slot
 	Settings v1alpha1.DeliverySettings
-	// Objects are the desired objects. Sync changes them.
+	// Objects are the desired objects. Sync does not change them.
 	Objects []*unstructured.Unstructured
+	// Prepared may be nil.
+	Prepared *Prepared
+	// Stored, if it was read for this request, saves reading the inventory again.
+	Stored Stored
 	// HookObjects are what Hooks may create. Their namespaces are created with the objects' own.
 	HookObjects []*unstructured.Unstructured
 	// Inherited is the Helm release that the slot takes over, or nil.

@@ -10,28 +10,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/remote/informer"
 )
 
 // listWait is how long a pass waits for a new watch to list its objects. It is real time.
 const listWait = 10 * time.Second
-
-// topic is what one watch covers: the delivered objects of a resource or, with a name, that
-// one object, whoever made it.
-type topic struct {
-	resource schema.GroupVersionResource
-	name     string
-}
 
 // purpose lets a slot keep several independent sets of topics.
 type purpose int
@@ -51,7 +38,7 @@ type subscriber struct {
 }
 
 type topicWatch struct {
-	cache       *informer.Cache[*unstructured.Unstructured, observation]
+	cache       *informer.Cache[metav1.Object, observation]
 	subscribers sets.Set[subscriber]
 	stop        context.CancelFunc
 	startedAt   time.Time
@@ -60,11 +47,11 @@ type topicWatch struct {
 // watches shares one watch for each topic among a cluster's slots.
 type watches struct {
 	ctx        context.Context
-	client     dynamic.Interface
-	raw        rest.Interface
+	client     topicClient
 	changed    func(slot string)
 	maxSilence time.Duration
 	checks     *healthChecks
+	echoes     *echoes
 
 	mu     sync.Mutex
 	topics map[topic]*topicWatch
@@ -74,11 +61,10 @@ type watches struct {
 	namespaces map[string]sets.Set[string]
 }
 
-func newWatches(ctx context.Context, client dynamic.Interface, raw rest.Interface, maxSilence time.Duration, changed func(slot string)) *watches {
-	return &watches{
+func newWatches(ctx context.Context, client topicClient, maxSilence time.Duration, changed func(slot string)) *watches {
+	w := &watches{
 		ctx:        ctx,
 		client:     client,
-		raw:        raw,
 		changed:    changed,
 		maxSilence: maxSilence,
 		checks:     newHealthChecks(),
@@ -86,6 +72,8 @@ func newWatches(ctx context.Context, client dynamic.Interface, raw rest.Interfac
 		waiting:    sets.New[subscriber](),
 		namespaces: map[string]sets.Set[string]{},
 	}
+	w.echoes = &echoes{list: w.all, slots: map[string]*slotEchoes{}}
+	return w
 }
 
 // followNamespaces sets the Namespaces whose changes a slot is told of.
@@ -100,17 +88,17 @@ func (w *watches) followNamespaces(slot string, names sets.Set[string]) {
 }
 
 // subscribe sets the topics of a subscriber, and starts and stops watches to match.
-// It reports whether the subscriber has joined a watch that was already running.
-func (w *watches) subscribe(who subscriber, wanted sets.Set[topic]) bool {
+// It returns the topics whose watch was already running when the subscriber joined it.
+func (w *watches) subscribe(who subscriber, wanted sets.Set[topic]) []topic {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 
-	hasJoined := false
+	var joined []topic
 	for t := range wanted {
 		if w.topics[t] == nil {
 			w.topics[t] = w.start(t)
 		} else if !w.topics[t].subscribers.Has(who) {
-			hasJoined = true
+			joined = append(joined, t)
 		}
 		w.topics[t].subscribers.Insert(who)
 	}
@@ -125,15 +113,14 @@ func (w *watches) subscribe(who subscriber, wanted sets.Set[topic]) bool {
 			delete(w.topics, t)
 		}
 	}
-	return hasJoined
+	return joined
 }
 
 // subscribeAfterReading is for a subscriber that has already read the objects. Another slot's
 // watch may have listed them since, and a list is announced only to the subscribers of that time.
 func (w *watches) subscribeAfterReading(who subscriber, wanted sets.Set[topic]) {
-	hasJoined := w.subscribe(who, wanted)
-	if hasJoined {
-		w.changed(who.slot)
+	for _, t := range w.subscribe(who, wanted) {
+		w.announceListTo(who, t)
 	}
 }
 
@@ -190,24 +177,17 @@ func (w *watches) running(t topic) *topicWatch {
 }
 
 func (w *watches) start(t topic) *topicWatch {
-	cache := informer.New(informer.Options[*unstructured.Unstructured, observation]{
+	cache := informer.New(informer.Options[metav1.Object, observation]{
 		List: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return w.client.Resource(t.resource).List(ctx, t.withSelector(options))
+			return w.client.list(ctx, t, options)
 		},
 		Watch: func(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
-			return w.openStream(ctx, t.resource, t.withSelector(options))
+			return w.client.watch(ctx, t, options)
 		},
-		Decode: func(raw []byte) (*unstructured.Unstructured, error) {
-			object := &unstructured.Unstructured{}
-			err := json.Unmarshal(raw, &object.Object)
-			return object, err
-		},
-		Project: w.checks.observe,
-		OnChange: func(before, after *observation) {
-			w.notifyAbout(t, before)
-			w.notifyAbout(t, after)
-		},
-		OnState:     func() { w.notifySubscribers(t) },
+		Decode:      t.decode,
+		Project:     w.project,
+		OnChange:    func(before, after *observation) { w.notifyAbout(t, before, after) },
+		OnState:     func() { w.announceList(t) },
 		ListTimeout: time.Minute,
 		MaxSilence:  w.maxSilence,
 	})
@@ -217,65 +197,78 @@ func (w *watches) start(t topic) *topicWatch {
 	return &topicWatch{cache: cache, subscribers: sets.New[subscriber](), stop: cancel, startedAt: time.Now()}
 }
 
-func (t topic) withSelector(options metav1.ListOptions) metav1.ListOptions {
-	if t.name == "" {
-		options.LabelSelector = v1alpha1.ManagedLabel + "=true"
-	} else {
-		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, t.name).String()
+// project returns what is kept of a whole object, or of an object's metadata.
+func (w *watches) project(object metav1.Object) *observation {
+	if whole, isWhole := object.(*unstructured.Unstructured); isWhole {
+		return w.checks.observe(whole)
 	}
-	return options
+	return observeStatusless(object)
 }
 
-// openStream starts a watch request, and returns its undecoded JSON.
-func (w *watches) openStream(ctx context.Context, resource schema.GroupVersionResource, options metav1.ListOptions) (io.ReadCloser, error) {
-	root := "/apis"
-	if resource.Group == "" {
-		root = "/api"
+// notifyAbout tells the slots that a change concerns. One side is nil for a creation or a deletion.
+func (w *watches) notifyAbout(t topic, before, after *observation) {
+	if after != nil {
+		rememberIfFinishedJob(after)
+		for _, slot := range w.slotsOf(t, after) {
+			isFact := t.name != ""
+			if isFact || w.echoes.isNews(slot, after) {
+				w.changed(slot)
+			}
+		}
 	}
-	return w.raw.Get().
-		AbsPath(root, resource.Group, resource.Version).
-		Resource(resource.Resource).
-		SetHeader("Accept", runtime.ContentTypeJSON).
-		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).
-		Stream(ctx)
-}
-
-// notifyAbout tells the slots that an object concerns. It gets the object as it was before or
-// after a change, which is nil if the object did not exist then.
-func (w *watches) notifyAbout(t topic, observed *observation) {
-	if observed == nil {
+	if before == nil {
 		return
 	}
-	rememberIfFinishedJob(observed)
+
+	rememberIfFinishedJob(before)
+	hasLeftSlot := after == nil || after.slot != before.slot
+	if hasLeftSlot {
+		for _, slot := range w.slotsOf(t, before) {
+			w.changed(slot)
+		}
+	}
+}
+
+// slotsOf returns the slots that an object concerns.
+func (w *watches) slotsOf(t topic, observed *observation) []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	switch {
 	case observed.namespace != nil:
-		w.notifyNamespaceUsers(observed.namespace.name)
+		return keysWith(w.namespaces, observed.namespace.name)
 	case observed.slot != "" && t.name == "":
-		w.changed(observed.slot)
-	default:
-		w.notifySubscribers(t)
+		return []string{observed.slot}
+	}
+
+	var slots []string
+	for who := range w.listeners(t) {
+		slots = append(slots, who.slot)
+	}
+	return slots
+}
+
+// listeners returns the subscribers that are told of a topic. The caller must hold the lock.
+func (w *watches) listeners(t topic) sets.Set[subscriber] {
+	running := w.topics[t]
+	if running == nil {
+		return nil
+	}
+	return running.subscribers.Difference(w.waiting)
+}
+
+// announceList is called after each list of a topic, and when its watch breaks or recovers.
+func (w *watches) announceList(t topic) {
+	w.mu.Lock()
+	listeners := w.listeners(t)
+	w.mu.Unlock()
+
+	for who := range listeners {
+		w.announceListTo(who, t)
 	}
 }
 
-func (w *watches) notifyNamespaceUsers(name string) {
-	w.mu.Lock()
-	slots := keysWith(w.namespaces, name)
-	w.mu.Unlock()
-
-	for _, slot := range slots {
-		w.changed(slot)
-	}
-}
-
-func (w *watches) notifySubscribers(t topic) {
-	var subscribers sets.Set[subscriber]
-	w.mu.Lock()
-	if running, ok := w.topics[t]; ok {
-		subscribers = running.subscribers.Difference(w.waiting)
-	}
-	w.mu.Unlock()
-
-	for who := range subscribers {
+func (w *watches) announceListTo(who subscriber, t topic) {
+	if who.purpose != forObjects || w.echoes.isListNews(who.slot, t) {
 		w.changed(who.slot)
 	}
 }

@@ -6,6 +6,7 @@ package readiness
 import (
 	"github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/component-helpers/storage/volume"
@@ -43,6 +44,8 @@ type Status struct {
 	check *healthcheck.Verdict
 }
 
+const terminatingMessage = "it is being deleted"
+
 var (
 	podKind   = schema.GroupKind{Kind: "Pod"}
 	claimKind = schema.GroupKind{Kind: "PersistentVolumeClaim"}
@@ -63,12 +66,20 @@ func Of(object *unstructured.Unstructured) Status {
 	return result
 }
 
+// OfStatusless judges an object of a kind that has no status.
+func OfStatusless(object metav1.Object) Status {
+	if object.GetDeletionTimestamp() != nil {
+		return Status{State: Terminating, Message: terminatingMessage}
+	}
+	return Status{State: Ready}
+}
+
 func stateOf(object *unstructured.Unstructured, workload *Workload) (State, string) {
 	kind := kindOf(object)
 	isKnownToKstatus := status.GetLegacyConditionsFn(object) != nil
 	switch {
 	case object.GetDeletionTimestamp() != nil:
-		return Terminating, "it is being deleted"
+		return Terminating, terminatingMessage
 	case kind == jobKind:
 		return jobState(object)
 	case kind == podKind && stringAt(object, "status", "phase") == string(corev1.PodFailed):

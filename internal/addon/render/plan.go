@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strings"
+	"weak"
 
 	"github.com/pkg/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,6 +83,22 @@ func AcceleratedCompute(snapshot *revision.Snapshot, cluster metav1.Object) bool
 		_ = json.Unmarshal(override.Patch.Raw, &settings)
 	}
 	return settings.AcceleratedCompute != nil && *settings.AcceleratedCompute
+}
+
+// PlanID is equal for plans that give the same objects for the same facts.
+type PlanID struct {
+	snapshot  weak.Pointer[revision.Snapshot]
+	overrides string
+	profiles  string
+}
+
+// ID identifies the plan for as long as its revision stays loaded.
+func (p *Plan) ID() PlanID {
+	var profiles []string
+	for _, profile := range p.profiles {
+		profiles = append(profiles, profile.Name)
+	}
+	return PlanID{snapshot: weak.Make(p.snapshot), overrides: p.Overrides, profiles: strings.Join(profiles, ",")}
 }
 
 // HasSameSettings reports whether another plan of the same revision gives the same objects for the same facts.

@@ -15,7 +15,7 @@ import (
 // Counters count what the controllers have done.
 type Counters struct {
 	DriftRepairs, StepsStarted, IncidentsEnded *prometheus.CounterVec
-	ChartRenders                               prometheus.Counter
+	Renders, ChartRenders                      prometheus.Counter
 }
 
 // NewCounters returns counters that are not registered.
@@ -27,6 +27,7 @@ func NewCounters() Counters {
 		DriftRepairs:   counter("fleetwright_drift_repairs_total", "Delivered objects that were restored, by the kind of add-on.", "kind"),
 		StepsStarted:   counter("fleetwright_repair_steps_total", "Steps that were admitted.", "mode", "action"),
 		IncidentsEnded: counter("fleetwright_incidents_ended_total", "Incidents that have ended.", "mode", "outcome"),
+		Renders:        prometheus.NewCounter(prometheus.CounterOpts{Name: "fleetwright_renders_total", Help: "Renders of an add-on's objects, which clusters with the same inputs share."}),
 		ChartRenders:   prometheus.NewCounter(prometheus.CounterOpts{Name: "fleetwright_chart_renders_total", Help: "Processes that were started to render a chart."}),
 	}
 }
@@ -54,7 +55,7 @@ func SetupWithManager(mgr ctrl.Manager, directory *slots.Directory) (Counters, e
 	}
 
 	fromCache := gauges{cache: mgr.GetCache(), directory: directory, elected: mgr.Elected()}
-	for _, collector := range []prometheus.Collector{c.DriftRepairs, c.StepsStarted, c.IncidentsEnded, c.ChartRenders, fromCache} {
+	for _, collector := range []prometheus.Collector{c.DriftRepairs, c.StepsStarted, c.IncidentsEnded, c.Renders, c.ChartRenders, fromCache} {
 		if err := metrics.Registry.Register(collector); err != nil {
 			return c, errors.Wrap(err, "registering metrics")
 		}

@@ -42,7 +42,7 @@ func GetNamespace(ctx context.Context, reader client.Reader, name string) (*core
 // has paused or frozen scope, and another error if the Cluster is being deleted.
 func CheckNotPaused(ctx context.Context, reader client.Reader, scope pause.Scope, known *clusterv1.Cluster, managerNamespace string) error {
 	var cluster clusterv1.Cluster
-	if err := reader.Get(ctx, client.ObjectKeyFromObject(known), &cluster); client.IgnoreNotFound(err) != nil {
+	if err := reader.Get(ctx, client.ObjectKeyFromObject(known), &cluster, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
 		return errors.Wrap(err, "reading the Cluster")
 	}
 	if cluster.UID != known.UID || cluster.DeletionTimestamp != nil {
