@@ -1,7 +1,7 @@
 // Package fakecluster simulates workload clusters, by the thousand in one process. Each is a TLS
 // endpoint on loopback that answers as an API server does, as far as Fleetwright and Cluster API's
 // controllers ask. Field ownership is computed by the API server's own code. Nothing is defaulted or
-// validated, there are no pods, and a workload is ready half a second after it is written.
+// validated. A DaemonSet rolls pod by pod, and a Deployment is ready half a second after it is written.
 package fakecluster
 
 import (
@@ -35,6 +35,8 @@ type Options struct {
 	Heartbeat time.Duration
 	// Bookmarks is how often a watch gets a bookmark.
 	Bookmarks time.Duration
+	// PodTime is how long a DaemonSet's pod takes to become ready, at most.
+	PodTime time.Duration
 	// OnWrite, if set, hears of each request to change something that is served. It must not block.
 	OnWrite func(*Cluster, Write)
 }
@@ -49,6 +51,8 @@ type Write struct {
 	Name      string
 	// Created is set if the request created the object.
 	Created bool
+	// Changed is set if the request created the object or gave it a new version.
+	Changed bool
 }
 
 // Fault is what is wrong with a cluster.

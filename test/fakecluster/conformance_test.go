@@ -63,6 +63,7 @@ func summarize(object *unstructured.Unstructured) string {
 	return fmt.Sprint(object.GetKind(), object.GetNamespace(), object.GetName(), object.GetUID() != "",
 		object.GetGeneration(),
 		object.GetLabels(),
+		object.GetAnnotations(),
 		string(data),
 		owners)
 }
@@ -175,6 +176,9 @@ func transcript(t *testing.T, config *rest.Config) []string {
 	s.discover(typed)
 	s.deliver(dynamic.NewForConfigOrDie(config))
 	s.followNodes(typed)
+	s.readMetadata(typed)
+	s.readPages(typed)
+	s.listPods(typed)
 	stranger.BearerToken = "wrong"
 	_, err := kubernetes.NewForConfigOrDie(stranger).CoreV1().Namespaces().Get(s.ctx, "kube-system", metav1.GetOptions{})
 	s.note("a wrong token", "", err)

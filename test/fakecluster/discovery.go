@@ -31,6 +31,8 @@ const rbac = "rbac.authorization.k8s.io"
 var (
 	nodes      = &resource{kind: "Node", plural: "nodes"}
 	namespaces = &resource{kind: "Namespace", plural: "namespaces"}
+	pods       = &resource{kind: "Pod", plural: "pods", namespaced: true}
+	daemonSets = &resource{group: "apps", kind: "DaemonSet", plural: "daemonsets", namespaced: true}
 	// resources has the resources of each group next to each other.
 	resources = []*resource{
 		nodes,
@@ -39,9 +41,9 @@ var (
 		{kind: "Secret", plural: "secrets", namespaced: true},
 		{kind: "Service", plural: "services", namespaced: true},
 		{kind: "ServiceAccount", plural: "serviceaccounts", namespaced: true},
-		{kind: "Pod", plural: "pods", namespaced: true},
+		pods,
 		{kind: "Event", plural: "events", namespaced: true},
-		{group: "apps", kind: "DaemonSet", plural: "daemonsets", namespaced: true},
+		daemonSets,
 		{group: "apps", kind: "Deployment", plural: "deployments", namespaced: true},
 		{group: rbac, kind: "Role", plural: "roles", namespaced: true},
 		{group: rbac, kind: "RoleBinding", plural: "rolebindings", namespaced: true},

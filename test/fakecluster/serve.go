@@ -1,21 +1,15 @@
 package fakecluster
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/pkg/errors"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
@@ -24,11 +18,6 @@ import (
 )
 
 var protobufCodec = protobuf.NewSerializer(scheme.Scheme, scheme.Scheme)
-
-// wantsProtobuf is true only for Nodes, which are what costs a client.
-func wantsProtobuf(r *http.Request, t target) bool {
-	return t.resource == nodes && strings.HasPrefix(r.Header.Get("Accept"), runtime.ContentTypeProtobuf)
-}
 
 func reply(w http.ResponseWriter, code int, body []byte) {
 	w.Header().Set("Content-Type", runtime.ContentTypeJSON)
@@ -63,14 +52,14 @@ func (c *Cluster) serveResource(w http.ResponseWriter, r *http.Request) {
 	case t.name == "":
 		err = c.serveCollection(w, r, t)
 	default:
-		err = c.serveObject(w, t)
+		err = c.serveObject(w, r, t)
 	}
 	if err != nil {
 		fail(w, err)
 	}
 }
 
-func (c *Cluster) serveObject(w http.ResponseWriter, t target) error {
+func (c *Cluster) serveObject(w http.ResponseWriter, r *http.Request, t target) error {
 	c.mu.Lock()
 	found := c.get(t)
 	c.mu.Unlock()
@@ -78,45 +67,7 @@ func (c *Cluster) serveObject(w http.ResponseWriter, t target) error {
 	if found == nil {
 		return apierrors.NewNotFound(t.groupResource(), t.name)
 	}
-	reply(w, http.StatusOK, found.json())
-	return nil
-}
-
-// serveCollection ignores a limit, as a list from an API server's cache may.
-func (c *Cluster) serveCollection(w http.ResponseWriter, r *http.Request, t target) error {
-	query := r.URL.Query()
-	byLabel, badLabels := labels.Parse(query.Get("labelSelector"))
-	byField, badFields := fields.ParseSelector(query.Get("fieldSelector"))
-	if err := cmp.Or(badLabels, badFields); err != nil {
-		return apierrors.NewBadRequest(err.Error())
-	}
-	wanted := filter{target: t, labels: byLabel, fields: byField}
-	if query.Get("watch") == "true" {
-		c.serveWatch(w, r, wanted)
-		return nil
-	}
-	c.mu.Lock()
-	found := c.list(wanted)
-	version := c.version
-	c.mu.Unlock()
-	if wantsProtobuf(r, t) {
-		list := &corev1.NodeList{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"},
-			ListMeta: metav1.ListMeta{ResourceVersion: strconv.FormatInt(version, 10)},
-		}
-		for _, o := range found {
-			list.Items = append(list.Items, *o.node)
-		}
-		w.Header().Set("Content-Type", runtime.ContentTypeProtobuf)
-		_ = protobufCodec.Encode(list, w) // An error means that the client has gone.
-		return nil
-	}
-	items := make([][]byte, len(found))
-	for i, o := range found {
-		items[i] = o.json()
-	}
-	reply(w, http.StatusOK, fmt.Appendf(nil, `{"apiVersion":%q,"kind":"%sList","metadata":{"resourceVersion":"%d"},"items":[%s]}`,
-		t.groupKind().GroupVersion(), t.kind, version, bytes.Join(items, []byte(","))))
+	reply(w, http.StatusOK, formatOf(r, t).json(found))
 	return nil
 }
 
@@ -152,7 +103,7 @@ func (c *Cluster) serveWrite(w http.ResponseWriter, r *http.Request, t target) e
 	}
 
 	var after *object
-	var created bool
+	var did effect
 	switch r.Method {
 	case http.MethodDelete:
 		after, err = c.delete(t, body)
@@ -160,12 +111,12 @@ func (c *Cluster) serveWrite(w http.ResponseWriter, r *http.Request, t target) e
 		var named metav1.PartialObjectMetadata
 		_ = json.Unmarshal(body, &named) // The write reports it.
 		ch.name = named.Name
-		after, created, err = c.write(ch)
+		after, did, err = c.write(ch)
 	case http.MethodPatch:
 		ch.patchType = types.PatchType(r.Header.Get("Content-Type"))
-		after, created, err = c.write(ch)
+		after, did, err = c.write(ch)
 	default:
-		after, created, err = c.write(ch)
+		after, did, err = c.write(ch)
 	}
 	if c.options.OnWrite != nil {
 		c.options.OnWrite(c, Write{
@@ -174,7 +125,8 @@ func (c *Cluster) serveWrite(w http.ResponseWriter, r *http.Request, t target) e
 			Resource:  t.plural,
 			Namespace: t.namespace,
 			Name:      ch.name,
-			Created:   created,
+			Created:   did == created,
+			Changed:   did != unchanged,
 		})
 	}
 	if err != nil {
@@ -182,10 +134,10 @@ func (c *Cluster) serveWrite(w http.ResponseWriter, r *http.Request, t target) e
 	}
 
 	code := http.StatusOK
-	if created {
+	if did == created {
 		code = http.StatusCreated
 	}
-	reply(w, code, after.json())
+	reply(w, code, formatOf(r, t).json(after))
 	return nil
 }
 

@@ -1,8 +1,7 @@
 package fakecluster
 
 import (
-	"encoding/json"
-	"fmt"
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -16,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 )
 
-// keptEvents is how far back a watch can start. Before that, its version has expired.
-const keptEvents = 64
+// keptEvents is how far back a watch of one resource can start. Before that, its version has expired.
+const keptEvents = 100
 
 // object is one version of an API object. It is never changed.
 type object struct {
@@ -29,26 +28,16 @@ type object struct {
 	*content
 	status string
 	node   *corev1.Node
+	// roll is set once a DaemonSet has pods.
+	roll *roll
 }
 
 // content is an object's JSON without the outer braces, and without what differs between clusters.
 type content struct {
 	labels         labels.Set
 	metadata, rest string
-}
-
-func (o *object) json() []byte {
-	if o.node != nil {
-		text, _ := json.Marshal(o.node) // It is an API type.
-		return text
-	}
-	created, _ := o.created.MarshalJSON()
-	text := make([]byte, 0, len(o.metadata)+len(o.rest)+len(o.status)+192)
-	text = fmt.Appendf(text, `{%s,"metadata":{"uid":%q,"resourceVersion":"%d","creationTimestamp":%s,`, o.rest, o.uid, o.version, created)
-	if o.generation > 0 {
-		text = fmt.Appendf(text, `"generation":%d,`, o.generation)
-	}
-	return fmt.Appendf(text, "%s}%s}", o.metadata, o.status)
+	// nodeName is set for a Pod.
+	nodeName string
 }
 
 // event has no before for a creation, and no after for a deletion.
@@ -59,16 +48,24 @@ type event struct {
 
 // store is guarded by its Cluster's lock.
 type store struct {
-	version int64
-	objects map[*resource]map[target]*object
-	// history has the events after expiredUpTo.
-	history     []event
+	version   int64
+	objects   map[*resource]map[target]*object
+	histories map[*resource]*history
+	watchers  map[*watcher]bool
+}
+
+// history has a resource's events after expiredUpTo.
+type history struct {
+	events      []event
 	expiredUpTo int64
-	watchers    map[*watcher]bool
 }
 
 func newStore() store {
-	return store{objects: map[*resource]map[target]*object{}, watchers: map[*watcher]bool{}}
+	s := store{objects: map[*resource]map[target]*object{}, histories: map[*resource]*history{}, watchers: map[*watcher]bool{}}
+	for _, served := range resources {
+		s.histories[served] = &history{}
+	}
+	return s
 }
 
 func (s *store) get(t target) *object { return s.objects[t.resource][t] }
@@ -106,10 +103,11 @@ func (s *store) remove(before *object) {
 }
 
 func (s *store) announce(e event) {
-	s.history = append(s.history, e)
-	if len(s.history) > keptEvents {
-		s.expiredUpTo = s.history[0].version
-		s.history = slices.Delete(s.history, 0, 1)
+	past := s.histories[cmp.Or(e.after, e.before).resource]
+	past.events = append(past.events, e)
+	if len(past.events) > keptEvents {
+		past.expiredUpTo = past.events[0].version
+		past.events = slices.Delete(past.events, 0, 1)
 	}
 	for w := range s.watchers {
 		w.offer(e)
@@ -131,14 +129,24 @@ func (f filter) matches(o *object) bool {
 	if !inNamespace || !f.labels.Matches(o.labels) {
 		return false
 	}
-	return f.fields.Empty() || f.fields.Matches(fields.Set{metav1.ObjectNameField: o.name, "metadata.namespace": o.namespace})
+	if f.fields.Empty() {
+		return true
+	}
+	return f.fields.Matches(fields.Set{metav1.ObjectNameField: o.name, "metadata.namespace": o.namespace, "spec.nodeName": o.nodeName})
 }
 
 func (s *store) list(f filter) []*object {
-	found := slices.DeleteFunc(slices.Collect(maps.Values(s.objects[f.resource])), func(o *object) bool { return !f.matches(o) })
-	slices.SortFunc(found, func(a, b *object) int { return strings.Compare(a.namespace+"/"+a.name, b.namespace+"/"+b.name) })
+	found := slices.Collect(maps.Values(s.objects[f.resource]))
+	if f.resource == pods {
+		found = append(found, s.daemonPods(f)...)
+	}
+	found = slices.DeleteFunc(found, func(o *object) bool { return !f.matches(o) })
+	slices.SortFunc(found, func(a, b *object) int { return strings.Compare(a.key(), b.key()) })
 	return found
 }
+
+// key is the order of a list.
+func (t target) key() string { return t.namespace + "/" + t.name }
 
 // Wipe deletes the objects whose name has a prefix, with no request.
 func (c *Cluster) Wipe(prefix string) {

@@ -53,8 +53,9 @@ func (c *Cluster) ExpireVersions() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.version++
-	c.history = nil
-	c.expiredUpTo = c.version
+	for _, past := range c.histories {
+		*past = history{expiredUpTo: c.version}
+	}
 	for w := range c.watchers {
 		w.expired = true
 		w.nudge()
@@ -64,14 +65,15 @@ func (c *Cluster) ExpireVersions() {
 func (c *Cluster) startWatch(program string, f filter, from int64) *watcher {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	w := &watcher{filter: f, program: program, wake: make(chan struct{}, 1), expired: from > 0 && from < c.expiredUpTo}
+	past := c.histories[f.resource]
+	w := &watcher{filter: f, program: program, wake: make(chan struct{}, 1), expired: from > 0 && from < past.expiredUpTo}
 	c.watchers[w] = true
 	if from == 0 {
 		for _, o := range c.list(f) {
 			w.offer(event{after: o})
 		}
 	}
-	for _, e := range c.history {
+	for _, e := range past.events {
 		if from > 0 && e.version > from {
 			w.offer(e)
 		}
@@ -94,7 +96,7 @@ func (c *Cluster) serveWatch(out http.ResponseWriter, r *http.Request, f filter)
 		defer c.mu.Unlock()
 		delete(c.watchers, w)
 	}()
-	s := newStream(out, f.resource, wantsProtobuf(r, f.target))
+	s := newStream(out, f.resource, formatOf(r, f.target))
 	timeout := time.After(time.Duration(cmp.Or(seconds, 1800)) * time.Second)
 	bookmarks := time.Tick(c.options.Bookmarks)
 	// A bookmark ends the initial events.
@@ -146,16 +148,16 @@ func (c *Cluster) isMute(w *watcher) bool {
 type stream struct {
 	http.ResponseWriter
 	*resource
-	protobuf bool
+	format format
 }
 
-func newStream(out http.ResponseWriter, of *resource, protobuf bool) stream {
+func newStream(out http.ResponseWriter, of *resource, as format) stream {
 	contentType := runtime.ContentTypeJSON
-	if protobuf {
+	if as == asProtobuf {
 		contentType = runtime.ContentTypeProtobuf + ";stream=watch"
 	}
 	out.Header().Set("Content-Type", contentType)
-	return stream{out, of, protobuf}
+	return stream{out, of, as}
 }
 
 // sendEvent tells of an object that comes to match a filter, or ceases to, as added or deleted.
@@ -173,21 +175,21 @@ func (s stream) sendEvent(f filter, e event) {
 			o.node.ResourceVersion = strconv.FormatInt(e.version, 10)
 		}
 	}
-	if s.protobuf {
+	if s.format == asProtobuf {
 		s.sendObject(kind, o.node)
 	} else {
-		s.sendJSON(kind, o.json())
+		s.sendJSON(kind, s.format.json(o))
 	}
 }
 
 func (s stream) sendBookmark(version int64, endsList bool) {
 	// A Node with only its metadata does for any kind.
 	bookmark := &corev1.Node{ObjectMeta: metav1.ObjectMeta{ResourceVersion: strconv.FormatInt(version, 10)}}
-	bookmark.SetGroupVersionKind(s.groupKind())
+	bookmark.SetGroupVersionKind(s.format.kindOf(s.resource))
 	if endsList {
 		bookmark.Annotations = map[string]string{metav1.InitialEventsAnnotationKey: "true"}
 	}
-	if s.protobuf {
+	if s.format == asProtobuf {
 		s.sendObject(watch.Bookmark, bookmark)
 	} else {
 		s.sendObject(watch.Bookmark, &metav1.PartialObjectMetadata{TypeMeta: bookmark.TypeMeta, ObjectMeta: bookmark.ObjectMeta})
@@ -196,7 +198,7 @@ func (s stream) sendBookmark(version int64, endsList bool) {
 
 // sendObject drops errors: API types always encode, and the context says if the client has gone.
 func (s stream) sendObject(kind watch.EventType, typed runtime.Object) {
-	if !s.protobuf {
+	if s.format != asProtobuf {
 		text, _ := json.Marshal(typed)
 		s.sendJSON(kind, text)
 		return

@@ -1,13 +1,12 @@
 package fakecluster
 
 import (
+	"bytes"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"reflect"
 	"strconv"
 	"sync"
-	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/pkg/errors"
@@ -24,7 +23,14 @@ import (
 	"k8s.io/utils/lru"
 )
 
-const readyAfter = 500 * time.Millisecond
+// effect is what a change did to its object.
+type effect int
+
+const (
+	unchanged effect = iota
+	created
+	updated
+)
 
 // change is a create, an update or a patch.
 type change struct {
@@ -38,60 +44,77 @@ type change struct {
 
 var (
 	typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
-	// creations caches the outcome of recent creations. The same objects go to every cluster, and the
+	// merges caches the outcome of recent creations and applies. The same objects go to every cluster, and the
 	// simulator shares its cores with what it measures.
-	creations = lru.New(4096)
+	merges = lru.New(4096)
 )
 
-// write returns the object as it is afterwards, and whether the change created it.
-func (c *Cluster) write(ch change) (*object, bool, error) {
+// write returns the object as it is afterwards, and what the change did to it.
+func (c *Cluster) write(ch change) (*object, effect, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before := c.get(ch.target)
 	switch {
 	case before != nil && ch.method == http.MethodPost:
-		return nil, false, apierrors.NewAlreadyExists(ch.groupResource(), ch.name)
+		return nil, unchanged, apierrors.NewAlreadyExists(ch.groupResource(), ch.name)
 	case before == nil && ch.method != http.MethodPost && ch.patchType != types.ApplyPatchType:
-		return nil, false, apierrors.NewNotFound(ch.groupResource(), ch.name)
+		return nil, unchanged, apierrors.NewNotFound(ch.groupResource(), ch.name)
 	case ch.namespaced && ch.namespace != "default" && c.get(target{resource: namespaces, name: ch.namespace}) == nil:
-		return nil, false, apierrors.NewNotFound(namespaces.groupResource(), ch.namespace)
+		return nil, unchanged, apierrors.NewNotFound(namespaces.groupResource(), ch.namespace)
 	}
 
+	did := updated
+	if before == nil {
+		did = created
+	}
 	if ch.resource == nodes {
 		after, err := ch.node(before)
 		if err != nil {
-			return nil, false, err
+			return nil, unchanged, err
 		}
-		return c.put(after), before == nil, nil
+		return c.put(after), did, nil
 	}
 
 	merged, err := ch.content(before)
 	if err != nil {
-		return nil, false, err
+		return nil, unchanged, err
 	}
 	changesNothing := before != nil && reflect.DeepEqual(merged, before.content)
 	if changesNothing {
-		return before, false, nil
+		return before, unchanged, nil
 	}
 	after := &object{target: ch.target, content: merged}
 	if ch.group == "apps" {
 		c.startWorkload(before, after)
 	}
-	return c.put(after), before == nil, nil
+	return c.put(after), did, nil
+}
+
+// mergeKey is all that the outcome of a change depends on, if it names no version.
+type mergeKey struct {
+	target
+	method, manager, body string
+	force                 bool
+	before                *content
 }
 
 func (ch change) content(before *object) (*content, error) {
+	key := mergeKey{target: ch.target, method: ch.method, manager: ch.manager, body: string(ch.body), force: ch.force}
 	if before != nil {
-		return ch.merge(before)
+		isPlainApply := ch.patchType == types.ApplyPatchType && !bytes.Contains(ch.body, []byte("resourceVersion"))
+		if !isPlainApply {
+			return ch.merge(before)
+		}
+		key.before = before.content
 	}
-	key := fmt.Sprint(ch.target, ch.method, ch.manager, string(ch.body))
-	hit, _ := creations.Get(key)
+
+	hit, _ := merges.Get(key)
 	if known, ok := hit.(*content); ok {
 		return known, nil
 	}
-	fresh, err := ch.merge(nil)
+	fresh, err := ch.merge(before)
 	if err == nil {
-		creations.Add(key, fresh)
+		merges.Add(key, fresh)
 	}
 	return fresh, err
 }
@@ -158,11 +181,15 @@ func (ch change) merge(before *object) (*content, error) {
 	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp"} {
 		unstructured.RemoveNestedField(result.Object, "metadata", name)
 	}
+	if ch.resource == daemonSets {
+		countTemplates(live, result)
+	}
 	labels := result.GetLabels()
+	nodeName, _, _ := unstructured.NestedString(result.Object, "spec", "nodeName")
 	metadata, _ := json.Marshal(result.Object["metadata"]) // It came from JSON.
 	delete(result.Object, "metadata")
 	rest, _ := json.Marshal(result.Object)
-	return &content{labels: labels, metadata: withoutBraces(metadata), rest: withoutBraces(rest)}, nil
+	return &content{labels: labels, metadata: withoutBraces(metadata), rest: withoutBraces(rest), nodeName: nodeName}, nil
 }
 
 func withoutBraces(jsonObject []byte) string {
@@ -177,47 +204,4 @@ func (ch change) node(before *object) (*object, error) {
 	node := &corev1.Node{}
 	err = runtime.DefaultUnstructuredConverter.FromUnstructured(written.Object, node)
 	return nodeObject(node), errors.WithStack(err)
-}
-
-// startWorkload stands in for the controllers and the kubelets.
-func (c *Cluster) startWorkload(before, after *object) {
-	after.generation = 1
-	if before != nil {
-		after.generation = before.generation
-		after.status = before.status
-		if before.rest == after.rest {
-			return
-		}
-		after.generation++
-	}
-	time.AfterFunc(readyAfter, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		current := c.get(after.target)
-		if current == nil || current.generation != after.generation {
-			return
-		}
-		ready := *current
-		ready.status = c.readyStatus(current)
-		c.put(&ready)
-	})
-}
-
-// readyStatus returns the status of a Deployment or a DaemonSet whose pods are all ready.
-func (c *Cluster) readyStatus(workload *object) string {
-	const (
-		daemonSetStatus = `,"status":{"observedGeneration":%d,"desiredNumberScheduled":%d,"currentNumberScheduled":%[2]d,` +
-			`"updatedNumberScheduled":%[2]d,"numberReady":%[2]d,"numberAvailable":%[2]d}`
-		deploymentStatus = `,"status":{"observedGeneration":%d,"replicas":%d,"updatedReplicas":%[2]d,"readyReplicas":%[2]d,` +
-			`"availableReplicas":%[2]d,"conditions":[{"type":"Available","status":"True"},` +
-			`{"type":"Progressing","status":"True","reason":"NewReplicaSetAvailable"}]}`
-	)
-	if workload.kind != "Deployment" {
-		return fmt.Sprintf(daemonSetStatus, workload.generation, len(c.objects[nodes]))
-	}
-
-	var deployment struct{ Spec struct{ Replicas int } }
-	deployment.Spec.Replicas = 1
-	_ = json.Unmarshal(workload.json(), &deployment) // It was written here.
-	return fmt.Sprintf(deploymentStatus, workload.generation, deployment.Spec.Replicas)
 }

@@ -20,6 +20,7 @@ func (s *Sandbox) SimulatorOptions() (fakecluster.Options, error) {
 		CA:          s.CA(),
 		Heartbeat:   time.Minute,
 		Bookmarks:   time.Minute,
+		PodTime:     250 * time.Millisecond,
 	}, nil
 }
 
