@@ -141,12 +141,16 @@ func (p *pass) renderAndApply(ctx context.Context, engine *apply.Cluster, wanted
 	}
 	request.Nodes = live.Nodes
 	request.Memory = apply.Memory{Credentials: holding.Credentials, CredentialsAt: memory.CredentialsAt, Baseline: p.takeBaseline(memory.Baseline)}
+	var result outcome
 	if prepared != nil {
-		return p.applyChart(ctx, engine, request, prepared)
+		result, err = p.applyChart(ctx, engine, request, prepared)
+	} else {
+		// A chart may take long to render, so only other kinds use the inventory that was read before.
+		request.Stored = stored
+		result, err = p.apply(ctx, engine, request)
 	}
-	// A chart may take long to render, so only other kinds use the inventory that was read before.
-	request.Stored = stored
-	return p.apply(ctx, engine, request)
+	p.dropOwnRendering(plan, rendered, result)
+	return result, err
 }
 
 func hasPodSpec(object *unstructured.Unstructured) bool {

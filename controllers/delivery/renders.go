@@ -17,6 +17,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/apply"
 	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/common/bytecache"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
 
 const (
@@ -35,6 +36,7 @@ type rendering struct {
 	// err is what the renderer found wrong with its input.
 	err error
 
+	key renderKey
 	// facts are what it was rendered from.
 	facts    addon.Facts
 	prepared apply.Prepared
@@ -74,12 +76,23 @@ func (p *pass) render(ctx context.Context, plan *render.Plan, gathered addon.Fac
 	}
 
 	rendered := newRendering(plan, gathered)
+	rendered.key = key
 	r.Counters.Renders.Inc()
 	// A render that filled the cache would push every other add-on's out.
 	if rendered.bytes <= renderCacheBytes/2 {
 		r.renders.Put(key, rendered)
 	}
 	return rendered, nil
+}
+
+// dropOwnRendering frees a rendering that no other cluster can use, once no further pass is expected.
+func (p *pass) dropOwnRendering(plan *render.Plan, rendered *rendering, result outcome) {
+	needs := plan.Needs
+	isOwn := needs.View || needs.Nodes || needs.Machines || needs.Token || plan.Settings.RestartOnConfigChange
+	isSettled := result.Phase == condition.Ready && p.clusterAddon.Spec.Change == nil
+	if isOwn && isSettled {
+		p.reconciler.renders.Forget(rendered.key)
+	}
 }
 
 // recall returns nil unless the cache has a rendering of just these facts.
