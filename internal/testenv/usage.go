@@ -35,6 +35,11 @@ func (p *Process) Usage() (Usage, error) {
 	return Usage{CPU: cpu, ResidentMiB: resident, PeakMiB: peak}, nil
 }
 
+// Usage is that of the API server alone.
+func (a *APIServer) Usage() (Usage, error) {
+	return a.process.Usage()
+}
+
 func (p *Process) cpuTime() (time.Duration, error) {
 	const (
 		userTimeField = 13 // The system time follows it.

@@ -62,6 +62,12 @@ var (
 		pkg:    "github.com/fluxcd/kustomize-controller",
 		title:  "Flux's kustomize-controller (a few minutes the first time)",
 	}
+	helmController = goTool{
+		name:   "helm-controller",
+		module: "helmcontroller",
+		pkg:    "github.com/fluxcd/helm-controller",
+		title:  "Flux's helm-controller (a few minutes the first time)",
+	}
 	controllerGen = goTool{
 		name:   "controller-gen",
 		module: "codegen",
@@ -130,14 +136,23 @@ func (i Installer) HelmProvider(ctx context.Context) error {
 
 // Flux installs Flux's kustomize-controller and its CRD. Servers must have run first.
 func (i Installer) Flux(ctx context.Context) error {
-	if err := i.buildTool(ctx, flux); err != nil {
+	return i.fluxController(ctx, flux, "flux-crds.yaml")
+}
+
+// HelmController installs Flux's helm-controller and its CRD, which only the benchmark needs. Servers must have run first.
+func (i Installer) HelmController(ctx context.Context) error {
+	return i.fluxController(ctx, helmController, "helm-controller-crds.yaml")
+}
+
+func (i Installer) fluxController(ctx context.Context, controller goTool, manifestName string) error {
+	if err := i.buildTool(ctx, controller); err != nil {
 		return err
 	}
-	source, err := i.sourceDir(ctx, flux.module, flux.pkg)
+	source, err := i.sourceDir(ctx, controller.module, controller.pkg)
 	if err != nil {
 		return err
 	}
-	return i.kustomize(ctx, filepath.Join(source, "config/crd"), "flux-crds.yaml")
+	return i.kustomize(ctx, filepath.Join(source, "config/crd"), manifestName)
 }
 
 // Generator installs controller-gen, and kubectl for its kustomize.
