@@ -14,11 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 )
 
-// This file has the add-on that is timed, and the ways to deliver it.
+// This file has the add-on that is timed.
 
 const (
 	configMapsInAddon = 16
@@ -26,6 +25,11 @@ const (
 	objectsInAddon    = configMapsInAddon + daemonSetsInAddon
 
 	namespace = metav1.NamespaceDefault
+
+	// Every timed object has its add-on's version in this label. An update changes all objects, and their pods.
+	versionLabel  = "version"
+	firstVersion  = 1
+	secondVersion = 2
 )
 
 var (
@@ -35,18 +39,18 @@ var (
 
 const configMapManifest = `apiVersion: v1
 kind: ConfigMap
-metadata: {namespace: default, name: %s, labels: {bench: timed}}
-data: {value: %s}
+metadata: {namespace: default, name: %[1]s, labels: {bench: timed, version: "%[2]d"}}
+data: {value: %[3]s%[2]d}
 `
 
 const daemonSetManifest = `apiVersion: apps/v1
 kind: DaemonSet
-metadata: {namespace: default, name: %[1]s, labels: {bench: timed}}
+metadata: {namespace: default, name: %[1]s, labels: {bench: timed, version: "%[2]d"}}
 spec:
   selector: {matchLabels: {app: %[1]s}}
   template:
     metadata: {labels: {app: %[1]s}}
-    spec: {containers: [{name: agent, image: registry.invalid/agent}]}
+    spec: {containers: [{name: agent, image: "registry.invalid/agent:%[2]d"}]}
 `
 
 // addon is the name of an add-on. The names of its objects start with it.
@@ -73,31 +77,34 @@ func resourceOf(index int) schema.GroupVersionResource {
 	return daemonSetResource
 }
 
-func (a addon) documents() []string {
+func (a addon) documents(version int) []string {
 	var documents []string
 	for i := range configMapsInAddon {
-		documents = append(documents, fmt.Sprintf(configMapManifest, a.objectName(i), strings.Repeat("x", 200)))
+		documents = append(documents, fmt.Sprintf(configMapManifest, a.objectName(i), version, strings.Repeat("x", 199)))
 	}
 	for i := configMapsInAddon; i < objectsInAddon; i++ {
-		documents = append(documents, fmt.Sprintf(daemonSetManifest, a.objectName(i)))
+		documents = append(documents, fmt.Sprintf(daemonSetManifest, a.objectName(i), version))
 	}
 	return documents
 }
 
 func (a addon) objects() []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
-	for _, document := range a.documents() {
+	for _, document := range a.documents(firstVersion) {
 		objects = append(objects, mustParse(document))
 	}
 	return objects
 }
 
-// storeSource puts the add-on's manifests in a ConfigMap on the hub.
-func (a addon) storeSource(ctx context.Context, hub client.Client) error {
-	return hub.Create(ctx, &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: string(a)},
-		Data:       map[string]string{"objects.yaml": strings.Join(a.documents(), "---\n")},
-	})
+func (a addon) manifests(version int) string {
+	return strings.Join(a.documents(version), "---\n")
+}
+
+// source returns a ConfigMap for the hub, with the add-on's manifests.
+func (a addon) source(version int) *unstructured.Unstructured {
+	source := mustParse(fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: %s}}`, a))
+	source.Object["data"] = map[string]any{"objects.yaml": a.manifests(version)}
+	return source
 }
 
 // mustParse parses one of this program's own manifests.
@@ -107,52 +114,6 @@ func mustParse(text string) *unstructured.Unstructured {
 		panic(err)
 	}
 	return object
-}
-
-// contender is a way to deliver an add-on.
-type contender int
-
-const (
-	// plainClient applies the objects directly. Its time is the floor for the others.
-	plainClient contender = iota
-	fleetwright
-	// resourceSetApplyOnce is ClusterResourceSet's default strategy, and the faster of the two.
-	resourceSetApplyOnce
-	// resourceSetReconcile also delivers later changes.
-	resourceSetReconcile
-)
-
-const bundleManifest = `
-apiVersion: fleetwright.dev/v1alpha1
-kind: ManifestBundle
-metadata: {namespace: default, name: %[1]s}
-spec:
-  clusterSelector: {matchLabels: {bench: timed}}
-  sources: [{kind: ConfigMap, name: %[1]s}]
-`
-
-const resourceSetManifest = `
-apiVersion: addons.cluster.x-k8s.io/v1beta2
-kind: ClusterResourceSet
-metadata: {namespace: default, name: %[1]s}
-spec:
-  clusterSelector: {matchLabels: {bench: timed}}
-  resources: [{kind: ConfigMap, name: %[1]s}]
-  strategy: %[2]s
-`
-
-// hubObject returns the object that makes the contender deliver an add-on. The plain client has none.
-func (c contender) hubObject(a addon) *unstructured.Unstructured {
-	switch c {
-	case fleetwright:
-		return mustParse(fmt.Sprintf(bundleManifest, a))
-	case resourceSetApplyOnce:
-		return mustParse(fmt.Sprintf(resourceSetManifest, a, "ApplyOnce"))
-	case resourceSetReconcile:
-		return mustParse(fmt.Sprintf(resourceSetManifest, a, "Reconcile"))
-	default:
-		return nil
-	}
 }
 
 // applyDirectly works on all clusters at once, and applies one object after another in each.

@@ -13,7 +13,7 @@ import (
 
 // This file measures a fleet with Machines, four add-ons and health enforced.
 
-const memoryTargetMiB = 1536
+const memoryTargetMiB = 700
 
 const enforcingPolicy = `
 apiVersion: fleetwright.dev/v1alpha1
@@ -55,17 +55,22 @@ type cost struct {
 
 // measureSimulatedFleet measures how the cost grows with the number of clusters.
 func (b *bench) measureSimulatedFleet(ctx context.Context) error {
-	small, err := b.costOf(ctx, b.clusters/10, b.nodesPerCluster, 0)
-	if err != nil {
-		return err
-	}
 	large, err := b.costOf(ctx, b.clusters, b.nodesPerCluster, b.idleTime)
 	if err != nil {
 		return err
 	}
 
-	b.reportGrowth(fmt.Sprintf("From %d to %d clusters", b.clusters/10, b.clusters), small, large)
-	return nil
+	if !b.skip.has(tenthStep) {
+		small, err := b.costOf(ctx, b.clusters/10, b.nodesPerCluster, 0)
+		if err != nil {
+			return err
+		}
+		b.reportGrowth(fmt.Sprintf("From %d to %d clusters", b.clusters/10, b.clusters), small, large)
+	}
+	if b.baseline == "" {
+		return nil
+	}
+	return b.compareWithBaseline(ctx, large)
 }
 
 // measureLargeCluster measures how the cost grows with the number of nodes in one cluster.
@@ -112,7 +117,7 @@ func (b *bench) measureCost(ctx context.Context, f *simulatedFleet, idleTime tim
 		return cost{}, err
 	}
 
-	delivery, err := f.timeFourAddons(ctx, b.newAddon())
+	delivery, spent, err := b.timeFourAddons(ctx, f)
 	if err != nil {
 		return cost{}, err
 	}
@@ -134,12 +139,15 @@ func (b *bench) measureCost(ctx context.Context, f *simulatedFleet, idleTime tim
 		peakMemory.atMost(memoryTargetMiB),
 	}
 	b.report.addSimulated(size+", four add-ons, health enforced", slices.Concat(figures, idleFigures)...)
+	b.report.addSimulated("What the four add-ons cost for each cluster", spent...)
 
-	restartFigures, err := f.measureRestart(ctx)
-	if err != nil {
-		return cost{}, err
+	if !b.skip.has(restartStep) {
+		restartFigures, err := f.measureRestart(ctx)
+		if err != nil {
+			return cost{}, err
+		}
+		b.report.addSimulated("A restart at "+size, restartFigures...)
 	}
-	b.report.addSimulated("A restart at "+size, restartFigures...)
 
 	return cost{evaluation: evaluation, delivery: delivery, peakMemory: peakMemory}, nil
 }
@@ -198,20 +206,41 @@ func (f *simulatedFleet) createMachines(ctx context.Context) error {
 	})
 }
 
-func (f *simulatedFleet) timeFourAddons(ctx context.Context, a addon) (figure, error) {
+// timeFourAddons also returns what each cluster has cost.
+func (b *bench) timeFourAddons(ctx context.Context, f *simulatedFleet) (figure, []figure, error) {
 	logProgress("Delivering four add-ons")
-	startedAt := time.Now()
+	a := b.newAddon()
+	profile, err := b.startProfile(ctx, &f.fleet, "four-addons-"+string(a))
+	if err != nil {
+		return figure{}, nil, err
+	}
+	defer profile.abandon()
+	spending, err := f.openAccount(ctx, nil)
+	if err != nil {
+		return figure{}, nil, err
+	}
 
-	if err := a.storeSource(ctx, f.sandbox.Hub); err != nil {
-		return figure{}, err
+	startedAt := time.Now()
+	if err := f.sandbox.Hub.ApplyObject(ctx, a.source(firstVersion)); err != nil {
+		return figure{}, nil, err
 	}
 	manifests := otherAddons + fmt.Sprintf(bundleManifest, a)
 	if err := f.sandbox.Hub.ApplyManifest(ctx, []byte(manifests)); err != nil {
-		return figure{}, err
+		return figure{}, nil, err
 	}
+	if err := awaitReady(ctx, f.sandbox, namespace, "manifestbundles,nodeagents,dcgmexporters,cnipluginsets"); err != nil {
+		return figure{}, nil, err
+	}
+	took := secondsSince("Until the four add-ons are Ready", startedAt)
 
-	err := awaitReady(ctx, f.sandbox, namespace, "manifestbundles,nodeagents,dcgmexporters,cnipluginsets")
-	return secondsSince("Until the four add-ons are Ready", startedAt), err
+	if err := spending.noteProcessorTime("until Ready"); err != nil {
+		return figure{}, nil, err
+	}
+	if err := profile.save(ctx); err != nil {
+		return figure{}, nil, err
+	}
+	err = spending.noteHubWrites(ctx)
+	return took, spending.figures, err
 }
 
 // countWrites counts Fleetwright's writes to the hub and the clusters. The audit log has no Leases.

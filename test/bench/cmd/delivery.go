@@ -3,184 +3,149 @@ package main
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
-	"time"
+	"fmt"
 
 	"github.com/pkg/errors"
 	"k8s.io/client-go/dynamic"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
-// This file times the delivery of an add-on, to real and to simulated clusters alike.
+// This file times the add-on in simulated clusters. Both Cluster API and Fleetwright stay running
+// and connected, whichever is timed.
 
-const observingPolicy = `
-apiVersion: fleetwright.dev/v1alpha1
-kind: RemediationPolicy
-metadata: {namespace: default, name: fleet}
-spec: {clusterSelector: {}}
-`
+const simulatedRuns = 3
 
-// fleet is a hub and the clusters on which the add-on is timed.
-type fleet struct {
-	sandbox   *sandbox.Sandbox
-	stopwatch stopwatch
-	names     []string
-	clients   []dynamic.Interface
-	// deleteObjects deletes an add-on's objects in every cluster.
-	deleteObjects func(context.Context, addon) error
-}
-
-// deliver starts a new add-on, and waits until these clusters have it. A limit other than 0 ends the wait early.
-func (b *bench) deliver(ctx context.Context, f *fleet, who contender, clusters []string, limit time.Duration) (addon, error) {
-	a := b.newAddon()
-	objects := a.objects()
-	if err := a.storeSource(ctx, f.sandbox.Hub); err != nil {
-		return a, err
-	}
-	if err := sleep(ctx, time.Second); err != nil {
-		return a, err
-	}
-
-	f.stopwatch.start(a)
-	var err error
-	if who == plainClient {
-		err = applyDirectly(ctx, f.clients, objects)
-	} else {
-		err = f.sandbox.Hub.Create(ctx, who.hubObject(a))
-	}
-	if err != nil {
-		return a, err
-	}
-
-	return a, await(ctx, 50*time.Millisecond, func() error {
-		done, _ := f.stopwatch.read(clusters)
-		isOutOfTime := limit > 0 && time.Since(f.stopwatch.startedAt) >= limit
-		if done < len(clusters) && !isOutOfTime {
-			return errors.Errorf("%s reached %d of %d clusters", a, done, len(clusters))
-		}
-		return nil
-	})
-}
-
-// remove takes an add-on away again, so that each run finds the same fleet.
-func (f *fleet) remove(ctx context.Context, who contender, a addon) error {
-	if who == plainClient {
-		return f.deleteObjects(ctx, a)
-	}
-
-	object := who.hubObject(a)
-	if err := f.sandbox.Hub.Delete(ctx, object); err != nil {
-		return errors.WithStack(err)
-	}
-	err := await(ctx, 200*time.Millisecond, func() error {
-		err := f.sandbox.Hub.Get(ctx, client.ObjectKeyFromObject(object), object)
-		if err == nil {
-			return errors.Errorf("%s still exists", a)
-		}
-		return client.IgnoreNotFound(err)
-	})
-	if err != nil {
-		return err
-	}
-
-	return f.deleteObjects(ctx, a)
-}
-
-// timings has the times of several runs.
-type timings struct {
-	// all is the time until the last cluster had the add-on.
-	all samples
-	// healthy is the same for only the clusters that no fault ever touches.
-	healthy samples
-}
-
-// faultSwitch turns a fault in some clusters on or off.
-type faultSwitch func(on bool) error
-
-// timeDelivery delivers and removes one add-on, and adds its times to results. The fault may be nil.
-func (b *bench) timeDelivery(ctx context.Context, f *fleet, who contender, healthy []string, fault faultSwitch, results *timings) error {
-	awaited := healthy
-	if fault == nil {
-		awaited = f.names
-		fault = func(bool) error { return nil }
-	}
-
-	if err := fault(true); err != nil {
-		return err
-	}
-	a, deliveryErr := b.deliver(ctx, f, who, awaited, 0)
-	_, allTook := f.stopwatch.read(f.names)
-	_, healthyTook := f.stopwatch.read(healthy)
-	faultErr := fault(false)
-	if err := cmp.Or(deliveryErr, faultErr); err != nil {
-		return err
-	}
-
-	results.all = append(results.all, allTook)
-	results.healthy = append(results.healthy, healthyTook)
-	return f.remove(ctx, who, a)
-}
-
-// connect makes Fleetwright connect to every Cluster, as Cluster API does by itself, and waits for both.
-func (f *fleet) connect(ctx context.Context) error {
-	if err := f.sandbox.Hub.ApplyManifest(ctx, []byte(observingPolicy)); err != nil {
-		return err
-	}
-
-	return await(ctx, 2*time.Second, func() error {
-		probes, err := f.sandbox.Hub.Kubectl(ctx, nil, "get", "clusters", `-o=jsonpath={..conditions[?(@.type=="RemoteConnectionProbe")].status}`)
+func (b *bench) measureSimulatedDelivery(ctx context.Context) error {
+	var small figure
+	if !b.skip.has(tenthStep) {
+		err := b.withConnectedFleet(ctx, b.clusters/10, func(f *simulatedFleet) error {
+			ours := &entrant{contender: b.bundle()}
+			if err := b.takeTurnsOnceIdle(ctx, f, f.names, ours); err != nil {
+				return err
+			}
+			small = ours.arrival()
+			b.report.addSimulated(b.deliveryTitle(f), small, ours.ready())
+			b.reportCosts(b.report.addSimulated, ours)
+			return nil
+		})
 		if err != nil {
 			return err
 		}
-		connected := strings.Count(probes, "True")
-		if connected < len(f.names) {
-			return errors.Errorf("Cluster API has connected to %d clusters", connected)
+	}
+
+	return b.withConnectedFleet(ctx, b.clusters, func(f *simulatedFleet) error {
+		large, err := b.compareWithFloor(ctx, f)
+		if err != nil {
+			return err
 		}
-		return f.checkNodesAreWatched(ctx)
+		if !b.skip.has(tenthStep) {
+			b.report.addSimulated(fmt.Sprintf("The add-on, from %d to %d clusters", b.clusters/10, b.clusters),
+				ratio("Ten times as many take", large, small).atMost(11))
+		}
+		if b.skip.has(resourceSetStep) {
+			return nil
+		}
+		return b.compareWithResourceSet(ctx, f, large)
 	})
 }
 
-func (f *fleet) checkNodesAreWatched(ctx context.Context) error {
-	ages, err := f.sandbox.Manager.Metric(ctx, "fleetwright_cluster_nodes_age_seconds")
-	if err != nil {
-		return err
+func (b *bench) deliveryTitle(f *simulatedFleet) string {
+	return fmt.Sprintf("The add-on into %d clusters at %s round trip", len(f.names), b.roundTrip)
+}
+
+func (b *bench) withConnectedFleet(ctx context.Context, clusters int, work func(*simulatedFleet) error) error {
+	return b.withSimulatedFleet(ctx, clusters, b.nodesPerCluster, func(f *simulatedFleet) error {
+		if err := f.sandbox.ResumeClusterAPI(); err != nil {
+			return err
+		}
+		if err := f.connect(ctx); err != nil {
+			return err
+		}
+		logProgress("Timing the add-on")
+		return work(f)
+	})
+}
+
+// compareWithFloor returns Fleetwright's time until arrival.
+func (b *bench) compareWithFloor(ctx context.Context, f *simulatedFleet) (figure, error) {
+	var neverHung []string
+	for i, cluster := range f.clusters {
+		f.clients = append(f.clients, dynamic.NewForConfigOrDie(cluster.Config()))
+		if i%5 != 0 {
+			neverHung = append(neverHung, cluster.Name)
+		}
 	}
-	if len(ages) < len(f.names) {
-		return errors.Errorf("Fleetwright has the Nodes of %d clusters", len(ages))
+
+	floor := &entrant{contender: plainClient()}
+	ours := &entrant{contender: b.bundle(), timesUpdate: !b.skip.has(updateStep)}
+	someHang := &entrant{contender: b.bundle(), fault: f.hangEveryFifth}
+	entrants := []*entrant{floor, ours}
+	if !b.skip.has(hungStep) {
+		entrants = append(entrants, someHang)
+	}
+	// Fleetwright is connected already.
+	if err := b.warmUp(ctx, &f.fleet, floor); err != nil {
+		return figure{}, err
+	}
+	if err := b.takeTurnsOnceIdle(ctx, f, neverHung, entrants...); err != nil {
+		return figure{}, err
+	}
+
+	b.report.addSimulated(b.deliveryTitle(f),
+		ours.arrival(),
+		ours.ready(),
+		floor.arrival(),
+		ratio("Fleetwright over the floor", ours.arrival(), floor.arrival()).atMost(2.5),
+	)
+	b.reportCosts(b.report.addSimulated, floor)
+	b.reportCosts(b.report.addSimulated, ours)
+	if !b.skip.has(hungStep) {
+		b.report.addSimulated(fmt.Sprintf("The add-on with %d clusters hung", b.clusters-len(neverHung)), compareWithFault(someHang, ours)...)
+	}
+	return ours.arrival(), nil
+}
+
+// takeTurnsOnceIdle starts each run once the hub has finished with the previous one.
+func (b *bench) takeTurnsOnceIdle(ctx context.Context, f *simulatedFleet, healthy []string, entrants ...*entrant) error {
+	for range cmp.Or(b.runs, simulatedRuns) {
+		for _, e := range entrants {
+			if err := f.awaitRest(ctx); err != nil {
+				return err
+			}
+			if err := b.timeRun(ctx, &f.fleet, e, healthy); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-// awaitIdleQueues waits until two polls in a row find nothing queued or being worked on.
-func (f *fleet) awaitIdleQueues(ctx context.Context) error {
-	idlePolls := 0
-	return await(ctx, 2*time.Second, func() error {
-		depths, err := f.sandbox.Manager.Metric(ctx, "workqueue_depth")
-		workers, _ := f.sandbox.Manager.Metric(ctx, "controller_runtime_active_workers")
-		isBusy := slices.ContainsFunc(slices.Concat(depths, workers), func(value float64) bool { return value > 0 })
-
-		idlePolls++
-		if err != nil || isBusy {
-			idlePolls = 0
-		}
-		if idlePolls < 2 {
-			return errors.Errorf("the manager is still busy: %v", err)
-		}
-		return nil
-	})
+func (f *simulatedFleet) awaitRest(ctx context.Context) error {
+	if err := f.connect(ctx); err != nil {
+		return err
+	}
+	return f.awaitIdleQueues(ctx)
 }
 
-// awaitReady waits until all objects of these kinds in a namespace are Ready.
-func awaitReady(ctx context.Context, s *sandbox.Sandbox, namespace, kinds string) error {
-	ctx, cancel := s.Manager.WhileRunning(ctx)
-	defer cancel()
-
-	_, err := s.Hub.Kubectl(ctx, nil, "wait", "--for=condition=Ready", "--timeout=20m", "--all", "--namespace="+namespace, kinds)
-	if s.Manager.HasExited() {
-		return errors.New("the manager has exited")
+func (b *bench) compareWithResourceSet(ctx context.Context, f *simulatedFleet, ours figure) error {
+	logProgress("Timing ClusterResourceSet, for %s at most", b.resourceSetLimit)
+	if err := f.awaitRest(ctx); err != nil {
+		return err
 	}
-	return err
+	capped := f.install(resourceSet("ClusterResourceSet", "ApplyOnce"), b.newAddon())
+	capped.limit = b.resourceSetLimit
+	if _, err := b.timeStep(ctx, &f.fleet, capped); err != nil {
+		return err
+	}
+	reached, seconds := f.stopwatch.read(f.names)
+	if reached == 0 {
+		return errors.New("ClusterResourceSet reached no cluster: raise -cap")
+	}
+
+	atThatPace := figure{Name: "For all at that pace", Value: seconds * float64(b.clusters) / float64(reached), Unit: "s"}
+	b.report.addSimulated(fmt.Sprintf("The add-on into %d clusters by ClusterResourceSet", b.clusters),
+		figure{Name: fmt.Sprint("Clusters that it reached in a run capped at ", b.resourceSetLimit), Value: float64(reached)},
+		atThatPace,
+		ratio("Fleetwright is faster", atThatPace, ours).atLeast(20),
+	)
+	return nil
 }

@@ -39,13 +39,13 @@ spec:
   breaker: {minNodes: 1000}
 `
 
-func (b *bench) measureNodeFaults(ctx context.Context, s *sandbox.Sandbox, server *testenv.APIServer) error {
+func (b *bench) measureNodeFaults(ctx context.Context, f *realFleet) error {
 	logProgress("Timing node faults")
-	fleetwrightTimes, err := timeFaults(ctx, s, server, enforcedPool, 15)
+	fleetwrightTimes, err := timeFaults(ctx, f.sandbox, f.servers[0], enforcedPool, 15)
 	if err != nil {
 		return err
 	}
-	clusterAPITimes, err := timeFaults(ctx, s, server, clusterAPIPool, 5)
+	clusterAPITimes, err := timeFaults(ctx, f.sandbox, f.servers[0], clusterAPIPool, 5)
 	if err != nil {
 		return err
 	}

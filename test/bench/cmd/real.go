@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
-	appsv1 "k8s.io/api/apps/v1"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -28,16 +29,30 @@ const (
 	realRuns     = 7
 )
 
+var (
+	// timedResources are those of the add-on and of the chart.
+	timedResources = []schema.GroupVersionResource{
+		configMapResource,
+		daemonSetResource,
+		corev1.SchemeGroupVersion.WithResource("serviceaccounts"),
+		rbacv1.SchemeGroupVersion.WithResource("roles"),
+		rbacv1.SchemeGroupVersion.WithResource("rolebindings"),
+	}
+	timedObjects = metav1.ListOptions{LabelSelector: "bench=timed"}
+)
+
 type realFleet struct {
 	fleet
 	servers []*testenv.APIServer
 }
 
+// measureRealFleet runs the chosen parts that need real API servers, on one fleet.
 func (b *bench) measureRealFleet(ctx context.Context) error {
 	logProgress("Starting a hub and %d real API servers", realClusters)
-	return withHub(ctx, func(s *sandbox.Sandbox) error {
+	return b.withHub(ctx, func(s *sandbox.Sandbox) error {
 		f := &realFleet{fleet: fleet{sandbox: s}}
 		f.deleteObjects = f.deleteTimedObjects
+		f.meters = append(hubMeters(s, "etcd, of the hub and the clusters"), meter{"The clusters' API servers", f.serversTime})
 		for i := range realClusters {
 			if err := f.addCluster(ctx, fmt.Sprint("c", i)); err != nil {
 				return err
@@ -47,14 +62,39 @@ func (b *bench) measureRealFleet(ctx context.Context) error {
 			return err
 		}
 
-		if err := b.measureRealDelivery(ctx, f); err != nil {
-			return err
+		isReal := b.only.has(realPart)
+		steps := []struct {
+			isChosen bool
+			measure  func(context.Context, *realFleet) error
+		}{
+			{isReal, b.measureRealDelivery},
+			{b.only.has(fluxPart), b.measureBesideFlux},
+			{b.only.has(chartPart), b.measureChart},
+			{isReal && !b.skip.has(driftStep), b.measureDrift},
+			{isReal && !b.skip.has(faultsStep), b.measureNodeFaults},
 		}
-		if err := b.measureDrift(ctx, f); err != nil {
-			return err
+		for _, step := range steps {
+			if !step.isChosen {
+				continue
+			}
+			if err := step.measure(ctx, f); err != nil {
+				return err
+			}
 		}
-		return b.measureNodeFaults(ctx, s, f.servers[0])
+		return nil
 	})
+}
+
+func (f *realFleet) serversTime() (time.Duration, error) {
+	var total time.Duration
+	for _, server := range f.servers {
+		usage, err := server.Usage()
+		if err != nil {
+			return 0, err
+		}
+		total += usage.CPU
+	}
+	return total, nil
 }
 
 func (f *realFleet) addCluster(ctx context.Context, name string) error {
@@ -66,14 +106,21 @@ func (f *realFleet) addCluster(ctx context.Context, name string) error {
 	f.servers = append(f.servers, server)
 	f.clients = append(f.clients, dynamic.NewForConfigOrDie(server.Config))
 
-	for _, resource := range []schema.GroupVersionResource{configMapResource, daemonSetResource} {
-		objects := metadata.NewForConfigOrDie(server.Config).Resource(resource).Namespace(namespace)
-		events, err := objects.Watch(ctx, metav1.ListOptions{})
+	metadataClient := metadata.NewForConfigOrDie(server.Config)
+	for _, resource := range timedResources {
+		objects := metadataClient.Resource(resource).Namespace(namespace)
+		events, err := objects.Watch(ctx, timedObjects)
 		if err != nil {
 			return errors.WithStack(err)
 		}
-		go f.recordCreations(name, events)
+		go f.recordArrivals(name, events)
 	}
+	daemonSets := metadataClient.Resource(daemonSetResource).Namespace(namespace)
+	events, err := daemonSets.Watch(ctx, timedObjects)
+	if err != nil {
+		return errors.WithStack(err)
+	}
+	go observeDaemonSets(ctx, daemonSets, events)
 
 	cluster := sandbox.Cluster{
 		ObjectKey: client.ObjectKey{Namespace: namespace, Name: name},
@@ -86,80 +133,90 @@ func (f *realFleet) addCluster(ctx context.Context, name string) error {
 	return f.sandbox.Initialise(ctx, cluster.ObjectKey)
 }
 
-func (f *realFleet) recordCreations(cluster string, events watch.Interface) {
+func (f *realFleet) recordArrivals(cluster string, events watch.Interface) {
 	for event := range events.ResultChan() {
 		object, isObject := event.Object.(*metav1.PartialObjectMetadata)
-		if isObject && event.Type == watch.Added {
-			f.stopwatch.recordCreation(cluster, object.Name)
+		if isObject && event.Type != watch.Deleted && f.stopwatch.isTiming(object.Labels[versionLabel]) {
+			f.stopwatch.recordArrival(cluster, object.Name)
 		}
+	}
+}
+
+// observeDaemonSets writes the status that the DaemonSet controller would, in a cluster with no Nodes.
+func observeDaemonSets(ctx context.Context, daemonSets metadata.ResourceInterface, events watch.Interface) {
+	observed := map[types.UID]int64{}
+	for event := range events.ResultChan() {
+		object, isObject := event.Object.(*metav1.PartialObjectMetadata)
+		if !isObject || event.Type == watch.Deleted || observed[object.UID] == object.Generation {
+			continue
+		}
+		observed[object.UID] = object.Generation
+		status := fmt.Appendf(nil, `{"status":{"observedGeneration":%d}}`, object.Generation)
+		// The DaemonSet may be gone already.
+		_, _ = daemonSets.Patch(ctx, object.Name, types.MergePatchType, status, metav1.PatchOptions{}, "status")
 	}
 }
 
 func (f *realFleet) deleteTimedObjects(ctx context.Context, _ addon) error {
-	for _, server := range f.servers {
-		for _, kind := range []client.Object{&corev1.ConfigMap{}, &appsv1.DaemonSet{}} {
-			if err := server.DeleteAllOf(ctx, kind, client.InNamespace(namespace), client.HasLabels{"bench"}); err != nil {
-				return errors.WithStack(err)
-			}
+	var group errgroup.Group
+	for _, cluster := range f.clients {
+		for _, resource := range timedResources {
+			group.Go(func() error {
+				return cluster.Resource(resource).Namespace(namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, timedObjects)
+			})
 		}
 	}
-	return nil
+	return errors.WithStack(group.Wait())
 }
 
 func (b *bench) measureRealDelivery(ctx context.Context, f *realFleet) error {
 	logProgress("Timing the add-on")
-	contenders := []contender{plainClient, fleetwright, resourceSetApplyOnce, resourceSetReconcile}
-	neverFrozen := f.names[1:]
+	floor := &entrant{contender: plainClient()}
+	ours := &entrant{contender: b.bundle(), timesUpdate: !b.skip.has(updateStep)}
+	applyOnce := &entrant{contender: resourceSet("ClusterResourceSet", "ApplyOnce")}
+	reconcile := &entrant{contender: resourceSet("The same with strategy Reconcile", "Reconcile")}
+	oneFrozen := &entrant{contender: b.bundle(), fault: f.servers[0].Freeze}
 
-	// The first round only warms the servers and the connections.
-	times := map[contender]*timings{}
-	for _, who := range contenders {
-		if err := b.timeDelivery(ctx, &f.fleet, who, neverFrozen, nil, &timings{}); err != nil {
-			return err
-		}
-		times[who] = &timings{}
+	entrants := []*entrant{floor, ours}
+	if !b.skip.has(resourceSetStep) {
+		entrants = append(entrants, applyOnce, reconcile)
+	}
+	if !b.skip.has(hungStep) {
+		entrants = append(entrants, oneFrozen)
+	}
+	if err := b.takeTurns(ctx, &f.fleet, f.names[1:], entrants...); err != nil {
+		return err
 	}
 
-	// The contenders take turns.
-	var oneFrozen timings
-	for range realRuns {
-		for _, who := range contenders {
-			if err := b.timeDelivery(ctx, &f.fleet, who, neverFrozen, nil, times[who]); err != nil {
-				return err
-			}
-		}
-		if err := b.timeDelivery(ctx, &f.fleet, fleetwright, neverFrozen, f.servers[0].Freeze, &oneFrozen); err != nil {
-			return err
-		}
+	const work = "A new 20-object add-on into 10 real, connected clusters"
+	figures := []figure{
+		ours.arrival(),
+		ours.ready(),
+		floor.arrival(),
+		ratio("Fleetwright over the floor", ours.arrival(), floor.arrival()).atMost(1.2),
 	}
+	if !b.skip.has(resourceSetStep) {
+		figures = append(figures,
+			applyOnce.arrival(),
+			reconcile.arrival(),
+			ratio("Faster than ClusterResourceSet", applyOnce.arrival(), ours.arrival()).atLeast(3),
+		)
+	}
+	b.report.addReal(work, figures...)
+	b.reportCosts(b.report.addReal, floor)
+	b.reportCosts(b.report.addReal, ours)
 
-	ours := times[fleetwright].all.median("Fleetwright")
-	floor := times[plainClient].all.median("The floor")
-	resourceSet := times[resourceSetApplyOnce].all.median("ClusterResourceSet")
-	b.report.addReal("A new 20-object add-on into 10 real, connected clusters",
-		ours,
-		floor,
-		resourceSet,
-		times[resourceSetReconcile].all.median("The same with strategy Reconcile"),
-		ratio("Fleetwright over the floor", ours, floor).atMost(2),
-		ratio("Faster than ClusterResourceSet", resourceSet, ours).atLeast(3),
-	)
-
-	usual := times[fleetwright].healthy.median("The other nine, usually")
-	withFault := oneFrozen.healthy.median("The other nine")
-	b.report.addReal("The same with one cluster frozen",
-		withFault,
-		usual,
-		ratio("Over their usual time", withFault, usual).atMost(1.2),
-	)
+	if !b.skip.has(hungStep) {
+		b.report.addReal("The add-on with one cluster frozen", compareWithFault(oneFrozen, ours)...)
+	}
 	return nil
 }
 
 // measureDrift changes each object of an add-on only once, since Fleetwright backs off from an object that keeps changing.
 func (b *bench) measureDrift(ctx context.Context, f *realFleet) error {
 	logProgress("Timing the repair of drift")
-	a, err := b.deliver(ctx, &f.fleet, fleetwright, f.names, 0)
-	if err != nil {
+	a := b.newAddon()
+	if _, err := b.timeStep(ctx, &f.fleet, f.install(b.bundle(), a)); err != nil {
 		return err
 	}
 	if err := sleep(ctx, 2*time.Second); err != nil {
@@ -177,8 +234,8 @@ func (b *bench) measureDrift(ctx context.Context, f *realFleet) error {
 		}
 	}
 
-	b.report.addReal("Drift to repair", times.median("Fleetwright"), times.p99("Fleetwright").atMost(1))
-	return f.remove(ctx, fleetwright, a)
+	b.report.addReal("Drift to repair", times.median("Fleetwright"), times.p99("Fleetwright").atMost(0.1))
+	return f.remove(ctx, b.bundle(), a)
 }
 
 // timeDriftRepair edits the object if it is a ConfigMap with an even index, and otherwise deletes it.

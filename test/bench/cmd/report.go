@@ -98,7 +98,7 @@ func (r row) print() {
 
 	for _, f := range r.Figures {
 		rounded := math.Round(f.Value*1000) / 1000
-		fmt.Printf("  %-62s %9.5g %-5s%s\n", f.Name, rounded, f.Unit, f.verdict())
+		fmt.Printf("  %-76s %9.5g %-5s%s\n", f.Name, rounded, f.Unit, f.verdict())
 	}
 }
 
