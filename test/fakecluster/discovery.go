@@ -26,7 +26,10 @@ func (r *resource) groupResource() schema.GroupResource {
 	return schema.GroupResource{Group: r.group, Resource: r.plural}
 }
 
-const rbac = "rbac.authorization.k8s.io"
+const (
+	rbac      = "rbac.authorization.k8s.io"
+	admission = "admissionregistration.k8s.io"
+)
 
 var (
 	nodes      = &resource{kind: "Node", plural: "nodes"}
@@ -52,6 +55,9 @@ var (
 		{group: "policy", kind: "PodDisruptionBudget", plural: "poddisruptionbudgets", namespaced: true},
 		{group: "coordination.k8s.io", kind: "Lease", plural: "leases", namespaced: true},
 		{group: "storage.k8s.io", kind: "VolumeAttachment", plural: "volumeattachments"},
+		{group: "node.k8s.io", kind: "RuntimeClass", plural: "runtimeclasses"},
+		{group: admission, kind: "MutatingWebhookConfiguration", plural: "mutatingwebhookconfigurations"},
+		{group: admission, kind: "ValidatingWebhookConfiguration", plural: "validatingwebhookconfigurations"},
 		{group: "apiextensions.k8s.io", kind: "CustomResourceDefinition", plural: "customresourcedefinitions"},
 	}
 )
