@@ -117,19 +117,6 @@ func (r *Reconciler) watchInputs(b *controllerBuilder) {
 
 // watchClusters watches ClusterAddons, Clusters and their Namespaces.
 func (r *Reconciler) watchClusters(b *controllerBuilder) {
-	readersOfStatus := func(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) []request {
-		readers := r.addonsInScope(ctx, clusterAddon.Namespace, slots.DependingOn(clusterAddon.Spec.Slot))
-		// A rival that waits to take the slot over, or was rolled back, needs to know when the cluster is back.
-		if unreachable(clusterAddon) != nil || clusterAddon.Spec.Rollback {
-			readers = append(readers, r.addonsInScope(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot))...)
-		}
-		return append(readers, clusterAddon.Spec.Addon)
-	}
-	readersOfSpec := func(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) []request {
-		rivals := r.addonsInScope(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot))
-		followers := r.addonsInScope(ctx, clusterAddon.Namespace, slots.Following(clusterAddon.Spec.Slot))
-		return slices.Concat(rivals, followers)
-	}
 	readersOfCluster := func(ctx context.Context, cluster *clusterv1.Cluster) []request {
 		return r.addonsInScope(ctx, cluster.Namespace)
 	}
@@ -140,10 +127,25 @@ func (r *Reconciler) watchClusters(b *controllerBuilder) {
 		return r.addonsInScope(ctx, namespace.Name)
 	}
 
-	b.Watches(&v1alpha1.ClusterAddon{}, debounced(r, readersOfStatus))
-	b.Watches(&v1alpha1.ClusterAddon{}, debounced(r, readersOfSpec), builder.WithPredicates(reconcile.Changed()))
+	b.Watches(&v1alpha1.ClusterAddon{}, debounced(r, r.readersOfStatus))
+	b.Watches(&v1alpha1.ClusterAddon{}, debounced(r, r.readersOfSpec), builder.WithPredicates(reconcile.Changed()))
 	b.Watches(&clusterv1.Cluster{}, debounced(r, readersOfCluster), builder.WithPredicates(reconcile.ClusterChanged()))
 	b.Watches(&corev1.Namespace{}, atOnce(readersOfNamespace), builder.WithPredicates(reconcile.Edited()))
+}
+
+func (r *Reconciler) readersOfStatus(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) []request {
+	readers := r.addonsInScope(ctx, clusterAddon.Namespace, slots.DependingOn(clusterAddon.Spec.Slot))
+	// A rival that waits to take the slot over, or was rolled back, needs to know when the cluster is back.
+	if unreachable(clusterAddon) != nil || clusterAddon.Spec.Rollback {
+		readers = append(readers, r.addonsInScope(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot))...)
+	}
+	return append(readers, clusterAddon.Spec.Addon)
+}
+
+func (r *Reconciler) readersOfSpec(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) []request {
+	rivals := r.addonsInScope(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot))
+	followers := r.addonsInScope(ctx, clusterAddon.Namespace, slots.Following(clusterAddon.Spec.Slot))
+	return slices.Concat(rivals, followers)
 }
 
 // mapFunc returns the add-ons that an event about an object concerns.
