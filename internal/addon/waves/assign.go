@@ -9,7 +9,6 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/command"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
-	"github.com/fleetwright/fleetwright/internal/common/window"
 )
 
 // assignRevision gives the revision to every member whose turn it is, and tells the others what they wait for.
@@ -52,8 +51,7 @@ func (p *planner) update(m *Member, order *Order, room, busyWave int) int {
 	case p.hasOwnPlace(m) || p.occupied.Has(m.Name):
 		p.startUpdate(m, order, LiveInputs)
 	case room <= 0:
-		order.Wait = new(condition.Progressing.Because(v1alpha1.WaitingForTurnReason,
-			"Waiting for another cluster's update to end: rollout.maxConcurrent is %d here", p.settings.maxConcurrent(len(p.in.Members))))
+		order.Wait = p.waitForRoom()
 	case busyWave < m.Wave:
 		order.Wait = p.waitForWave(m, busyWave)
 	default:
@@ -61,11 +59,6 @@ func (p *planner) update(m *Member, order *Order, room, busyWave int) int {
 		return 1
 	}
 	return 0
-}
-
-func (p *planner) waitForWave(m *Member, awaited int) *condition.State {
-	return new(condition.Progressing.Because(v1alpha1.WaitingForWaveReason,
-		"It is in wave %s, and waits for wave %s", p.settings.Waves[m.Wave].Name, p.settings.Waves[awaited].Name))
 }
 
 // startUpdate starts a member, and gives it a place in maxConcurrent.
@@ -102,7 +95,7 @@ func (p *planner) giveLastGood(m *Member, order *Order) {
 // start puts the revision on trial in a member. Its wave's soak begins again.
 func (p *planner) start(m *Member, order *Order, inputs InputChoice) {
 	order.assign(Start, p.in.Target, inputs)
-	p.progress.PassedOver = slices.DeleteFunc(p.progress.PassedOver, func(name string) bool { return name == m.Name })
+	p.passedOver.Delete(m.Name)
 	if m.Wave == p.current {
 		p.progress.SoakingSince = nil
 	}
@@ -125,26 +118,29 @@ func (p *planner) waitForTurn(m *Member) *condition.State {
 		return wait
 	}
 	if p.isGathering() {
-		return new(condition.Progressing.Because(v1alpha1.WaitingForTurnReason, "Waiting a moment for the rest of the change"))
+		return waitForGathering
 	}
 	if token := p.missingApproval(m); token != "" {
-		change, wave, _ := strings.Cut(token, "/")
-		p.out.AwaitedApproval = token
-		p.out.State = new(condition.Stalled.Because(v1alpha1.WaitingForApprovalReason,
-			"Wave %s needs approval for %s: %s", wave, p.approvalSubject(m), command.ApproveWave(p.settings.addon, change, wave)))
-		return new(condition.Progressing.Because(v1alpha1.WaitingForApprovalReason, "Its wave needs approval"))
+		p.askForApproval(m, token)
+		return waitForApproval
 	}
-
-	// A cluster in the middle of a change may be broken by that change, so it waits for no window.
-	needsWindow := !m.FirstInstall && m.Change == nil
-	open, opensAt := window.Check(p.settings.MaintenanceWindows, p.in.Now)
-	if needsWindow && !open {
-		if opensAt.After(p.in.Now) {
-			p.wakeAt(opensAt)
-		}
-		return new(condition.Progressing.Because(v1alpha1.WaitingForWindowReason, "Waiting for the maintenance window that opens on %s", window.Describe(opensAt)))
+	if wait := p.waitForWindow(m); wait != nil {
+		return wait
 	}
 	return p.waitForWebhooks(m.Wave)
+}
+
+// askForApproval makes a member's missing approval the state of the rollout.
+func (p *planner) askForApproval(m *Member, token string) {
+	namesMember := p.isRound() && m.Pending
+	isAsked := p.out.AwaitedApproval == token && p.out.State != nil && p.out.State.Reason == v1alpha1.WaitingForApprovalReason
+	if isAsked && !namesMember {
+		return
+	}
+	change, wave, _ := strings.Cut(token, "/")
+	p.out.AwaitedApproval = token
+	p.out.State = new(condition.Stalled.Because(v1alpha1.WaitingForApprovalReason,
+		"Wave %s needs approval for %s: %s", wave, p.approvalSubject(m), command.ApproveWave(p.settings.addon, change, wave)))
 }
 
 // missingApproval returns the token that a member waits for, or "". In a round, the approval of

@@ -110,8 +110,7 @@ func (p *planner) failForTimeout(m *Member) {
 func (p *planner) fail(m *Member, gate, evidence string) {
 	rollsBackAlone := p.progress.Complete && p.settings.OnFailure == v1alpha1.FailureRollback && m.CanRevert
 	if rollsBackAlone || p.settings.OnFailure == v1alpha1.FailureContinue {
-		p.progress.PassedOver = append(p.progress.PassedOver, m.Name)
-		delete(p.updating, m.Name)
+		p.passOver(m)
 	}
 	p.out.Orders[m.Name].Wait = p.gateFailed(evidence)
 	if p.progress.Failure == nil {

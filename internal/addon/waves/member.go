@@ -128,7 +128,7 @@ type Order struct {
 	CheckInputs bool
 	// EndChange ends the watch on the cluster's nodes.
 	EndChange bool
-	// Wait says why the member does not have the current revision, or is nil.
+	// Wait says why the member does not have the current revision, or is nil. It is shared: do not change it.
 	Wait *condition.State
 	// Skipped is true if the waves do not wait for the member.
 	Skipped bool

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -58,35 +59,43 @@ type planner struct {
 	progress *v1alpha1.RolloutProgress
 	// updating is progress.Updating by cluster. Each entry takes a place in maxConcurrent.
 	updating map[string]v1alpha1.ClusterUpdate
+	// passedOver has the clusters that stay in progress.PassedOver.
+	passedOver sets.Set[string]
 	// occupied has the clusters of Input.Occupied.
 	occupied sets.Set[string]
 	// current is the index of the first wave that has not passed.
 	current int
 	// webhookWait is set once this plan has found a wave that waits for its webhook gates.
 	webhookWait *condition.State
+	waits       sharedWaits
 }
 
 // Plan takes a rollout as far as it can go now.
 func Plan(in Input) Output {
-	in.Members = slices.SortedFunc(slices.Values(in.Members), func(a, b *Member) int {
-		return cmp.Or(cmp.Compare(a.Wave, b.Wave), cmp.Compare(a.Name, b.Name))
+	in.Members = slices.Clone(in.Members)
+	slices.SortFunc(in.Members, func(a, b *Member) int {
+		return cmp.Or(cmp.Compare(a.Wave, b.Wave), strings.Compare(a.Name, b.Name))
 	})
 	p := &planner{
 		in:       in,
-		out:      Output{LastGood: in.LastGood, Orders: map[string]*Order{}},
+		out:      Output{LastGood: in.LastGood, Orders: make(map[string]*Order, len(in.Members))},
 		settings: in.Settings,
 		updating: map[string]v1alpha1.ClusterUpdate{},
 		occupied: sets.New[string](),
+		waits:    sharedWaits{waves: map[wavePair]*condition.State{}},
 	}
 	for _, update := range in.Occupied {
 		if !update.PassedBefore {
 			p.occupied.Insert(update.Cluster)
 		}
 	}
+	orders := make([]Order, len(in.Members))
+	for i, m := range in.Members {
+		p.out.Orders[m.Name] = &orders[i]
+	}
 	p.loadProgress()
 
 	for _, m := range in.Members {
-		p.out.Orders[m.Name] = &Order{}
 		p.checkPlace(m)
 	}
 	if !p.isStopped() {
@@ -132,16 +141,14 @@ func (p *planner) loadProgress() {
 		p.progress = p.newRound(stored)
 	}
 
-	members := sets.New[string]()
-	for _, m := range p.in.Members {
-		members.Insert(m.Name)
-	}
+	p.passedOver = sets.New(p.progress.PassedOver...)
 	for _, update := range stored.Updating {
 		if p.progress != stored {
 			update.Superseded = true
 		}
 		isVoid := update.Superseded && update.PassedBefore
-		if members.Has(update.Cluster) && !isVoid {
+		_, isMember := p.out.Orders[update.Cluster]
+		if isMember && !isVoid {
 			p.updating[update.Cluster] = update
 		}
 	}
@@ -166,6 +173,7 @@ func (p *planner) storeProgress() {
 	if p.isTargetGood() {
 		p.out.LastGood = p.in.Target
 	}
+	p.progress.PassedOver = slices.DeleteFunc(p.progress.PassedOver, func(name string) bool { return !p.passedOver.Has(name) })
 	p.progress.Updating = nil
 	for _, name := range slices.Sorted(maps.Keys(p.updating)) {
 		p.progress.Updating = append(p.progress.Updating, p.updating[name])
@@ -229,8 +237,13 @@ func (p *planner) hasTarget(m *Member) bool { return p.hasRevision(m) && !m.Pend
 func (p *planner) returnsToLastGood() bool { return p.in.Target == p.in.LastGood && !p.isRound() }
 
 // isPassedOver reports whether a member has failed a gate without stopping the rollout.
-func (p *planner) isPassedOver(m *Member) bool {
-	return slices.Contains(p.progress.PassedOver, m.Name)
+func (p *planner) isPassedOver(m *Member) bool { return p.passedOver.Has(m.Name) }
+
+// passOver lets the rollout go on without a member.
+func (p *planner) passOver(m *Member) {
+	p.progress.PassedOver = append(p.progress.PassedOver, m.Name)
+	p.passedOver.Insert(m.Name)
+	delete(p.updating, m.Name)
 }
 
 // isStopped reports whether a failure ends the rollout. A wave that a webhook gate has refused

@@ -42,8 +42,7 @@ func (p *planner) rollsBack() bool {
 }
 
 func (p *planner) stopMember(m *Member, order *Order) {
-	failed := new(condition.Progressing.Because(v1alpha1.WaitingForWaveReason, "The rollout has failed"))
-	*order = Order{Wait: cmp.Or(m.Paused, m.Unreachable, failed)}
+	*order = Order{Wait: cmp.Or(m.Paused, m.Unreachable, waitAfterFailure)}
 
 	mustGoBack := p.rollsBack() && !p.isRound() && (p.hasRevision(m) || m.Unproven)
 	mustUndoRound := p.rollsBack() && p.isRound() && p.isOnTrial(m) && m.CanRevert

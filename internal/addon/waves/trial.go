@@ -76,8 +76,7 @@ func (p *planner) checkTrial(m *Member) {
 		p.start(m, order, KeepInputs)
 		p.updating[m.Name] = v1alpha1.ClusterUpdate{Cluster: m.Name, Since: p.now(), PassedBefore: !hasPlace && !p.isBroken(m)}
 	case m.WasBroken && !m.Pending:
-		p.progress.PassedOver = append(p.progress.PassedOver, m.Name)
-		delete(p.updating, m.Name)
+		p.passOver(m)
 		order.EndChange = true
 	case p.hasPassed(m):
 		delete(p.updating, m.Name)
