@@ -57,11 +57,11 @@ func (p *pass) recordFinding(ctx context.Context, finding *diagnosis.Finding) er
 
 	needsIncident := p.needsIncident(finding)
 	if needsIncident || p.becomesUnhealthy(finding) {
-		live, err := p.view.EvaluateLive(ctx, finding.Subject)
+		liveKeys, err := p.view.LiveCauseKeys(ctx, finding.Subject)
 		if err != nil {
 			return err
 		}
-		hasSameCauses := slices.Equal(live.Keys(), finding.Keys())
+		hasSameCauses := slices.Equal(liveKeys, finding.Keys())
 		if !hasSameCauses {
 			p.view.WakeAt(p.view.Now.Add(nodeCacheRetry))
 			return nil

@@ -45,14 +45,22 @@ type Report struct {
 	input Input
 	// selectors has the compiled machineSelector of each rule in input.Rules.
 	selectors []labels.Selector
+	// nodesByUUID counts the subjects that have each system UUID, and are not being deleted.
+	nodesByUUID map[string]int
+	// nodesByProviderID does so for provider IDs. It is filled when it is first needed.
+	nodesByProviderID map[string]int
 }
 
 // Diagnose finds what is wrong with every subject.
-func Diagnose(in Input) *Report {
+func Diagnose(in Input) *Report { return diagnose(in, map[string]int{}) }
+
+// diagnose takes the count of the system UUIDs of those nodes of the cluster that are not among the subjects.
+func diagnose(in Input, otherNodesByUUID map[string]int) *Report {
 	r := &Report{
-		Findings: make(map[string]*Finding, len(in.Subjects)),
-		Results:  map[*clusterv1.MachineHealthCheck]mhc.Result{},
-		input:    in,
+		Findings:    make(map[string]*Finding, len(in.Subjects)),
+		Results:     map[*clusterv1.MachineHealthCheck]mhc.Result{},
+		input:       in,
+		nodesByUUID: otherNodesByUUID,
 	}
 	for _, rule := range in.Rules {
 		selector := cmp.Or(rule.When.MachineSelector, &metav1.LabelSelector{})
@@ -64,7 +72,7 @@ func Diagnose(in Input) *Report {
 		findings[i] = Finding{Subject: subject, report: r}
 		r.Findings[subject.Key()] = &findings[i]
 	}
-	identifyHosts(findings)
+	r.identifyHosts(findings)
 
 	r.runHealthChecks()
 	for i := range findings {
@@ -77,20 +85,20 @@ func Diagnose(in Input) *Report {
 }
 
 // identifyHosts sets each HostID to the system UUID or, where that is of no use, takes it from the provider ID.
-func identifyHosts(findings []Finding) {
-	nodesByUUID := map[string]int{}
+func (r *Report) identifyHosts(findings []Finding) {
 	for i := range findings {
 		f := &findings[i]
 		f.HostID = f.systemUUID()
 		if !f.IsDeleting() {
-			nodesByUUID[f.HostID]++
+			f.countedUUID = f.HostID
+			r.nodesByUUID[f.HostID]++
 		}
 	}
 
 	for i := range findings {
 		f := &findings[i]
 		// Some vendors give every board the same UUID.
-		isShared := nodesByUUID[f.HostID] > 1
+		isShared := r.nodesByUUID[f.HostID] > 1
 		if f.HostID == "" || isShared {
 			f.HostID = hostrecord.FromProviderID(f.providerID())
 		}
@@ -132,6 +140,34 @@ func (r *Report) Rediagnose(subject Subject, now time.Time) *Finding {
 		}
 	}
 	return Diagnose(in).Findings[subject.Key()]
+}
+
+// CauseKeys returns the Keys of the finding that Rediagnose would return. It looks at no other
+// subject, so it can be called for every node of a mass failure.
+func (r *Report) CauseKeys(subject Subject, now time.Time) []string {
+	uuid := subject.systemUUID()
+	othersWithUUID := r.nodesByUUID[uuid]
+	if r.Findings[subject.Key()].countedUUID == uuid {
+		othersWithUUID--
+	}
+
+	in := r.input
+	in.Now = now
+	in.Subjects = []Subject{subject}
+	return diagnose(in, map[string]int{uuid: othersWithUUID}).Findings[subject.Key()].Keys()
+}
+
+// countWithProviderID counts the subjects that have a provider ID, and are not being deleted.
+func (r *Report) countWithProviderID(id string) int {
+	if r.nodesByProviderID == nil {
+		r.nodesByProviderID = map[string]int{}
+		for _, f := range r.Findings {
+			if !f.IsDeleting() {
+				r.nodesByProviderID[f.providerID()]++
+			}
+		}
+	}
+	return r.nodesByProviderID[id]
 }
 
 // PoolSize counts a pool's Machines that are not being deleted.

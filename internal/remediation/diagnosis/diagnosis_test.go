@@ -172,3 +172,24 @@ func TestAwaitsApproval(t *testing.T) {
 		})
 	}
 }
+
+func TestOneSubjectAloneHasTheCausesOfAWholeDiagnosis(t *testing.T) {
+	const own, shared, unused = "11111111-2222-4333-8444-555555555551", "11111111-2222-4333-8444-555555555552", "11111111-2222-4333-8444-555555555553"
+	withUUID := func(name, uuid string, status corev1.ConditionStatus) Subject {
+		subject := worker(name, status)
+		subject.Node.Status.NodeInfo.SystemUUID = uuid
+		return subject
+	}
+	g := NewWithT(t)
+	in := inputWithRule(g, "when: {conditions: [GPUFault]}", withUUID("a", own, ""), withUUID("b", shared, ""), withUUID("c", shared, ""))
+	in.Quarantined = sets.New(own, shared, unused)
+	report := Diagnose(in)
+	g.Expect(report.Findings["a"].Keys()).To(ConsistOf(v1alpha1.QuarantineCause))
+
+	for name := range report.Findings {
+		for _, uuid := range []string{own, shared, unused, ""} {
+			live := withUUID(name, uuid, corev1.ConditionTrue)
+			g.Expect(report.CauseKeys(live, now)).To(Equal(report.Rediagnose(live, now).Keys()), "%s with UUID %q", name, uuid)
+		}
+	}
+}

@@ -32,6 +32,8 @@ type Finding struct {
 	HostID string
 
 	report *Report
+	// countedUUID is the UUID under which report.nodesByUUID counts the subject, or is empty.
+	countedUUID string
 }
 
 // addVerdict merges one MachineHealthCheck's verdict into the finding.
@@ -179,10 +181,12 @@ func (f *Finding) WhyNotClear(key string) string {
 // the same ID, which is what a node that lies about its ID would cause.
 func (f *Finding) OwnProviderID() string {
 	id := f.providerID()
-	for _, other := range f.report.Findings {
-		if other != f && !other.IsDeleting() && other.providerID() == id {
-			return ""
-		}
+	others := f.report.countWithProviderID(id)
+	if !f.IsDeleting() {
+		others--
+	}
+	if others > 0 {
+		return ""
 	}
 	return id
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/conditions"
 
@@ -30,12 +31,15 @@ func SubjectsOf(machines []*clusterv1.Machine, pools []*clusterv1.MachinePool, f
 		subjects = append(subjects, Subject{Subject: mhc.Subject{Machine: machine}, NodeName: machine.Status.NodeRef.Name})
 	}
 
+	withMachines := sets.New[string]()
+	if len(pools) > 0 {
+		for _, machine := range machines {
+			withMachines.Insert(PoolOf(machine))
+		}
+	}
 	for _, pool := range pools {
 		// The whole pool is passed over: a Node that its Machine has yet to find would seem to have no Machine.
-		hasMachines := slices.ContainsFunc(machines, func(machine *clusterv1.Machine) bool {
-			return PoolOf(machine) == poolName(pool)
-		})
-		if hasMachines {
+		if withMachines.Has(poolName(pool)) {
 			continue
 		}
 		for _, reference := range pool.Status.NodeRefs {

@@ -74,15 +74,30 @@ func (h *Hub) Evaluate(ctx context.Context, c *ClusterPolicy, link Link) (*View,
 // EvaluateLive judges a subject again, by its Node as the API server has it. The cache can be
 // a moment behind, and has not seen a Node that has only just joined.
 func (v *View) EvaluateLive(ctx context.Context, subject diagnosis.Subject) (*diagnosis.Finding, error) {
-	if v.Workload != nil && subject.NodeName != "" {
-		node, err := v.Workload.Nodes().GetLive(ctx, subject.NodeName)
-		if err != nil {
-			return nil, err
-		}
-		subject.Node = node
-		subject.NodeGone = node == nil
+	subject, err := v.withLiveNode(ctx, subject)
+	if err != nil {
+		return nil, err
 	}
 	return v.Report.Rediagnose(subject, v.hub.Clock.Now()), nil
+}
+
+// LiveCauseKeys returns the Keys of what EvaluateLive would return, at a cost that does not grow with the cluster.
+func (v *View) LiveCauseKeys(ctx context.Context, subject diagnosis.Subject) ([]string, error) {
+	subject, err := v.withLiveNode(ctx, subject)
+	if err != nil {
+		return nil, err
+	}
+	return v.Report.CauseKeys(subject, v.hub.Clock.Now()), nil
+}
+
+func (v *View) withLiveNode(ctx context.Context, subject diagnosis.Subject) (diagnosis.Subject, error) {
+	if v.Workload == nil || subject.NodeName == "" {
+		return subject, nil
+	}
+	node, err := v.Workload.Nodes().GetLive(ctx, subject.NodeName)
+	subject.Node = node
+	subject.NodeGone = node == nil
+	return subject, err
 }
 
 // WakeAt asks for another reconcile no later than this time. It ignores the zero time.
