@@ -4,6 +4,7 @@ package state
 
 import (
 	"context"
+	"slices"
 
 	"github.com/pkg/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -48,12 +49,21 @@ func (h *Hub) LoadInReach(ctx context.Context, policyNamespace string) ([]*Clust
 		return nil, errors.Wrap(err, "listing Clusters")
 	}
 
+	byNamespace := map[string][]*Candidate{}
+	for _, policy := range policies {
+		byNamespace[policy.Object.Namespace] = append(byNamespace[policy.Object.Namespace], policy)
+	}
+
 	var clusterPolicies []*ClusterPolicy
 	for _, cluster := range Pointers(clusters.Items) {
 		if cluster.DeletionTimestamp != nil {
 			continue
 		}
-		clusterPolicy, err := h.loadCluster(ctx, cluster, policies)
+		inReach := byNamespace[cluster.Namespace]
+		if cluster.Namespace != h.ManagerNamespace {
+			inReach = slices.Concat(inReach, byNamespace[h.ManagerNamespace])
+		}
+		clusterPolicy, err := h.loadCluster(ctx, cluster, inReach)
 		if err != nil {
 			return nil, err
 		}
@@ -64,15 +74,18 @@ func (h *Hub) LoadInReach(ctx context.Context, policyNamespace string) ([]*Clust
 
 // Policies returns the policies that may reach the Clusters of a namespace, or all policies for "".
 func (h *Hub) Policies(ctx context.Context, namespace string) ([]*Candidate, error) {
-	var list v1alpha1.RemediationPolicyList
-	if err := h.Client.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, errors.Wrap(err, "listing RemediationPolicies")
+	namespaces := []string{namespace}
+	if namespace != "" && namespace != h.ManagerNamespace {
+		namespaces = append(namespaces, h.ManagerNamespace)
 	}
 
 	var candidates []*Candidate
-	for _, policy := range Pointers(list.Items) {
-		mayReach := namespace == "" || policy.Namespace == namespace || policy.Namespace == h.ManagerNamespace
-		if mayReach {
+	for _, name := range namespaces {
+		var list v1alpha1.RemediationPolicyList
+		if err := h.Client.List(ctx, &list, client.InNamespace(name), client.UnsafeDisableDeepCopy); err != nil {
+			return nil, errors.Wrap(err, "listing RemediationPolicies")
+		}
+		for _, policy := range Pointers(list.Items) {
 			candidates = append(candidates, selection.NewCandidate(policy, false, h.ManagerNamespace))
 		}
 	}
