@@ -79,12 +79,27 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.Remediation{}, wholeFleet).
 		Watches(&v1alpha1.RemediationPolicy{}, wholeFleet, builder.WithPredicates(reconcile.Changed())).
 		Watches(&clusterv1.Cluster{}, wholeFleet, builder.WithPredicates(reconcile.Changed())).
-		Watches(&v1alpha1.ClusterAddon{}, wholeFleet, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.ClusterAddon{}, handler.EnqueueRequestsFromMapFunc(r.roundIfItHoldsRepairs), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Complete(r)
+}
+
+// roundIfItHoldsRepairs asks for a round if a ClusterAddon's change can hold an incident. An update is
+// mapped before and after. An incident that opens later brings a round of its own.
+func (r *Reconciler) roundIfItHoldsRepairs(ctx context.Context, object client.Object) []ctrl.Request {
+	clusterAddon, _ := object.(*v1alpha1.ClusterAddon)
+	if clusterAddon.Spec.Change == nil {
+		return nil
+	}
+	open, err := r.hub.OpenIncidents(ctx, client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName})
+	if err == nil && len(open) == 0 {
+		return nil
+	}
+	return []ctrl.Request{{}}
 }
 
 // Reconcile runs one round: it decides on every incident that awaits admission.
 func (r *Reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
+	startedAt := r.hub.Clock.Now()
 	clusters := state.NewBudgetReader(r.hub)
 	fleet, err := r.loadFleet(ctx, clusters)
 	if err != nil {
@@ -94,6 +109,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 	if err := clusters.Err(); err != nil {
 		return ctrl.Result{}, err
 	}
+	decidedIn := r.hub.Clock.Since(startedAt)
 	r.breakers.update(ctx, round.Breakers, fleet.Policies)
 
 	// Each decision counts on the decisions before it, so the first failure ends the round.
@@ -102,7 +118,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result
 			return reconcile.Finish(ctrl.Result{}, err)
 		}
 	}
-	errs := r.writeRefusals(ctx, round.Decisions)
+	errs := r.writeRefusals(ctx, round.Decisions, decidedIn)
 	return reconcile.Finish(ctrl.Result{RequeueAfter: r.nextRoundIn(round)}, errs...)
 }
 
@@ -133,8 +149,11 @@ func isAdmitted(decision budget.Decision) bool {
 	return decision.Reason == ""
 }
 
-// writeRefusals writes why incidents wait, and returns the result of each write.
-func (r *Reconciler) writeRefusals(ctx context.Context, decisions []budget.Decision) []error {
+// writeRefusals writes why incidents wait, and returns the result of each write. It goes on beyond
+// statusWritesPerRound for as long as the decisions took. With a fixed number of writes, both the
+// number of rounds and the cost of each would grow with the incidents.
+func (r *Reconciler) writeRefusals(ctx context.Context, decisions []budget.Decision, decidedIn time.Duration) []error {
+	startedAt := r.hub.Clock.Now()
 	var results []error
 	for _, decision := range decisions {
 		status := state.IncidentStatus{
@@ -148,7 +167,7 @@ func (r *Reconciler) writeRefusals(ctx context.Context, decisions []budget.Decis
 			continue
 		}
 		results = append(results, r.hub.WriteIncidentStatus(ctx, decision.Incident, status))
-		if len(results) == statusWritesPerRound {
+		if len(results) >= statusWritesPerRound && r.hub.Clock.Since(startedAt) >= decidedIn {
 			break // The writes trigger another round, which goes on with the rest.
 		}
 	}

@@ -77,9 +77,12 @@ type admission struct {
 	used   ledger
 
 	// These are filled when they are first needed.
-	policies     map[v1alpha1.PolicyReference]*policy
-	nodeCounts   map[Scope]int
-	replacements map[poolKey][]*v1alpha1.Remediation
+	policies        map[v1alpha1.PolicyReference]*policy
+	nodeCounts      map[Scope]int
+	replacements    map[poolKey][]*v1alpha1.Remediation
+	clusterResumes  map[types.NamespacedName]time.Time
+	clusterChanges  map[types.NamespacedName][]*v1alpha1.ClusterAddon
+	breakerRefusals map[Scope]*refusal
 }
 
 // refusal says why a step is not admitted.
@@ -105,10 +108,13 @@ func refuseAndYield(reason, format string, args ...any) *refusal {
 
 func newAdmission(fleet Fleet) *admission {
 	return &admission{
-		fleet:      fleet,
-		used:       ledger{},
-		policies:   map[v1alpha1.PolicyReference]*policy{},
-		nodeCounts: map[Scope]int{},
+		fleet:           fleet,
+		used:            ledger{},
+		policies:        map[v1alpha1.PolicyReference]*policy{},
+		nodeCounts:      map[Scope]int{},
+		clusterResumes:  map[types.NamespacedName]time.Time{},
+		clusterChanges:  map[types.NamespacedName][]*v1alpha1.ClusterAddon{},
+		breakerRefusals: map[Scope]*refusal{},
 	}
 }
 
@@ -166,15 +172,18 @@ func (a *admission) policyOf(incident *v1alpha1.Remediation) *policy {
 	return a.policies[reference]
 }
 
-// nodesIn counts the nodes in a scope.
-func (a *admission) nodesIn(scope Scope) int {
-	count, known := a.nodeCounts[scope]
-	if !known {
-		count = a.fleet.Nodes(scope)
-		a.nodeCounts[scope] = count
+// askOnce returns the known answer to a question, or else asks it and keeps the answer.
+func askOnce[Q comparable, A any](answers map[Q]A, question Q, ask func(Q) A) A {
+	answer, isKnown := answers[question]
+	if !isKnown {
+		answer = ask(question)
+		answers[question] = answer
 	}
-	return count
+	return answer
 }
+
+// nodesIn counts the nodes in a scope.
+func (a *admission) nodesIn(scope Scope) int { return askOnce(a.nodeCounts, scope, a.fleet.Nodes) }
 
 // resolve turns a limit into a number of nodes. It counts the scope's nodes only for a percentage, since counting is slow.
 func (a *admission) resolve(limit intstr.IntOrString, scope Scope) int {
@@ -291,7 +300,7 @@ func (a *admission) admitIfRoom(incident *v1alpha1.Remediation) {
 	}
 
 	a.used.replace(incident, admitted, a.fleet.Now)
-	a.result.Decisions = append(a.result.Decisions, Decision{Incident: admitted, Changed: true})
+	a.result.Decisions = append(a.result.Decisions, Decision{Incident: admitted.DeepCopy(), Changed: true})
 }
 
 // admitWithoutPreparation returns the incident with its first disruptive step started, or nil if that is not allowed.
@@ -331,15 +340,16 @@ func stepsAfterPreparation(incident *v1alpha1.Remediation) []v1alpha1.RepairStep
 }
 
 // withStepStarted returns a copy of an incident whose plan has these steps, and in which the first of them is admitted.
+// The copy is shallow, since most of them are refused.
 func withStepStarted(incident *v1alpha1.Remediation, steps []v1alpha1.RepairStep, now time.Time) *v1alpha1.Remediation {
-	started := incident.DeepCopy()
+	started := new(*incident)
 	spec := &started.Spec
 	step := steps[0]
 
 	if overwritesLastRecord(spec, step.Action) {
 		spec.Steps = spec.Steps[:len(spec.Steps)-1]
 	}
-	spec.Steps = append(spec.Steps, v1alpha1.StepRecord{
+	spec.Steps = append(slices.Clip(spec.Steps), v1alpha1.StepRecord{
 		Action:    step.Action,
 		StartedAt: metav1.NewTime(now),
 		Template:  step.TemplateRef,

@@ -44,7 +44,7 @@ func ResumedAt(object metav1.Object, now time.Time) time.Time {
 
 // resumedAt returns when repairs were last resumed on an incident's Cluster or on its policy, or zero.
 func (a *admission) resumedAt(incident *v1alpha1.Remediation, p *policy) time.Time {
-	onCluster := a.fleet.ResumedAt(clusterOf(incident))
+	onCluster := askOnce(a.clusterResumes, clusterOf(incident), a.fleet.ResumedAt)
 	if onCluster.After(p.resumedAt) {
 		return onCluster
 	}
@@ -181,16 +181,18 @@ func largestBurst(incidents []*v1alpha1.Remediation, window time.Duration) int {
 // checkBreakers refuses an incident that is in the scope of an open breaker.
 func (a *admission) checkBreakers(incident *v1alpha1.Remediation) *refusal {
 	for _, scope := range policyScopes(incident) {
-		if !a.isBreakerOpen(scope) {
-			continue
+		if a.isBreakerOpen(scope) {
+			return askOnce(a.breakerRefusals, scope, refuseForBreaker)
 		}
-
-		refused := refuseAndYield(v1alpha1.BreakerOpenReason, "%s", describeBreaker(scope))
-		refused.heldBy = v1alpha1.HeldByBreaker
-		refused.breakerScope = v1alpha1.BreakerScope(scope.Level)
-		return refused
 	}
 	return nil
+}
+
+func refuseForBreaker(scope Scope) *refusal {
+	refused := refuseAndYield(v1alpha1.BreakerOpenReason, "%s", describeBreaker(scope))
+	refused.heldBy = v1alpha1.HeldByBreaker
+	refused.breakerScope = v1alpha1.BreakerScope(scope.Level)
+	return refused
 }
 
 // describeBreaker says why a scope's repairs hold, and how to resume them.
