@@ -4,6 +4,7 @@ package notifier
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/pkg/errors"
@@ -53,7 +54,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	if apierrors.IsNotFound(err) || notifier.DeletionTimestamp != nil || reconcile.IsMoving(notifier) {
 		r.secrets.Track(request)
-		r.debouncer.SetClusters(request, 0)
+		r.debouncer.Forget(request)
 		r.sender.forget(request.NamespacedName)
 		return ctrl.Result{}, nil
 	}
@@ -80,7 +81,8 @@ func (r *Reconciler) reconcile(ctx context.Context, notifier *v1alpha1.Notifier)
 			"Its NotifierRecord is missing, as in the middle of a move: waiting until %s for it to arrive", until.UTC().Format(time.RFC3339))
 		return until, r.writeStatus(ctx, notifier, nil, state)
 	}
-	in, err := r.gather(ctx, notifier)
+	startedAt := time.Now()
+	in, listed, err := r.gather(ctx, notifier)
 	if err != nil {
 		return time.Time{}, err
 	}
@@ -90,6 +92,7 @@ func (r *Reconciler) reconcile(ctx context.Context, notifier *v1alpha1.Notifier)
 	progress.applyTo(notifier, &record.Spec)
 	wakeAt = notify.Track(&record.Spec, in)
 	wakeAt = notify.Earliest(wakeAt, notify.Prepare(&record.Spec, in.Now))
+	r.debouncer.Record(requestFor(notifier), listed, time.Since(startedAt))
 	if err := r.saveRecord(ctx, notifier, stored, record); err != nil {
 		return time.Time{}, err
 	}
@@ -109,28 +112,27 @@ func (r *Reconciler) reconcile(ctx context.Context, notifier *v1alpha1.Notifier)
 }
 
 // gather lists the add-ons in the Notifier's namespace, and the incidents that are there or whose policy is.
-func (r *Reconciler) gather(ctx context.Context, notifier *v1alpha1.Notifier) (notify.Input, error) {
+// It also returns how many objects it has looked at.
+func (r *Reconciler) gather(ctx context.Context, notifier *v1alpha1.Notifier) (in notify.Input, listed int, err error) {
 	namespace := notifier.Namespace
-	in := notify.Input{Now: r.Clock.Now(), Spec: &notifier.Spec, Addons: map[v1alpha1.TopicObject]v1alpha1.Addon{}}
-	err := r.Directory.Each(ctx, func(kind addon.Kind, found v1alpha1.Addon) {
+	in = notify.Input{Now: r.Clock.Now(), Spec: &notifier.Spec, Addons: map[v1alpha1.TopicObject]v1alpha1.Addon{}}
+	err = r.Directory.Each(ctx, func(kind addon.Kind, found v1alpha1.Addon) {
 		in.Addons[v1alpha1.TopicObject{Kind: kind.Name, Namespace: namespace, Name: found.GetName()}] = found
 	}, client.InNamespace(namespace))
 	if err != nil {
-		return in, err
+		return in, 0, err
 	}
 
 	var incidents v1alpha1.RemediationList
 	scope := reconcile.ClusterScope(namespace, r.Directory.ManagerNamespace)
 	if err := r.Client.List(ctx, &incidents, scope, client.UnsafeDisableDeepCopy); err != nil {
-		return in, errors.Wrap(err, "listing Remediations")
+		return in, 0, errors.Wrap(err, "listing Remediations")
 	}
-	for _, incident := range incidents.Items {
-		if incident.Namespace == namespace || incident.Spec.Policy.Namespace == namespace {
-			in.Incidents = append(in.Incidents, incident)
-		}
-	}
-	r.debouncer.SetClusters(requestFor(notifier), len(in.Addons)+len(incidents.Items))
-	return in, nil
+	listed = len(in.Addons) + len(incidents.Items)
+	in.Incidents = slices.DeleteFunc(incidents.Items, func(incident v1alpha1.Remediation) bool {
+		return incident.Namespace != namespace && incident.Spec.Policy.Namespace != namespace
+	})
+	return in, listed, nil
 }
 
 // sendIfDue starts an attempt to send the record's message. If the attempt must wait, it returns until when.

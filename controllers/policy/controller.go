@@ -6,6 +6,7 @@ package policy
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/pkg/errors"
 	"k8s.io/client-go/tools/events"
@@ -81,8 +82,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, policy *v1alpha1.Remediation
 
 // summarize looks at every Cluster that the policy could govern.
 func (r *Reconciler) summarize(ctx context.Context, policy *v1alpha1.RemediationPolicy) (*summary, error) {
+	startedAt := time.Now()
 	clusterPolicies, err := r.Hub.LoadInReach(ctx, policy.Namespace)
-	r.pacer.SetClusters(requestFor(policy), len(clusterPolicies))
+	defer func() { r.pacer.Record(requestFor(policy), len(clusterPolicies), time.Since(startedAt)) }()
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +127,7 @@ func (r *Reconciler) writeStatus(ctx context.Context, policy *v1alpha1.Remediati
 func (r *Reconciler) removeFinalizer(ctx context.Context, policy *v1alpha1.RemediationPolicy) error {
 	r.Hub.ClaimLock.Lock()
 	defer r.Hub.ClaimLock.Unlock()
-	r.pacer.SetClusters(requestFor(policy), 0)
+	r.pacer.Forget(requestFor(policy))
 
 	var checks clusterv1.MachineHealthCheckList
 	if err := r.Hub.Live.List(ctx, &checks, reconcile.ClusterScope(policy.Namespace, r.Hub.ManagerNamespace)); err != nil {

@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"strings"
+	"time"
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
@@ -102,6 +103,7 @@ func (p *pass) clusterScope() client.InNamespace {
 
 // planFleet decides what each Cluster in scope needs. It writes nothing.
 func (p *pass) planFleet(ctx context.Context) error {
+	startedAt := time.Now()
 	contest, err := p.Directory.Contest(ctx, p.slot)
 	if err != nil {
 		return err
@@ -115,9 +117,10 @@ func (p *pass) planFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.debouncer.SetClusters(p.ref, len(targets))
+	defer func() { p.debouncer.Record(p.ref, len(targets), time.Since(startedAt)) }()
 
-	var won, leaving []target
+	won := make([]target, 0, len(targets))
+	var leaving []target
 	for _, t := range targets {
 		p.noteRetained(t)
 		p.noteExpiring(t)
@@ -157,13 +160,13 @@ func (p *pass) listTargets(ctx context.Context) ([]target, error) {
 	}
 
 	p.fleet.revisionsInUse = sets.New[string]()
-	byKey := map[client.ObjectKey]*v1alpha1.ClusterAddon{}
+	byKey := make(map[client.ObjectKey]*v1alpha1.ClusterAddon, len(clusterAddons))
 	for i := range clusterAddons {
 		byKey[client.ObjectKeyFromObject(&clusterAddons[i])] = &clusterAddons[i]
 		p.noteRevisionsInUse(&clusterAddons[i])
 	}
 
-	var targets []target
+	targets := make([]target, 0, len(clusters.Items))
 	namespaces := map[string]*corev1.Namespace{}
 	for i := range clusters.Items {
 		cluster := &clusters.Items[i]
@@ -268,11 +271,14 @@ func (p *pass) notDelivered() condition.State {
 	return condition.Progressing.Because(v1alpha1.ProgressingReason, "Waiting for the add-on to be valid")
 }
 
+// noStatus is the status of a ClusterAddon that is missing, or is another add-on's.
+var noStatus = &v1alpha1.ClusterAddonStatus{}
+
 // noteInstall counts a cluster among those that the add-on has won.
 func (p *pass) noteInstall(t target, state condition.State) {
-	install := extension.Install{ClusterState: t.with(state), Labels: t.cluster.Labels}
+	install := extension.Install{ClusterState: t.with(state), Labels: t.cluster.Labels, Status: noStatus}
 	if t.isGiven(p.ref) {
-		install.Status = t.current.Status
+		install.Status = &t.current.Status
 		install.UpToDate = t.current.Status.AppliedRevision == p.record.Spec.CurrentRevision
 	}
 	p.fleet.won = append(p.fleet.won, install.ClusterState)

@@ -58,6 +58,7 @@ type Reconciler struct {
 	queue queue
 	// debouncer delays the events that every cluster of an add-on sends.
 	debouncer reconcile.Debouncer[v1alpha1.AddonReference]
+	audiences audiences
 	// inputs knows which add-ons read which Secrets and ConfigMaps.
 	inputs inputs.Tracker[v1alpha1.AddonReference]
 	// parsing shares the reading and parsing of sources between namespaces.
@@ -81,6 +82,9 @@ type pass struct {
 	attachments extension.Attachments
 	// otherContests has the contests of the slots that the add-on depends on, by slot.
 	otherContests map[string]*slots.Contest
+	// These keep what would otherwise be worked out again for each cluster.
+	progressIndexes map[*v1alpha1.RolloutProgress]progressIndex
+	accelerated     map[revisionKey]*acceleratedSetting
 
 	// record is the AddonRollout as it should be. storedRecord is as the hub has it, or nil.
 	record, storedRecord *v1alpha1.AddonRollout
@@ -107,6 +111,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, ref v1alpha1.AddonReference)
 		kind:          kind,
 		attachments:   extension.NoAttachments{},
 		otherContests: map[string]*slots.Contest{},
+		accelerated:   map[revisionKey]*acceleratedSetting{},
 	}
 
 	object := kind.New()
@@ -189,7 +194,7 @@ func (p *pass) loadAttachments(ctx context.Context) error {
 // forget frees what is kept in memory for an add-on that is gone.
 func (r *Reconciler) forget(ref v1alpha1.AddonReference) {
 	r.inputs.Track(ref)
-	r.debouncer.SetClusters(ref, 0)
+	r.debouncer.Forget(ref)
 	r.captures.Delete(ref)
 	r.poller.Forget(ref)
 	r.Revisions.ForgetAddon(ref)

@@ -72,14 +72,7 @@ func (p *pass) hasFailedIn(member *waves.Member) bool {
 		return false
 	}
 	isUnderWatch := progress.Failure.Cluster == member.Name && member.Change != nil
-	return isUnderWatch || slices.Contains(progress.PassedOver, member.Name)
-}
-
-func placesOf(progress *v1alpha1.RolloutProgress) []v1alpha1.ClusterUpdate {
-	if progress == nil {
-		return nil
-	}
-	return progress.Updating
+	return isUnderWatch || p.indexOf(progress).passedOver.Has(member.Name)
 }
 
 func (p *pass) hasCredentialsWork(t target) bool {
@@ -105,7 +98,7 @@ func (p *pass) newCredentialsMember(t target, member *waves.Member) *waves.Membe
 		return holder
 	case member.Revision == "":
 		// A trial that has lost its ClusterAddon starts again.
-		holder.Pending = t.active() == nil && hasPlace(p.record.Spec.CredentialsProgress, t)
+		holder.Pending = t.active() == nil && p.hasPlace(p.record.Spec.CredentialsProgress, t)
 		return holder
 	}
 

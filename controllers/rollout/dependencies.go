@@ -61,7 +61,7 @@ func (p *pass) whyUnmet(ctx context.Context, t target, slot string, firstInstall
 	_, pinned := t.pin(slot)
 	updateHasFailed := record.Spec.Progress != nil && record.Spec.Progress.Failure != nil
 	switch {
-	case !firstInstall && hasPlace(record.Spec.Progress, t):
+	case !firstInstall && p.hasPlace(record.Spec.Progress, t):
 		return "has an update there that has yet to pass its gates", nil
 	case pinned || dependency.Spec.Revision == record.Spec.CurrentRevision:
 		return "", nil

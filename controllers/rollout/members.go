@@ -42,10 +42,13 @@ func (p *pass) planWaves(ctx context.Context, contest *slots.Contest, won []targ
 		p.advanceWaves(members)
 	}
 
+	p.fleet.won = slices.Grow(p.fleet.won, len(won))
+	p.fleet.installs = slices.Grow(p.fleet.installs, len(won))
+	noOrder := &waves.Order{}
 	for i, t := range won {
 		order := orders{
-			content:     cmp.Or(p.fleet.waves.Orders[t.name], &waves.Order{}),
-			credentials: cmp.Or(p.fleet.credentials.Orders[t.name], &waves.Order{}),
+			content:     cmp.Or(p.fleet.waves.Orders[t.name], noOrder),
+			credentials: cmp.Or(p.fleet.credentials.Orders[t.name], noOrder),
 		}
 		state, err := p.planInstall(ctx, t, members[i], order)
 		if err != nil {
@@ -98,7 +101,7 @@ func (p *pass) newMember(ctx context.Context, contest *slots.Contest, t target) 
 			p.describeDelivery(member, contest, current)
 		}
 		member.IsReverting = current.Spec.Addon != p.ref && current.Spec.Rollback && !isReady(current)
-	} else if hasPlace(p.record.Spec.Progress, t) || hasPlace(p.record.Spec.CredentialsProgress, t) {
+	} else if p.hasPlace(p.record.Spec.Progress, t) || p.hasPlace(p.record.Spec.CredentialsProgress, t) {
 		// Its ClusterAddon was deleted in the middle of an update, which must still pass its gates.
 		member.FirstInstall = false
 	}
@@ -147,13 +150,6 @@ func (p *pass) describeDelivery(member *waves.Member, contest *slots.Contest, cu
 func isReady(clusterAddon *v1alpha1.ClusterAddon) bool {
 	state, _ := condition.Get(clusterAddon.Status.Conditions, clusterAddon.Generation)
 	return state.Phase == condition.Ready
-}
-
-// hasPlace reports whether a cluster is being updated.
-func hasPlace(progress *v1alpha1.RolloutProgress, t target) bool {
-	return slices.ContainsFunc(placesOf(progress), func(update v1alpha1.ClusterUpdate) bool {
-		return update.Cluster == t.name && !update.PassedBefore
-	})
 }
 
 // hasFoundObjects reports whether a first install has turned out to be an update.

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/facts"
-	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/addon/waves"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 )
@@ -44,7 +41,7 @@ func (p *pass) planInstall(ctx context.Context, t target, member *waves.Member, 
 	p.addCredentialsOrder(&spec, t, member, order.credentials)
 	p.addChecks(&spec, order)
 	var err error
-	spec.AcceleratedCompute, err = p.acceleratedCompute(ctx, spec, facts.WithInputs(t.cluster, spec.Inputs))
+	spec.AcceleratedCompute, err = p.acceleratedCompute(ctx, &spec, t)
 	if err != nil {
 		return condition.State{}, err
 	}
@@ -72,11 +69,12 @@ func (p *pass) specFor(t target, member *waves.Member, order *waves.Order) v1alp
 	current := t.active()
 	spec := v1alpha1.ClusterAddonSpec{ClusterName: t.cluster.Name, Slot: p.slot}
 	if current != nil {
-		spec = *current.Spec.DeepCopy()
+		// Only the change is edited in place. The rest is shared with the cache.
+		spec = current.Spec
 	}
 	spec.Removal = nil
 	spec.FirstInstall = member.FirstInstall && member.Report.Phase != condition.Ready
-	spec.Change = contentChange(&spec)
+	spec.Change = copyChange(contentChange(&spec))
 
 	switch order.Move {
 	case waves.Start, waves.Give:
@@ -108,6 +106,14 @@ func (p *pass) specFor(t target, member *waves.Member, order *waves.Order) v1alp
 		spec.Change = p.newChange(t, member, &spec, order)
 	}
 	return spec
+}
+
+// copyChange returns a shallow copy, or nil for nil.
+func copyChange(change *v1alpha1.Change) *v1alpha1.Change {
+	if change == nil {
+		return nil
+	}
+	return new(*change)
 }
 
 // inputsFor returns the Cluster's inputs with which a spec's revision is to be rendered.
@@ -155,20 +161,6 @@ func (p *pass) addRemovalSettings(spec *v1alpha1.ClusterAddonSpec, t target, mem
 	if awaitsPruneToken && spec.PruneConfirmed && spec.Change != nil {
 		spec.Change = p.newChange(t, member, spec, order)
 	}
-}
-
-// acceleratedCompute returns the revision's setting of that name, which decides whether the
-// followers of this slot run in the cluster. If the revision cannot be read, the value stays.
-func (p *pass) acceleratedCompute(ctx context.Context, spec v1alpha1.ClusterAddonSpec, cluster *clusterv1.Cluster) (bool, error) {
-	kind, _ := p.Directory.Kind(spec.Addon.Kind)
-	if !kind.CanBeFollowed {
-		return false, nil
-	}
-	snapshot, err := p.Revisions.LoadIfUsable(ctx, spec.Addon, spec.Revision)
-	if err != nil || snapshot == nil {
-		return spec.AcceleratedCompute, err
-	}
-	return render.AcceleratedCompute(snapshot, cluster), nil
 }
 
 // isRollback reports whether giving a cluster a revision is a rollback, an undo, or the revert

@@ -6,7 +6,6 @@ import (
 
 	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -81,7 +80,7 @@ func (p *pass) activate(revision string) {
 
 func (p *pass) saveRecord(ctx context.Context) error {
 	current := p.record.Spec.CurrentRevision
-	if current == "" || equality.Semantic.DeepEqual(p.record, p.storedRecord) {
+	if current == "" || isEqual(p.record, p.storedRecord) {
 		return nil
 	}
 

@@ -167,7 +167,12 @@ func (f *fleet) awaitedConfirmation(shown condition.State) *v1alpha1.Confirmatio
 		}
 	}
 
-	waiting := slices.DeleteFunc(slices.Clone(f.won), func(cluster condition.ClusterState) bool { return cluster.Confirmation == "" })
+	var waiting condition.Clusters
+	for _, cluster := range f.won {
+		if cluster.Confirmation != "" {
+			waiting = append(waiting, cluster)
+		}
+	}
 	if len(waiting) == 0 {
 		return nil
 	}

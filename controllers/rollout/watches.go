@@ -77,6 +77,10 @@ func (r *Reconciler) watchAddons(b *controllerBuilder, kind addon.Kind) {
 	itself := func(_ context.Context, object v1alpha1.Addon) []request {
 		return []request{kind.Reference(object)}
 	}
+	edited := func(ctx context.Context, object v1alpha1.Addon) []request {
+		r.audiences.forget()
+		return itself(ctx, object)
+	}
 	rivalsAndFollowers := func(ctx context.Context, object v1alpha1.Addon) []request {
 		slot := kind.SlotOf(object)
 		return slices.Concat(r.addons(ctx, slots.InSlot(slot)), r.addons(ctx, slots.Following(slot)))
@@ -85,7 +89,7 @@ func (r *Reconciler) watchAddons(b *controllerBuilder, kind addon.Kind) {
 		return r.addons(ctx, slots.DependingOn(kind.SlotOf(object)))
 	}
 
-	b.Watches(kind.New(), atOnce(itself), builder.WithPredicates(reconcile.Changed()))
+	b.Watches(kind.New(), atOnce(edited), builder.WithPredicates(reconcile.Changed()))
 	b.Watches(kind.New(), atOnce(rivalsAndFollowers), builder.WithPredicates(reconcile.Changed()))
 	b.Watches(kind.New(), debounced(r, itself))
 	b.Watches(kind.New(), debounced(r, dependants))
@@ -118,13 +122,13 @@ func (r *Reconciler) watchInputs(b *controllerBuilder) {
 // watchClusters watches ClusterAddons, Clusters and their Namespaces.
 func (r *Reconciler) watchClusters(b *controllerBuilder) {
 	readersOfCluster := func(ctx context.Context, cluster *clusterv1.Cluster) []request {
-		return r.addonsInScope(ctx, cluster.Namespace)
+		return r.addonsInScope(ctx, cluster.Namespace, anySlot, "")
 	}
 	readersOfNamespace := func(ctx context.Context, namespace *corev1.Namespace) []request {
 		if namespace.Name == r.Directory.ManagerNamespace {
 			return r.addons(ctx) // It carries the freeze of the whole hub.
 		}
-		return r.addonsInScope(ctx, namespace.Name)
+		return r.addonsInScope(ctx, namespace.Name, anySlot, "")
 	}
 
 	b.Watches(&v1alpha1.ClusterAddon{}, debounced(r, r.readersOfStatus))
@@ -134,17 +138,17 @@ func (r *Reconciler) watchClusters(b *controllerBuilder) {
 }
 
 func (r *Reconciler) readersOfStatus(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) []request {
-	readers := r.addonsInScope(ctx, clusterAddon.Namespace, slots.DependingOn(clusterAddon.Spec.Slot))
+	readers := r.addonsInScope(ctx, clusterAddon.Namespace, dependingOn, clusterAddon.Spec.Slot)
 	// A rival that waits to take the slot over, or was rolled back, needs to know when the cluster is back.
 	if unreachable(clusterAddon) != nil || clusterAddon.Spec.Rollback {
-		readers = append(readers, r.addonsInScope(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot))...)
+		readers = append(readers, r.addonsInScope(ctx, clusterAddon.Namespace, inSlot, clusterAddon.Spec.Slot)...)
 	}
 	return append(readers, clusterAddon.Spec.Addon)
 }
 
 func (r *Reconciler) readersOfSpec(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) []request {
-	rivals := r.addonsInScope(ctx, clusterAddon.Namespace, slots.InSlot(clusterAddon.Spec.Slot))
-	followers := r.addonsInScope(ctx, clusterAddon.Namespace, slots.Following(clusterAddon.Spec.Slot))
+	rivals := r.addonsInScope(ctx, clusterAddon.Namespace, inSlot, clusterAddon.Spec.Slot)
+	followers := r.addonsInScope(ctx, clusterAddon.Namespace, following, clusterAddon.Spec.Slot)
 	return slices.Concat(rivals, followers)
 }
 
@@ -177,22 +181,4 @@ func (r *Reconciler) revisionDeleted(_ context.Context, e event.DeleteEvent, q q
 		r.Revisions.Forget(ref, id)
 		q.Add(ref)
 	}
-}
-
-// addonsInScope lists the add-ons that can select Clusters in a namespace: its own, and the manager's.
-func (r *Reconciler) addonsInScope(ctx context.Context, namespace string, options ...client.ListOption) []request {
-	own := r.addons(ctx, append(options, client.InNamespace(namespace))...)
-	platform := r.addons(ctx, append(options, client.InNamespace(r.Directory.ManagerNamespace))...)
-	return slices.Concat(own, platform)
-}
-
-func (r *Reconciler) addons(ctx context.Context, options ...client.ListOption) []request {
-	var requests []request
-	add := func(kind addon.Kind, object v1alpha1.Addon) {
-		requests = append(requests, kind.Reference(object))
-	}
-	if err := r.Directory.Each(ctx, add, options...); err != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the add-ons that an event concerns")
-	}
-	return requests
 }

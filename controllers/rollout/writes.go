@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -25,6 +24,8 @@ import (
 // concurrentWrites is how many ClusterAddons one pass writes at a time.
 const concurrentWrites = 16
 
+var awaitingDelivery = condition.Progressing.Because(v1alpha1.ProgressingReason, "Waiting for delivery to take the change up")
+
 // write creates, updates or deletes one ClusterAddon.
 type write struct {
 	cluster string
@@ -38,31 +39,20 @@ func (p *pass) planWrite(t target, spec v1alpha1.ClusterAddonSpec) (state condit
 	if t.hold != nil {
 		return holdState(t.hold), false
 	}
-	pending := condition.Progressing.Because(v1alpha1.ProgressingReason, "Waiting for delivery to take the change up")
 	if t.current != nil && reconcile.IsLeftOver(t.current, t.cluster) {
 		p.fleet.writes = append(p.fleet.writes, write{cluster: t.name, object: t.current.DeepCopy(), delete: true})
-		return pending, false
+		return awaitingDelivery, false
 	}
 
-	// Nearly every target needs no write, so a shallow copy is enough to find that out.
-	var desired v1alpha1.ClusterAddon
-	if t.current != nil {
-		desired = *t.current
-	}
-	desired.Namespace = t.cluster.Namespace
-	desired.Name = names.ClusterAddon(t.cluster.Name, p.slot)
-	desired.Labels = labels.Merge(desired.Labels, labels.Set{clusterv1.ClusterNameLabel: t.cluster.Name, v1alpha1.SlotLabel: p.slot})
-	desired.OwnerReferences = []metav1.OwnerReference{reconcile.OwnedBy(t.cluster)}
-	desired.Spec = spec
-	p.recordAssignment(&desired.Spec, t)
-	if t.current == nil || needsUpdate(t.current, &desired) {
-		p.fleet.writes = append(p.fleet.writes, write{cluster: t.name, object: desired.DeepCopy()})
-		return pending, false
+	p.recordAssignment(&spec, t)
+	if t.current == nil || !p.hasMetadata(t) || !isEqual(&t.current.Spec, &spec) {
+		p.fleet.writes = append(p.fleet.writes, write{cluster: t.name, object: p.newClusterAddon(t, &spec)})
+		return awaitingDelivery, false
 	}
 
 	state, reported = condition.Get(t.current.Status.Conditions, t.current.Generation)
 	if !reported {
-		return pending, false
+		return awaitingDelivery, false
 	}
 	return state, true
 }
@@ -71,11 +61,29 @@ func holdState(hold *pause.Hold) condition.State {
 	return condition.Unknown.Because(hold.Reason, "%s", hold.Message)
 }
 
-func needsUpdate(current, desired *v1alpha1.ClusterAddon) bool {
-	sameMetadata := maps.Equal(current.Labels, desired.Labels) && slices.Equal(current.OwnerReferences, desired.OwnerReferences)
-	// reflect.DeepEqual is much faster, and nearly always has the answer.
-	sameSpec := reflect.DeepEqual(&current.Spec, &desired.Spec) || equality.Semantic.DeepEqual(&current.Spec, &desired.Spec)
-	return !sameMetadata || !sameSpec
+// newClusterAddon returns a copy of the target's ClusterAddon, or a new ClusterAddon, with a copy of this spec.
+func (p *pass) newClusterAddon(t target, spec *v1alpha1.ClusterAddonSpec) *v1alpha1.ClusterAddon {
+	var desired v1alpha1.ClusterAddon
+	if t.current != nil {
+		desired = *t.current
+	}
+	desired.Namespace = t.cluster.Namespace
+	desired.Name = names.ClusterAddon(t.cluster.Name, p.slot)
+	desired.Labels = labels.Merge(desired.Labels, labels.Set{clusterv1.ClusterNameLabel: t.cluster.Name, v1alpha1.SlotLabel: p.slot})
+	desired.OwnerReferences = []metav1.OwnerReference{reconcile.OwnedBy(t.cluster)}
+	desired.Spec = *spec
+	return desired.DeepCopy()
+}
+
+// hasMetadata reports whether the target's ClusterAddon has the labels and the owner that newClusterAddon gives it.
+func (p *pass) hasMetadata(t target) bool {
+	hasLabels := t.current.Labels[clusterv1.ClusterNameLabel] == t.cluster.Name && t.current.Labels[v1alpha1.SlotLabel] == p.slot
+	return hasLabels && slices.Equal(t.current.OwnerReferences, []metav1.OwnerReference{reconcile.OwnedBy(t.cluster)})
+}
+
+// isEqual compares as the API server would. reflect.DeepEqual is much faster, and nearly always has the answer.
+func isEqual[T any](a, b *T) bool {
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
 }
 
 // writeClusterAddons makes the planned writes. A write that fails holds up no other.
@@ -91,13 +99,14 @@ func (p *pass) writeClusterAddons(ctx context.Context) error {
 	}
 	_ = group.Wait() // The errors are in errs.
 
+	failures := map[string]condition.State{}
 	for i, err := range errs {
 		if reconcile.IsFailure(err) {
-			failure := condition.Progressing.Because(v1alpha1.HubErrorReason, "%s", err)
-			p.fleet.won.Replace(p.fleet.writes[i].cluster, failure)
-			p.fleet.leaving.Replace(p.fleet.writes[i].cluster, failure)
+			failures[p.fleet.writes[i].cluster] = condition.Progressing.Because(v1alpha1.HubErrorReason, "%s", err)
 		}
 	}
+	p.fleet.won.Replace(failures)
+	p.fleet.leaving.Replace(failures)
 	return kerrors.NewAggregate(errs)
 }
 

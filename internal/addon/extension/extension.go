@@ -53,7 +53,7 @@ type Install struct {
 	condition.ClusterState
 	Labels labels.Set
 	// Status is empty until the ClusterAddon is this add-on's. It is shared with the cache.
-	Status v1alpha1.ClusterAddonStatus
+	Status *v1alpha1.ClusterAddonStatus
 	// UpToDate is true if the cluster has applied the current revision.
 	UpToDate bool
 }

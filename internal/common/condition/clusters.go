@@ -32,21 +32,30 @@ func (c Clusters) Count(phase Phase) int32 {
 	return count
 }
 
-// Replace changes the state of a cluster, if the cluster is in the list.
-func (c Clusters) Replace(cluster string, state State) {
-	i := slices.IndexFunc(c, func(other ClusterState) bool { return other.Cluster == cluster })
-	if i >= 0 {
-		c[i].State = state
+// Replace changes the states of those clusters that are in the list.
+func (c Clusters) Replace(states map[string]State) {
+	for i := range c {
+		if state, isReplaced := states[c[i].Cluster]; isReplaced {
+			c[i].State = state
+		}
 	}
 }
 
 // Notes lists up to MaxClusterNotes clusters that are not ready, worst first.
 func (c Clusters) Notes() []v1alpha1.ClusterNote {
-	var notes []v1alpha1.ClusterNote
-	for _, cluster := range c.worstFirst() {
-		if cluster.Phase == Ready || len(notes) == v1alpha1.MaxClusterNotes {
-			break
+	var worst Clusters
+	for _, cluster := range c {
+		isFull := len(worst) == v1alpha1.MaxClusterNotes
+		if cluster.Phase == Ready || (isFull && worstFirst(cluster, worst[len(worst)-1]) >= 0) {
+			continue
 		}
+		place, _ := slices.BinarySearchFunc(worst, cluster, worstFirst)
+		worst = slices.Insert(worst, place, cluster)
+		worst = worst[:min(len(worst), v1alpha1.MaxClusterNotes)]
+	}
+
+	var notes []v1alpha1.ClusterNote
+	for _, cluster := range worst {
 		notes = append(notes, v1alpha1.ClusterNote{
 			Cluster: cluster.Cluster,
 			Reason:  cluster.Reason,
@@ -73,7 +82,7 @@ func (c Clusters) NotReady() (State, bool) {
 }
 
 // worst returns the cluster that most needs attention. The list must not be empty.
-func (c Clusters) worst() ClusterState { return c.worstFirst()[0] }
+func (c Clusters) worst() ClusterState { return slices.MinFunc(c, worstFirst) }
 
 // Leaving returns the state of an add-on or policy that has yet to leave these clusters.
 func (c Clusters) Leaving(reason string) State {
@@ -89,14 +98,12 @@ func (c Clusters) AllSuperseded() State {
 	return Ready.Because(v1alpha1.SupersededReason, "In effect in none of its clusters. %s: %s", worst.Cluster, worst.Message)
 }
 
-func (c Clusters) worstFirst() Clusters {
-	return slices.SortedFunc(slices.Values(c), func(a, b ClusterState) int {
-		return cmp.Or(
-			cmp.Compare(a.Phase, b.Phase),
-			cmp.Compare(waitingRank(a.Reason), waitingRank(b.Reason)),
-			cmp.Compare(a.Cluster, b.Cluster),
-		)
-	})
+func worstFirst(a, b ClusterState) int {
+	return cmp.Or(
+		cmp.Compare(a.Phase, b.Phase),
+		cmp.Compare(waitingRank(a.Reason), waitingRank(b.Reason)),
+		cmp.Compare(a.Cluster, b.Cluster),
+	)
 }
 
 // waitingRank sorts a cluster last if it only waits for other clusters, since its message explains little.

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -59,13 +58,16 @@ func Track(record *v1alpha1.NotifierRecordSpec, in Input) (wakeAt time.Time) {
 			t.follow(known)
 		}
 	}
-	for _, topic := range slices.SortedFunc(maps.Keys(seen.problems), compareTopics) {
+	for _, topic := range sortedTopics(seen.problems) {
 		if isWanted(topic) {
 			t.announceIfNew(seen.problems[topic])
 		}
 	}
 
-	record.Problems = slices.SortedFunc(maps.Values(t.known), func(a, b v1alpha1.AnnouncedProblem) int { return compareTopics(a.Topic, b.Topic) })
+	record.Problems = nil
+	for _, topic := range sortedTopics(t.known) {
+		record.Problems = append(record.Problems, t.known[topic])
+	}
 	return t.wakeAt
 }
 
@@ -150,15 +152,30 @@ func (t *tracker) isPast(at time.Time) bool {
 	return true
 }
 
-// compareTopics puts incidents last, so that they hide nothing else in a digest.
-func compareTopics(a, b v1alpha1.Topic) int {
-	rank := func(topic v1alpha1.Topic) int {
-		if topic.Event == v1alpha1.EventIncidentNeedsAPerson {
-			return 1
-		}
-		return 0
+// sortedTopics returns a map's keys. It puts incidents last, so that they hide nothing else in a digest.
+func sortedTopics[V any](byTopic map[v1alpha1.Topic]V) []v1alpha1.Topic {
+	type entry struct {
+		topic  v1alpha1.Topic
+		rank   int
+		object string
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Event, b.Event), cmp.Compare(a.Object.String(), b.Object.String()))
+	entries := make([]*entry, 0, len(byTopic))
+	for topic := range byTopic {
+		e := &entry{topic: topic, object: topic.Object.String()}
+		if topic.Event == v1alpha1.EventIncidentNeedsAPerson {
+			e.rank = 1
+		}
+		entries = append(entries, e)
+	}
+	slices.SortFunc(entries, func(a, b *entry) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.topic.Event, b.topic.Event), cmp.Compare(a.object, b.object))
+	})
+
+	topics := make([]v1alpha1.Topic, len(entries))
+	for i, e := range entries {
+		topics[i] = e.topic
+	}
+	return topics
 }
 
 // stored returns a time as the API server will store it.

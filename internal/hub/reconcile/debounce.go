@@ -12,23 +12,30 @@ import (
 )
 
 const (
-	delayPerCluster = 3 * time.Millisecond
-	maxDelay        = 10 * time.Second
+	// delayPerCost leaves an object's reconciles a tenth of one core.
+	delayPerCost = 10
+	// minDelay bounds how often a status is written, however cheap it is to work out.
+	minDelay = 250 * time.Millisecond
+	// maxDelayPerCluster comes before minDelay, so a few clusters wait for next to nothing.
+	// With maxDelay, it also bounds the effect of a reconcile that was starved of processor time.
+	maxDelayPerCluster = 3 * time.Millisecond
+	maxDelay           = 10 * time.Second
 )
 
-// Debouncer debounces the events of an object whose reconcile looks at all its clusters, by 3 ms per
-// cluster, up to 10 s. If every cluster's event brought a reconcile of its own, the work would
+// Debouncer debounces the events of an object whose reconcile looks at all its clusters, in proportion
+// to what the last look cost. If every cluster's event brought a reconcile of its own, the work would
 // grow with the square of the fleet. The zero value is ready to use.
 type Debouncer[R comparable] struct{ delays sync.Map }
 
-// SetClusters records how many clusters a reconcile has looked at. Zero forgets the object.
-func (d *Debouncer[R]) SetClusters(request R, clusters int) {
-	if clusters == 0 {
-		d.delays.Delete(request)
-		return
-	}
-	d.delays.Store(request, min(time.Duration(clusters)*delayPerCluster, maxDelay))
+// Record records how long a reconcile took to look at its clusters. The cost must leave out writes:
+// they are due anyway, and would make the step after each wave wait longest.
+func (d *Debouncer[R]) Record(request R, clusters int, cost time.Duration) {
+	longest := min(time.Duration(clusters)*maxDelayPerCluster, maxDelay)
+	d.delays.Store(request, min(max(cost*delayPerCost, minDelay), longest))
 }
+
+// Forget frees what is kept for an object.
+func (d *Debouncer[R]) Forget(request R) { d.delays.Delete(request) }
 
 // Delay is how long events are collected before a reconcile.
 func (d *Debouncer[R]) Delay(request R) time.Duration {
