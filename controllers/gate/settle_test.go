@@ -62,6 +62,8 @@ func TestSettle(t *testing.T) {
 
 		f.addNode(f.ID + "-new")
 		f.restartPodOn(f.ID+"-new", 1, "the node is not set up yet")
+		f.Clock.Advance(time.Minute) // The count of pods may have been put off.
+		f.AwaitReason(f.ClusterAddon(f.cluster), v1alpha1.ReadyReason, "2 of 2 pods")
 		f.AwaitQuiet(f.hubWrites)
 		writes := f.hubWrites()
 		lists := f.cluster.CountRequests("/pods")
