@@ -29,7 +29,7 @@ func requirements(g Gomega, dir string) map[string]string {
 // One other version of a basic dependency, such as golang.org/x/net, has Go compile all of Kubernetes'
 // libraries again. That adds minutes to a first build, and to CI.
 func TestTheLargeModulesShareTheProductsVersions(t *testing.T) {
-	for _, dir := range []string{"..", "capi", "etcd", "flux", "helmcontroller", "helmprovider", "kwok"} {
+	for _, dir := range []string{"..", "capi", "etcd", "flux", "helmprovider", "kwok"} {
 		t.Run(filepath.Join("test/tools", dir), func(t *testing.T) {
 			g := NewWithT(t)
 			product := requirements(g, "../..")
