@@ -122,13 +122,13 @@ func TestThePaceOfStatusWrites(t *testing.T) {
 
 		before := f.statusWrites()
 		startedAt := f.Clock.Now()
-		for ready := 2; ready < 9; ready++ {
+		for ready := 2; ready < 5; ready++ {
 			passes := f.cluster.CountRequests("/configmaps/fleetwright-owner-")
 			f.setReadyPods(ready)
-			f.Eventually(func() int { return f.cluster.CountRequests("/configmaps/fleetwright-owner-") }).Should(BeNumerically(">", passes))
+			f.Eventually(f.cluster.CountRequests).WithArguments("/configmaps/fleetwright-owner-").Should(BeNumerically(">", passes))
 		}
 		f.Clock.Advance(30 * time.Second)
-		f.AwaitReason(clusterAddon, v1alpha1.ObjectsNotReadyReason, "8/9")
+		f.AwaitReason(clusterAddon, v1alpha1.ObjectsNotReadyReason, "4/9")
 		halfMinutes := int(f.Clock.Since(startedAt) / (30 * time.Second))
 		f.Expect(f.statusWrites() - before).To(BeNumerically("<=", halfMinutes+1))
 

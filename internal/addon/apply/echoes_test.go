@@ -2,9 +2,13 @@ package apply
 
 import (
 	"testing"
+	"testing/synctest"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/fleetwright/fleetwright/internal/addon/readiness"
 )
 
 func TestOnlyWhatAPassHasNotSeenIsNews(t *testing.T) {
@@ -58,4 +62,34 @@ func TestOnlyWhatAPassHasNotSeenIsNews(t *testing.T) {
 			g.Expect(e.endPass(slot, nil)).To(BeTrue(), "during a pass that failed")
 		})
 	}
+}
+
+func TestTheStepsOfARollingWorkloadShareAPass(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewWithT(t)
+		const slot = "app"
+		daemonSet := func(state readiness.State, message string) *observation {
+			return &observation{uid: "a", slot: slot, status: readiness.Status{State: state, Message: message, Workload: &readiness.Workload{}}}
+		}
+		passes := make(chan string, 10)
+		e := &echoes{slots: map[string]*slotEchoes{}, changed: func(slot string) { passes <- slot }}
+		runPass := func(excusesNodes bool) {
+			e.beginPass(slot)
+			e.endPass(slot, &sight{objects: map[types.UID]*observation{"a": daemonSet(readiness.InProgress, "1/9")}, excusesNodes: excusesNodes})
+		}
+
+		runPass(false)
+		g.Expect(e.isNews(slot, daemonSet(readiness.InProgress, "2/9"))).To(BeFalse())
+		g.Expect(e.isNews(slot, daemonSet(readiness.InProgress, "3/9"))).To(BeFalse())
+		time.Sleep(2 * progressDelay)
+		g.Expect(passes).To(HaveLen(1))
+
+		edited := daemonSet(readiness.InProgress, "4/9")
+		edited.generation++
+		g.Expect(e.isNews(slot, edited)).To(BeTrue())
+		g.Expect(e.isNews(slot, daemonSet(readiness.Ready, ""))).To(BeTrue())
+
+		runPass(true)
+		g.Expect(e.isNews(slot, daemonSet(readiness.InProgress, "8/9"))).To(BeTrue(), "the ninth node may be down")
+	})
 }

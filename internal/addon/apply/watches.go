@@ -72,7 +72,7 @@ func newWatches(ctx context.Context, client topicClient, maxSilence time.Duratio
 		waiting:    sets.New[subscriber](),
 		namespaces: map[string]sets.Set[string]{},
 	}
-	w.echoes = &echoes{list: w.all, slots: map[string]*slotEchoes{}}
+	w.echoes = &echoes{list: w.all, changed: changed, slots: map[string]*slotEchoes{}}
 	return w
 }
 
