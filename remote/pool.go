@@ -105,6 +105,9 @@ func NewPool(hub client.Reader, options Options, log logr.Logger) *Pool {
 	}
 }
 
+// NeedLeaderElection is false, because every replica connects to its own clusters.
+func (*Pool) NeedLeaderElection() bool { return false }
+
 // Start waits for ctx to end, and then closes every connection.
 func (p *Pool) Start(ctx context.Context) error {
 	<-ctx.Done()

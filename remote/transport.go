@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/connrotation"
 
+	"github.com/fleetwright/fleetwright/internal/common/fence"
 	"github.com/fleetwright/fleetwright/remote/informer"
 )
 
@@ -140,6 +141,9 @@ func (t *transport) baseFor(config *rest.Config, previous *credentials) (*http.T
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := fence.CheckRequest(request); err != nil {
+		return nil, err
+	}
 	ctx, cancel := t.requestContext(request)
 	request = request.Clone(ctx)
 	request.Host = ""

@@ -19,6 +19,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/fleetwright/fleetwright/internal/common/fence"
 )
 
 const (
@@ -188,6 +190,9 @@ func (c *Client) Send(ctx context.Context, method string, target *url.URL, conte
 
 // do sends a request. Its error is an UnsentError if the device cannot have seen the request.
 func (c *Client) do(request *http.Request) (*http.Response, error) {
+	if err := fence.CheckRequest(request); err != nil {
+		return nil, UnsentError{err}
+	}
 	var connected, handshakeFailed atomic.Bool
 	ctx := httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
 		GotConn:          func(httptrace.GotConnInfo) { connected.Store(true) },

@@ -1,6 +1,7 @@
 package power
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/fleetwright/fleetwright/internal/common/fence"
 	"github.com/fleetwright/fleetwright/internal/hardware/device"
 	"github.com/fleetwright/fleetwright/internal/testenv/devices"
 )
@@ -38,6 +40,14 @@ func TestAHostIsOffOnlyOnceItsBMCSaysSo(t *testing.T) {
 		g.Expect(s.Set(t.Context(), true)).To(Succeed())
 		g.Expect(s.IsOff(t.Context())).To(BeFalse())
 	}
+}
+
+func TestNoPowerIsCutPastAClosedFence(t *testing.T) {
+	g := NewWithT(t)
+	bmc := new(devices.BMC)
+	ctx := fence.With(t.Context(), func() error { return errors.New("fenced") })
+	g.Expect(newSwitch(t, bmc, "").Set(ctx, false)).To(MatchError(ContainSubstring("fenced")))
+	g.Expect(bmc.PowerCuts.Load()).To(BeZero())
 }
 
 func TestNothingIsResetOnAGuessOrOnAnotherHost(t *testing.T) {
