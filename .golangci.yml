@@ -68,6 +68,7 @@ linters:
             - "**/internal/hub/reconcile/**"
             - "**/internal/hub/fair/**"
             - "**/internal/hub/egress/**"
+            - "**/internal/hub/shard/**"
             - "!$test"
           allow:
             - github.com/fleetwright/fleetwright/api
@@ -117,6 +118,7 @@ linters:
             - github.com/fleetwright/fleetwright/internal/hub/inputs
             - github.com/fleetwright/fleetwright/internal/hub/reconcile
             - github.com/fleetwright/fleetwright/internal/hub/fair
+            - github.com/fleetwright/fleetwright/internal/hub/shard
             - github.com/fleetwright/fleetwright/remote
           deny:
             - {pkg: github.com/fleetwright/fleetwright/, desc: "see internal/remediation/doc.go"}

@@ -130,7 +130,7 @@ func runManager(ctx context.Context, f managerFlags) error {
 	}
 	ctx, resign := context.WithCancel(ctx)
 	defer resign()
-	mgr, err := manager.New(ctx, f.Options)
+	mgr, shards, err := manager.New(ctx, f.Options)
 	if err != nil {
 		return err
 	}
@@ -140,6 +140,7 @@ func runManager(ctx context.Context, f managerFlags) error {
 		Kinds:            addonKinds,
 		Clock:            clock.RealClock{},
 		Remote:           f.remote,
+		Shards:           shards,
 		DeliveryWorkers:  f.deliveryWorkers,
 		EgressNetworks:   egressNetworks,
 		EgressProxyHosts: f.allowProxyHosts,

@@ -29,8 +29,12 @@ rules:
   - leases
   verbs:
   - get
+  - list
+  - watch
   - create
   - update
+  - patch
+  - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

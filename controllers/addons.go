@@ -43,6 +43,7 @@ func (s *Set) AddAddonControllers(ctx context.Context) error {
 		Revisions: revisions,
 		Pool:      s.pool,
 		Egress:    s.egress,
+		Shards:    s.options.Shards,
 		Events:    s.events,
 	}
 	if err := gates.SetupWithManager(s.mgr); err != nil {
@@ -61,6 +62,7 @@ func (s *Set) AddAddonControllers(ctx context.Context) error {
 		Pool:      s.pool,
 		Events:    s.events,
 		Counters:  s.counters,
+		Shards:    s.options.Shards,
 		Workers:   s.options.DeliveryWorkers,
 	}
 	return deliveries.SetupWithManager(ctx, s.mgr)

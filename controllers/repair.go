@@ -33,6 +33,7 @@ func (s *Set) AddRepairControllers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	hub.Shards = s.options.Shards
 
 	healthChecks := &health.Reconciler{Hub: hub, Events: s.events, Workers: options.Workers, Ceiling: options.Ceiling}
 	if err := healthChecks.SetupWithManager(s.mgr); err != nil {

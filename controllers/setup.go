@@ -16,6 +16,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/egress"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/metrics"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -27,6 +28,8 @@ type Options struct {
 	// Clock gives the time for every deadline, grace period and timestamp.
 	Clock  clock.PassiveClock
 	Remote remote.Options
+	// Shards is this replica's share of the clusters. If it is nil, the replica works on all.
+	Shards *shard.Shards
 	// DeliveryWorkers is how many ClusterAddons are delivered at a time.
 	DeliveryWorkers int
 	// EgressNetworks may be dialled for tenants although they are not public.

@@ -163,7 +163,7 @@ func TestTheManagerMayDeleteAndChangeOnlyWhatIsListed(t *testing.T) {
 	f.Eventually(manager.may).WithArguments(f.ID, "delete", reboots).Should(BeTrue())
 
 	manager.expectExactly(f.ID, expected)
-	grant("leases.coordination.k8s.io", "create update")
+	grant("leases.coordination.k8s.io", "create update patch delete")
 	manager.expectExactly(v1alpha1.DefaultManagerNamespace, expected)
 
 	for kind, group := range remediationKinds {

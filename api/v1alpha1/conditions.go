@@ -56,6 +56,7 @@ const (
 	CredentialsRejectedReason    = "CredentialsRejected"
 	ClusterUnreachableReason     = "ClusterUnreachable"
 	NodesStaleReason             = "NodesStale"
+	NoReplicaReason              = "NoReplica"
 )
 
 // Reasons of add-ons and policies.

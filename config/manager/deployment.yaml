@@ -2,7 +2,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: manager}
 spec:
-  # Run a spare replica: while no manager runs, only the standby MachineHealthChecks repair clusters in Enforce mode.
+  # The replicas share the clusters. Run at least two: while no manager runs, only the standby MachineHealthChecks repair clusters in Enforce mode.
   replicas: 2
   selector:
     matchLabels: {app.kubernetes.io/name: fleetwright}

@@ -20,6 +20,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: No manager is running, so nothing is delivered and no drift is repaired.
+        - alert: FleetwrightClustersWithoutReplica
+          expr: max(fleetwright_buckets_unserved) > 0
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: No replica works on some clusters, so nothing is delivered there and only the standbys repair. Read the replicas' logs.
         - alert: FleetwrightBreakerOpen
           expr: fleetwright_repair_breaker_open{mode="Enforce"} == 1
           for: 1m

@@ -30,6 +30,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/metrics"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -49,6 +50,7 @@ type Reconciler struct {
 	Revisions *store.Store
 	Releases  *release.Manager
 	Pool      *remote.Pool
+	Shards    *shard.Shards
 	Events    events.EventRecorder
 	Counters  metrics.Counters
 	// Workers is the most ClusterAddons that are worked on at a time.

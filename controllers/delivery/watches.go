@@ -48,8 +48,12 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	if err := addIndexes(ctx, mgr.GetCache()); err != nil {
 		return err
 	}
+	if err := r.setupUnservedReporter(mgr); err != nil {
+		return err
+	}
 
 	options := controller.Options{
+		NeedLeaderElection:      new(false),
 		MaxConcurrentReconciles: r.Workers,
 		// controller-runtime's priority queue cannot have namespaces take turns.
 		NewQueue: fair.NewQueue(func(request ctrl.Request) string { return request.Namespace }),
@@ -57,7 +61,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("delivery").
 		WithOptions(options).
-		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(reconcile.Changed()))
+		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(predicate.Or(reconcile.Changed(), markedUnserved())))
 	for _, kind := range r.Directory.Kinds {
 		b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.requestsForAddon(kind)), builder.WithPredicates(reconcile.Changed()))
 	}
@@ -68,6 +72,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.requestsForCluster), builder.WithPredicates(reconcile.ClusterChanged())).
 		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.requestsForNamespace), builder.WithPredicates(reconcile.Edited())).
 		WatchesRawSource(source.Func(r.watchConnections)).
+		WatchesRawSource(r.Shards.ShareChanges(r.requestsForBuckets)).
 		Complete(r)
 }
 

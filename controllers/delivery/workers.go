@@ -62,7 +62,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		clusterAddon:  &v1alpha1.ClusterAddon{},
 		cluster:       &clusterv1.Cluster{},
 	}
-	running := startPass(ctx, wanted, p.reconcile)
+	running := startPass(ctx, wanted, p.reconcileIfHeld)
 
 	select {
 	case <-running.done:

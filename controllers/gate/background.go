@@ -48,7 +48,7 @@ func newBackground(clock clock.PassiveClock, plan planner) *background {
 	}
 }
 
-func (b *background) start(mgr ctrl.Manager, name string, object client.Object, filter predicate.Predicate) error {
+func (b *background) newController(mgr ctrl.Manager, name string, object client.Object, filter predicate.Predicate) *builder.Builder {
 	keepQueue := func(_ context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
 		b.queue = queue
 		return nil
@@ -56,8 +56,7 @@ func (b *background) start(mgr ctrl.Manager, name string, object client.Object, 
 	return ctrl.NewControllerManagedBy(mgr).
 		Named(name).
 		For(object, builder.WithPredicates(filter)).
-		WatchesRawSource(source.Func(keepQueue)).
-		Complete(b)
+		WatchesRawSource(source.Func(keepQueue))
 }
 
 // Reconcile starts an object's task, and does not wait for it. The controller has one worker.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon/gate/finding"
@@ -22,6 +23,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/common/condition"
 	"github.com/fleetwright/fleetwright/internal/hub/egress"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -47,18 +49,23 @@ type Reconciler struct {
 	Data      *inputs.Reader
 	Revisions *store.Store
 	Pool      *remote.Pool
+	Shards    *shard.Shards
 	Egress    *egress.Guard
 	Events    events.EventRecorder
 }
 
-// SetupWithManager starts one controller for ClusterAddons and one for AddonRollouts.
+// SetupWithManager starts one controller for the ClusterAddons of this replica, and one for AddonRollouts on the leader.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	trials := newBackground(r.Clock, r.planTrial)
-	if err := trials.start(mgr, "gate-trial", &v1alpha1.ClusterAddon{}, trialChanged()); err != nil {
+	trials := newBackground(r.Clock, r.planHeldTrial)
+	err := trials.newController(mgr, "gate-trial", &v1alpha1.ClusterAddon{}, trialChanged()).
+		WithOptions(controller.Options{NeedLeaderElection: new(false)}).
+		WatchesRawSource(r.Shards.ShareChanges(r.trialsInBuckets)).
+		Complete(trials)
+	if err != nil {
 		return err
 	}
 	questions := newBackground(r.Clock, r.planQuestions)
-	return questions.start(mgr, "gate-webhook", &v1alpha1.AddonRollout{}, questionChanged())
+	return questions.newController(mgr, "gate-webhook", &v1alpha1.AddonRollout{}, questionChanged()).Complete(questions)
 }
 
 // findAddon returns an add-on from the cache, or nil if it is gone.

@@ -56,7 +56,7 @@ func (p *trialPass) writeTrial(ctx context.Context) error {
 		return nil
 	}
 	isWritten, err := updateStatus(ctx, p.reconciler, p.clusterAddon, func(newest *v1alpha1.ClusterAddon) bool {
-		// After a change of leader, the pass may have begun from an outdated trial.
+		// After a change of holder, the pass may have begun from an outdated trial.
 		isUnchanged := equality.Semantic.DeepEqual(before, newest.Status.Trial)
 		newest.Status.Trial = p.trial.DeepCopy()
 		return isUnchanged

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/fence"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/remediation/capi"
 	"github.com/fleetwright/fleetwright/internal/remediation/handback"
@@ -77,8 +78,10 @@ func (p *pass) claim(ctx context.Context, check *clusterv1.MachineHealthCheck) e
 
 	p.hub.ClaimLock.RLock()
 	defer p.hub.ClaimLock.RUnlock()
+	ctx, cancel := fence.WithTimeout(ctx, state.ClaimTimeout)
+	defer cancel()
 	var policy v1alpha1.RemediationPolicy
-	if err := p.hub.Client.Get(ctx, client.ObjectKeyFromObject(p.clusterPolicy.Policy), &policy); err != nil {
+	if err := p.hub.Live.Get(ctx, client.ObjectKeyFromObject(p.clusterPolicy.Policy), &policy); err != nil {
 		return err
 	}
 	// Without the policy's finalizer, nothing would hand the claim back.

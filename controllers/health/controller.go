@@ -79,12 +79,21 @@ type pass struct {
 // opens an incident for each node that has a cause, and keeps the standbys.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	connectionUser := "health/" + request.String()
+	work := func(ctx context.Context) (ctrl.Result, error) {
+		return r.reconcileCluster(ctx, request, connectionUser)
+	}
+	forget := func() { r.Hub.Workloads.Release(connectionUser) }
+	return r.Hub.Shards.Reconcile(ctx, request.NamespacedName, work, forget)
+}
+
+func (r *Reconciler) reconcileCluster(ctx context.Context, request ctrl.Request, connectionUser string) (ctrl.Result, error) {
 	clusterPolicy, err := r.Hub.Load(ctx, request.NamespacedName)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	if clusterPolicy == nil || clusterPolicy.Cluster.DeletionTimestamp != nil {
 		r.Hub.Workloads.Release(connectionUser)
+		r.Hub.ReportStale(request.NamespacedName, nil)
 		return ctrl.Result{}, nil
 	}
 
@@ -97,6 +106,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 	defer view.Schedule(r.Timers)
+	r.Hub.ReportStale(request.NamespacedName, view.Stale)
 
 	p, err := r.newPass(ctx, clusterPolicy, view)
 	if err != nil {

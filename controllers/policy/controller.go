@@ -29,7 +29,8 @@ type Reconciler struct {
 	Inputs *inputs.Reader
 	Events events.EventRecorder
 
-	pacer reconcile.Debouncer[ctrl.Request]
+	pacer     reconcile.Debouncer[ctrl.Request]
+	deletions deletions
 }
 
 // SetupWithManager adds the controllers policy, hosts, bmcset and templates to mgr.
@@ -68,7 +69,15 @@ func (r *Reconciler) Reconcile(ctx context.Context, policy *v1alpha1.Remediation
 	if err != nil {
 		return reconcile.Finish(ctrl.Result{}, err)
 	}
-	if isDeleted && len(summary.releasing) == 0 {
+	mayGo := isDeleted && len(summary.releasing) == 0
+	if mayGo && !r.Hub.Shards.HoldsAll() {
+		now := r.Hub.Clock.Now()
+		lateClaimsUntil := r.deletions.lateClaimsUntil(policy.UID, now)
+		if now.Before(lateClaimsUntil) {
+			return ctrl.Result{RequeueAfter: r.Hub.DelayUntil(lateClaimsUntil)}, nil
+		}
+	}
+	if mayGo {
 		err = r.removeFinalizer(ctx, policy)
 	} else {
 		err = r.writeStatus(ctx, policy, summary)
@@ -139,5 +148,6 @@ func (r *Reconciler) removeFinalizer(ctx context.Context, policy *v1alpha1.Remed
 			return nil
 		}
 	}
+	r.deletions.forget(policy.UID)
 	return reconcile.SetFinalizer(ctx, r.Hub.Client, policy, false)
 }

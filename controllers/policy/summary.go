@@ -97,8 +97,7 @@ func (s *summary) addGoverned(c *state.ClusterPolicy) {
 	s.standbys += int32(len(c.Standbys)) //nolint:gosec // It counts one Cluster's objects.
 
 	now := s.hub.Clock.Now()
-	link := s.hub.Workloads.Status(client.ObjectKeyFromObject(c.Cluster))
-	stale := c.StaleReason(link, now)
+	stale := s.hub.StaleReasonAnywhere(c, now)
 	addTo(&s.governed, c, governedState(c, stale))
 	s.wakeAt = mhc.Earliest(s.wakeAt, c.RightsRecheckAt)
 	if stale != nil {

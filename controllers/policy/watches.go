@@ -16,6 +16,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 	"github.com/fleetwright/fleetwright/remote"
@@ -41,6 +42,8 @@ func (r *Reconciler) setupPolicies(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.Remediation{}, policiesInReach, builder.WithPredicates(predicate.Funcs{UpdateFunc: changesPolicyStatus})).
 		Watches(&clusterv1.MachineHealthCheck{}, policiesInReach).
 		WatchesRawSource(source.Func(r.watchConnections)).
+		WatchesRawSource(r.Hub.Shards.CoverageChanges(r.allPolicies)).
+		WatchesRawSource(r.Hub.Shards.ShareChanges(r.allPolicies)).
 		Complete(ctrlreconcile.AsReconciler(r.Hub.Client, r))
 }
 
@@ -65,6 +68,11 @@ func changesPolicyStatus(update event.UpdateEvent) bool {
 		before.Spec.Policy != after.Spec.Policy ||
 		budget.IsDisruptive(before) != budget.IsDisruptive(after) ||
 		incidentWarning(before) != incidentWarning(after)
+}
+
+// allPolicies is for a change in some buckets, which have clusters of any namespace.
+func (r *Reconciler) allPolicies(ctx context.Context, _ shard.Set) []ctrl.Request {
+	return r.policiesThatReach(ctx, r.Hub.ManagerNamespace)
 }
 
 func (r *Reconciler) policiesThatReach(ctx context.Context, namespace string) []ctrl.Request {

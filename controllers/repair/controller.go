@@ -45,6 +45,14 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 
 // Reconcile takes each open incident as far as it can go now.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	work := func(ctx context.Context) (ctrl.Result, error) { return r.reconcileCluster(ctx, request) }
+	forget := func() { r.Hub.Workloads.Release(connectionUser(request.NamespacedName)) }
+	return r.Hub.Shards.Reconcile(ctx, request.NamespacedName, work, forget)
+}
+
+func connectionUser(cluster client.ObjectKey) string { return "repair/" + cluster.String() }
+
+func (r *Reconciler) reconcileCluster(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	clusterPolicy, err := r.Hub.Load(ctx, request.NamespacedName)
 	if err != nil {
 		return ctrl.Result{}, err
@@ -56,9 +64,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 
 // reconcileIncidents advances a Cluster's own incidents. clusterPolicy is nil if the Cluster is gone.
 func (r *Reconciler) reconcileIncidents(ctx context.Context, cluster client.ObjectKey, clusterPolicy *state.ClusterPolicy) error {
-	connectionUser := "repair/" + cluster.String()
 	if clusterPolicy == nil || len(clusterPolicy.OpenIncidents) == 0 {
-		r.Hub.Workloads.Release(connectionUser)
+		r.Hub.Workloads.Release(connectionUser(cluster))
 		return nil
 	}
 	// Incidents bear on each other, so no incident is advanced until the cache shows all earlier writes.
@@ -68,7 +75,7 @@ func (r *Reconciler) reconcileIncidents(ctx context.Context, cluster client.Obje
 		}
 	}
 
-	link := r.Hub.Workloads.Connect(clusterPolicy.Cluster, connectionUser)
+	link := r.Hub.Workloads.Connect(clusterPolicy.Cluster, connectionUser(cluster))
 	view, err := r.Hub.Evaluate(ctx, clusterPolicy, link)
 	if err != nil {
 		return err

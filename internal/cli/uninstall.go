@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	stderrors "errors"
-	"time"
 
 	"github.com/pkg/errors"
 	"github.com/spf13/cobra"
@@ -18,16 +17,8 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/cli/install"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
-	"github.com/fleetwright/fleetwright/internal/hub/status"
 	"github.com/fleetwright/fleetwright/internal/remediation/handback"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
-)
-
-const (
-	// leaderSilence is how long a leader may go on after it last renewed its Lease, and a little more.
-	leaderSilence = 12 * time.Second
-	// managerStopTimeout is how long uninstall waits for the manager to stop.
-	managerStopTimeout = 90 * time.Second
 )
 
 type uninstallOptions struct {
@@ -125,7 +116,8 @@ func (o *uninstallOptions) uninstall(ctx context.Context, s *session) error {
 	handbackErr := o.handBackAll(ctx, s)
 	orphansErr := s.releaseOrphanedChecks(ctx)
 	finalizersErr := s.clearFinalizers(ctx)
-	if err := stderrors.Join(handbackErr, orphansErr, finalizersErr); err != nil {
+	leasesErr := s.deleteShardLeases(ctx)
+	if err := stderrors.Join(handbackErr, orphansErr, finalizersErr, leasesErr); err != nil {
 		return err
 	}
 
@@ -185,44 +177,6 @@ func (s *session) deleteMatching(ctx context.Context, objects []*unstructured.Un
 		}
 	}
 	return stderrors.Join(errs...)
-}
-
-// waitForManagerToStop waits until the Lease is given up, or is no longer renewed.
-// It never compares the Lease's time with the local clock, which may be wrong.
-func (s *session) waitForManagerToStop(ctx context.Context) error {
-	started := time.Now()
-	lastChange := started
-	var lastRenewal *metav1.Time
-	hasWarned := false
-
-	for {
-		manager, err := s.source.Manager(ctx)
-		if err != nil {
-			return err
-		}
-		if !manager.LastSeen.Equal(lastRenewal) {
-			lastRenewal = manager.LastSeen
-			lastChange = time.Now()
-		}
-
-		switch {
-		case manager.State == status.Unknown:
-			return errors.New("you may not read the manager's Lease")
-		case manager.Leader == "" || time.Since(lastChange) > leaderSilence:
-			return nil
-		case time.Since(started) > managerStopTimeout:
-			return errors.Errorf("the manager %s is still running: stop it, and whatever starts it again", manager.Leader)
-		case !hasWarned:
-			s.out.warn("Waiting for the manager %s to stop", manager.Leader)
-			hasWarned = true
-		}
-
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(time.Second):
-		}
-	}
 }
 
 // handBackAll plans again, now that no manager runs, and hands every Cluster back.

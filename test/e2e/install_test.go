@@ -172,6 +172,7 @@ func TestAnInstalledProgramManagesAFleetAndHandsItBack(t *testing.T) {
 			ContainSubstring(v1alpha1.StandbyLabel), ContainSubstring(v1alpha1.IncidentLabel)))
 	f.Expect(f.Kubectl(f.Hub, "get", "deployments,clusterroles,validatingwebhookconfigurations", "-A", "-o=name")).
 		NotTo(ContainSubstring("/fleetwright-"))
+	f.Expect(f.Kubectl(f.Hub, "get", "leases", "-A", "-o=name")).NotTo(MatchRegexp("fleetwright-(bucket|replica)"))
 	f.Expect(f.TryCLI("uninstall --yes --delete-crds", "")).To(HaveField("Code", 0))
 	f.Eventually(func() string { return f.Kubectl(f.Hub, "get", "crds", "-o=name") }).ShouldNot(ContainSubstring("fleetwright"))
 	f.Expect(fixture.Live(f.Fixture, f.Hub, held)()).To(And(

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/internal/testenv"
 	"github.com/fleetwright/fleetwright/internal/testenv/machines"
 )
@@ -205,7 +206,7 @@ func (p *crashingPool) drainTheManagersNode() {
 	leader := func() string {
 		return self.Kubectl(p.Hub, "-n=fleetwright-system", "get", "lease", "fleetwright-manager", "-o=jsonpath={.spec.holderIdentity}")
 	}
-	self.Eventually(leader).Should(BeEmpty())
+	self.Eventually(leader).Should(Equal(shard.VacantLeader))
 	self.Expect(self.Node(machine)()).NotTo(machines.BeCordoned())
 
 	p.restartManager("--node-name=another")

@@ -42,6 +42,19 @@ tests:
     alert_rule_test:
       - {alertname: FleetwrightClaimsWithoutManager, eval_time: 30m}
       - {alertname: FleetwrightManagerDown, eval_time: 1h}
+  - name: buckets stay without a holder, and then get one
+    interval: 1m
+    input_series:
+      - {series: 'fleetwright_buckets_unserved{pod="a"}', values: '0 11 0 0 11x5 0x5'}
+      - {series: 'fleetwright_buckets_unserved{pod="b"}', values: '0 11 0 0 11x5 0x5'}
+    alert_rule_test:
+      - {alertname: FleetwrightClustersWithoutReplica, eval_time: 3m}
+      - alertname: FleetwrightClustersWithoutReplica
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "No replica works on some clusters, so nothing is delivered there and only the standbys repair. Read the replicas' logs."}
+      - {alertname: FleetwrightClustersWithoutReplica, eval_time: 11m}
   - name: repairs that wait count only under Enforce
     interval: 1m
     input_series:

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
@@ -26,7 +27,12 @@ type Manager struct {
 	// ProfileURL is where it serves Go's profiles.
 	ProfileURL string
 
-	sandbox   *Sandbox
+	sandbox *Sandbox
+	// name names its log.
+	name      string
+	installed testenv.Installation
+	// added has the replicas that AddReplica has started beside this one.
+	added     []*Manager
 	lease     *coordinationv1.Lease
 	args      []string
 	healthURL string
@@ -49,6 +55,8 @@ func (s *Sandbox) newManager(ctx context.Context, installed testenv.Installation
 		ProfileURL: "http://" + testenv.Loopback(profilePort),
 		MetricsURL: "https://" + testenv.Loopback(metricsPort),
 		sandbox:    s,
+		name:       "fleetwright",
+		installed:  installed,
 		lease:      &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: installed.Namespace, Name: v1alpha1.LeaseName}},
 		healthURL:  "http://" + testenv.Loopback(healthPort),
 		args: slices.Concat(installed.Args, []string{
@@ -70,9 +78,10 @@ func (s *Sandbox) newManager(ctx context.Context, installed testenv.Installation
 func (m *Manager) Start(ctx context.Context, flags ...string) error {
 	if m.Process != nil {
 		m.Kill()
-		// Otherwise the new manager would wait for the dead leader's Lease to run out.
-		err := m.sandbox.Hub.Delete(ctx, m.lease)
-		if client.IgnoreNotFound(err) != nil {
+	}
+	isAlone := m.Process != nil && len(m.sandbox.Replicas()) == 0
+	if isAlone {
+		if err := m.deleteLeases(ctx); err != nil {
 			return err
 		}
 	}
@@ -82,7 +91,7 @@ func (m *Manager) Start(ctx context.Context, flags ...string) error {
 // Recover runs the manager again after it has died, as a kubelet would. It leads once the old Lease has run out.
 func (m *Manager) Recover(ctx context.Context, flags ...string) error {
 	variables := []string{"POD_NAMESPACE=" + m.lease.Namespace}
-	process, err := m.sandbox.Run("fleetwright", m.sandbox.Program, variables, slices.Concat(m.args, flags)...)
+	process, err := m.sandbox.Run(m.name, m.sandbox.Program, variables, slices.Concat(m.args, flags)...)
 	if err != nil {
 		return err
 	}
@@ -99,7 +108,8 @@ func (m *Manager) checkLeads(ctx context.Context) error {
 	if err := m.sandbox.Hub.Get(ctx, client.ObjectKeyFromObject(m.lease), &lease); err != nil {
 		return err
 	}
-	if ptr.Deref(lease.Spec.HolderIdentity, "") == "" {
+	holder := ptr.Deref(lease.Spec.HolderIdentity, "")
+	if holder == "" || holder == shard.VacantLeader {
 		return errors.New("it does not lead yet")
 	}
 	return nil

@@ -15,6 +15,7 @@ func IsCutOff(reason string) bool {
 		v1alpha1.KubeconfigMissingReason,
 		v1alpha1.KubeconfigRefusedReason,
 		v1alpha1.NodesStaleReason,
+		v1alpha1.NoReplicaReason,
 		v1alpha1.OwnedElsewhereReason,
 	}, reason)
 }

@@ -22,17 +22,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/fence"
 	"github.com/fleetwright/fleetwright/internal/common/version"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 )
 
 // New checks that the hub meets Fleetwright's requirements, and returns a manager that
-// has no controllers yet. It also sets the process's loggers and garbage collection.
-func New(ctx context.Context, o Options) (ctrl.Manager, error) {
+// has no controllers yet, with its share of the clusters. It also
+// sets the process's loggers and garbage collection.
+func New(ctx context.Context, o Options) (ctrl.Manager, *shard.Shards, error) {
 	log, err := o.logger()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	ctrl.SetLogger(log)
 	klog.SetLogger(log)
@@ -43,28 +46,34 @@ func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 
 	options, err := o.managerOptions()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	config, err := o.hubConfig()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := checkRequirements(ctx, config); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
-	lock, err := newLease(config, o.Namespace)
+	leases := leaseConfig(config)
+	lock, err := newLease(leases, o.Namespace)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lease := monitorLease(lock)
 	options.LeaderElectionResourceLockInterface = lease
+	if o.leaderElect {
+		// Whatever writes to the hub must lead, unless it works under a bucket's fence.
+		config.Wrap(fence.Wrap)
+		options.BaseContext = func() context.Context { return fence.With(context.Background(), lock.check) }
+	}
 	mgr, err := ctrl.NewManager(config, options)
 	if err != nil {
-		return nil, errors.Wrap(err, "connecting to the management cluster")
+		return nil, nil, errors.Wrap(err, "connecting to the management cluster")
 	}
 	if _, err := reconcile.GetNamespace(ctx, mgr.GetAPIReader(), o.Namespace); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	detector := restoreDetector{
@@ -72,17 +81,21 @@ func New(ctx context.Context, o Options) (ctrl.Manager, error) {
 		leaseWentBack: lease.wentBack,
 	}
 	if err := mgr.Add(detector); err != nil {
-		return nil, errors.WithStack(err)
+		return nil, nil, errors.WithStack(err)
 	}
 	if err := addProbes(mgr); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	log.Info("Starting Fleetwright", "version", version.String(), "namespace", o.Namespace)
 	if o.watchNamespace != "" {
-		return namespacedManager{Manager: mgr, namespaces: o.watchedNamespaces()}, nil
+		mgr = namespacedManager{Manager: mgr, namespaces: o.watchedNamespaces()}
 	}
-	return mgr, nil
+	if !o.leaderElect {
+		return mgr, nil, nil
+	}
+	shards, err := addShards(ctx, mgr, leases, o.Namespace, lock.Identity())
+	return mgr, shards, err
 }
 
 // managerOptions returns controller-runtime's options, without the lock for the leader election.

@@ -38,7 +38,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 		"Fleetwright's own namespace, whose add-ons and policies may reach others; defaults to $POD_NAMESPACE")
 	flags.StringVar(&o.watchNamespace, "namespace", "",
 		"the only namespace to look after, besides the manager's own; without it, all")
-	flags.BoolVar(&o.leaderElect, "leader-elect", true, "act only while holding the Lease, so that several replicas can run")
+	flags.BoolVar(&o.leaderElect, "leader-elect", true, "share the clusters and elect a leader through Leases, so that several replicas can run")
 	flags.StringVar(&o.healthAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
 	flags.StringVar(&o.pprofAddress, "pprof-bind-address", "",
 		"address of Go's profiles, which anybody who reaches it can read; without it, none are served")

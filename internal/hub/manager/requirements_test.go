@@ -80,7 +80,7 @@ func newManagerOn(t *testing.T, hub http.Handler) error {
 		"--health-probe-bind-address=0",
 		"--metrics-bind-address=0",
 	})).To(Succeed())
-	_, err := New(t.Context(), options)
+	_, _, err := New(t.Context(), options)
 	return err
 }
 

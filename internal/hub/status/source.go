@@ -20,6 +20,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/common/selection"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
 )
 
@@ -64,6 +65,9 @@ func (s Source) Manager(ctx context.Context) (Manager, error) {
 	}
 
 	manager := Manager{State: NotRunning, Leader: ptr.Deref(lease.Spec.HolderIdentity, "")}
+	if manager.Leader == shard.VacantLeader {
+		manager.Leader = ""
+	}
 	renewedAt := lease.Spec.RenewTime
 	if renewedAt == nil {
 		return manager, nil

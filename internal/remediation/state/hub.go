@@ -15,6 +15,7 @@ import (
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -27,9 +28,12 @@ type Hub struct {
 	Workloads        Workloads
 	Clock            clock.PassiveClock
 	ManagerNamespace string
+	// Shards is this replica's share of the clusters, or nil for all.
+	Shards *shard.Shards
 
 	// ClaimLock is held for reading while a health check is claimed, and for writing while a
-	// policy loses its finalizer. So no claim is made for a policy that is gone.
+	// policy loses its finalizer. So this replica makes no claim for a policy that is gone.
+	// ClaimTimeout does the same for the other replicas.
 	ClaimLock sync.RWMutex
 
 	rights rightsCache

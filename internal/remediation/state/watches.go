@@ -28,11 +28,11 @@ type Timers interface {
 }
 
 // NewClusterController returns the builder of a controller of Clusters that watches everything
-// that goes into a View. When the controller starts, its queue is stored in timers.
+// that goes into a View. It runs on every replica. When the controller starts, its queue is stored in timers.
 func (h *Hub) NewClusterController(mgr ctrl.Manager, name string, workers int, timers *Timers) *builder.Builder {
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named(name).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, NeedLeaderElection: new(false)}).
 		For(&clusterv1.Cluster{}, builder.WithPredicates(reconcile.ClusterChanged()))
 	for _, kind := range kindsWithClusterName() {
 		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(clusterOfObject))
@@ -50,6 +50,7 @@ func (h *Hub) NewClusterController(mgr ctrl.Manager, name string, workers int, t
 		Watches(&v1alpha1.RemediationPolicy{}, clustersInReach, builder.WithPredicates(reconcile.Changed())).
 		Watches(&corev1.Namespace{}, clustersInReach, builder.WithPredicates(reconcile.Edited())).
 		Watches(&v1alpha1.HostRecord{}, handler.EnqueueRequestsFromMapFunc(clustersOfHostRecord)).
+		WatchesRawSource(h.Shards.ShareChanges(h.clustersInBuckets)).
 		WatchesRawSource(workloadChanges)
 }
 

@@ -1,0 +1,65 @@
+package gate
+
+// This file limits the trials to this replica's clusters.
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
+)
+
+// planHeldTrial plans no check in another replica's cluster.
+func (r *Reconciler) planHeldTrial(ctx context.Context, request ctrl.Request) (task, error) {
+	var clusterAddon v1alpha1.ClusterAddon
+	if err := r.Client.Get(ctx, request.NamespacedName, &clusterAddon, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	cluster := clusterOf(&clusterAddon)
+	if !needsPass(&clusterAddon) || !r.Shards.Holds(cluster) {
+		return nil, nil
+	}
+	return func(ctx context.Context) (time.Time, error) { return r.runHeldTrial(ctx, request, cluster) }, nil
+}
+
+// runHeldTrial reads the ClusterAddon and checks its gates, all under the cluster's fence.
+func (r *Reconciler) runHeldTrial(ctx context.Context, request ctrl.Request, cluster client.ObjectKey) (time.Time, error) {
+	var next time.Time
+	err := r.Shards.Do(ctx, cluster, func(ctx context.Context) error {
+		check, err := r.planTrial(ctx, request)
+		if err != nil || check == nil {
+			return err
+		}
+		next, err = check(ctx)
+		return err
+	})
+	if errors.Is(err, shard.ErrNotHeld) {
+		return time.Time{}, nil
+	}
+	return next, err
+}
+
+// trialsInBuckets returns a request for each ClusterAddon in these buckets that has gates to check.
+func (r *Reconciler) trialsInBuckets(ctx context.Context, buckets shard.Set) []ctrl.Request {
+	found, err := r.Directory.ClusterAddons(ctx)
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot find the ClusterAddons of some buckets")
+	}
+	var requests []ctrl.Request
+	for i := range found {
+		clusterAddon := &found[i]
+		if needsPass(clusterAddon) && buckets.Has(clusterOf(clusterAddon)) {
+			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(clusterAddon)})
+		}
+	}
+	return requests
+}
+
+func clusterOf(clusterAddon *v1alpha1.ClusterAddon) client.ObjectKey {
+	return client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName}
+}
