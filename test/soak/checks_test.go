@@ -61,12 +61,7 @@ func (f *fleet) expectReadyOnHub(g Gomega) {
 }
 
 func (f *fleet) expectNothingLeftOver() {
-	clusterAddons := func() ([]v1alpha1.ClusterAddon, error) {
-		var list v1alpha1.ClusterAddonList
-		err := f.sandbox.Hub.List(f.ctx, &list)
-		return list.Items, err
-	}
-	f.Eventually(clusterAddons).Should(And(HaveLen(len(f.clusters)), HaveEach(HaveField("Spec.Change", BeNil()))))
+	f.Eventually(f.clusterAddons).Should(And(HaveLen(len(f.clusters)), HaveEach(HaveField("Spec.Change", BeNil()))))
 	f.Expect(f.sandbox.Manager.Metric(f.ctx, "fleetwright_cluster_connected")).To(And(HaveLen(len(f.clusters)), HaveEach(1.0)))
 
 	for _, c := range f.clusters {

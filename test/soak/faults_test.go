@@ -66,7 +66,7 @@ func (f *fleet) pickWithoutMachines() *cluster {
 
 func (f *fleet) hubFaults() []fault {
 	return []fault{
-		{"kill -9 of the leader", f.killLeader},
+		{"kill -9 of the first replica", f.killFirstReplica},
 		{"restart of the hub's API server", func() { f.must(f.sandbox.Hub.Restart(f.ctx)) }},
 	}
 }
@@ -86,7 +86,7 @@ func (f *fleet) clusterFaults() []fault {
 	}
 }
 
-func (f *fleet) killLeader() {
+func (f *fleet) killFirstReplica() {
 	f.sandbox.Manager.Kill()
 	f.must(f.sandbox.Manager.Recover(f.ctx, managerFlags...))
 }

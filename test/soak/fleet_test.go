@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -87,6 +88,8 @@ type fleet struct {
 	release int
 	// failed names the Machines whose nodes the test has failed.
 	failed sets.Set[string]
+	// pauses ends when no replica is paused.
+	pauses sync.WaitGroup
 }
 
 func (f *fleet) must(err error) {

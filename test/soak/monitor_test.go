@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,6 +24,8 @@ type monitor struct {
 	violations []string
 	// mostAtOnce is the most repairs that were ever under way.
 	mostAtOnce int
+	// writes counts Fleetwright's writes to the simulated clusters.
+	writes atomic.Int64
 }
 
 func (m *monitor) addViolation(format string, args ...any) {
@@ -34,6 +37,9 @@ func (m *monitor) addViolation(format string, args ...any) {
 
 // checkWrite sees every write to a simulated cluster.
 func (m *monitor) checkWrite(c *fakecluster.Cluster, write fakecluster.Write) {
+	if write.Program == "fleetwright" {
+		m.writes.Add(1)
+	}
 	isOurDeletion := write.Program == "fleetwright" && write.Method == http.MethodDelete
 	if isOurDeletion && !strings.HasPrefix(write.Name, "passing-") {
 		m.addViolation("%s %s was deleted in %s", write.Resource, write.Name, c.Name)

@@ -5,6 +5,7 @@ package soak
 import (
 	"flag"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -27,14 +28,20 @@ var (
 
 var crashOrRace = regexp.MustCompile(`(?m)^(WARNING: DATA RACE|panic:|fatal error:|.*Observed a panic).*`)
 
-func TestAFleetComesThroughFaults(t *testing.T) {
+func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	SetDefaultEventuallyTimeout(5 * time.Minute)
 	SetDefaultEventuallyPollingInterval(500 * time.Millisecond)
+	m.Run()
+}
 
+func TestAFleetComesThroughFaults(t *testing.T) {
 	f := startFleet(t)
 	f.awaitConvergence()
-	f.injectFaults(*duration/2, slices.Concat(f.clusterFaults(), f.hubFaults()))
+	f.injectFaults(*duration/2, slices.Concat(f.clusterFaults(), f.hubFaults(), f.replicaFaults()))
+	f.awaitConvergence()
+	f.stopFurtherReplicas()
+	f.publishRelease()
 	f.awaitConvergence()
 
 	// One manager process lives through the second half, so that its leaks show.
@@ -53,10 +60,18 @@ func TestAFleetComesThroughFaults(t *testing.T) {
 	f.expectNothingLeftOver()
 	f.expectNothingWronglyRemoved()
 	f.expectNoViolations()
+	f.expectNoCrashOrRace()
+}
 
-	log, err := os.ReadFile(f.sandbox.Manager.Log)
+func (f *fleet) expectNoCrashOrRace() {
+	logs, err := filepath.Glob(f.sandbox.Path("logs", "fleetwright*.log"))
 	f.must(err)
-	f.Expect(crashOrRace.FindAllString(string(log), 5)).To(BeEmpty())
+	f.Expect(logs).NotTo(BeEmpty())
+	for _, path := range logs {
+		log, err := os.ReadFile(path)
+		f.must(err)
+		f.Expect(crashOrRace.FindAllString(string(log), 5)).To(BeEmpty(), path)
+	}
 }
 
 type footprint struct {
