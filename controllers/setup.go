@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
@@ -67,6 +68,9 @@ func NewSet(ctx context.Context, mgr ctrl.Manager, options Options) (*Set, error
 	}
 	counters, err := metrics.SetupWithManager(mgr, directory)
 	if err != nil {
+		return nil, err
+	}
+	if err := options.Shards.RegisterMetrics(ctrlmetrics.Registry); err != nil {
 		return nil, err
 	}
 	guard, err := newEgressGuard(mgr, options)

@@ -94,7 +94,7 @@ func New(ctx context.Context, o Options) (ctrl.Manager, *shard.Shards, error) {
 	if !o.leaderElect {
 		return mgr, nil, nil
 	}
-	shards, err := addShards(ctx, mgr, leases, o.Namespace, lock.Identity())
+	shards, err := addShards(mgr, leases, o.Namespace, lock.Identity())
 	return mgr, shards, err
 }
 

@@ -1,9 +1,24 @@
 package shard
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/pkg/errors"
+	"github.com/prometheus/client_golang/prometheus"
+)
 
-// Collectors returns the metrics of the share. Every replica reports them.
-func (s *Shards) Collectors() []prometheus.Collector {
+// RegisterMetrics registers the metrics of the share, which every replica reports.
+func (s *Shards) RegisterMetrics(registry prometheus.Registerer) error {
+	if s == nil {
+		return nil
+	}
+	for _, collector := range s.collectors() {
+		if err := registry.Register(collector); err != nil {
+			return errors.Wrap(err, "registering metrics")
+		}
+	}
+	return nil
+}
+
+func (s *Shards) collectors() []prometheus.Collector {
 	gauge := func(name, help string, count func() int) prometheus.Collector {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(count()) })
 	}

@@ -35,8 +35,8 @@ func (p *peers) hasExpired(name string, now time.Time) bool {
 	return now.Sub(p.seen[name].at) > p.expiry
 }
 
-// mayBeWorking is true of a replica until its Lease is gone. It stays true for the rest of the
-// Lease's time, since a replica whose Lease a person has deleted does not know that at once.
+// mayBeWorking is true of a replica until its Lease is gone. If this process has seen that Lease, it
+// stays true for the rest of its time, since a replica does not know at once that a person has deleted it.
 func (p *peers) mayBeWorking(name string) bool {
 	_, isKnown := p.seen[name]
 	return isKnown

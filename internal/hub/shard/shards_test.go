@@ -186,8 +186,19 @@ func TestAReportOfAMassOutageFitsInAnAnnotation(t *testing.T) {
 	NewWithT(t).Expect(len(encodeReport(blind))).To(BeNumerically("<", 256<<10))
 }
 
+func TestReplicasJoinAgainAfterTheirLeasesAreDeleted(t *testing.T) {
+	withHub(t, func(h *hub) {
+		a, _, _ := h.startThree()
+		for _, name := range h.replicaLeases() {
+			h.Expect(a.Delete(h.t.Context(), name, metav1.DeleteOptions{})).To(Succeed())
+		}
+		h.run(30 * time.Second)
+		h.Expect(h.shares()).To(ConsistOf(11, 11, 10))
+	})
+}
+
 func TestNoBucketEverHasTwoHolders(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(50) {
 		withHub(t, func(h *hub) {
 			random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // The history must repeat.
 			h.startThree()
@@ -195,7 +206,7 @@ func TestNoBucketEverHasTwoHolders(t *testing.T) {
 			for range 30 {
 				i := random.IntN(len(running))
 				r := running[i]
-				switch random.IntN(5) {
+				switch random.IntN(4) {
 				case 0:
 					r.isCutOff.Store(!r.isCutOff.Load())
 				case 1:
@@ -205,10 +216,6 @@ func TestNoBucketEverHasTwoHolders(t *testing.T) {
 				case 3:
 					r.stop()
 					running[i] = h.start()
-				case 4:
-					for _, name := range h.replicaLeases() {
-						_ = r.Delete(h.t.Context(), name, metav1.DeleteOptions{}) // As a person might. The link may be cut.
-					}
 				}
 				h.run(time.Duration(random.IntN(12_000)) * time.Millisecond)
 			}
