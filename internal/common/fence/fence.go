@@ -55,20 +55,3 @@ func CheckRequest(request *http.Request) error {
 	}
 	return err
 }
-
-// Wrap returns a transport that checks each request.
-func Wrap(next http.RoundTripper) http.RoundTripper {
-	return transport{next: next}
-}
-
-type transport struct{ next http.RoundTripper }
-
-func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := CheckRequest(request); err != nil {
-		return nil, err
-	}
-	return t.next.RoundTrip(request)
-}
-
-// WrappedRoundTripper lets client-go reach the connections below.
-func (t transport) WrappedRoundTripper() http.RoundTripper { return t.next }

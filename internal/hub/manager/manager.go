@@ -65,7 +65,7 @@ func New(ctx context.Context, o Options) (ctrl.Manager, *shard.Shards, error) {
 	options.LeaderElectionResourceLockInterface = lease
 	if o.leaderElect {
 		// Whatever writes to the hub must lead, unless it works under a bucket's fence.
-		config.Wrap(fence.Wrap)
+		config.Wrap(fenceWrites)
 		options.BaseContext = func() context.Context { return fence.With(context.Background(), lock.check) }
 	}
 	mgr, err := ctrl.NewManager(config, options)
