@@ -10,12 +10,14 @@ import (
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/fleetwright/fleetwright/internal/addon"
 	"github.com/fleetwright/fleetwright/internal/addon/slots"
 	"github.com/fleetwright/fleetwright/internal/hub/egress"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 	"github.com/fleetwright/fleetwright/internal/hub/metrics"
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/remote"
 )
 
@@ -27,6 +29,8 @@ type Options struct {
 	// Clock gives the time for every deadline, grace period and timestamp.
 	Clock  clock.PassiveClock
 	Remote remote.Options
+	// Shards is this replica's share of the clusters. If it is nil, the replica works on all.
+	Shards *shard.Shards
 	// DeliveryWorkers is how many ClusterAddons are delivered at a time.
 	DeliveryWorkers int
 	// EgressNetworks may be dialled for tenants although they are not public.
@@ -64,6 +68,9 @@ func NewSet(ctx context.Context, mgr ctrl.Manager, options Options) (*Set, error
 	}
 	counters, err := metrics.SetupWithManager(mgr, directory)
 	if err != nil {
+		return nil, err
+	}
+	if err := options.Shards.RegisterMetrics(ctrlmetrics.Registry); err != nil {
 		return nil, err
 	}
 	guard, err := newEgressGuard(mgr, options)
