@@ -3,13 +3,17 @@ package delivery
 // This file says which passes are routine, and so wait behind the passes that something has asked for.
 
 import (
+	"context"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 )
 
 // resyncPeriod catches what no watch reports, such as a new API server version.
@@ -39,11 +43,11 @@ func (r *routine) untilResync(request ctrl.Request) time.Duration {
 	return r.resyncAt[request].Sub(now)
 }
 
-// mark makes the next queueing of each ClusterAddon routine.
-func (r *routine) mark(requests []ctrl.Request) {
+// mark makes the next queueing of a ClusterAddon routine.
+func (r *routine) mark(request ctrl.Request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.marked.Insert(requests...)
+	r.marked.Insert(request)
 }
 
 // take is called each time that a ClusterAddon is queued, and reports whether that is routine.
@@ -67,4 +71,34 @@ func (r *routine) forget(request ctrl.Request) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.resyncAt, request)
+}
+
+type requestQueue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+
+// handler queues routine passes. requestsFor cannot mark them itself: an update calls it twice
+// and queues each request once, so a mark would be left for the next event.
+func (r *routine) handler(requestsFor handler.MapFunc) handler.EventHandler {
+	mapped := handler.EnqueueRequestsFromMapFunc(requestsFor)
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, queue requestQueue) {
+			mapped.Create(ctx, e, routineQueue{requestQueue: queue, routine: r})
+		},
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, queue requestQueue) {
+			mapped.Update(ctx, e, routineQueue{requestQueue: queue, routine: r})
+		},
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, queue requestQueue) {
+			mapped.Delete(ctx, e, routineQueue{requestQueue: queue, routine: r})
+		},
+	}
+}
+
+// routineQueue marks what is added to it.
+type routineQueue struct {
+	requestQueue
+	routine *routine
+}
+
+func (q routineQueue) Add(request ctrl.Request) {
+	q.routine.mark(request)
+	q.requestQueue.Add(request)
 }

@@ -65,7 +65,8 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 		WithOptions(options).
 		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(predicate.Or(reconcile.Changed(), markedUnserved())))
 	for _, kind := range r.Directory.Kinds {
-		b.Watches(kind.New(), handler.EnqueueRequestsFromMapFunc(r.requestsForAddon(kind)), builder.WithPredicates(reconcile.Changed()))
+		// An edit reaches a cluster through the ClusterAddon, and its first wave must not wait for a pass over every other cluster.
+		b.Watches(kind.New(), r.routine.handler(r.requestsForAddon(kind)), builder.WithPredicates(reconcile.Changed()))
 	}
 	return b.
 		Watches(inputs.Metadata(v1alpha1.SourceSecret), r.revisionSecrets.Handler(v1alpha1.SourceSecret)).
@@ -140,15 +141,11 @@ func (r *Reconciler) isAffected(ctx context.Context, clusterAddon *v1alpha1.Clus
 	return rendersFromNodes && change != remote.NodeChanged
 }
 
-// requestsForAddon marks its requests as routine. An edit reaches a cluster through the ClusterAddon,
-// and its first wave must not wait for a pass over every other cluster.
 func (r *Reconciler) requestsForAddon(kind addon.Kind) handler.MapFunc {
 	return func(ctx context.Context, object client.Object) []ctrl.Request {
 		changed, _ := object.(v1alpha1.Addon)
 		scope := reconcile.ClusterScope(changed.GetNamespace(), r.Directory.ManagerNamespace)
-		requests := r.requests(ctx, slots.InSlot(kind.SlotOf(changed)), scope)
-		r.routine.mark(requests)
-		return requests
+		return r.requests(ctx, slots.InSlot(kind.SlotOf(changed)), scope)
 	}
 }
 
