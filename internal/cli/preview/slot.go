@@ -138,7 +138,7 @@ func (s *hubState) credentials(ctx context.Context, ref v1alpha1.AddonReference,
 	return credentials, outOfReach, nil
 }
 
-// request returns what delivery would ask of the apply engine. It renders again, since the engine changes the objects.
+// request returns what delivery would ask of the apply engine. It renders again, since r.objects are normalized.
 func (r rendered) request(slot apply.Slot) (apply.Request, error) {
 	if r.plan == nil {
 		return apply.Request{Slot: slot}, nil
