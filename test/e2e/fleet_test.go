@@ -25,6 +25,31 @@ func (f *scenario) awaitFleet(kinds string) {
 	f.Kubectl(f.Hub, "wait", "--for=condition=Ready", "--timeout=2m", "--namespace=default", "--all", kinds)
 }
 
+// awaitPodCounts waits until the hub has each DaemonSet's counts. A change of counts alone is written late.
+func (f *scenario) awaitPodCounts() {
+	f.T.Helper()
+	f.Eventually(func(g Gomega) {
+		var clusterAddons v1alpha1.ClusterAddonList
+		g.Expect(f.Hub.List(f.Ctx, &clusterAddons, client.InNamespace(metav1.NamespaceDefault))).To(Succeed())
+		for _, clusterAddon := range clusterAddons.Items {
+			server := f.sandbox.Workload(client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName})
+			for _, workload := range clusterAddon.Status.Workloads {
+				if workload.Kind != "DaemonSet" {
+					continue
+				}
+				var daemonSet appsv1.DaemonSet
+				g.Expect(server.Get(f.Ctx, client.ObjectKey{Namespace: workload.Namespace, Name: workload.Name}, &daemonSet)).To(Succeed())
+				live := v1alpha1.PodCounts{
+					Desired:  daemonSet.Status.DesiredNumberScheduled,
+					Ready:    daemonSet.Status.NumberReady,
+					UpToDate: daemonSet.Status.UpdatedNumberScheduled,
+				}
+				g.Expect(workload.PodCounts).To(Equal(live), clusterAddon.Name)
+			}
+		}
+	}).Should(Succeed())
+}
+
 // The examples are the API as it was designed.
 func TestTheDesignExamplesReachEveryCluster(t *testing.T) {
 	f := newScenario(t)
@@ -80,6 +105,7 @@ func TestTheSamplesConvergeAndARestartWritesNothing(t *testing.T) {
 		}
 		return all
 	}
+	f.awaitPodCounts()
 	f.AwaitQuiet(func() int { return len(writes()) })
 	before := writes()
 	f.Expect(before).NotTo(BeEmpty())
