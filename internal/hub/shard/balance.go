@@ -4,8 +4,8 @@ package shard
 
 import (
 	"context"
+	stderrors "errors"
 	"sync"
-	"time"
 
 	"github.com/pkg/errors"
 	"golang.org/x/sync/errgroup"
@@ -17,18 +17,14 @@ import (
 
 // balance looks at the Leases once, and moves this replica towards its share. New terms end with lifetime.
 func (s *Shards) balance(lifetime context.Context, m *member) error {
-	ctx, cancel := context.WithTimeout(lifetime, s.options.Timing.Request)
-	defer cancel()
-	leases, err := s.list(ctx)
+	leases, err := s.look(lifetime)
 	if err != nil {
 		return err
 	}
-	now := time.Now()
-	s.peers.observe(leases, now)
-	alive := s.peers.alive(leases, now)
-	s.updateCoverage(leases, alive, now)
+	ctx, cancel := context.WithTimeout(lifetime, s.options.Timing.Request)
+	defer cancel()
 
-	wanted := assign(alive, leases.holdings())
+	wanted := assign(s.peers.alive(leases, leases.at), leases.holdings())
 	var mu sync.Mutex
 	taken := map[Bucket]*term{}
 	err = forEachBucket(func(bucket Bucket) error {
@@ -44,10 +40,7 @@ func (s *Shards) balance(lifetime context.Context, m *member) error {
 	if len(taken) > 0 {
 		go s.openTerms(lifetime, taken)
 	}
-	if err != nil {
-		return err
-	}
-	return s.deleteExpired(ctx, leases, now)
+	return stderrors.Join(err, s.deleteExpired(ctx, leases))
 }
 
 // settle takes the next step for one bucket, and reports whether it has taken the bucket.
@@ -101,9 +94,9 @@ func (s *Shards) replaceSpec(ctx context.Context, lease *coordinationv1.Lease, s
 }
 
 // deleteExpired deletes the Leases that are no longer renewed. Their replicas can then never renew them.
-func (s *Shards) deleteExpired(ctx context.Context, leases *snapshot, now time.Time) error {
+func (s *Shards) deleteExpired(ctx context.Context, leases *snapshot) error {
 	for name, lease := range leases.replicas {
-		if !s.peers.hasExpired(name, now) {
+		if !s.peers.hasExpired(name, leases.at) {
 			continue
 		}
 		s.options.Log.Info("A replica has stopped renewing its Lease", "replica", holderOf(lease))

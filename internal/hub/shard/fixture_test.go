@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -37,6 +38,8 @@ type hub struct {
 	mu      sync.Mutex
 	version int
 	leases  map[string]*coordinationv1.Lease
+	// forbidden has the requests that are refused, each a verb and the start of a Lease's name.
+	forbidden []string
 }
 
 func withHub(t *testing.T, test func(*hub)) {
@@ -51,6 +54,22 @@ func (h *hub) setLeader(identity string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.store(&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.LeaseName}, Spec: coordinationv1.LeaseSpec{HolderIdentity: &identity}})
+}
+
+func (h *hub) forbid(requests ...string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.forbidden = requests
+}
+
+// authorize refuses a forbidden request. The caller holds the lock.
+func (h *hub) authorize(verb, name string) error {
+	for _, request := range h.forbidden {
+		if strings.HasPrefix(verb+" "+name, request) {
+			return apierrors.NewForbidden(leaseResource, name, nil)
+		}
+	}
+	return nil
 }
 
 func (h *hub) store(lease *coordinationv1.Lease) {
@@ -105,11 +124,14 @@ type replica struct {
 	stop context.CancelFunc
 	// isCutOff fails each request. losesAnswers fails each write after it has been stored.
 	isCutOff, losesAnswers, isCacheBehind atomic.Bool
+
+	catchUps atomic.Int32
 }
 
 func (h *hub) start() *replica {
 	r := &replica{hub: h}
 	r.Shards = New(Options{Leases: r, Timing: DefaultTiming(), CatchUp: func(context.Context) error {
+		r.catchUps.Add(1)
 		if r.isCacheBehind.Load() {
 			return errNoAnswer
 		}
@@ -136,12 +158,15 @@ func (r *replica) aCluster() client.ObjectKey {
 }
 
 // write calls change with the stored Lease of this name, or nil.
-func (r *replica) write(name string, change func(stored *coordinationv1.Lease) error) error {
+func (r *replica) write(verb, name string, change func(stored *coordinationv1.Lease) error) error {
 	if r.isCutOff.Load() {
 		return errNoAnswer
 	}
 	r.hub.mu.Lock()
 	defer r.hub.mu.Unlock()
+	if err := r.hub.authorize(verb, name); err != nil {
+		return err
+	}
 	err := change(r.hub.leases[name])
 	if r.losesAnswers.Load() {
 		return errNoAnswer
@@ -150,7 +175,7 @@ func (r *replica) write(name string, change func(stored *coordinationv1.Lease) e
 }
 
 func (r *replica) Create(_ context.Context, lease *coordinationv1.Lease, _ metav1.CreateOptions) (*coordinationv1.Lease, error) {
-	return lease, r.write(lease.Name, func(stored *coordinationv1.Lease) error {
+	return lease, r.write("create", lease.Name, func(stored *coordinationv1.Lease) error {
 		if stored != nil {
 			return apierrors.NewAlreadyExists(leaseResource, lease.Name)
 		}
@@ -160,7 +185,7 @@ func (r *replica) Create(_ context.Context, lease *coordinationv1.Lease, _ metav
 }
 
 func (r *replica) Update(_ context.Context, lease *coordinationv1.Lease, _ metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	return lease, r.write(lease.Name, func(stored *coordinationv1.Lease) error {
+	return lease, r.write("update", lease.Name, func(stored *coordinationv1.Lease) error {
 		if stored == nil || stored.ResourceVersion != lease.ResourceVersion {
 			return apierrors.NewConflict(leaseResource, lease.Name, nil)
 		}
@@ -170,7 +195,7 @@ func (r *replica) Update(_ context.Context, lease *coordinationv1.Lease, _ metav
 }
 
 func (r *replica) Patch(_ context.Context, name string, _ types.PatchType, _ []byte, _ metav1.PatchOptions, _ ...string) (*coordinationv1.Lease, error) {
-	return nil, r.write(name, func(stored *coordinationv1.Lease) error {
+	return nil, r.write("patch", name, func(stored *coordinationv1.Lease) error {
 		if stored == nil {
 			return apierrors.NewNotFound(leaseResource, name)
 		}
@@ -180,7 +205,7 @@ func (r *replica) Patch(_ context.Context, name string, _ types.PatchType, _ []b
 }
 
 func (r *replica) Delete(_ context.Context, name string, options metav1.DeleteOptions) error {
-	return r.write(name, func(stored *coordinationv1.Lease) error {
+	return r.write("delete", name, func(stored *coordinationv1.Lease) error {
 		if stored == nil {
 			return apierrors.NewNotFound(leaseResource, name)
 		}
@@ -198,6 +223,9 @@ func (r *replica) List(context.Context, metav1.ListOptions) (*coordinationv1.Lea
 	}
 	r.hub.mu.Lock()
 	defer r.hub.mu.Unlock()
+	if err := r.hub.authorize("list", ""); err != nil {
+		return nil, err
+	}
 	list := &coordinationv1.LeaseList{}
 	for _, lease := range r.hub.leases {
 		list.Items = append(list.Items, *lease.DeepCopy())

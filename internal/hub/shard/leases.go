@@ -5,6 +5,7 @@ package shard
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/utils/ptr"
@@ -46,6 +47,8 @@ func holderOf(lease *coordinationv1.Lease) string {
 
 // snapshot is the Leases at one moment. A Lease that does not exist is nil.
 type snapshot struct {
+	// at is when the list arrived.
+	at       time.Time
 	leader   *coordinationv1.Lease
 	buckets  [Buckets]*coordinationv1.Lease
 	replicas map[string]*coordinationv1.Lease

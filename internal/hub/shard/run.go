@@ -4,6 +4,7 @@ package shard
 
 import (
 	"context"
+	stderrors "errors"
 	"sync"
 	"time"
 
@@ -128,24 +129,14 @@ func (s *Shards) leave(ctx context.Context, m *member) {
 }
 
 func (s *Shards) handOver(ctx context.Context, m *member) error {
-	ctx, cancel := context.WithTimeout(ctx, s.options.Timing.Request)
-	defer cancel()
-	for bucket := range Bucket(Buckets) {
-		t := s.termOf(bucket)
-		if t == nil {
-			continue
-		}
-		select {
-		case <-t.stopped:
-		case <-ctx.Done():
-			return errors.Errorf("the work on %s has not stopped", bucket.LeaseName())
-		}
-	}
-
-	leases, err := s.list(ctx)
-	if err != nil {
+	workErr := s.waitForWork(ctx)
+	leases, err := s.look(ctx)
+	if err := stderrors.Join(workErr, err); err != nil {
 		return err
 	}
+
+	ctx, cancel := context.WithTimeout(ctx, s.options.Timing.Request)
+	defer cancel()
 	err = forEachBucket(func(bucket Bucket) error {
 		if holderOf(leases.buckets[bucket]) != m.name {
 			return nil
@@ -159,12 +150,22 @@ func (s *Shards) handOver(ctx context.Context, m *member) error {
 	return errors.Wrap(client.IgnoreNotFound(err), "deleting the replica's Lease")
 }
 
-func (s *Shards) list(ctx context.Context) (*snapshot, error) {
-	list, err := s.options.Leases.List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, errors.Wrap(err, "listing the Leases")
+// waitForWork waits until the work of all terms has returned.
+func (s *Shards) waitForWork(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, s.options.Timing.Request)
+	defer cancel()
+	for bucket := range Bucket(Buckets) {
+		t := s.termOf(bucket)
+		if t == nil {
+			continue
+		}
+		select {
+		case <-t.stopped:
+		case <-ctx.Done():
+			return errors.Errorf("the work on %s has not stopped", bucket.LeaseName())
+		}
 	}
-	return newSnapshot(list.Items), nil
+	return nil
 }
 
 // keepWatching only makes a handover prompt. Nothing is decided from a watch, which can go silent.

@@ -165,6 +165,93 @@ func TestBucketsAreUnservedWhileTheirHoldersCacheIsBehind(t *testing.T) {
 	})
 }
 
+func TestBucketsAreUnservedWhileNoReplicaCanJoin(t *testing.T) {
+	for name, forbidden := range map[string][]string{
+		"the Role of a release without shards": {"list", "patch", "delete"},
+		"a quota on Leases":                    {"create"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withHub(t, func(h *hub) {
+				h.forbid(forbidden...)
+				r := h.start()
+				h.run(20 * time.Second)
+				h.Expect(r.countUnserved()).To(Equal(Buckets))
+
+				h.forbid()
+				h.run(settleTime)
+				h.Expect(r.HoldsAll()).To(BeTrue())
+				h.Expect(r.countUnserved()).To(BeZero())
+			})
+		})
+	}
+}
+
+func TestBucketsAreUnservedOnlyOnceLostRightsHaveStoppedTheWork(t *testing.T) {
+	withHub(t, func(h *hub) {
+		a, _, _ := h.startThree()
+		h.forbid("list")
+		h.run(time.Minute)
+		h.Expect(h.shares()).To(ConsistOf(11, 11, 10))
+		h.Expect(a.countUnserved()).To(BeZero())
+
+		h.forbid("list", "patch", "delete")
+		h.run(30 * time.Second)
+		h.Expect(h.shares()).To(HaveEach(0))
+		h.Expect(a.countUnserved()).To(Equal(Buckets))
+	})
+}
+
+func TestBucketsAreUnservedWhileHungWorkKeepsALoneReplicaFromJoiningAgain(t *testing.T) {
+	withHub(t, func(h *hub) {
+		r := h.start()
+		h.run(time.Second)
+		hung := r.enter(0)
+		r.isCutOff.Store(true)
+		h.run(20 * time.Second)
+		r.isCutOff.Store(false)
+		h.run(time.Minute)
+		unserved := r.countUnserved()
+		hung.work.Done()
+		h.Expect(unserved).To(Equal(Buckets))
+
+		h.run(settleTime)
+		h.Expect(r.HoldsAll()).To(BeTrue())
+	})
+}
+
+func TestOneLeaseThatCannotBeWrittenDelaysNoTakeover(t *testing.T) {
+	withHub(t, func(h *hub) {
+		a := h.start()
+		h.run(time.Second)
+		b := h.start()
+		h.run(settleTime)
+		cluster := b.aCluster()
+		h.forbid("update " + BucketOf(cluster).LeaseName())
+		b.Report(cluster, Blindness{Reason: v1alpha1.ClusterUnreachableReason})
+
+		a.isCutOff.Store(true)
+		h.run(30 * time.Second)
+		h.Expect(b.HoldsAll()).To(BeTrue())
+	})
+}
+
+func TestCatchingUpEndsWithTheBucketsThatItIsFor(t *testing.T) {
+	withHub(t, func(h *hub) {
+		h.setLeader("earlier-release")
+		r := h.start()
+		r.isCacheBehind.Store(true)
+		h.setLeader("this-release" + LeaderSuffix)
+		h.run(settleTime)
+		h.setLeader("earlier-release")
+		h.run(settleTime)
+
+		before := r.catchUps.Load()
+		h.Expect(before).NotTo(BeZero())
+		h.run(settleTime)
+		h.Expect(r.catchUps.Load()).To(Equal(before))
+	})
+}
+
 func TestAHoldersReportReachesTheOthers(t *testing.T) {
 	withHub(t, func(h *hub) {
 		a, b, _ := h.startThree()

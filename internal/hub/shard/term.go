@@ -66,7 +66,7 @@ func (s *Shards) openTerms(ctx context.Context, terms map[Bucket]*term) {
 		if err == nil {
 			break
 		}
-		if ctx.Err() != nil {
+		if haveAllEnded(terms) {
 			return
 		}
 		s.options.Log.Error(err, "Cannot start on new buckets until the cache is current")
@@ -85,6 +85,15 @@ func (s *Shards) openTerms(ctx context.Context, terms map[Bucket]*term) {
 	s.options.Log.Info("Took buckets", "taken", gained.Len(), "held", s.held().Len())
 	s.lookAgain()
 	s.shareChanged.notify(gained)
+}
+
+func haveAllEnded(terms map[Bucket]*term) bool {
+	for _, t := range terms {
+		if t.ctx.Err() == nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Shards) termOf(bucket Bucket) *term {
