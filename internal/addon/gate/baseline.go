@@ -51,10 +51,11 @@ func idOf(node *corev1.Node, condition *corev1.NodeCondition) problemID {
 // TakeBaseline returns the stored baseline if it is of this change, and otherwise takes a new
 // baseline. The caller must store that before the change touches the cluster.
 func TakeBaseline(nodes []*corev1.Node, change *v1alpha1.Change, stored *Baseline) *Baseline {
-	if stored != nil && stored.StartedAt.Equal(change.StartedAt.Time) {
+	followsStored := stored != nil && stored.UnsettledSince.Equal(change.UnsettledSince.Time)
+	// The times have whole seconds, so an unrelated change may have the same start.
+	if followsStored && stored.StartedAt.Equal(change.StartedAt.Time) {
 		return stored
 	}
-	followsStored := stored != nil && stored.UnsettledSince.Equal(change.UnsettledSince.Time)
 	var knownEarlier map[problemID]KnownProblem
 	if stored != nil {
 		knownEarlier = stored.problemsByID()
