@@ -73,7 +73,8 @@ func (p *pass) compareRenderings(ctx context.Context, engine *apply.Cluster, pla
 			p.badLiveInput = other.err
 			return false, nil //nolint:nilerr // The status reports it.
 		}
-		return held.err != nil || !reflect.DeepEqual(held.objects, other.objects), nil
+		hasOtherObjects := held.err != nil || !reflect.DeepEqual(held.objects, other.objects)
+		return hasOtherObjects, nil
 	}
 
 	if p.viewMayDiffer {

@@ -17,13 +17,13 @@ import (
 // settleTime is enough for a handover without a watch.
 const settleTime = 8 * time.Second
 
-func (h *hub) startThree() (a, b, c *replica) {
+func (h *hub) startThree() (a, b *replica) {
 	a = h.start()
 	b = h.start()
-	c = h.start()
+	h.start()
 	h.run(settleTime)
 	h.Expect(h.shares()).To(ConsistOf(11, 11, 10))
-	return a, b, c
+	return a, b
 }
 
 func TestALoneReplicaWaitsForNothing(t *testing.T) {
@@ -36,7 +36,7 @@ func TestALoneReplicaWaitsForNothing(t *testing.T) {
 
 func TestAReplicaThatStopsLeavesNothingToRunOut(t *testing.T) {
 	withHub(t, func(h *hub) {
-		a, _, _ := h.startThree()
+		a, _ := h.startThree()
 		a.stop()
 		h.run(DefaultTiming().Renew + 100*time.Millisecond)
 		h.Expect(h.shares()).To(Equal([]int{0, 16, 16}))
@@ -46,7 +46,7 @@ func TestAReplicaThatStopsLeavesNothingToRunOut(t *testing.T) {
 
 func TestAReplicaThatIsCutOffIsFencedAndJoinsAgain(t *testing.T) {
 	withHub(t, func(h *hub) {
-		a, b, _ := h.startThree()
+		a, b := h.startThree()
 		cluster := a.aCluster()
 		keptByB := b.held()
 		written := make(chan error, 1)
@@ -188,7 +188,7 @@ func TestBucketsAreUnservedWhileNoReplicaCanJoin(t *testing.T) {
 
 func TestBucketsAreUnservedOnlyOnceLostRightsHaveStoppedTheWork(t *testing.T) {
 	withHub(t, func(h *hub) {
-		a, _, _ := h.startThree()
+		a, _ := h.startThree()
 		h.forbid("list")
 		h.run(time.Minute)
 		h.Expect(h.shares()).To(ConsistOf(11, 11, 10))
@@ -254,7 +254,7 @@ func TestCatchingUpEndsWithTheBucketsThatItIsFor(t *testing.T) {
 
 func TestAHoldersReportReachesTheOthers(t *testing.T) {
 	withHub(t, func(h *hub) {
-		a, b, _ := h.startThree()
+		a, b := h.startThree()
 		cluster := a.aCluster()
 		for _, blindness := range []Blindness{{Reason: v1alpha1.ClusterUnreachableReason, Message: "It does not answer"}, {}} {
 			a.Report(cluster, blindness)
@@ -275,7 +275,7 @@ func TestAReportOfAMassOutageFitsInAnAnnotation(t *testing.T) {
 
 func TestReplicasJoinAgainAfterTheirLeasesAreDeleted(t *testing.T) {
 	withHub(t, func(h *hub) {
-		a, _, _ := h.startThree()
+		a, _ := h.startThree()
 		for _, name := range h.replicaLeases() {
 			h.Expect(a.Delete(h.t.Context(), name, metav1.DeleteOptions{})).To(Succeed())
 		}
