@@ -73,8 +73,7 @@ func (p *pass) compareRenderings(ctx context.Context, engine *apply.Cluster, pla
 			p.badLiveInput = other.err
 			return false, nil //nolint:nilerr // The status reports it.
 		}
-		hasOtherObjects := held.err != nil || !reflect.DeepEqual(held.objects, other.objects)
-		return hasOtherObjects, nil
+		return held.err != nil || !reflect.DeepEqual(held.objects, other.objects), nil //nolint:nilerr // The caller reports held.err.
 	}
 
 	if p.viewMayDiffer {
