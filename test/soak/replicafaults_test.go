@@ -31,7 +31,7 @@ func (f *fleet) furtherReplica(atLeast int) *sandbox.Manager {
 }
 
 // addReplica returns once the replica works on some buckets.
-func (f *fleet) addReplica() *sandbox.Manager {
+func (f *fleet) addReplica() {
 	replica, err := f.sandbox.AddReplica(f.ctx, managerFlags...)
 	f.must(err)
 	f.Eventually(func() bool {
@@ -39,7 +39,6 @@ func (f *fleet) addReplica() *sandbox.Manager {
 		held, _ := replica.Gauge(f.ctx, "fleetwright_buckets_held")
 		return held > 0
 	}).Should(BeTrue())
-	return replica
 }
 
 // pauseReplica returns at once, so the next faults come while the pause lasts.
