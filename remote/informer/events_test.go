@@ -71,6 +71,18 @@ func TestAHugeEventIsRefused(t *testing.T) {
 	}
 }
 
+func TestAMalformedEventIsNoDisconnect(t *testing.T) {
+	g := NewWithT(t)
+	for contentType, content := range map[string]string{
+		runtime.ContentTypeJSON: `{"type":"ADDED","object":{` + "\n",
+		protobufWatch:           "\x00\x00\x00\x02\x0a\x05",
+	} {
+		_, err := streamOf(g, contentType, content).next()
+		g.Expect(err).To(MatchError(ContainSubstring("malformed")), contentType)
+		g.Expect(isDisconnect(err)).To(BeFalse(), contentType)
+	}
+}
+
 func TestAWatchWithoutAContentTypeIsJSONAndAnUnknownTypeIsRefused(t *testing.T) {
 	g := NewWithT(t)
 	const event = `{"type":"BOOKMARK","object":{}}` + "\n"

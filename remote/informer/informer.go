@@ -1,7 +1,7 @@
 // Package informer mirrors one kind of object from a workload cluster. Unlike client-go's
 // shared informer, it stores only a projection of each object, and it knows whether its
-// watch still works. A hub runs about fifteen informers for each cluster, so each uses one
-// goroutine where client-go's reflector uses four, and an idle JSON watch keeps no large buffer.
+// watch still works. A hub runs about twenty informers for each cluster, so each uses one
+// goroutine where client-go's reflector uses four, and an idle watch keeps no large buffer.
 package informer
 
 import (

@@ -44,7 +44,7 @@ func (c *Cache[O, T]) Run(ctx context.Context) {
 		}
 
 		if resourceVersion == mustRelist {
-			resourceVersion = c.list(ctx)
+			onNewStack(func() { resourceVersion = c.list(ctx) })
 			closeFirstListDone()
 		}
 		started := time.Now()
@@ -59,6 +59,15 @@ func (c *Cache[O, T]) Run(ctx context.Context) {
 			backoff = min(max(2*backoff, minBackoff), maxBackoff)
 		}
 	}
+}
+
+// onNewStack runs work in a goroutine of its own, and waits for it. Requests and decoding need a
+// stack of 32 KiB or more, which a goroutine keeps for several garbage collections. A hub has
+// tens of thousands of goroutines that wait for a watch, so their own stacks must stay small.
+func onNewStack(work func()) {
+	var done sync.WaitGroup
+	done.Go(work)
+	done.Wait()
 }
 
 // list fills the cache with the newest state. It returns the list's resourceVersion, or mustRelist.
@@ -110,16 +119,9 @@ func (c *Cache[O, T]) watch(ctx context.Context, resourceVersion string) string 
 	silenceTimer := time.AfterFunc(c.options.MaxSilence-started.Sub(heardBefore), cancel)
 	defer silenceTimer.Stop()
 
-	body, err := c.options.Watch(ctx, metav1.ListOptions{
-		Watch:               true,
-		ResourceVersion:     resourceVersion,
-		AllowWatchBookmarks: true,
-		TimeoutSeconds:      new(int64(wait.Jitter(watchTimeout, 1).Seconds())),
-	})
-	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
-		return mustRelist
-	}
-	c.setErr(err)
+	var body io.ReadCloser
+	var err error
+	onNewStack(func() { body, err = c.startWatch(ctx, resourceVersion) })
 	if apierrors.IsTooManyRequests(err) {
 		return resourceVersion
 	}
@@ -132,22 +134,48 @@ func (c *Cache[O, T]) watch(ctx context.Context, resourceVersion string) string 
 	if err != nil {
 		return mustRelist
 	}
-	digests := map[string]uint64{}
-	for {
-		event, err := stream.next()
-		if err != nil {
-			worked := time.Since(started) > minWatchDuration || c.State().HeardAt.After(heardBefore)
-			if worked && isDisconnect(err) && ctx.Err() == nil {
-				return resourceVersion
-			}
-			return mustRelist
-		}
-		resourceVersion = c.handle(stream, event, digests)
-		if resourceVersion == mustRelist {
-			return mustRelist
-		}
-		silenceTimer.Reset(c.options.MaxSilence)
+	resourceVersion, err = c.follow(stream, resourceVersion, silenceTimer)
+	worked := time.Since(started) > minWatchDuration || c.State().HeardAt.After(heardBefore)
+	if worked && err != nil && isDisconnect(err) && ctx.Err() == nil {
+		return resourceVersion
 	}
+	return mustRelist
+}
+
+// startWatch makes the request, and records whether it worked.
+func (c *Cache[O, T]) startWatch(ctx context.Context, resourceVersion string) (io.ReadCloser, error) {
+	body, err := c.options.Watch(ctx, metav1.ListOptions{
+		Watch:               true,
+		ResourceVersion:     resourceVersion,
+		AllowWatchBookmarks: true,
+		TimeoutSeconds:      new(int64(wait.Jitter(watchTimeout, 1).Seconds())),
+	})
+	isExpired := apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
+	if !isExpired {
+		c.setErr(err)
+	}
+	return body, err
+}
+
+// follow applies a watch's events until it fails or an event calls for a list. It returns the last resourceVersion, or mustRelist.
+func (c *Cache[O, T]) follow(stream *eventStream, resourceVersion string, silenceTimer *time.Timer) (string, error) {
+	digests := map[string]uint64{}
+	var err error
+	handleNext := func() {
+		var event *metav1.WatchEvent
+		event, err = stream.next()
+		if err == nil {
+			resourceVersion = c.handle(stream, event, digests)
+			silenceTimer.Reset(c.options.MaxSilence)
+		}
+	}
+	for err == nil && resourceVersion != mustRelist {
+		err = stream.await()
+		if err == nil {
+			onNewStack(handleNext)
+		}
+	}
+	return resourceVersion, err
 }
 
 // isDisconnect reports whether a stream ended without having sent anything invalid.

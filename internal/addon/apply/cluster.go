@@ -75,9 +75,9 @@ func NewCluster(
 	if err != nil {
 		return nil, errors.WithStack(err)
 	}
-	dynamicClient, err := dynamic.NewForConfigAndClient(config, httpClient)
+	dynamicClient, err := newDynamicClient(config, httpClient)
 	if err != nil {
-		return nil, errors.WithStack(err)
+		return nil, err
 	}
 	metadataClient, err := metadata.NewForConfigAndClient(config, httpClient)
 	if err != nil {

@@ -1,7 +1,9 @@
 package apply
 
 import (
+	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -84,11 +86,20 @@ func (o *observation) isTerminating() bool { return o.status.State == readiness.
 // recentFields lets the clusters that have the same object keep one copy of its fields.
 var recentFields = lru.New(4096)
 
+// sharedFields returns the fields with sorted keys, as an unstructured object gives them. The API server has another order.
 func sharedFields(fields *metav1.FieldsV1) *metav1.FieldsV1 {
 	key := sha256.Sum256(fields.GetRawBytes())
 	cached, _ := recentFields.Get(key)
 	if shared, ok := cached.(*metav1.FieldsV1); ok {
 		return shared
+	}
+
+	var tree map[string]any
+	if err := json.Unmarshal(fields.GetRawBytes(), &tree); err == nil {
+		sorted, _ := json.Marshal(tree) // It was decoded from JSON.
+		if !bytes.Equal(sorted, fields.GetRawBytes()) {
+			fields = sharedFields(metav1.NewFieldsV1(string(sorted)))
+		}
 	}
 	recentFields.Add(key, fields)
 	return fields

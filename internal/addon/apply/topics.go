@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/remote/informer"
 )
 
 // topic is what one watch covers: the delivered objects of a resource or, with a name, that
@@ -71,11 +72,16 @@ func (t topic) withSelector(options metav1.ListOptions) metav1.ListOptions {
 	return options
 }
 
+func (t topic) isOfWorkloads() bool { return workloadResources.Has(t.resource.GroupResource()) }
+
 // decode decodes the object in an event.
 func (t topic) decode(raw []byte) (metav1.Object, error) {
 	if t.onlyMetadata {
 		object := &metav1.PartialObjectMetadata{}
-		return object, json.Unmarshal(raw, object)
+		return object, informer.UnmarshalJSON(raw, object)
+	}
+	if t.isOfWorkloads() {
+		return decodeOutline(raw)
 	}
 	object := &unstructured.Unstructured{}
 	return object, json.Unmarshal(raw, &object.Object)
@@ -92,11 +98,24 @@ func (c topicClient) list(ctx context.Context, t topic, options metav1.ListOptio
 	if t.onlyMetadata {
 		return c.metadata.Resource(t.resource).List(ctx, t.withSelector(options))
 	}
-	return c.dynamic.Resource(t.resource).List(ctx, t.withSelector(options))
+	if !t.isOfWorkloads() {
+		return c.dynamic.Resource(t.resource).List(ctx, t.withSelector(options))
+	}
+
+	result := c.request(t, options).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	page, _ := result.Raw() // Error has returned its error.
+	return decodeOutlines(page)
 }
 
 // watch starts a watch request, and returns its undecoded JSON.
 func (c topicClient) watch(ctx context.Context, t topic, options metav1.ListOptions) (io.ReadCloser, error) {
+	return c.request(t, options).Stream(ctx)
+}
+
+func (c topicClient) request(t topic, options metav1.ListOptions) *rest.Request {
 	root := "/apis"
 	if t.resource.Group == "" {
 		root = "/api"
@@ -110,6 +129,5 @@ func (c topicClient) watch(ctx context.Context, t topic, options metav1.ListOpti
 		AbsPath(root, t.resource.Group, t.resource.Version).
 		Resource(t.resource.Resource).
 		SetHeader("Accept", accept).
-		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).
-		Stream(ctx)
+		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }

@@ -197,10 +197,13 @@ func (w *watches) start(t topic) *topicWatch {
 	return &topicWatch{cache: cache, subscribers: sets.New[subscriber](), stop: cancel, startedAt: time.Now()}
 }
 
-// project returns what is kept of a whole object, or of an object's metadata.
+// project returns what is kept of a whole object, of a workload's outline, or of an object's metadata.
 func (w *watches) project(object metav1.Object) *observation {
-	if whole, isWhole := object.(*unstructured.Unstructured); isWhole {
-		return w.checks.observe(whole)
+	switch object := object.(type) {
+	case *unstructured.Unstructured:
+		return w.checks.observe(object)
+	case *outline:
+		return w.checks.observeOutline(object)
 	}
 	return observeStatusless(object)
 }
