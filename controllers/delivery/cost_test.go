@@ -65,6 +65,16 @@ func TestWhatAPassCosts(t *testing.T) {
 		f.Expect(passes()).To(Equal(before + 1))
 	})
 
+	t.Run("spares the hub the tracking of a ClusterAddon's fields", func(t *testing.T) {
+		f, _ := newTestWithCluster(t)
+		f.AwaitReason(f.Bundle("app", manyConfigMaps("first")), v1alpha1.ReadyReason)
+		f.Eventually(func() ([]v1alpha1.ClusterAddon, error) {
+			var list v1alpha1.ClusterAddonList
+			err := f.Hub.List(f.Ctx, &list, client.InNamespace(f.ID))
+			return list.Items, err
+		}).Should(ConsistOf(HaveField("ManagedFields", BeEmpty())))
+	})
+
 	t.Run("watches only the metadata of a Secret", func(t *testing.T) {
 		f, c := newTestWithCluster(t)
 		var accepted atomic.Value

@@ -117,5 +117,7 @@ func (w write) send(ctx context.Context, hub client.Client) error {
 	case w.object.ResourceVersion == "":
 		return hub.Create(ctx, w.object)
 	}
+	// One empty entry turns the tracking of fields off, which makes every later write cheaper. Nobody applies a ClusterAddon.
+	w.object.ManagedFields = []metav1.ManagedFieldsEntry{{}}
 	return client.IgnoreNotFound(hub.Update(ctx, w.object))
 }
