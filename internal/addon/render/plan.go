@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/lru"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/addon"
@@ -41,7 +42,7 @@ func NewPlan(kind addon.Kind, snapshot *revision.Snapshot, cluster metav1.Object
 	matching := matchingOverrides(snapshot.Overrides, cluster)
 	renderer, err := newRenderer(kind, snapshot.Settings, pick(snapshot.Overrides, matching)...)
 	if err == nil {
-		err = validate(renderer, managerNamespace, field.NewPath("spec")).ToAggregate()
+		err = validateOnce(renderer, settingsID{weak.Make(snapshot), joinIndexes(matching), managerNamespace})
 	}
 	if err != nil {
 		return nil, errors.Wrap(err, "with this cluster's overrides")
@@ -68,6 +69,27 @@ func NewPlan(kind addon.Kind, snapshot *revision.Snapshot, cluster metav1.Object
 	// Only profiles that can overlap have anything to remember.
 	plan.Needs.Memo = len(plan.profiles) > 1
 	return plan, nil
+}
+
+// settingsID is equal for settings that validate judges alike.
+type settingsID struct {
+	snapshot         weak.Pointer[revision.Snapshot]
+	overrides        string
+	managerNamespace string
+}
+
+// validSettings has the settingsIDs that were found valid. Validating can cost as much as rendering, and every pass makes a Plan.
+var validSettings = lru.New(1024)
+
+func validateOnce(renderer addon.Renderer, id settingsID) error {
+	if _, isValid := validSettings.Get(id); isValid {
+		return nil
+	}
+	err := validate(renderer, id.managerNamespace, field.NewPath("spec")).ToAggregate()
+	if err == nil {
+		validSettings.Add(id, struct{}{})
+	}
+	return err
 }
 
 // AcceleratedCompute returns a revision's setting acceleratedCompute for a Cluster. Rollout
