@@ -171,7 +171,7 @@ func (p *pass) newRequest(ctx context.Context, engine *apply.Cluster, plan *rend
 		Slot:           slot,
 		Settings:       plan.Settings,
 		Objects:        rendered.objects,
-		Prepared:       &rendered.prepared,
+		Prepared:       rendered.prepared,
 		Extras:         rendered.extras,
 		Confidential:   plan.Confidential(),
 		Grace:          p.addon().GetAddonSpec().Removal.Grace(),

@@ -18,14 +18,16 @@ import (
 	"github.com/fleetwright/fleetwright/internal/addon/render"
 	"github.com/fleetwright/fleetwright/internal/common/bytecache"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/jsontree"
 )
 
 const (
 	renderCacheBytes = 64 << 20
-	// bytesPerValue is about what a field of an unstructured object costs, beside its text.
-	bytesPerValue = 96
-	// bytesPerNode is about what the facts of a Node keep from being freed.
-	bytesPerNode = 2 << 10
+	// bytesPerObject is about what the apply engine adds to an object when it prepares it.
+	bytesPerObject = 1500
+	// The facts point to the Nodes in their cache, few of which are outdated. They have a copy of each Machine.
+	bytesPerNode    = 128
+	bytesPerMachine = 1 << 10
 )
 
 // rendering is the result of one render. It is shared: do not change it.
@@ -39,7 +41,7 @@ type rendering struct {
 	key renderKey
 	// facts are what it was rendered from.
 	facts    addon.Facts
-	prepared apply.Prepared
+	prepared *apply.Prepared
 	bytes    int64
 }
 
@@ -78,11 +80,24 @@ func (p *pass) render(ctx context.Context, plan *render.Plan, gathered addon.Fac
 	rendered := newRendering(plan, gathered)
 	rendered.key = key
 	r.Counters.Renders.Inc()
-	// A render that filled the cache would push every other add-on's out.
-	if rendered.bytes <= renderCacheBytes/2 {
-		r.renders.Put(key, rendered)
-	}
+	r.keep(rendered)
 	return rendered, nil
+}
+
+// keep puts a new rendering in the cache. The first of a plan is kept under the plan alone, as the model for the others.
+func (r *Reconciler) keep(rendered *rendering) {
+	modelKey := renderKey{plan: rendered.key.plan}
+	model, hasModel := r.renders.Peek(modelKey)
+	rendered.shareWith(model)
+
+	// A render that filled the cache would push every other add-on's out.
+	if rendered.bytes > renderCacheBytes/2 {
+		return
+	}
+	r.renders.Put(rendered.key, rendered)
+	if !hasModel && rendered.err == nil {
+		r.renders.Put(modelKey, &rendering{objects: rendered.objects, extras: rendered.extras, prepared: rendered.prepared, bytes: rendered.bytes})
+	}
 }
 
 // dropOwnRendering frees a rendering that no other cluster can use, once no further pass is expected.
@@ -129,35 +144,47 @@ func chartObjects(gathered addon.Facts) []json.RawMessage {
 }
 
 func newRendering(plan *render.Plan, gathered addon.Facts) *rendering {
-	r := &rendering{facts: gathered}
+	r := &rendering{facts: gathered, prepared: &apply.Prepared{}}
 	r.objects, r.extras, r.err = plan.Render(gathered)
 	r.runsPods = slices.ContainsFunc(r.objects, hasPodSpec)
 
-	r.bytes = int64(len(gathered.Nodes)+len(gathered.Machines)) * bytesPerNode
+	r.bytes = int64(len(gathered.Nodes)*bytesPerNode + len(gathered.Machines)*bytesPerMachine)
 	for _, object := range chartObjects(gathered) {
 		r.bytes += int64(len(object))
-	}
-	for _, object := range r.objects {
-		// The apply engine keeps a prepared copy of each object.
-		r.bytes += 2 * sizeOf(object.Object)
 	}
 	return r
 }
 
-// sizeOf estimates the memory of a value in an unstructured object.
-func sizeOf(value any) int64 {
-	size := int64(bytesPerValue)
-	switch value := value.(type) {
-	case string:
-		size += int64(len(value))
-	case []any:
-		for _, element := range value {
-			size += sizeOf(element)
+// shareWith replaces what the rendering has in common with its plan's model by the model's copy, and
+// counts its memory. The clusters of one plan differ in a few names and keys. The model may be nil.
+func (r *rendering) shareWith(model *rendering) {
+	counterparts := map[apply.Key]*unstructured.Unstructured{}
+	if model != nil {
+		for _, object := range model.objects {
+			counterparts[apply.KeyOf(object)] = object
 		}
-	case map[string]any:
-		for _, field := range value {
-			size += sizeOf(field)
+		if preparesAlike(r.extras, model.extras) {
+			r.prepared.Model = model.prepared
 		}
 	}
-	return size
+
+	for i, object := range r.objects {
+		var like map[string]any
+		counterpart := counterparts[apply.KeyOf(object)]
+		if counterpart != nil {
+			like = counterpart.Object
+		}
+		content, ownBytes := jsontree.Share(object.Object, like)
+		if ownBytes == 0 {
+			r.objects[i] = counterpart
+			continue
+		}
+		r.objects[i] = &unstructured.Unstructured{Object: content}
+		r.bytes += ownBytes + bytesPerObject
+	}
+}
+
+// preparesAlike compares the extras that change how an object is applied.
+func preparesAlike(a, b addon.Extras) bool {
+	return a.KeepsSharedCRDs == b.KeepsSharedCRDs && slices.Equal(a.SharedCRDs, b.SharedCRDs)
 }

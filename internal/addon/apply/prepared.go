@@ -9,12 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fleetwright/fleetwright/internal/addon/fieldref"
+	"github.com/fleetwright/fleetwright/internal/common/jsontree"
 )
 
 // Prepared remembers what passes have worked out for the objects of one render. Requests in any
 // cluster may share it, if they have the same objects, slot, settings and extras. The zero value
 // is ready to use.
 type Prepared struct {
+	// Model, if set, is of another render with the same slot, settings and shared CRDs. Its work
+	// is used for the objects that both renders point to.
+	Model *Prepared
 	// objects maps a placedObject to its *preparedObject.
 	objects sync.Map
 }
@@ -49,21 +53,31 @@ type preparedObject struct {
 	ignored []fieldref.Pointer
 }
 
+// find returns nil if the object has not been prepared.
+func (p *Prepared) find(object placedObject) *preparedObject {
+	stored, _ := p.objects.Load(object)
+	prepared, isKnown := stored.(*preparedObject)
+	if !isKnown && p.Model != nil {
+		return p.Model.find(object)
+	}
+	return prepared
+}
+
 // prepareShared is prepareCopy for one of the request's objects.
 func (p *pass) prepareShared(object placedObject) (*preparedObject, error) {
 	shared := p.request.Prepared
 	if shared == nil {
 		return p.prepareCopy(object)
 	}
-	stored, _ := shared.objects.Load(object)
-	if prepared, isKnown := stored.(*preparedObject); isKnown {
-		return prepared, nil
+	if known := shared.find(object); known != nil {
+		return known, nil
 	}
 
 	prepared, err := p.prepareCopy(object)
 	if err != nil {
 		return nil, err
 	}
+	prepared.desired.Object, _ = jsontree.Share(prepared.desired.Object, object.rendered.Object)
 	shared.objects.Store(object, prepared)
 	return prepared, nil
 }
