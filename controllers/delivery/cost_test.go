@@ -49,6 +49,23 @@ func TestWhatAPassCosts(t *testing.T) {
 		f.Expect(renderCount(f)).To(Equal("1"))
 	})
 
+	t.Run("keeps apart what differs between the renders of two clusters", func(t *testing.T) {
+		f, one := newTestWithCluster(t)
+		bundle := f.Bundle("app", manyConfigMaps("common"), `patches: [{target: {name: c0}, template: true,
+			patch: {data: {value: '{{ .Cluster.Name }}'}}}]`)
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		two := f.ReadyCluster("two", suite.Workload(t, "with-nodes"))
+		f.AwaitReason(bundle, v1alpha1.ReadyReason, "2 of 2")
+
+		both := []fixture.WorkloadCluster{one, two}
+		for _, c := range both {
+			f.Must(c.Server.Delete(f.Ctx, f.ConfigMap("c0")))
+			f.Must(c.Server.Delete(f.Ctx, f.ConfigMap("c1")))
+		}
+		f.Eventually(f.ValuesIn).WithArguments(both, "c0").Should(Equal("onetwo"))
+		f.Eventually(f.ValuesIn).WithArguments(both, "c1").Should(Equal("commoncommon"))
+	})
+
 	t.Run("reads no new object, and has no pass for an echo", func(t *testing.T) {
 		f, c := newTestWithCluster(t)
 		bundle := f.Bundle("app", manyConfigMaps("first"))
