@@ -49,7 +49,8 @@ func (r namespacedReader) List(ctx context.Context, list client.ObjectList, opti
 	items = slices.DeleteFunc(items, func(item runtime.Object) bool {
 		object, _ := item.(client.Object)
 		_, watched := r.namespaces[object.GetNamespace()]
-		return !watched
+		isClusterScoped := object.GetNamespace() == ""
+		return !watched && !isClusterScoped
 	})
 	return errors.WithStack(meta.SetList(list, items))
 }

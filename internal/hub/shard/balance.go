@@ -5,7 +5,6 @@ package shard
 import (
 	"context"
 	stderrors "errors"
-	"sync"
 
 	"github.com/pkg/errors"
 	"golang.org/x/sync/errgroup"
@@ -25,21 +24,15 @@ func (s *Shards) balance(lifetime context.Context, m *member) error {
 	defer cancel()
 
 	wanted := assign(s.peers.alive(leases, leases.at), leases.holdings())
-	var mu sync.Mutex
-	taken := map[Bucket]*term{}
 	err = forEachBucket(func(bucket Bucket) error {
 		isWanted := wanted[bucket] == m.name && !leases.hasUnshardedLeader()
 		isTaken, err := s.settle(ctx, m, bucket, leases, isWanted)
 		if isTaken {
-			mu.Lock()
-			defer mu.Unlock()
-			taken[bucket] = s.beginTerm(lifetime, m, bucket)
+			s.beginTerm(lifetime, m, bucket)
 		}
 		return err
 	})
-	if len(taken) > 0 {
-		go s.openTerms(lifetime, taken)
-	}
+	signal(s.termsBegun)
 	return stderrors.Join(err, s.deleteExpired(ctx, leases))
 }
 

@@ -125,13 +125,19 @@ type replica struct {
 	// isCutOff fails each request. losesAnswers fails each write after it has been stored.
 	isCutOff, losesAnswers, isCacheBehind atomic.Bool
 
-	catchUps atomic.Int32
+	// catchUpTime is how long a catch-up takes.
+	catchUpTime atomic.Int64
+	// catchUps counts those that have begun, and catchingUp those that are under way.
+	catchUps, catchingUp atomic.Int32
 }
 
 func (h *hub) start() *replica {
 	r := &replica{hub: h}
-	r.Shards = New(Options{Leases: r, Timing: DefaultTiming(), CatchUp: func(context.Context) error {
+	r.Shards = New(Options{Leases: r, Timing: DefaultTiming(), CatchUp: func(ctx context.Context) error {
 		r.catchUps.Add(1)
+		r.catchingUp.Add(1)
+		defer r.catchingUp.Add(-1)
+		sleep(ctx, time.Duration(r.catchUpTime.Load()))
 		if r.isCacheBehind.Load() {
 			return errNoAnswer
 		}

@@ -58,9 +58,10 @@ type Options struct {
 // New returns Shards that hold nothing until they are started.
 func New(options Options) *Shards {
 	return &Shards{
-		options: options,
-		wake:    make(chan struct{}, 1),
-		peers:   peers{expiry: options.Timing.Expiry, seen: map[string]sighting{}},
+		options:    options,
+		wake:       make(chan struct{}, 1),
+		termsBegun: make(chan struct{}, 1),
+		peers:      peers{expiry: options.Timing.Expiry, seen: map[string]sighting{}},
 	}
 }
 
@@ -91,9 +92,10 @@ func (s *Shards) Start(ctx context.Context) error {
 // serve returns when the member's Lease is lost, or ctx ends. That ends all its terms.
 func (s *Shards) serve(ctx context.Context, m *member) error {
 	ctx, cancel := context.WithCancelCause(ctx)
-	var renewing sync.WaitGroup
-	defer renewing.Wait()
-	renewing.Go(func() { cancel(m.keepRenewing(ctx)) })
+	var background sync.WaitGroup
+	defer background.Wait()
+	background.Go(func() { cancel(m.keepRenewing(ctx)) })
+	background.Go(func() { s.keepOpening(ctx) })
 
 	for {
 		delay := s.options.Timing.Renew

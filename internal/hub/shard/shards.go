@@ -22,6 +22,8 @@ type Shards struct {
 	options Options
 	// wake asks for another look at the Leases.
 	wake chan struct{}
+	// termsBegun asks for a catch-up, if any term waits for one.
+	termsBegun chan struct{}
 	// peers is used only by the goroutine that looks at the Leases.
 	peers peers
 

@@ -252,6 +252,32 @@ func TestCatchingUpEndsWithTheBucketsThatItIsFor(t *testing.T) {
 	})
 }
 
+func TestBucketsThatComeDuringACatchUpShareTheNext(t *testing.T) {
+	withHub(t, func(h *hub) {
+		const batches, catchUpTime = 4, 30 * time.Second
+		var refused []string
+		for bucket := range Bucket(batches) {
+			refused = append(refused, "create "+bucket.LeaseName())
+		}
+		h.setLeader("earlier-release")
+		h.forbid(refused...)
+		r := h.start()
+		r.catchUpTime.Store(int64(catchUpTime))
+		h.setLeader("this-release" + LeaderSuffix)
+
+		for i := range batches {
+			h.run(3 * time.Second)
+			h.Expect(r.catchingUp.Load()).To(BeEquivalentTo(1))
+			h.forbid(refused[i+1:]...)
+		}
+		h.run(catchUpTime)
+		h.Expect(r.held().Len()).To(Equal(Buckets-batches), "the first catch-up began too early for the later buckets")
+		h.run(catchUpTime)
+		h.Expect(r.HoldsAll()).To(BeTrue())
+		h.Expect(r.catchUps.Load()).To(BeEquivalentTo(2))
+	})
+}
+
 func TestAHoldersReportReachesTheOthers(t *testing.T) {
 	withHub(t, func(h *hub) {
 		a, b := h.startThree()

@@ -37,7 +37,7 @@ func (t *term) hasStopped() bool {
 }
 
 // beginTerm starts a term that is not open yet.
-func (s *Shards) beginTerm(ctx context.Context, m *member, bucket Bucket) *term {
+func (s *Shards) beginTerm(ctx context.Context, m *member, bucket Bucket) {
 	t := &term{member: m, stopped: make(chan struct{}), blind: map[string]Blindness{}}
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	s.mu.Lock()
@@ -56,23 +56,47 @@ func (s *Shards) beginTerm(ctx context.Context, m *member, bucket Bucket) *term 
 		lost.insert(bucket)
 		s.shareChanged.notify(lost)
 	})
-	return t
 }
 
-// openTerms lets the work in new terms begin, once the cache has all that the previous holders wrote.
-func (s *Shards) openTerms(ctx context.Context, terms map[Bucket]*term) {
+// keepOpening lets the work in new terms begin, once the cache has all that the previous holders
+// wrote. The terms that begin during one catch-up share the next.
+func (s *Shards) keepOpening(ctx context.Context) {
 	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.termsBegun:
+		}
+		terms := s.waitingTerms()
+		if len(terms) == 0 {
+			continue
+		}
+
 		err := s.options.CatchUp(ctx)
 		if err == nil {
-			break
+			s.open(terms)
+		} else if ctx.Err() == nil {
+			s.options.Log.Error(err, "Cannot start on new buckets until the cache is current")
+			sleep(ctx, s.options.Timing.Retry)
+			signal(s.termsBegun)
 		}
-		if haveAllEnded(terms) {
-			return
-		}
-		s.options.Log.Error(err, "Cannot start on new buckets until the cache is current")
-		sleep(ctx, s.options.Timing.Retry)
 	}
+}
 
+func (s *Shards) waitingTerms() map[Bucket]*term {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	waiting := map[Bucket]*term{}
+	for bucket := range Bucket(Buckets) {
+		t := s.terms[bucket]
+		if t != nil && !t.isOpen && t.ctx.Err() == nil {
+			waiting[bucket] = t
+		}
+	}
+	return waiting
+}
+
+func (s *Shards) open(terms map[Bucket]*term) {
 	var gained Set
 	s.mu.Lock()
 	for bucket, t := range terms {
@@ -87,24 +111,18 @@ func (s *Shards) openTerms(ctx context.Context, terms map[Bucket]*term) {
 	s.shareChanged.notify(gained)
 }
 
-func haveAllEnded(terms map[Bucket]*term) bool {
-	for _, t := range terms {
-		if t.ctx.Err() == nil {
-			return false
-		}
-	}
-	return true
-}
-
 func (s *Shards) termOf(bucket Bucket) *term {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.terms[bucket]
 }
 
-func (s *Shards) lookAgain() {
+func (s *Shards) lookAgain() { signal(s.wake) }
+
+// signal wakes the reader of a channel that has room for one value.
+func signal(channel chan<- struct{}) {
 	select {
-	case s.wake <- struct{}{}:
+	case channel <- struct{}{}:
 	default:
 	}
 }
