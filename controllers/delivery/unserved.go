@@ -11,12 +11,12 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/common/priority"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
@@ -29,7 +29,7 @@ func (r *Reconciler) setupUnservedReporter(mgr ctrl.Manager) error {
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("unserved").
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		WithOptions(priority.Workers[ctrl.Request](4)).
 		For(&v1alpha1.ClusterAddon{}, builder.WithPredicates(reconcile.Changed())).
 		WatchesRawSource(r.Shards.CoverageChanges(r.requestsForBuckets)).
 		Complete(ctrlreconcile.AsReconciler(r.Client, unservedReporter{r}))

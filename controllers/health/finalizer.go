@@ -13,12 +13,12 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/common/priority"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
 	"github.com/fleetwright/fleetwright/internal/remediation/state"
@@ -40,7 +40,7 @@ func (r *Reconciler) IncidentFinalizers() ctrlreconcile.Reconciler {
 func (r *Reconciler) setupIncidentFinalizers(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("finalizer").
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		WithOptions(priority.Workers[ctrl.Request](4)).
 		For(&v1alpha1.Remediation{}).
 		Complete(r.IncidentFinalizers())
 }

@@ -5,10 +5,10 @@ import (
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/priority"
 	"github.com/fleetwright/fleetwright/internal/hub/inputs"
 )
 
@@ -22,7 +22,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 
 	builder := ctrl.NewControllerManagedBy(mgr).
 		Named("notifier").
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WithOptions(priority.Workers[ctrl.Request](workers)).
 		For(&v1alpha1.Notifier{}).
 		Watches(&v1alpha1.NotifierRecord{}, &handler.EnqueueRequestForObject{}).
 		Watches(inputs.Metadata(v1alpha1.SourceSecret), r.secrets.Handler(v1alpha1.SourceSecret)).

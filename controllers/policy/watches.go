@@ -8,13 +8,13 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	ctrlreconcile "sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/priority"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/internal/remediation/budget"
@@ -33,7 +33,7 @@ func (r *Reconciler) setupPolicies(mgr ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named("policy").
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		WithOptions(priority.Workers[ctrl.Request](4)).
 		For(&v1alpha1.RemediationPolicy{}, builder.WithPredicates(reconcile.Changed())).
 		Watches(&v1alpha1.RemediationPolicy{}, samePolicy).
 		Watches(&v1alpha1.RemediationPolicy{}, policiesInReach, builder.WithPredicates(reconcile.Changed())).

@@ -10,11 +10,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/priority"
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 	"github.com/fleetwright/fleetwright/remote"
 )
@@ -30,9 +30,11 @@ type Timers interface {
 // NewClusterController returns the builder of a controller of Clusters that watches everything
 // that goes into a View. It runs on every replica. When the controller starts, its queue is stored in timers.
 func (h *Hub) NewClusterController(mgr ctrl.Manager, name string, workers int, timers *Timers) *builder.Builder {
+	options := priority.Workers[ctrl.Request](workers)
+	options.NeedLeaderElection = new(false)
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named(name).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, NeedLeaderElection: new(false)}).
+		WithOptions(options).
 		For(&clusterv1.Cluster{}, builder.WithPredicates(reconcile.ClusterChanged()))
 	for _, kind := range kindsWithClusterName() {
 		b.Watches(kind, handler.EnqueueRequestsFromMapFunc(clusterOfObject))

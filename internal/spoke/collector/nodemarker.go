@@ -16,13 +16,13 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/fleetwright/fleetwright/internal/common/names"
+	"github.com/fleetwright/fleetwright/internal/common/priority"
 	"github.com/fleetwright/fleetwright/internal/spoke/nodecondition"
 )
 
@@ -60,7 +60,7 @@ func (m *nodeMarker) newController(mgr ctrl.Manager, name string) *builder.Typed
 
 	return builder.TypedControllerManagedBy[string](mgr).
 		Named(name).
-		WithOptions(controller.TypedOptions[string]{MaxConcurrentReconciles: 8}).
+		WithOptions(priority.Workers[string](8)).
 		WithLogConstructor(func(node *string) logr.Logger { return log.WithValues("Node", node) }).
 		WatchesRawSource(onStart).
 		Watches(&corev1.Node{}, enqueueSelf, builder.WithPredicates(predicate.Funcs{UpdateFunc: nodeChanged}))

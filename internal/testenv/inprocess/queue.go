@@ -161,11 +161,3 @@ func (q clockPriorityQueue[T]) GetWithPriority() (T, int, bool) {
 	delete(q.dueAt, item)
 	return item, priority, isShutDown
 }
-
-// Done does nothing after a shutdown. The priority queue may by then be handing an item to a worker
-// that has left, and it keeps the lock that Done needs while it waits.
-func (q clockPriorityQueue[T]) Done(item T) {
-	if !q.inner.ShuttingDown() {
-		q.inner.Done(item)
-	}
-}
