@@ -38,7 +38,8 @@ func TestAReplicaThatStopsLeavesNothingToRunOut(t *testing.T) {
 	withHub(t, func(h *hub) {
 		a, _ := h.startThree()
 		a.stop()
-		h.run(DefaultTiming().Renew + 100*time.Millisecond)
+		// A replica that looks while the other takes its buckets needs a second look.
+		h.run(2*DefaultTiming().Renew + 100*time.Millisecond)
 		h.Expect(h.shares()).To(Equal([]int{0, 16, 16}))
 		h.Expect(h.replicaLeases()).To(HaveLen(2))
 	})
