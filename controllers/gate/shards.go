@@ -16,26 +16,24 @@ import (
 
 // planHeldTrial plans no check in another replica's cluster.
 func (r *Reconciler) planHeldTrial(ctx context.Context, request ctrl.Request) (task, error) {
-	var clusterAddon v1alpha1.ClusterAddon
-	if err := r.Client.Get(ctx, request.NamespacedName, &clusterAddon, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	cached, err := r.findTrial(ctx, request)
+	if cached == nil {
+		return nil, err
 	}
-	cluster := clusterOf(&clusterAddon)
-	if !needsPass(&clusterAddon) || !r.Shards.Holds(cluster) {
+	cluster := clusterOf(cached)
+	if !r.Shards.Holds(cluster) {
 		return nil, nil
 	}
 	return func(ctx context.Context) (time.Time, error) { return r.runHeldTrial(ctx, request, cluster) }, nil
 }
 
-// runHeldTrial reads the ClusterAddon and checks its gates, all under the cluster's fence.
+// runHeldTrial checks the gates under the cluster's fence. It must read the ClusterAddon again
+// there, since the bucket may have changed hands after the plan.
 func (r *Reconciler) runHeldTrial(ctx context.Context, request ctrl.Request, cluster client.ObjectKey) (time.Time, error) {
 	var next time.Time
 	err := r.Shards.Do(ctx, cluster, func(ctx context.Context) error {
-		check, err := r.planTrial(ctx, request)
-		if err != nil || check == nil {
-			return err
-		}
-		next, err = check(ctx)
+		var err error
+		next, err = r.runTrial(ctx, request)
 		return err
 	})
 	if errors.Is(err, shard.ErrNotHeld) {

@@ -76,16 +76,23 @@ func isReady(clusterAddon *v1alpha1.ClusterAddon) bool {
 	return state.Phase == condition.Ready
 }
 
-func (r *Reconciler) planTrial(ctx context.Context, request ctrl.Request) (task, error) {
+// findTrial returns the cache's own copy of a ClusterAddon, or nil if it needs no pass.
+func (r *Reconciler) findTrial(ctx context.Context, request ctrl.Request) (*v1alpha1.ClusterAddon, error) {
 	cached := &v1alpha1.ClusterAddon{}
-	if err := r.Client.Get(ctx, request.NamespacedName, cached, client.UnsafeDisableDeepCopy); err != nil {
+	err := r.Client.Get(ctx, request.NamespacedName, cached, client.UnsafeDisableDeepCopy)
+	if err != nil || !needsPass(cached) {
 		return nil, errors.WithStack(client.IgnoreNotFound(err))
 	}
-	if !needsPass(cached) {
-		return nil, nil
+	return cached, nil
+}
+
+func (r *Reconciler) runTrial(ctx context.Context, request ctrl.Request) (time.Time, error) {
+	cached, err := r.findTrial(ctx, request)
+	if cached == nil {
+		return time.Time{}, err
 	}
 	p := &trialPass{reconciler: r, clusterAddon: cached.DeepCopy(), cluster: &clusterv1.Cluster{}, now: r.Clock.Now()}
-	return p.run, nil
+	return p.run(ctx)
 }
 
 func (p *trialPass) run(ctx context.Context) (time.Time, error) {
