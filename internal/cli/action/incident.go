@@ -88,6 +88,9 @@ func AwaitsApproval(incident *v1alpha1.Remediation) bool {
 // NextStep gives up an incident's current step.
 type NextStep struct {
 	Incident client.ObjectKey
+	// Step is the action that must be the current step, or "" for any. Another step may be all
+	// that keeps a Machine from being replaced.
+	Step string
 }
 
 // Plan implements Action.
@@ -101,6 +104,9 @@ func (n NextStep) Plan(ctx context.Context, hub Hub) (*Plan, error) {
 	}
 
 	current := incident.Spec.Plan.Steps[0].Action
+	if n.Step != "" && !strings.EqualFold(n.Step, string(current)) {
+		return nil, errors.Errorf("the current step of %s is %s and not %s, so nothing was skipped", incident.Name, current, n.Step)
+	}
 	next := incident.Spec.Plan.Steps[1].Action
 	plan := Plan{
 		Title:    "Skip to " + string(next),
