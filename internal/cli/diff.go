@@ -146,7 +146,7 @@ func (o *diffOptions) compareWithFiles(ctx context.Context, s *session) (*previe
 	if err != nil {
 		return nil, err
 	}
-	diff.Unknown = slices.Concat(earlier.leftOut, o.unreadFolders(), o.misnamedFiles(), o.unbuiltKustomizations(), diff.Unknown)
+	diff.Unknown = slices.Concat(earlier.leftOut, o.unreadFiles(), diff.Unknown)
 	return diff, nil
 }
 
@@ -164,6 +164,6 @@ func (o *diffOptions) compareWithHub(ctx context.Context, s *session, spokeImage
 	if err != nil {
 		return nil, err
 	}
-	diff.Unknown = slices.Concat(earlier.leftOut, o.unreadFolders(), o.misnamedFiles(), o.unbuiltKustomizations(), diff.Unknown)
+	diff.Unknown = slices.Concat(earlier.leftOut, o.unreadFiles(), diff.Unknown)
 	return diff, nil
 }

@@ -14,6 +14,13 @@ import (
 	"github.com/fleetwright/fleetwright/internal/cli/preview"
 )
 
+// unreadFiles names all in the folders that can hide a change.
+func (o *diffOptions) unreadFiles() []preview.Finding {
+	earlier := o.walk(slices.Concat(o.from, o.pruneFrom))
+	present := o.walk(o.files.paths)
+	return slices.Concat(o.unreadFolders(), misnamedFiles(present), o.unbuiltKustomizations(earlier, present))
+}
+
 // unreadFolders names the subfolders with manifests that no flag has named.
 func (o *diffOptions) unreadFolders() []preview.Finding {
 	if o.hasChosenDepth {
@@ -51,22 +58,44 @@ func (o *diffOptions) unreadFolders() []preview.Finding {
 	return findings
 }
 
-// misnamedFiles names the files that are passed over only for the capitals in their extension.
-func (o *diffOptions) misnamedFiles() []preview.Finding {
-	var findings []preview.Finding
-	for _, root := range o.files.paths {
+// walkedFolder is what one walk has found in a directory that a flag names.
+type walkedFolder struct {
+	root string
+	// files are paths within root.
+	files []string
+}
+
+// walk goes as deep as the flags say. A root that is a file has no files.
+func (o *diffOptions) walk(roots []string) []walkedFolder {
+	folders := make([]walkedFolder, len(roots))
+	for i, root := range roots {
+		folders[i].root = root
 		// Reading the files has reported any error.
 		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:
 				return err
-			case entry.IsDir() && path != "." && !o.files.recursive:
+			case !entry.IsDir():
+				folders[i].files = append(folders[i].files, path)
+			case path != "." && !o.files.recursive:
 				return fs.SkipDir
-			case !entry.IsDir() && !isManifestName(entry.Name()) && isManifestName(strings.ToLower(entry.Name())):
-				findings = append(findings, preview.Finding{Message: filepath.Join(root, path) + " was not read: write its extension in lower case"})
 			}
 			return nil
 		})
+	}
+	return folders
+}
+
+// misnamedFiles names the files that are passed over only for the capitals in their extension.
+func misnamedFiles(folders []walkedFolder) []preview.Finding {
+	var findings []preview.Finding
+	for _, folder := range folders {
+		for _, path := range folder.files {
+			name := filepath.Base(path)
+			if !isManifestName(name) && isManifestName(strings.ToLower(name)) {
+				findings = append(findings, preview.Finding{Message: filepath.Join(folder.root, path) + " was not read: write its extension in lower case"})
+			}
+		}
 	}
 	return findings
 }

@@ -3,7 +3,6 @@ package cli
 // diff builds no kustomization. This file says when that can hide a change.
 
 import (
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -27,17 +26,16 @@ type kustomization struct {
 }
 
 // unbuiltKustomizations names the kustomizations that are not plain, or that differ from those of the earlier files.
-func (o *diffOptions) unbuiltKustomizations() []preview.Finding {
-	earlierRoots := slices.Concat(o.from, o.pruneFrom)
-	before := o.kustomizationsIn(earlierRoots)
-	after := o.kustomizationsIn(o.files.paths)
+func (o *diffOptions) unbuiltKustomizations(earlier, present []walkedFolder) []preview.Finding {
+	before := o.kustomizationsIn(earlier)
+	after := o.kustomizationsIn(present)
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 
 	var findings []preview.Finding
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		isAsBefore := before[name].isPlain && slices.Equal(before[name].resources, after[name].resources)
-		if after[name].isPlain && (isAsBefore || len(earlierRoots) == 0) {
+		if after[name].isPlain && (isAsBefore || len(earlier) == 0) {
 			continue
 		}
 		message := all[name].path + " is not built, so what it does is not shown: give diff the output of kustomize build"
@@ -47,21 +45,14 @@ func (o *diffOptions) unbuiltKustomizations() []preview.Finding {
 }
 
 // kustomizationsIn returns the kustomizations in some directories, by the directory's number and their path in it.
-func (o *diffOptions) kustomizationsIn(roots []string) map[string]kustomization {
+func (o *diffOptions) kustomizationsIn(folders []walkedFolder) map[string]kustomization {
 	found := map[string]kustomization{}
-	for number, root := range roots {
-		// Reading the files has reported any error. A root that is a file has no kustomization.
-		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case entry.IsDir() && path != "." && !o.files.recursive:
-				return fs.SkipDir
-			case slices.Contains(kustomizationNames, entry.Name()):
-				found[filepath.Join(strconv.Itoa(number), path)] = o.readKustomization(root, path)
+	for number, folder := range folders {
+		for _, path := range folder.files {
+			if slices.Contains(kustomizationNames, filepath.Base(path)) {
+				found[filepath.Join(strconv.Itoa(number), path)] = o.readKustomization(folder.root, path)
 			}
-			return nil
-		})
+		}
 	}
 	return found
 }
