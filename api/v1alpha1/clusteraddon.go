@@ -147,6 +147,11 @@ const (
 	MaxAssignments = 64
 )
 
+// ClusterKey names the Cluster that has the slot.
+func (c *ClusterAddon) ClusterKey() types.NamespacedName {
+	return types.NamespacedName{Namespace: c.Namespace, Name: c.Spec.ClusterName}
+}
+
 // IsRemoved reports whether the add-on has left the cluster, and the
 // ClusterAddon remains only to list the retained objects.
 func (c *ClusterAddon) IsRemoved() bool {

@@ -276,3 +276,8 @@ type RemediationList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []Remediation `json:"items"`
 }
+
+// ClusterKey names the Cluster that has the node.
+func (r *Remediation) ClusterKey() types.NamespacedName {
+	return types.NamespacedName{Namespace: r.Namespace, Name: r.Spec.ClusterName}
+}

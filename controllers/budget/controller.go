@@ -90,7 +90,7 @@ func (r *Reconciler) roundIfItHoldsRepairs(ctx context.Context, object client.Ob
 	if clusterAddon.Spec.Change == nil {
 		return nil
 	}
-	open, err := r.hub.OpenIncidents(ctx, client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName})
+	open, err := r.hub.OpenIncidents(ctx, clusterAddon.ClusterKey())
 	if err == nil && len(open) == 0 {
 		return nil
 	}

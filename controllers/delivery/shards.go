@@ -20,7 +20,7 @@ func (p *pass) reconcileIfHeld(ctx context.Context) (ctrl.Result, error) {
 		p.forget()
 		return ctrl.Result{}, errors.WithStack(client.IgnoreNotFound(err))
 	}
-	return p.reconciler.Shards.Reconcile(ctx, clusterOf(&clusterAddon), p.reconcile, p.forget)
+	return p.reconciler.Shards.Reconcile(ctx, clusterAddon.ClusterKey(), p.reconcile, p.forget)
 }
 
 // requestsForBuckets returns a request for each ClusterAddon in these buckets.
@@ -31,13 +31,9 @@ func (r *Reconciler) requestsForBuckets(ctx context.Context, buckets shard.Set) 
 	}
 	var requests []ctrl.Request
 	for i := range found {
-		if buckets.Has(clusterOf(&found[i])) {
+		if buckets.Has(found[i].ClusterKey()) {
 			requests = append(requests, requestFor(&found[i]))
 		}
 	}
 	return requests
-}
-
-func clusterOf(clusterAddon *v1alpha1.ClusterAddon) client.ObjectKey {
-	return client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName}
 }

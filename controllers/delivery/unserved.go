@@ -37,7 +37,7 @@ func (r *Reconciler) setupUnservedReporter(mgr ctrl.Manager) error {
 
 // Reconcile leaves observedGeneration as it is, because the rest of the status is no newer.
 func (r unservedReporter) Reconcile(ctx context.Context, clusterAddon *v1alpha1.ClusterAddon) (ctrl.Result, error) {
-	blindness := r.Shards.Blindness(clusterOf(clusterAddon))
+	blindness := r.Shards.Blindness(clusterAddon.ClusterKey())
 	if blindness.Reason != v1alpha1.NoReplicaReason || clusterAddon.IsRemoved() {
 		return ctrl.Result{}, nil
 	}

@@ -10,7 +10,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hub/shard"
 )
 
@@ -20,7 +19,7 @@ func (r *Reconciler) planHeldTrial(ctx context.Context, request ctrl.Request) (t
 	if cached == nil {
 		return nil, err
 	}
-	cluster := clusterOf(cached)
+	cluster := cached.ClusterKey()
 	if !r.Shards.Holds(cluster) {
 		return nil, nil
 	}
@@ -51,13 +50,9 @@ func (r *Reconciler) trialsInBuckets(ctx context.Context, buckets shard.Set) []c
 	var requests []ctrl.Request
 	for i := range found {
 		clusterAddon := &found[i]
-		if needsPass(clusterAddon) && buckets.Has(clusterOf(clusterAddon)) {
+		if needsPass(clusterAddon) && buckets.Has(clusterAddon.ClusterKey()) {
 			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(clusterAddon)})
 		}
 	}
 	return requests
-}
-
-func clusterOf(clusterAddon *v1alpha1.ClusterAddon) client.ObjectKey {
-	return client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName}
 }

@@ -147,7 +147,7 @@ func (p *trialPass) load(ctx context.Context) (bool, error) {
 	if err := r.Client.CheckCurrent(ctx, clusterAddon); err != nil {
 		return false, err
 	}
-	clusterKey := client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName}
+	clusterKey := clusterAddon.ClusterKey()
 	if err := r.Client.Get(ctx, clusterKey, p.cluster); err != nil {
 		return false, errors.WithStack(client.IgnoreNotFound(err))
 	}

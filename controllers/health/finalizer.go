@@ -95,7 +95,7 @@ func (f incidentFinalizer) reconcileDelete(ctx context.Context, incident *v1alph
 // keepCopy stores an incident under another name, so that its deletion need not wait for a
 // replacement or for an hour. The incidents of a Cluster or a namespace that is being deleted get no copy.
 func (f incidentFinalizer) keepCopy(ctx context.Context, incident *v1alpha1.Remediation) error {
-	clusterKey := client.ObjectKey{Namespace: incident.Namespace, Name: incident.Spec.ClusterName}
+	clusterKey := incident.ClusterKey()
 	var cluster clusterv1.Cluster
 	if err := f.hub.Live.Get(ctx, clusterKey, &cluster); err != nil {
 		return errors.Wrap(client.IgnoreNotFound(err), "reading the Cluster")

@@ -63,7 +63,7 @@ func (p *pass) isInstalledAnywhere(ctx context.Context) (bool, error) {
 	}
 	for _, clusterAddon := range list.Items {
 		installed := clusterAddon.Spec.Addon == p.ref && !clusterAddon.IsRemoved()
-		cluster := client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName}
+		cluster := clusterAddon.ClusterKey()
 		if installed && reconcile.ClusterExists(ctx, p.Client, cluster) {
 			return true, nil
 		}

@@ -37,7 +37,7 @@ func (d DeleteRetained) Plan(ctx context.Context, hub Hub) (*Plan, error) {
 	// pendingTokens are earlier confirmations whose objects have yet to be deleted.
 	var details, newTokens, pendingTokens []string
 	for _, slot := range slots {
-		key := client.ObjectKey{Namespace: slot.Namespace, Name: slot.Spec.ClusterName}
+		key := slot.ClusterKey()
 		isChosenCluster := d.Cluster.Name == "" || d.Cluster == key
 		isChosenSlot := isChosenCluster && slot.Spec.Addon == d.Addon
 

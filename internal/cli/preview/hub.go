@@ -147,7 +147,7 @@ func (h *hub) listClusterAddons(ctx context.Context, namespace string) (map[clie
 	for i := range list.Items {
 		clusterAddon := &list.Items[i]
 		if !clusterAddon.IsRemoved() {
-			cluster := client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName}
+			cluster := clusterAddon.ClusterKey()
 			byCluster[cluster] = append(byCluster[cluster], clusterAddon)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hub/status"
 )
 
@@ -29,7 +28,7 @@ func (s *snapshot) needRow(need status.Need) needRow {
 	case need.Incident != nil:
 		spec := &need.Incident.Spec
 		row.Subject = link{Text: cmp.Or(spec.NodeName, spec.MachineName), Path: incidentPath(need.Incident)}
-		row.Context = "Node of " + s.clusterName(clusterOf(need.Incident))
+		row.Context = "Node of " + s.clusterName(need.Incident.ClusterKey())
 		row.Buttons = incidentAnswers(need.Incident)
 	case need.Addon != nil:
 		addon, _ := s.addon(need.Addon.Reference())
@@ -62,10 +61,6 @@ func (s *snapshot) stopRow(stop *status.Stop) needRow {
 	}
 	row.Context = fmt.Sprintf("%s, %s held", scope, count(len(stop.Incidents), "repair"))
 	return row
-}
-
-func clusterOf(incident *v1alpha1.Remediation) client.ObjectKey {
-	return client.ObjectKey{Namespace: incident.Namespace, Name: incident.Spec.ClusterName}
 }
 
 // clusterName leaves out the namespace if all Clusters are in it.

@@ -75,7 +75,7 @@ func repairsPage(s *snapshot, r *http.Request) page {
 	covers := func(cluster client.ObjectKey) bool {
 		return content.Cluster == "" || content.Cluster == cluster.String()
 	}
-	coversIncident := func(incident *v1alpha1.Remediation) bool { return covers(clusterOf(incident)) }
+	coversIncident := func(incident *v1alpha1.Remediation) bool { return covers(incident.ClusterKey()) }
 
 	for _, stop := range s.fleet.Stops() {
 		if slices.ContainsFunc(stop.Clusters.UnsortedList(), covers) {
@@ -127,7 +127,7 @@ func (s *snapshot) incidentCards(incidents ...*v1alpha1.Remediation) []incidentC
 		cards = append(cards, incidentCard{
 			Remediation: incident,
 			Node:        link{Text: cmp.Or(incident.Spec.NodeName, incident.Spec.MachineName), Path: incidentPath(incident)},
-			Cluster:     s.clusterLink(clusterOf(incident)),
+			Cluster:     s.clusterLink(incident.ClusterKey()),
 			State:       status.IncidentState(incident),
 			Timeline:    status.Timeline(incident),
 			Buttons:     incidentButtons(incident),

@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -128,7 +127,7 @@ func retainedDetails(slot *v1alpha1.ClusterAddon) []string {
 	if slot.IsRemoved() {
 		return append(details, "Delete them in the cluster when you no longer need them. To keep them unlisted, delete ClusterAddon "+slot.Name)
 	}
-	cluster := types.NamespacedName{Namespace: slot.Namespace, Name: slot.Spec.ClusterName}
+	cluster := slot.ClusterKey()
 	return append(details, "To delete one: "+command.DeleteRetained(slot.Spec.Addon, cluster, retained[0]))
 }
 

@@ -44,7 +44,7 @@ func ResumedAt(object metav1.Object, now time.Time) time.Time {
 
 // resumedAt returns when repairs were last resumed on an incident's Cluster or on its policy, or zero.
 func (a *admission) resumedAt(incident *v1alpha1.Remediation, p *policy) time.Time {
-	onCluster := askOnce(a.clusterResumes, clusterOf(incident), a.fleet.ResumedAt)
+	onCluster := askOnce(a.clusterResumes, incident.ClusterKey(), a.fleet.ResumedAt)
 	if onCluster.After(p.resumedAt) {
 		return onCluster
 	}
@@ -148,7 +148,7 @@ func (a *admission) openIfTripped(scope Scope, failures []*v1alpha1.Remediation)
 
 	// Trouble in one cluster is no sign of trouble in the fleet.
 	spansClusters := slices.ContainsFunc(failures, func(other *v1alpha1.Remediation) bool {
-		return clusterOf(other) != clusterOf(newest)
+		return other.ClusterKey() != newest.ClusterKey()
 	})
 	if scope.Level == LevelTotal && !spansClusters {
 		return

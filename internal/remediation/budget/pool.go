@@ -19,7 +19,7 @@ type poolKey struct {
 }
 
 func poolKeyOf(incident *v1alpha1.Remediation) poolKey {
-	return poolKey{cluster: clusterOf(incident), pool: incident.Spec.Pool}
+	return poolKey{cluster: incident.ClusterKey(), pool: incident.Spec.Pool}
 }
 
 // checkPoolBackoff refuses a step that leads to a Replace in a pool whose last replacements have failed.
@@ -36,7 +36,7 @@ func (a *admission) checkPoolBackoff(incident *v1alpha1.Remediation, p *policy) 
 	if failures >= int(p.Replacements.MaxFailures) {
 		refused := refuseAndYield(v1alpha1.ReplacementsStoppedReason,
 			"The last %d replacements in %s failed. Find out why its new Machines do not become Ready, and then run: %s",
-			failures, incident.Spec.Pool, command.ResumeCluster(clusterOf(incident)))
+			failures, incident.Spec.Pool, command.ResumeCluster(incident.ClusterKey()))
 		refused.heldBy = v1alpha1.HeldByFailedReplacements
 		return refused
 	}

@@ -19,7 +19,7 @@ func (a *admission) checkRollout(incident *v1alpha1.Remediation, p *policy) *ref
 	// The change that holds the repair longest is named, and of equal changes the first by slot.
 	var until time.Time
 	var slot string
-	for _, clusterAddon := range askOnce(a.clusterChanges, clusterOf(incident), a.fleet.Changes) {
+	for _, clusterAddon := range askOnce(a.clusterChanges, incident.ClusterKey(), a.fleet.Changes) {
 		change := clusterAddon.Spec.Change
 		if detectedAt.Before(change.UnsettledSince.Time) {
 			continue

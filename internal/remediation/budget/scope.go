@@ -1,7 +1,6 @@
 package budget
 
 import (
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
@@ -58,14 +57,10 @@ func limitAt(limits v1alpha1.ScopeLimits, level Level) *intstr.IntOrString {
 	}
 }
 
-func clusterOf(incident *v1alpha1.Remediation) types.NamespacedName {
-	return types.NamespacedName{Namespace: incident.Namespace, Name: incident.Spec.ClusterName}
-}
-
 // clusterScope returns the scope of an incident's Cluster or control plane.
 // The scope names no policy, so what a Cluster has spent still counts when another policy takes it over.
 func clusterScope(incident *v1alpha1.Remediation, level Level) Scope {
-	return Scope{Level: level, Mode: incident.Spec.Mode, Name: clusterOf(incident).String()}
+	return Scope{Level: level, Mode: incident.Spec.Mode, Name: incident.ClusterKey().String()}
 }
 
 func namespaceScope(incident *v1alpha1.Remediation) Scope {

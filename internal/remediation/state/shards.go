@@ -55,7 +55,7 @@ func (h *Hub) clustersInBuckets(ctx context.Context, buckets shard.Set) []ctrl.R
 		keys.Insert(client.ObjectKeyFromObject(cluster))
 	}
 	for _, incident := range Pointers(incidents.Items) {
-		keys.Insert(client.ObjectKey{Namespace: incident.Namespace, Name: incident.Spec.ClusterName})
+		keys.Insert(incident.ClusterKey())
 	}
 
 	var requests []ctrl.Request
