@@ -10,32 +10,29 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/hub/shard"
 )
 
 // planHeldTrial plans no check in another replica's cluster.
 func (r *Reconciler) planHeldTrial(ctx context.Context, request ctrl.Request) (task, error) {
-	var clusterAddon v1alpha1.ClusterAddon
-	if err := r.Client.Get(ctx, request.NamespacedName, &clusterAddon, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	cached, err := r.findTrial(ctx, request)
+	if cached == nil {
+		return nil, err
 	}
-	cluster := clusterOf(&clusterAddon)
-	if !needsPass(&clusterAddon) || !r.Shards.Holds(cluster) {
+	cluster := cached.ClusterKey()
+	if !r.Shards.Holds(cluster) {
 		return nil, nil
 	}
 	return func(ctx context.Context) (time.Time, error) { return r.runHeldTrial(ctx, request, cluster) }, nil
 }
 
-// runHeldTrial reads the ClusterAddon and checks its gates, all under the cluster's fence.
+// runHeldTrial checks the gates under the cluster's fence. It must read the ClusterAddon again
+// there, since the bucket may have changed hands after the plan.
 func (r *Reconciler) runHeldTrial(ctx context.Context, request ctrl.Request, cluster client.ObjectKey) (time.Time, error) {
 	var next time.Time
 	err := r.Shards.Do(ctx, cluster, func(ctx context.Context) error {
-		check, err := r.planTrial(ctx, request)
-		if err != nil || check == nil {
-			return err
-		}
-		next, err = check(ctx)
+		var err error
+		next, err = r.runTrial(ctx, request)
 		return err
 	})
 	if errors.Is(err, shard.ErrNotHeld) {
@@ -53,13 +50,9 @@ func (r *Reconciler) trialsInBuckets(ctx context.Context, buckets shard.Set) []c
 	var requests []ctrl.Request
 	for i := range found {
 		clusterAddon := &found[i]
-		if needsPass(clusterAddon) && buckets.Has(clusterOf(clusterAddon)) {
+		if needsPass(clusterAddon) && buckets.Has(clusterAddon.ClusterKey()) {
 			requests = append(requests, ctrl.Request{NamespacedName: client.ObjectKeyFromObject(clusterAddon)})
 		}
 	}
 	return requests
-}
-
-func clusterOf(clusterAddon *v1alpha1.ClusterAddon) client.ObjectKey {
-	return client.ObjectKey{Namespace: clusterAddon.Namespace, Name: clusterAddon.Spec.ClusterName}
 }
