@@ -31,10 +31,12 @@ func usageMeter(name string, usage func() (testenv.Usage, error)) meter {
 	}}
 }
 
+const managerMeter = "The manager"
+
 func hubMeters(s *sandbox.Sandbox, etcdName string) []meter {
 	return []meter{
 		// The manager's process changes with each restart.
-		usageMeter("The manager", func() (testenv.Usage, error) { return s.Manager.Usage() }),
+		usageMeter(managerMeter, func() (testenv.Usage, error) { return s.Manager.Usage() }),
 		usageMeter("The hub's API server", s.Hub.Usage),
 		usageMeter(etcdName, s.Etcd.Usage),
 	}
@@ -98,6 +100,10 @@ func (a *account) noteHubWrites(ctx context.Context) error {
 	if err := a.fleet.awaitIdleQueues(ctx); err != nil {
 		return err
 	}
+	return a.noteHubWritesSoFar(ctx)
+}
+
+func (a *account) noteHubWritesSoFar(ctx context.Context) error {
 	writes, err := a.fleet.hubWrites(ctx)
 	if err != nil {
 		return err

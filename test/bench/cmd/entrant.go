@@ -14,6 +14,8 @@ type entrant struct {
 	contender
 	// timesUpdate has an update follow each install.
 	timesUpdate bool
+	// skipsWrites is set if its writes to the hub are not reported.
+	skipsWrites bool
 	// fault turns a fault in some clusters on or off, around each install. It may be nil.
 	fault func(on bool) error
 
@@ -39,6 +41,9 @@ func (b *bench) takeTurns(ctx context.Context, f *fleet, healthy []string, entra
 
 // warmUp opens the contender's connections and fills its caches.
 func (b *bench) warmUp(ctx context.Context, f *fleet, e *entrant) error {
+	ctx, cancel := context.WithTimeout(ctx, f.runLimit)
+	defer cancel()
+
 	a := b.newAddon()
 	if _, err := b.timeStep(ctx, f, f.install(e.contender, a)); err != nil {
 		return err
@@ -48,10 +53,14 @@ func (b *bench) warmUp(ctx context.Context, f *fleet, e *entrant) error {
 
 // timeRun installs a new add-on, perhaps updates it, and removes it.
 func (b *bench) timeRun(ctx context.Context, f *fleet, e *entrant, healthy []string) error {
+	ctx, cancel := context.WithTimeout(ctx, f.runLimit)
+	defer cancel()
+
 	s := f.install(e.contender, b.newAddon())
 	s.healthy = healthy
 	s.hasFault = e.fault != nil
 	s.isProfiled = e.isFleetwright && !s.hasFault
+	s.countsWrites = !e.skipsWrites
 	if err := b.timeInto(ctx, f, e, s, &e.installs); err != nil {
 		return err
 	}

@@ -27,6 +27,8 @@ type fleet struct {
 	stopwatch stopwatch
 	names     []string
 	clients   []dynamic.Interface
+	// runLimit is how long an add-on may take from its install to its removal.
+	runLimit time.Duration
 	// meters are the programs whose processor time is reported.
 	meters []meter
 	// deleteObjects deletes an add-on's objects in every cluster.
@@ -52,8 +54,25 @@ func (f *fleet) connect(ctx context.Context) error {
 	})
 }
 
+// metric returns the values of a metric's series in all replicas that run.
+func (f *fleet) metric(ctx context.Context, name string) ([]float64, error) {
+	replicas := f.sandbox.Replicas()
+	if len(replicas) == 0 {
+		return nil, errors.New("the manager has exited")
+	}
+	var all []float64
+	for _, replica := range replicas {
+		values, err := replica.Metric(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, values...)
+	}
+	return all, nil
+}
+
 func (f *fleet) checkNodesAreWatched(ctx context.Context) error {
-	ages, err := f.sandbox.Manager.Metric(ctx, "fleetwright_cluster_nodes_age_seconds")
+	ages, err := f.metric(ctx, "fleetwright_cluster_nodes_age_seconds")
 	if err != nil {
 		return err
 	}
@@ -67,8 +86,8 @@ func (f *fleet) checkNodesAreWatched(ctx context.Context) error {
 func (f *fleet) awaitIdleQueues(ctx context.Context) error {
 	idlePolls := 0
 	return await(ctx, 2*time.Second, func() error {
-		depths, err := f.sandbox.Manager.Metric(ctx, "workqueue_depth")
-		workers, _ := f.sandbox.Manager.Metric(ctx, "controller_runtime_active_workers")
+		depths, err := f.metric(ctx, "workqueue_depth")
+		workers, _ := f.metric(ctx, "controller_runtime_active_workers")
 		isBusy := slices.ContainsFunc(slices.Concat(depths, workers), func(value float64) bool { return value > 0 })
 
 		idlePolls++

@@ -67,9 +67,9 @@ func changeCRD(ctx context.Context, s *sandbox.Sandbox, name string, change func
 }
 
 // createWithStatus creates objects together with their status, in one request each. To allow
-// that, it takes the status subresource out of the kind's CRD for a while.
-func createWithStatus(ctx context.Context, s *sandbox.Sandbox, plural string, count int, objects func(int) []client.Object) error {
-	if err := setSubresources(ctx, s, plural, nil); err != nil {
+// that, it takes the status subresource out of the kinds' CRDs for a while.
+func createWithStatus(ctx context.Context, s *sandbox.Sandbox, plurals []string, count int, objects func(int) []client.Object) error {
+	if err := setSubresources(ctx, s, plurals, nil); err != nil {
 		return err
 	}
 
@@ -90,15 +90,17 @@ func createWithStatus(ctx context.Context, s *sandbox.Sandbox, plural string, co
 	}
 
 	status := &apiextensionsv1.CustomResourceSubresources{Status: &apiextensionsv1.CustomResourceSubresourceStatus{}}
-	return setSubresources(ctx, s, plural, status)
+	return setSubresources(ctx, s, plurals, status)
 }
 
-func setSubresources(ctx context.Context, s *sandbox.Sandbox, plural string, subresources *apiextensionsv1.CustomResourceSubresources) error {
-	err := changeCRD(ctx, s, plural+".cluster.x-k8s.io", func(spec *apiextensionsv1.CustomResourceDefinitionSpec) {
-		spec.Versions[0].Subresources = subresources
-	})
-	if err != nil {
-		return err
+func setSubresources(ctx context.Context, s *sandbox.Sandbox, plurals []string, subresources *apiextensionsv1.CustomResourceSubresources) error {
+	for _, plural := range plurals {
+		err := changeCRD(ctx, s, plural+".cluster.x-k8s.io", func(spec *apiextensionsv1.CustomResourceDefinitionSpec) {
+			spec.Versions[0].Subresources = subresources
+		})
+		if err != nil {
+			return err
+		}
 	}
 
 	// The API server takes a moment to serve the changed CRD.

@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 
@@ -52,31 +54,67 @@ func (b *bench) run(ctx context.Context) error {
 	if err := b.check(); err != nil {
 		return err
 	}
+	if b.profileDir != "" {
+		if err := os.MkdirAll(b.profileDir, 0o750); err != nil {
+			return errors.WithStack(err)
+		}
+	}
 	if err := b.buildPeers(ctx); err != nil {
 		return err
 	}
-
-	parts := []struct {
-		isChosen bool
-		measure  func(context.Context) error
-	}{
-		{b.only.has(realPart) || b.only.has(fluxPart) || b.only.has(chartPart), b.measureRealFleet},
-		{b.only.has(deliveryPart), b.measureSimulatedDelivery},
-		{b.only.has(fleetPart), b.measureSimulatedFleet},
-		{b.only.has(nodesPart), b.measureLargeCluster},
-		{b.only.has(webPart), b.measureWebView},
+	// A file that cannot be written must not show only at the end.
+	b.report.path = b.output
+	if err := b.report.save(); err != nil {
+		return err
 	}
-	for _, part := range parts {
-		if !part.isChosen {
+
+	return b.runParts(ctx, []part{
+		{"the real servers", b.only.has(realPart) || b.only.has(fluxPart) || b.only.has(chartPart), b.measureRealFleet},
+		{deliveryPart, b.only.has(deliveryPart), b.measureSimulatedDelivery},
+		{fleetPart, b.only.has(fleetPart), b.measureSimulatedFleet},
+		{nodesPart, b.only.has(nodesPart), b.measureLargeCluster},
+		{webPart, b.only.has(webPart), b.measureWebView},
+		{largestPart, b.only.has(largestPart), b.measureLargestFleet},
+	})
+}
+
+type part struct {
+	name     string
+	isChosen bool
+	measure  func(context.Context) error
+}
+
+// runParts goes on after a part has failed, and returns an error at the end.
+func (b *bench) runParts(ctx context.Context, parts []part) error {
+	for _, p := range parts {
+		if !p.isChosen || ctx.Err() != nil {
 			continue
 		}
-		if err := part.measure(ctx); err != nil {
-			return errors.Wrap(err, "bin/bench.json is left as it was")
-		}
+		startedAt := time.Now()
+		b.noteFailure(p.name, p.measure(ctx))
+		logProgress("Time for %s: %s", p.name, time.Since(startedAt).Round(time.Second))
+		debug.FreeOSMemory()
 	}
 
 	b.report.print()
-	return b.report.save("bin/bench.json")
+	if err := b.report.save(); err != nil {
+		return err
+	}
+	if len(b.report.Failures) > 0 {
+		return errors.Errorf("%s has only what was measured:\n%s", b.report.path, strings.Join(b.report.Failures, "\n"))
+	}
+	return ctx.Err()
+}
+
+// noteFailure records err, unless it is nil.
+func (b *bench) noteFailure(name string, err error) {
+	if err == nil {
+		return
+	}
+	failure := fmt.Sprintf("%s: %v", name, err)
+	logProgress("FAILED: %s", failure)
+	b.report.Failures = append(b.report.Failures, failure)
+	_ = b.report.save() // The end of the run saves it again, and reports a failure.
 }
 
 func logProgress(format string, args ...any) {
@@ -129,7 +167,20 @@ const patience = 20 * time.Minute
 
 // await polls until check succeeds.
 func await(ctx context.Context, interval time.Duration, check func() error) error {
-	return testenv.Poll(ctx, interval, patience, func(context.Context) error { return check() })
+	return awaitFor(ctx, interval, patience, check)
+}
+
+// awaitFor says twice a minute what it is waiting for.
+func awaitFor(ctx context.Context, interval, limit time.Duration, check func() error) error {
+	reportedAt := time.Now()
+	return testenv.Poll(ctx, interval, limit, func(context.Context) error {
+		err := check()
+		if err != nil && time.Since(reportedAt) > 30*time.Second {
+			logProgress("  Waiting, because %v", err)
+			reportedAt = time.Now()
+		}
+		return err
+	})
 }
 
 func sleep(ctx context.Context, length time.Duration) error {

@@ -49,13 +49,13 @@ func wrapOtherBuild(program, dir string) (string, error) {
 }
 
 // compareWithBaseline gives the older build a fleet of the same size. It reports only the comparison.
-func (b *bench) compareWithBaseline(ctx context.Context, ours cost) error {
+func (b *bench) compareWithBaseline(ctx context.Context, ours *cost) error {
 	logProgress("The same with %s", b.baseline)
 	older := bench{options: b.options}
 	older.manager = b.baseline
 	older.profileDir = ""
-	older.skip.chosen = []string{restartStep}
-	theirs, err := older.costOf(ctx, b.clusters, b.nodesPerCluster, 0)
+	noFurtherSteps := func(context.Context, *simulatedFleet) error { return nil }
+	theirs, err := older.costOf(ctx, b.clusters, b.nodesPerCluster, noFurtherSteps)
 	if err != nil {
 		return errors.Wrap(err, "the baseline")
 	}

@@ -106,6 +106,8 @@ func (b *bench) runHeat(ctx context.Context, f *realFleet, c comparison, with se
 	work := fmt.Sprintf("%s, beside peers with %s", c.work, with.name)
 	logProgress("%s", work)
 
+	// Fleetwright's own costs do not depend on the peers' setting, so one heat reports them.
+	isFirst := with == defaults
 	var peers []*entrant
 	for _, p := range c.peers {
 		process, err := p.run(ctx, p.flags[with]...)
@@ -114,11 +116,9 @@ func (b *bench) runHeat(ctx context.Context, f *realFleet, c comparison, with se
 		}
 		defer process.Kill()
 		p.meters = []meter{usageMeter(p.name, process.Usage)}
-		peers = append(peers, &entrant{contender: p.contender})
+		peers = append(peers, &entrant{contender: p.contender, skipsWrites: !isFirst})
 	}
-	// Fleetwright's own costs do not depend on the peers' setting, so one heat reports them.
-	isFirst := with == defaults
-	ours := &entrant{contender: c.ours, timesUpdate: c.timesUpdate && isFirst}
+	ours := &entrant{contender: c.ours, timesUpdate: c.timesUpdate && isFirst, skipsWrites: !isFirst}
 	entrants := append([]*entrant{ours}, peers...)
 	if err := b.takeTurns(ctx, &f.fleet, f.names, entrants...); err != nil {
 		return heat{}, err

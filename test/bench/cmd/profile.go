@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	stderrors "errors"
 	"fmt"
 	"io"
 	"net"
@@ -17,7 +18,7 @@ import (
 	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
-// profile is a CPU profile that the manager is recording. A nil profile does nothing.
+// profile is a CPU profile that a replica is recording.
 type profile struct {
 	url string
 	// prefix starts the paths of its files.
@@ -25,39 +26,79 @@ type profile struct {
 	connection *net.TCPConn
 }
 
-// startProfile returns nil without -profiles.
-func (b *bench) startProfile(ctx context.Context, f *fleet, name string) (*profile, error) {
+// profiles has one for each replica that runs, or none without -profiles.
+type profiles []*profile
+
+func (b *bench) newProfiles(f *fleet, name string) profiles {
 	if b.profileDir == "" {
-		return nil, nil
+		return nil
 	}
-	if err := os.MkdirAll(b.profileDir, 0o750); err != nil {
-		return nil, errors.WithStack(err)
+	var all profiles
+	replicas := f.sandbox.Replicas()
+	for i, replica := range replicas {
+		prefix := fmt.Sprintf("%dclusters-%s", len(f.names), name)
+		if len(replicas) > 1 {
+			prefix += fmt.Sprint("-replica", i+1)
+		}
+		all = append(all, &profile{url: replica.ProfileURL, prefix: filepath.Join(b.profileDir, prefix)})
 	}
-	p := &profile{
-		url:    f.sandbox.Manager.ProfileURL,
-		prefix: filepath.Join(b.profileDir, fmt.Sprintf("%dclusters-%s", len(f.names), name)),
+	return all
+}
+
+func (b *bench) saveHeaps(ctx context.Context, f *fleet, name string) error {
+	for _, p := range b.newProfiles(f, name) {
+		if err := p.saveHeap(ctx, ".heap.pprof"); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (b *bench) startProfiles(ctx context.Context, f *fleet, name string) (profiles, error) {
+	all := b.newProfiles(f, name)
+	for i, p := range all {
+		if err := p.start(ctx); err != nil {
+			all[:i].abandon()
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (all profiles) save(ctx context.Context) error {
+	var failures []error
+	for _, p := range all {
+		failures = append(failures, p.save(ctx))
+	}
+	return stderrors.Join(failures...)
+}
+
+// abandon ends the recordings, if save has not.
+func (all profiles) abandon() {
+	for _, p := range all {
+		_ = p.connection.Close()
+	}
+}
+
+func (p *profile) start(ctx context.Context) error {
 	if err := p.saveHeap(ctx, ".heap-before.pprof"); err != nil {
-		return nil, err
+		return err
 	}
 
 	address, err := net.ResolveTCPAddr("tcp", strings.TrimPrefix(p.url, "http://"))
 	if err != nil {
-		return nil, errors.WithStack(err)
+		return errors.WithStack(err)
 	}
 	if p.connection, err = net.DialTCP("tcp", nil, address); err != nil {
-		return nil, errors.WithStack(err)
+		return errors.WithStack(err)
 	}
 	// The run's length is not known yet, so this asks for too much, and save ends it.
 	_, err = fmt.Fprintf(p.connection, "GET /debug/pprof/profile?seconds=%.0f HTTP/1.1\r\nHost: %s\r\n\r\n", 2*patience.Seconds(), address)
-	return p, errors.WithStack(err)
+	return errors.WithStack(err)
 }
 
 // save ends the recording. Go's server stops a profile when the request's side of the connection closes, and still sends it.
 func (p *profile) save(ctx context.Context) error {
-	if p == nil {
-		return nil
-	}
 	if err := p.connection.CloseWrite(); err != nil {
 		return errors.WithStack(err)
 	}
@@ -86,11 +127,4 @@ func (p *profile) saveHeap(ctx context.Context, suffix string) error {
 		return err
 	}
 	return errors.WithStack(os.WriteFile(p.prefix+suffix, []byte(heap), 0o600))
-}
-
-// abandon ends the recording, if save has not.
-func (p *profile) abandon() {
-	if p != nil {
-		_ = p.connection.Close()
-	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pkg/errors"
@@ -46,43 +47,81 @@ type realFleet struct {
 	servers []*testenv.APIServer
 }
 
+// realStep is work on the real fleet.
+type realStep struct {
+	name     string
+	isChosen bool
+	measure  func(context.Context, *realFleet) error
+}
+
 // measureRealFleet runs the chosen parts that need real API servers, on one fleet.
+// A step that fails may leave objects behind, so the next step gets a new fleet.
 func (b *bench) measureRealFleet(ctx context.Context) error {
+	isReal := b.only.has(realPart)
+	steps := []realStep{
+		{realPart, isReal, b.measureRealDelivery},
+		{fluxPart, b.only.has(fluxPart), b.measureBesideFlux},
+		{chartPart, b.only.has(chartPart), b.measureChart},
+		{driftStep, isReal && !b.skip.has(driftStep), b.measureDrift},
+		{faultsStep, isReal && !b.skip.has(faultsStep), b.measureNodeFaults},
+	}
+	steps = slices.DeleteFunc(steps, func(step realStep) bool { return !step.isChosen })
+
+	for len(steps) > 0 {
+		current := ""
+		err := b.withRealFleet(ctx, func(f *realFleet) error {
+			for len(steps) > 0 {
+				step := steps[0]
+				steps = steps[1:]
+				current = step.name
+				if err := step.measure(ctx, f); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if current == "" || ctx.Err() != nil {
+			return err
+		}
+		b.noteFailure(current, err)
+	}
+	return nil
+}
+
+func (b *bench) withRealFleet(ctx context.Context, work func(*realFleet) error) error {
 	logProgress("Starting a hub and %d real API servers", realClusters)
 	return b.withHub(ctx, func(s *sandbox.Sandbox) error {
-		f := &realFleet{fleet: fleet{sandbox: s}}
+		f := &realFleet{fleet: fleet{sandbox: s, runLimit: 3*time.Minute + 4*b.settle}}
 		f.deleteObjects = f.deleteTimedObjects
 		f.meters = append(hubMeters(s, "etcd, of the hub and the clusters"), meter{"The clusters' API servers", f.serversTime})
-		for i := range realClusters {
-			if err := f.addCluster(ctx, fmt.Sprint("c", i)); err != nil {
+		if err := f.startServers(ctx); err != nil {
+			return err
+		}
+		for _, server := range f.servers {
+			if err := f.addCluster(ctx, server); err != nil {
 				return err
 			}
 		}
 		if err := f.connect(ctx); err != nil {
 			return err
 		}
-
-		isReal := b.only.has(realPart)
-		steps := []struct {
-			isChosen bool
-			measure  func(context.Context, *realFleet) error
-		}{
-			{isReal, b.measureRealDelivery},
-			{b.only.has(fluxPart), b.measureBesideFlux},
-			{b.only.has(chartPart), b.measureChart},
-			{isReal && !b.skip.has(driftStep), b.measureDrift},
-			{isReal && !b.skip.has(faultsStep), b.measureNodeFaults},
-		}
-		for _, step := range steps {
-			if !step.isChosen {
-				continue
-			}
-			if err := step.measure(ctx, f); err != nil {
-				return err
-			}
-		}
-		return nil
+		return work(f)
 	})
+}
+
+func (f *realFleet) startServers(ctx context.Context) error {
+	f.servers = make([]*testenv.APIServer, realClusters)
+	var group errgroup.Group
+	// A server gives up on its start if it gets too little of the processor.
+	group.SetLimit(4)
+	for i := range f.servers {
+		group.Go(func() error {
+			var err error
+			f.servers[i], err = f.sandbox.StartAPIServer(ctx, fmt.Sprint("c", i))
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 func (f *realFleet) serversTime() (time.Duration, error) {
@@ -97,13 +136,9 @@ func (f *realFleet) serversTime() (time.Duration, error) {
 	return total, nil
 }
 
-func (f *realFleet) addCluster(ctx context.Context, name string) error {
-	server, err := f.sandbox.StartAPIServer(ctx, name)
-	if err != nil {
-		return err
-	}
+func (f *realFleet) addCluster(ctx context.Context, server *testenv.APIServer) error {
+	name := server.Name
 	f.names = append(f.names, name)
-	f.servers = append(f.servers, server)
 	f.clients = append(f.clients, dynamic.NewForConfigOrDie(server.Config))
 
 	metadataClient := metadata.NewForConfigOrDie(server.Config)

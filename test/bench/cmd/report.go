@@ -16,6 +16,11 @@ import (
 type report struct {
 	Cores int   `json:"cores"`
 	Rows  []row `json:"rows"`
+	// Failures say which parts and steps have not finished, and why.
+	Failures []string `json:"failures,omitempty"`
+
+	// path is where it is saved. It may be empty.
+	path string
 }
 
 // row is one piece of work.
@@ -87,6 +92,7 @@ func (r *report) addSimulated(work string, figures ...figure) {
 func (r *report) add(added row) {
 	r.Rows = append(r.Rows, added)
 	added.print()
+	_ = r.save() // The end of the run saves it again, and reports a failure.
 }
 
 func (r row) print() {
@@ -121,11 +127,14 @@ func (r *report) print() {
 	}
 }
 
-func (r *report) save(path string) error {
+func (r *report) save() error {
+	if r.path == "" {
+		return nil
+	}
 	r.Cores = runtime.NumCPU()
 	text, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return errors.WithStack(err)
 	}
-	return errors.WithStack(os.WriteFile(path, text, 0o600))
+	return errors.WithStack(os.WriteFile(r.path, text, 0o600))
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/pkg/errors"
@@ -10,12 +12,17 @@ import (
 	"sigs.k8s.io/cluster-api/util/conditions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fleetwright/fleetwright/internal/hub/shard"
 	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/test/fakecluster"
 )
 
 // measureRestart fails a node in some clusters while the manager is dead. Health checks are live
 // again when each failed node has its verdict, and the Nodes of all clusters are watched.
-func (f *simulatedFleet) measureRestart(ctx context.Context) ([]figure, error) {
+func (b *bench) measureRestart(ctx context.Context, f *simulatedFleet) error {
+	if b.skip.has(restartStep) {
+		return nil
+	}
 	logProgress("Killing the manager")
 	f.sandbox.Manager.Kill()
 	killedAt := time.Now()
@@ -23,33 +30,51 @@ func (f *simulatedFleet) measureRestart(ctx context.Context) ([]figure, error) {
 
 	failed, err := f.failNodeInEveryFiftiethCluster(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := f.sandbox.Manager.Recover(ctx); err != nil {
-		return nil, err
+		return err
 	}
 
 	if err := f.awaitVerdicts(ctx, failed); err != nil {
-		return nil, err
+		return err
 	}
 	untilLive := secondsSince("From kill -9 until health checks are live, with the Lease's 15s", killedAt)
 
-	if err := f.awaitIdleQueues(ctx); err != nil {
-		return nil, err
+	if err := f.awaitRechecks(ctx); err != nil {
+		return err
 	}
 	untilSettled := secondsSince("Until every add-on has been looked at again", killedAt)
 
 	usage, err := f.sandbox.Manager.Usage()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	writes := f.workloadWrites.Load() - writesBefore
-	return []figure{
+	b.report.addSimulated("A restart at "+f.size(),
 		untilLive.atMost(60),
 		untilSettled,
 		mebibytes("Peak memory", usage.PeakMiB).atMost(memoryTargetMiB),
-		figure{Name: "Writes to workload clusters", Value: float64(writes)}.atMost(0),
-	}, nil
+		figure{Name: "Writes to workload clusters, beyond one for each deleted object", Value: float64(writes)}.atMost(0),
+	)
+	return nil
+}
+
+// awaitRechecks waits until fresh replicas have looked at every add-on. They put that off for a while,
+// with empty queues, so only repaired drift shows that it has begun. Each bucket gets a probe.
+func (f *simulatedFleet) awaitRechecks(ctx context.Context) error {
+	byBucket := map[shard.Bucket]*fakecluster.Cluster{}
+	for _, cluster := range f.clusters {
+		byBucket[shard.BucketOf(client.ObjectKey{Namespace: namespace, Name: cluster.Name})] = cluster
+	}
+	probes := f.prober.send(slices.Collect(maps.Values(byBucket))...)
+	if _, err := f.prober.awaitRepairs(ctx, probes); err != nil {
+		return err
+	}
+	if err := await(ctx, time.Second, func() error { return f.checkNodesAreWatched(ctx) }); err != nil {
+		return err
+	}
+	return f.awaitIdleQueues(ctx)
 }
 
 // failNodeInEveryFiftiethCluster returns the names of the Nodes, which their Machines have too.

@@ -17,15 +17,22 @@ type simulatedFleet struct {
 	fleet
 	clusters        []*fakecluster.Cluster
 	nodesPerCluster int
-	// workloadWrites counts Fleetwright's writes to all the clusters.
+	// workloadWrites counts Fleetwright's writes to all the clusters, apart from the repairs of probes.
 	workloadWrites atomic.Int64
+	prober         prober
+	// crew is empty unless replicas are kept running.
+	crew []*member
+}
+
+func (f *simulatedFleet) size() string {
+	return fmt.Sprintf("%d × %d nodes", len(f.clusters), f.nodesPerCluster)
 }
 
 // withSimulatedFleet runs work against a hub with these Clusters and no Machines. Cluster API's controllers are stopped.
 func (b *bench) withSimulatedFleet(ctx context.Context, clusters, nodes int, work func(*simulatedFleet) error) error {
 	logProgress("Starting a hub and %d simulated clusters of %d nodes", clusters, nodes)
 	return b.withHub(ctx, func(s *sandbox.Sandbox) error {
-		f := &simulatedFleet{fleet: fleet{sandbox: s}, nodesPerCluster: nodes}
+		f := &simulatedFleet{fleet: fleet{sandbox: s, runLimit: patience + 4*b.settle}, nodesPerCluster: nodes}
 		f.deleteObjects = f.wipeObjects
 		f.meters = append(hubMeters(s, "etcd"), meter{"The simulator and the benchmark", ownTime})
 		defer f.closeClusters()
@@ -46,7 +53,7 @@ func (b *bench) withSimulatedFleet(ctx context.Context, clusters, nodes int, wor
 		if err := stopClusterAPI(ctx, s); err != nil {
 			return err
 		}
-		err = createWithStatus(ctx, s, "clusters", clusters, func(i int) []client.Object {
+		err = createWithStatus(ctx, s, []string{"clusters"}, clusters, func(i int) []client.Object {
 			return clusterObjects(f.clusters[i])
 		})
 		if err != nil {
@@ -78,7 +85,7 @@ func (f *simulatedFleet) closeClusters() {
 }
 
 func (f *simulatedFleet) recordWrite(cluster *fakecluster.Cluster, write fakecluster.Write) {
-	if write.Program == "fleetwright" {
+	if write.Program == "fleetwright" && !f.prober.recordRepair(cluster, write) {
 		f.workloadWrites.Add(1)
 	}
 	if write.Changed {

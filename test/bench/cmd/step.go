@@ -26,6 +26,8 @@ type step struct {
 	limit time.Duration
 	// isProfiled is set if -profiles applies.
 	isProfiled bool
+	// countsWrites waits for the writes to the hub to end, and counts them.
+	countsWrites bool
 }
 
 func (f *fleet) install(who contender, a addon) step {
@@ -63,12 +65,12 @@ func (b *bench) timeStep(ctx context.Context, f *fleet, s step) (outcome, error)
 			return outcome{}, err
 		}
 	}
-	var profile *profile
+	var profiles profiles
 	if s.isProfiled {
-		if profile, err = b.startProfile(ctx, f, fmt.Sprintf("%dobjects-%s-%s", s.who.objects, s.title(), s.addon)); err != nil {
+		if profiles, err = b.startProfiles(ctx, f, fmt.Sprintf("%dobjects-%s-%s", s.who.objects, s.title(), s.addon)); err != nil {
 			return outcome{}, err
 		}
-		defer profile.abandon()
+		defer profiles.abandon()
 	}
 	spending, err := f.openAccount(ctx, s.who.meters)
 	if err != nil {
@@ -99,10 +101,10 @@ func (b *bench) timeStep(ctx context.Context, f *fleet, s step) (outcome, error)
 			return outcome{}, err
 		}
 	}
-	if err := profile.save(ctx); err != nil {
+	if err := profiles.save(ctx); err != nil {
 		return outcome{}, err
 	}
-	if ready != nil {
+	if ready != nil && s.countsWrites {
 		err = spending.noteHubWrites(ctx)
 	}
 	result.costs = spending.figures

@@ -85,7 +85,7 @@ func (b *bench) measureWebView(ctx context.Context) error {
 func (f *simulatedFleet) fillForWebView(ctx context.Context) error {
 	hub := f.sandbox.Hub
 	logProgress("Creating the Machines")
-	err := createWithStatus(ctx, f.sandbox, "machines", len(f.names)*f.nodesPerCluster, func(i int) []client.Object {
+	err := createWithStatus(ctx, f.sandbox, []string{"machines"}, len(f.names)*f.nodesPerCluster, func(i int) []client.Object {
 		return []client.Object{newMachine(f.names[i/f.nodesPerCluster], i%f.nodesPerCluster)}
 	})
 	if err != nil {

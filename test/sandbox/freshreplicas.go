@@ -1,0 +1,42 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// StartFreshReplicas kills all replicas of the manager, and starts this many at once, as a new
+// Deployment would. The first is Sandbox.Manager, and any of them may lead.
+func (s *Sandbox) StartFreshReplicas(ctx context.Context, count int) ([]*Manager, error) {
+	for _, replica := range s.Replicas() {
+		replica.Kill()
+	}
+	if err := s.Manager.deleteLeases(ctx); err != nil {
+		return nil, err
+	}
+
+	replicas := []*Manager{s.Manager}
+	for len(replicas) < count {
+		installed := s.Manager.installed
+		var err error
+		installed.WebhookPort, err = s.ReservePort(ctx)
+		if err != nil {
+			return nil, err
+		}
+		replica, err := s.newManager(ctx, installed)
+		if err != nil {
+			return nil, err
+		}
+		s.Manager.added = append(s.Manager.added, replica)
+		replica.name = fmt.Sprint("fleetwright-", len(s.Manager.added)+1)
+		replicas = append(replicas, replica)
+	}
+
+	var group errgroup.Group
+	for _, replica := range replicas {
+		group.Go(func() error { return replica.Recover(ctx) })
+	}
+	return replicas, group.Wait()
+}
