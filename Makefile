@@ -112,7 +112,7 @@ soak: sandbox-tools ## Break a fleet at random for DURATION, under the race dete
 	CGO_ENABLED=1 go build -race -o bin/fleetwright-race .
 	go -C test $(TEST) -timeout 0 -v ./soak -program '$(CURDIR)/bin/fleetwright-race' -duration '$(DURATION)' -seed '$(SEED)'
 
-bench: sandbox-tools ## Measure Fleetwright beside Flux and Cluster API's controllers, into bin/bench.json; takes about an hour
+bench: sandbox-tools ## Measure Fleetwright beside Flux and Cluster API's controllers, into bin/bench.json; takes up to 90 minutes
 	@go -C test build -o ../bin/bench ./bench/cmd
 	@exec bin/bench -clusters '$(CLUSTERS)' $(BENCHFLAGS)
 

@@ -23,8 +23,8 @@ type member struct {
 // keepUp starts the replica again if it has exited.
 func (m *member) keepUp(ctx context.Context) error {
 	if !m.HasExited() {
-		_, err := m.usage()
-		return err
+		m.read()
+		return nil
 	}
 
 	logProgress("A replica has exited, and is started again. Its log is %s", m.Log)
@@ -34,12 +34,12 @@ func (m *member) keepUp(ctx context.Context) error {
 	return m.Recover(ctx)
 }
 
-func (m *member) usage() (testenv.Usage, error) {
-	// A process that has just exited keeps its last reading.
+// read keeps the last reading of a process that has just exited.
+func (m *member) read() testenv.Usage {
 	if current, err := m.Usage(); err == nil {
 		m.latest = current
 	}
-	return m.total(), nil
+	return m.total()
 }
 
 func (m *member) total() testenv.Usage {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/fleetwright/fleetwright/internal/testenv"
 )
 
 // This file runs the largest fleet, with three replicas.
@@ -54,7 +56,7 @@ func (f *simulatedFleet) startCrew(ctx context.Context) error {
 	for i, replica := range replicas {
 		m := &member{Manager: replica}
 		f.crew = append(f.crew, m)
-		meters = append(meters, usageMeter(replicaName(i), m.usage))
+		meters = append(meters, usageMeter(replicaName(i), func() (testenv.Usage, error) { return m.read(), nil }))
 	}
 	others := slices.DeleteFunc(f.meters, func(m meter) bool { return m.name == managerMeter })
 	f.meters = slices.Concat(meters, others)
@@ -66,7 +68,7 @@ func (b *bench) reportProcesses(ctx context.Context, f *simulatedFleet, work str
 	figures := []figure{took}
 	exits := 0
 	for i, m := range f.crew {
-		figures = append(figures, mebibytes(replicaName(i)+": peak memory", m.total().PeakMiB))
+		figures = append(figures, mebibytes(replicaName(i)+": peak memory", m.read().PeakMiB))
 		exits += m.exits
 	}
 	figures = append(figures, figure{Name: "Exits of a replica", Value: float64(exits)}.atMost(0))

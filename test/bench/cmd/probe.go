@@ -7,6 +7,7 @@ import (
 
 	"github.com/pkg/errors"
 
+	"github.com/fleetwright/fleetwright/internal/common/names"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 )
 
@@ -14,6 +15,9 @@ import (
 
 // probePatience is far beyond a takeover, and the wait of a manager that has just started.
 const probePatience = 4 * time.Minute
+
+// inventoryWritesOfRepair are the intent and the outcome.
+const inventoryWritesOfRepair = 2
 
 // probe is one deletion.
 type probe struct {
@@ -27,13 +31,19 @@ type prober struct {
 	mu sync.Mutex
 	// object names the ConfigMap that is deleted. No other object's name starts with it.
 	object string
-	open   map[*fakecluster.Cluster]*probe
+	// inventory names the Secret of that object's add-on.
+	inventory string
+	open      map[*fakecluster.Cluster]*probe
+	// inventoryWritesDue counts those that probes have asked for, and that have not come yet.
+	inventoryWritesDue map[*fakecluster.Cluster]int
 }
 
 func (p *prober) aimAt(a addon) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.object = a.objectName(0)
+	p.inventory = names.Inventory("manifestbundle-" + string(a))
+	p.inventoryWritesDue = map[*fakecluster.Cluster]int{}
 	p.open = map[*fakecluster.Cluster]*probe{}
 }
 
@@ -49,16 +59,21 @@ func (p *prober) send(clusters ...*fakecluster.Cluster) []*probe {
 		}
 		p.open[cluster] = &probe{sentAt: time.Now()}
 		sent = append(sent, p.open[cluster])
+		p.inventoryWritesDue[cluster] += inventoryWritesOfRepair
 		cluster.Wipe(p.object)
 	}
 	return sent
 }
 
-// recordRepair reports whether the write is the one that an open probe has asked for.
+// recordRepair reports whether the write is one that a probe has asked for.
 func (p *prober) recordRepair(cluster *fakecluster.Cluster, write fakecluster.Write) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
+	if write.Name == p.inventory && p.inventoryWritesDue[cluster] > 0 {
+		p.inventoryWritesDue[cluster]--
+		return true
+	}
 	answered := p.open[cluster]
 	if answered == nil || write.Name != p.object || !write.Created {
 		return false

@@ -31,4 +31,12 @@ func TestOnlyTheRepairOfAProbeIsLeftOutOfTheWrites(t *testing.T) {
 
 	f.recordWrite(probed, repair)
 	g.Expect(f.workloadWrites.Load()).To(BeEquivalentTo(4))
+
+	inventory := fakecluster.Write{Program: "fleetwright", Name: "fleetwright-inventory-manifestbundle-run1"}
+	f.recordWrite(probed, inventory)
+	f.recordWrite(probed, inventory)
+	g.Expect(f.workloadWrites.Load()).To(BeEquivalentTo(4))
+	f.recordWrite(probed, inventory)
+	f.recordWrite(other, inventory)
+	g.Expect(f.workloadWrites.Load()).To(BeEquivalentTo(6))
 }

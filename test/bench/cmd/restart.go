@@ -55,7 +55,7 @@ func (b *bench) measureRestart(ctx context.Context, f *simulatedFleet) error {
 		untilLive.atMost(60),
 		untilSettled,
 		mebibytes("Peak memory", usage.PeakMiB).atMost(memoryTargetMiB),
-		figure{Name: "Writes to workload clusters, beyond one for each deleted object", Value: float64(writes)}.atMost(0),
+		figure{Name: "Writes to workload clusters, apart from the probes' repairs", Value: float64(writes)}.atMost(0),
 	)
 	return nil
 }

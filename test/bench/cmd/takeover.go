@@ -73,7 +73,7 @@ func (b *bench) measureTakeover(ctx context.Context, f *simulatedFleet) error {
 		untilServed.atMost(takeoverTargetSeconds),
 		otherTimes.median(elsewhere),
 		figure{Name: elsewhere + ", at worst", Value: slices.Max(otherTimes), Unit: "s"}.atMost(stoppedAfterSeconds),
-		figure{Name: "Writes to workload clusters, beyond one for each deleted object", Value: float64(writes)}.atMost(0),
+		figure{Name: "Writes to workload clusters, apart from the probes' repairs", Value: float64(writes)}.atMost(0),
 	)
 	return profiles.save(ctx)
 }
