@@ -105,7 +105,7 @@ func (b *bench) measureCost(ctx context.Context, f *simulatedFleet) (*cost, erro
 	if err != nil {
 		return nil, err
 	}
-	hub, err := f.measureHub(ctx)
+	hub, err := b.measureHub(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (b *bench) measureCost(ctx context.Context, f *simulatedFleet) (*cost, erro
 		}
 		result = &cost{evaluation: evaluation, delivery: delivery, peakMemory: mebibytes("The manager's peak memory", usage.PeakMiB)}
 
-		hub, err := f.measureHub(ctx)
+		hub, err := b.measureHub(ctx, f)
 		figures := []figure{delivery, result.peakMemory.atMost(memoryTargetMiB)}
 		b.report.addSimulated(f.size()+", health enforced, with four add-ons", slices.Concat(figures, hub)...)
 		b.report.addSimulated("What the four add-ons cost for each cluster", spending.figures...)

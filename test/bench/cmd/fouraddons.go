@@ -54,7 +54,7 @@ func (b *bench) timeFourAddons(ctx context.Context, f *simulatedFleet, report fu
 	}
 
 	startedAt := time.Now()
-	// The first replica's webhooks may be slow to answer once a large fleet is being delivered to.
+	// The webhooks can time out while the first add-ons go to a large fleet.
 	err = f.awaitManager(ctx, func() error {
 		if err := f.sandbox.Hub.ApplyObject(ctx, a.source(firstVersion)); err != nil {
 			return err

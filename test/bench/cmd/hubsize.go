@@ -11,7 +11,7 @@ import (
 )
 
 // measureHub returns the memory of the hub's API server and etcd, and etcd's size.
-func (f *fleet) measureHub(ctx context.Context) ([]figure, error) {
+func (b *bench) measureHub(ctx context.Context, f *simulatedFleet) ([]figure, error) {
 	server, err := f.sandbox.Hub.Usage()
 	if err != nil {
 		return nil, err
@@ -20,10 +20,14 @@ func (f *fleet) measureHub(ctx context.Context) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
+	serverGOGC := sandboxGOGC
+	if b.isFrugal {
+		serverGOGC = frugalGOGC
+	}
 	figures := []figure{
-		mebibytes("The hub's API server, with GOGC=200: resident memory", server.ResidentMiB),
-		mebibytes("The hub's API server, with GOGC=200: peak memory", server.PeakMiB),
-		mebibytes("etcd, with GOGC=200: peak memory", etcd.PeakMiB),
+		mebibytes(fmt.Sprintf("The hub's API server, with GOGC=%d: resident memory", serverGOGC), server.ResidentMiB),
+		mebibytes(fmt.Sprintf("The hub's API server, with GOGC=%d: peak memory", serverGOGC), server.PeakMiB),
+		mebibytes(fmt.Sprintf("etcd, with GOGC=%d: peak memory", sandboxGOGC), etcd.PeakMiB),
 	}
 
 	metrics, err := testenv.Get(ctx, f.sandbox.EtcdConfig, "/metrics")

@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	stderrors "errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -11,37 +13,59 @@ import (
 
 // This file runs the largest fleet, with three replicas.
 
-const nodesInLargestFleet = 5
+const (
+	nodesInLargestFleet = 5
+	// simulatorGOGC leaves more of the memory to what is measured.
+	simulatorGOGC = 50
+)
 
 func (b *bench) measureLargestFleet(ctx context.Context) error {
+	b.isFrugal = true
+	defer func() { b.isFrugal = false }()
+	usualGOGC := debug.SetGCPercent(simulatorGOGC)
+	defer debug.SetGCPercent(usualGOGC)
+
 	return b.withSimulatedFleet(ctx, b.largestFleet, nodesInLargestFleet, func(f *simulatedFleet) error {
-		if err := f.addMachines(ctx); err != nil {
-			return err
-		}
+		limited, cancel := whileMemoryLasts(ctx)
+		defer cancel()
 
-		logProgress("Starting %d replicas", replicaCount)
 		startedAt := time.Now()
-		if err := f.startCrew(ctx); err != nil {
-			return err
+		err := b.timeLargestFleet(limited, f)
+		if err == nil {
+			return nil
 		}
-		evaluation, err := f.awaitEvaluation(ctx, startedAt)
-		if err != nil {
-			return err
-		}
-		work := f.size() + ", three replicas, health enforced"
-		if err := b.reportProcesses(ctx, f, work+", before the add-ons", evaluation); err != nil {
-			return err
-		}
+		reportErr := b.reportProcesses(context.WithoutCancel(ctx), f, f.size()+", when the part failed", secondsSince("Time so far", startedAt))
+		return stderrors.Join(err, context.Cause(limited), reportErr)
+	})
+}
 
-		return b.timeFourAddons(ctx, f, func(delivery figure, spending *account) error {
-			if err := b.reportProcesses(ctx, f, work+", with four add-ons", delivery); err != nil {
-				return err
-			}
-			// Periodic checks may have begun, so the queues of such a fleet need never be empty.
-			err := spending.noteHubWritesSoFar(ctx)
-			b.report.addSimulated("What the four add-ons cost for each cluster, until Ready", spending.figures...)
+func (b *bench) timeLargestFleet(ctx context.Context, f *simulatedFleet) error {
+	if err := f.addMachines(ctx); err != nil {
+		return err
+	}
+
+	logProgress("Starting %d replicas", replicaCount)
+	startedAt := time.Now()
+	if err := f.startCrew(ctx); err != nil {
+		return err
+	}
+	evaluation, err := f.awaitEvaluation(ctx, startedAt)
+	if err != nil {
+		return err
+	}
+	work := f.size() + ", three replicas, health enforced"
+	if err := b.reportProcesses(ctx, f, work+", before the add-ons", evaluation); err != nil {
+		return err
+	}
+
+	return b.timeFourAddons(ctx, f, func(delivery figure, spending *account) error {
+		if err := b.reportProcesses(ctx, f, work+", with four add-ons", delivery); err != nil {
 			return err
-		})
+		}
+		// Periodic checks may have begun, so the queues of such a fleet need never be empty.
+		err := spending.noteHubWritesSoFar(ctx)
+		b.report.addSimulated("What the four add-ons cost for each cluster, until Ready", spending.figures...)
+		return err
 	})
 }
 
@@ -65,6 +89,9 @@ func (f *simulatedFleet) startCrew(ctx context.Context) error {
 
 // reportProcesses adds a row with the time that some work took, and what each process has used since it started.
 func (b *bench) reportProcesses(ctx context.Context, f *simulatedFleet, work string, took figure) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+
 	figures := []figure{took}
 	exits := 0
 	for i, m := range f.crew {
@@ -81,7 +108,8 @@ func (b *bench) reportProcesses(ctx context.Context, f *simulatedFleet, work str
 		figures = append(figures, figure{Name: fmt.Sprint("Processor time since its start: ", m.name), Value: used.Seconds(), Unit: "s"})
 	}
 
-	hub, err := f.measureHub(ctx)
-	b.report.addSimulated(work, slices.Concat(figures, hub)...)
-	return err
+	hub, hubErr := b.measureHub(ctx, f)
+	machine, machineErr := measureMachine()
+	b.report.addSimulated(work, slices.Concat(figures, hub, machine)...)
+	return stderrors.Join(hubErr, machineErr)
 }

@@ -29,6 +29,8 @@ type bench struct {
 
 	// addonCount numbers the add-ons, so that no two have an object in common.
 	addonCount int
+	// isFrugal has the hub's API server run with frugalGOGC.
+	isFrugal bool
 }
 
 func main() {
@@ -148,6 +150,12 @@ func (b *bench) withHubIn(ctx context.Context, dir string, work func(*sandbox.Sa
 	if b.manager != "" {
 		s.Program, err = wrapOtherBuild(b.manager, dir)
 		if err != nil {
+			return err
+		}
+	}
+
+	if b.isFrugal {
+		if err := setServerGOGC(s, frugalGOGC); err != nil {
 			return err
 		}
 	}
