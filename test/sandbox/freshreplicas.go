@@ -8,7 +8,8 @@ import (
 )
 
 // StartFreshReplicas kills all replicas of the manager, and starts this many at once, as a new
-// Deployment would. The first is Sandbox.Manager, and any of them may lead.
+// Deployment would. The first is Sandbox.Manager, and any of them may lead. If one does not become
+// ready, they are returned with the error.
 func (s *Sandbox) StartFreshReplicas(ctx context.Context, count int) ([]*Manager, error) {
 	for _, replica := range s.Replicas() {
 		replica.Kill()

@@ -44,9 +44,7 @@ func (b *bench) timeFourAddons(ctx context.Context, f *simulatedFleet, report fu
 	a := b.newAddon()
 	f.prober.aimAt(a)
 	profiles, err := b.startProfiles(ctx, &f.fleet, "four-addons-"+string(a))
-	if err != nil {
-		return err
-	}
+	b.noteFailure("the profiles of the four add-ons", err)
 	defer profiles.abandon()
 	spending, err := f.openAccount(ctx, nil)
 	if err != nil {

@@ -72,8 +72,12 @@ func (b *bench) timeLargestFleet(ctx context.Context, f *simulatedFleet) error {
 // startCrew puts replicas in the place of the lone manager, and of its meter.
 func (f *simulatedFleet) startCrew(ctx context.Context) error {
 	replicas, err := f.sandbox.StartFreshReplicas(ctx, replicaCount)
-	if err != nil {
+	if replicas == nil {
 		return err
+	}
+	if err != nil {
+		// It is still starting, or it will be started again.
+		logProgress("A replica is not ready: %v", err)
 	}
 
 	var meters []meter
