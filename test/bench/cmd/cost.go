@@ -34,10 +34,10 @@ func (b *bench) measureSimulatedFleet(ctx context.Context) error {
 			b.reportGrowth(fmt.Sprintf("From %d to %d clusters", b.clusters/10, b.clusters), small, large)
 		}
 	}
-	if b.baseline == "" || ctx.Err() != nil {
-		return nil
+	if b.baseline != "" && ctx.Err() == nil {
+		return b.compareWithBaseline(ctx, large)
 	}
-	return b.compareWithBaseline(ctx, large)
+	return nil
 }
 
 // measureConvergedFleet runs the steps that follow the delivery to the whole fleet.

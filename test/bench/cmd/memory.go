@@ -80,7 +80,7 @@ func measureMachine() ([]figure, error) {
 }
 
 func readMiB(path, field string) (float64, error) {
-	text, err := os.ReadFile(path) //nolint:gosec // It is a file of the kernel's.
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return 0, errors.WithStack(err)
 	}
