@@ -756,6 +756,35 @@ metadata:
 spec:
   selfSigned: {}
 ---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  labels:
+    app.kubernetes.io/part-of: fleetwright
+  name: fleetwright-leases
+  namespace: fleetwright-system
+spec:
+  distinguisherMethod:
+    type: ByUser
+  matchingPrecedence: 300
+  priorityLevelConfiguration:
+    name: leader-election
+  rules:
+  - resourceRules:
+    - apiGroups:
+      - coordination.k8s.io
+      namespaces:
+      - '*'
+      resources:
+      - leases
+      verbs:
+      - '*'
+    subjects:
+    - kind: ServiceAccount
+      serviceAccount:
+        name: fleetwright-manager
+        namespace: fleetwright-system
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:

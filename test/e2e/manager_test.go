@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"k8s.io/client-go/rest"
@@ -32,6 +33,13 @@ func TestMetricsAreServedOnlyToThoseAuthorised(t *testing.T) {
 		ContainSubstring(f.Expand(`cluster_namespace="$ID"`)),
 		ContainSubstring(strings.TrimPrefix(c.Link.Config.Host, "https://")),
 	))
+}
+
+func TestTheManagersLeasesDoNotQueueBehindItsOtherRequests(t *testing.T) {
+	t.Parallel()
+	metrics := func() (string, error) { return testenv.Get(t.Context(), shared.Hub.Config, "/metrics") }
+	const dispatched = `apiserver_flowcontrol_dispatched_requests_total{flow_schema="fleetwright-leases",priority_level="leader-election"}`
+	NewWithT(t).Eventually(metrics, time.Minute, time.Second).Should(ContainSubstring(dispatched))
 }
 
 func TestTheManagerLogsJSON(t *testing.T) {
