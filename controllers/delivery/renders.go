@@ -47,7 +47,9 @@ type rendering struct {
 
 // renderKey finds the rendering that is likely to have the same facts.
 type renderKey struct {
-	plan  render.PlanID
+	plan render.PlanID
+	// slot is no part of a revision, but every prepared object has its label.
+	slot  string
 	facts [sha256.Size]byte
 	// cluster stands for the facts about nodes, which are too large to hash in each pass.
 	cluster types.UID
@@ -84,9 +86,9 @@ func (p *pass) render(ctx context.Context, plan *render.Plan, gathered addon.Fac
 	return rendered, nil
 }
 
-// keep puts a new rendering in the cache. The first of a plan is kept under the plan alone, as the model for the others.
+// keep puts a new rendering in the cache. The first of a plan and a slot is also kept under those alone, as the model for the others.
 func (r *Reconciler) keep(rendered *rendering) {
-	modelKey := renderKey{plan: rendered.key.plan}
+	modelKey := renderKey{plan: rendered.key.plan, slot: rendered.key.slot}
 	model, hasModel := r.renders.Peek(modelKey)
 	rendered.shareWith(model)
 
@@ -120,7 +122,7 @@ func (r *Reconciler) recall(key renderKey, gathered addon.Facts) *rendering {
 }
 
 func (p *pass) renderKey(plan *render.Plan, gathered addon.Facts) renderKey {
-	key := renderKey{plan: plan.ID()}
+	key := renderKey{plan: plan.ID(), slot: gathered.Slot}
 	if plan.Needs.Nodes || plan.Needs.Machines {
 		key.cluster = p.cluster.UID
 	}
