@@ -78,6 +78,10 @@ func decodeOutlines(page []byte) (*metav1.List, error) {
 	if err := informer.UnmarshalJSON(page, &members); err != nil {
 		return nil, errors.WithStack(err)
 	}
+	kind, isList := strings.CutSuffix(members.Kind, "List")
+	if !isList {
+		return nil, errors.Errorf("the answer to a list has the kind %q", members.Kind)
+	}
 
 	list := &metav1.List{ListMeta: members.Metadata}
 	for _, item := range members.Items {
@@ -87,7 +91,7 @@ func decodeOutlines(page []byte) (*metav1.List, error) {
 		}
 		// The items of a list do not name their kind.
 		o.APIVersion = members.APIVersion
-		o.Kind = strings.TrimSuffix(members.Kind, "List")
+		o.Kind = kind
 		list.Items = append(list.Items, runtime.RawExtension{Object: o})
 	}
 	return list, nil

@@ -105,3 +105,28 @@ func TestAMalformedWorkloadIsAnError(t *testing.T) {
 		g.Expect(decodeOutline([]byte(text))).Error().To(HaveOccurred(), text)
 	}
 }
+
+func TestAnAnswerThatIsNoListIsNotAnEmptyList(t *testing.T) {
+	g := NewWithT(t)
+	for _, text := range []string{`null`, `{}`, `{"error": "no upstream"}`, `{"apiVersion": "v1", "kind": "Status", "status": "Failure"}`} {
+		g.Expect(decodeOutlines([]byte(text))).Error().To(HaveOccurred(), text)
+	}
+
+	list, err := decodeOutlines(withType("DaemonSetList", `{"metadata": {"resourceVersion": "7"}, "items": null}`))
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(list.Items).To(BeEmpty())
+}
+
+func TestAnOutlineTakesNullsAndOddText(t *testing.T) {
+	g := NewWithT(t)
+	for _, body := range []string{
+		`{"metadata": {"name": "app", "creationTimestamp": null, "labels": null, "managedFields": null}, "spec": null, "status": null}`,
+		`{"metadata": {"name": "app", "novel": [1]}, "spec": {"template": null, "replicas": null}, "status": {"conditions": null}}`,
+		`{"metadata": {"name": "app", "annotations": {"a": "\ud800` + "\xff" + `"}}, "spec": {"template": {"spec": {"a": 1, "a": 2}}}}` + "\r\n",
+		`{"metadata": {"name": "app", "managedFields": [{"manager": "m", "time": null, "fieldsV1": {"f:<&>": {}}}, {"fieldsV1": null}]}}`,
+	} {
+		for _, kind := range []string{"DaemonSet", "Deployment", "StatefulSet"} {
+			expectSameObservation(g, newHealthChecks(), kind, body)
+		}
+	}
+}
