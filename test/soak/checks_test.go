@@ -24,6 +24,7 @@ func (f *fleet) awaitConvergence() {
 		f.keepManagerRunning()
 		for _, c := range f.clusters {
 			f.expectCurrentRelease(g, c)
+			f.expectCurrentChart(g, c)
 			g.Expect(f.hasOpenIncident(c)).To(BeFalse(), c.Name)
 		}
 		for _, c := range f.clusters[:clustersWithMachines] {
@@ -32,12 +33,15 @@ func (f *fleet) awaitConvergence() {
 		f.expectReadyOnHub(g)
 	}).Should(Succeed())
 
+	for _, c := range f.clusters {
+		f.expectSamePassword(c)
+	}
 	f.t.Log("Converged in", time.Since(startedAt).Round(time.Second))
 }
 
 func (f *fleet) expectCurrentRelease(g Gomega, c *cluster) {
 	var found corev1.ConfigMapList
-	g.Expect(c.Server.List(f.ctx, &found, client.HasLabels{v1alpha1.SlotLabel})).To(Succeed())
+	g.Expect(c.Server.List(f.ctx, &found, client.MatchingLabels{v1alpha1.SlotLabel: "app"})).To(Succeed())
 
 	names := f.configMapNames()
 	g.Expect(found.Items).To(HaveLen(len(names)), c.Name)
@@ -47,21 +51,26 @@ func (f *fleet) expectCurrentRelease(g Gomega, c *cluster) {
 
 func (f *fleet) expectReadyOnHub(g Gomega) {
 	var bundle v1alpha1.ManifestBundle
-	g.Expect(f.sandbox.Hub.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: "app"}, &bundle)).To(Succeed())
+	g.Expect(f.sandbox.Hub.Get(f.ctx, keyOf("app"), &bundle)).To(Succeed())
 	var policy v1alpha1.RemediationPolicy
-	g.Expect(f.sandbox.Hub.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: "fleet"}, &policy)).To(Succeed())
+	g.Expect(f.sandbox.Hub.Get(f.ctx, keyOf("fleet"), &policy)).To(Succeed())
+	chart := f.chartAddon(g)
 
-	// Neither spec is ever edited.
-	const generation = 1
-	for _, all := range [][]metav1.Condition{bundle.Status.Conditions, policy.Status.Conditions} {
-		state, _ := condition.Get(all, generation)
-		g.Expect(state.Phase).To(Equal(condition.Ready), state.Message)
-	}
+	expectReady(g, bundle.Status.Conditions, bundle.Generation)
+	expectReady(g, policy.Status.Conditions, policy.Generation)
+	expectReady(g, chart.Status.Conditions, chart.Generation)
 	g.Expect(bundle.Status.Clusters.Ready).To(BeEquivalentTo(len(f.clusters)))
+	g.Expect(chart.Status.Clusters.Ready).To(BeEquivalentTo(len(f.clusters)))
+}
+
+func expectReady(g Gomega, conditions []metav1.Condition, generation int64) {
+	state, _ := condition.Get(conditions, generation)
+	g.Expect(state.Phase).To(Equal(condition.Ready), state.Message)
 }
 
 func (f *fleet) expectNothingLeftOver() {
-	f.Eventually(f.clusterAddons).Should(And(HaveLen(len(f.clusters)), HaveEach(HaveField("Spec.Change", BeNil()))))
+	const addons = 2
+	f.Eventually(f.clusterAddons).Should(And(HaveLen(addons*len(f.clusters)), HaveEach(HaveField("Spec.Change", BeNil()))))
 	f.Expect(f.sandbox.Manager.Metric(f.ctx, "fleetwright_cluster_connected")).To(And(HaveLen(len(f.clusters)), HaveEach(1.0)))
 
 	for _, c := range f.clusters {
@@ -78,7 +87,7 @@ func (f *fleet) expectNothingLeftOver() {
 
 func (f *fleet) expectNothingWronglyRemoved() {
 	ourDeletions := f.deletionsIn(f.realCluster().Server, func(write testenv.Write) bool { return write.Program == "fleetwright" })
-	f.Expect(ourDeletions).To(HaveEach(HaveField("Name", HavePrefix("passing-"))))
+	f.Expect(ourDeletions).To(HaveEach(HaveField("Name", Satisfy(mayBeDeleted))))
 
 	machineDeletions := f.deletionsIn(f.sandbox.Hub, func(write testenv.Write) bool { return write.Resource == "machines" })
 	f.Expect(machineDeletions).To(HaveEach(HaveField("Name", BeKeyOf(f.failed))))

@@ -18,13 +18,16 @@ import (
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 )
 
+const faultsPerChart = 4
+
 type fault struct {
 	name   string
 	inject func()
 }
 
 // injectFaults shuffles the faults for each round, so every fault comes once before any comes again.
-// A release goes before each fault, so that the fault finds the manager busy.
+// A release goes before each fault, so that the fault finds the manager busy. The chart is
+// upgraded less often, so that some of its versions get past the canary.
 func (f *fleet) injectFaults(length time.Duration, faults []fault) {
 	counts := map[string]int{}
 	deadline := time.Now().Add(length)
@@ -36,6 +39,9 @@ func (f *fleet) injectFaults(length time.Duration, faults []fault) {
 		}
 
 		f.publishRelease()
+		if n%faultsPerChart == 0 {
+			f.upgradeChart()
+		}
 		f.sleepUpTo(300 * time.Millisecond)
 		faults[position].inject()
 		counts[faults[position].name]++
@@ -115,7 +121,7 @@ func (f *fleet) awaitConfigMaps(c *cluster, names ...string) {
 		f.keepManagerRunning()
 		for _, name := range names {
 			var found corev1.ConfigMap
-			g.Expect(c.Server.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: name}, &found)).To(Succeed())
+			g.Expect(c.Server.Get(f.ctx, keyOf(name), &found)).To(Succeed())
 			g.Expect(found.Data).To(HaveKeyWithValue("release", strconv.Itoa(f.release)))
 		}
 	}).Should(Succeed(), c.Name)
@@ -179,8 +185,9 @@ func (f *fleet) failNodesBeyondBudget() {
 	}
 }
 
-// failNodes fails nodes only in a pool that is whole, so fewer may fail than the log's counts suggest.
-func (f *fleet) failNodes(c *cluster, count int) {
+// failNodes returns the names of the nodes that it has failed. It fails nodes only in a pool that
+// is whole, so fewer may fail than the log's counts suggest.
+func (f *fleet) failNodes(c *cluster, count int) []string {
 	var workers []string
 	for _, machine := range f.machinesOf(c) {
 		isWorker := metav1.HasLabel(machine.ObjectMeta, clusterv1.MachineDeploymentNameLabel)
@@ -191,11 +198,14 @@ func (f *fleet) failNodes(c *cluster, count int) {
 
 	// An open incident may wait for a replacement. If that Machine failed, the pool would rightly back off.
 	if len(workers) < poolSize || f.hasOpenIncident(c) {
-		return
+		return nil
 	}
 
-	for _, i := range f.random.Perm(len(workers))[:count] {
-		f.failed.Insert(workers[i])
-		f.retry(func() error { return testenv.FailNode(f.ctx, c.Server, workers[i]) })
+	f.random.Shuffle(len(workers), reflect.Swapper(workers))
+	victims := workers[:count]
+	for _, name := range victims {
+		f.failed.Insert(name)
+		f.retry(func() error { return testenv.FailNode(f.ctx, c.Server, name) })
 	}
+	return victims
 }

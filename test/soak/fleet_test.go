@@ -21,6 +21,7 @@ import (
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/testenv"
+	"github.com/fleetwright/fleetwright/internal/testenv/sources"
 	"github.com/fleetwright/fleetwright/test/fakecluster"
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
@@ -38,7 +39,7 @@ const (
 // managerFlags make it notice faults sooner than by default, so that a short run sees them through.
 var managerFlags = []string{"--workload-timeout=3s", "--workload-probe-interval=1s", "--workload-watch-silence=4s"}
 
-const bundleAndPolicy = `
+const bundleManifest = `
 apiVersion: fleetwright.dev/v1alpha1
 kind: ManifestBundle
 metadata: {namespace: default, name: app}
@@ -49,7 +50,9 @@ spec:
   sources: [{kind: ConfigMap, name: app}]
   removal: {policy: Delete, gracePeriod: 0s}
   rollout: {maxSickenedNodes: 100, settle: 1s}
----
+`
+
+const policyManifest = `
 apiVersion: fleetwright.dev/v1alpha1
 kind: RemediationPolicy
 metadata: {namespace: default, name: fleet}
@@ -59,6 +62,7 @@ spec:
   reconnectGrace: 2s
   rolloutHold: 2s
   healthyFor: 2s
+  standby: {after: %s}
   breaker: {minNodes: 100}
   budget:
     maxConcurrent: {total: %d, cluster: 1}
@@ -72,6 +76,8 @@ type cluster struct {
 	sandbox.Cluster
 	// simulated is nil for the real cluster.
 	simulated *fakecluster.Cluster
+	// password is what the chart made when it was installed.
+	password string
 }
 
 type fleet struct {
@@ -81,15 +87,24 @@ type fleet struct {
 	sandbox *sandbox.Sandbox
 	random  *rand.Rand
 	monitor monitor
+	gates   gates
+	charts  *sources.ChartRepository
 
 	simulatorOptions fakecluster.Options
 	clusters         []*cluster
-	// release counts the changes to the add-on.
-	release int
+	// release counts the changes to the bundle, and chartRelease those to the chart.
+	release, chartRelease int
 	// failed names the Machines whose nodes the test has failed.
 	failed sets.Set[string]
-	// pauses ends when no replica is paused.
+	// leftToStandby names the one Machine that the standby is to replace.
+	leftToStandby string
+	// paused has the replicas that are paused, and pauses ends when there is none.
+	paused sync.Map
 	pauses sync.WaitGroup
+}
+
+func keyOf(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: namespace, Name: name}
 }
 
 func (f *fleet) must(err error) {
@@ -110,14 +125,31 @@ func startFleet(t *testing.T) *fleet {
 		ctx:    t.Context(),
 		random: rand.New(rand.NewPCG(*seed, 0)), //nolint:gosec // A seed must give the same faults again.
 		failed: sets.New[string](),
+		charts: sources.NewChartRepository(t),
 	}
 	f.startHub()
 	go f.monitor.watchBudget(f.ctx, f.newWatchClient())
 
 	f.startClusters()
 	f.publishRelease()
-	f.must(f.sandbox.Hub.ApplyManifest(f.ctx, fmt.Appendf(nil, bundleAndPolicy, maxConcurrent)))
+	f.applyOnHub([]byte(bundleManifest))
+	f.applyPolicy(usualStandbyDelay)
+	f.startGates()
+	f.upgradeChart()
 	return f
+}
+
+// applyOnHub may need the first replica's webhooks.
+func (f *fleet) applyOnHub(manifest []byte) {
+	f.t.Helper()
+	f.retry(func() error {
+		f.keepManagerRunning()
+		return f.sandbox.Hub.ApplyManifest(f.ctx, manifest)
+	})
+}
+
+func (f *fleet) applyPolicy(standbyDelay time.Duration) {
+	f.applyOnHub(fmt.Appendf(nil, policyManifest, standbyDelay, maxConcurrent))
 }
 
 func (f *fleet) startHub() {
@@ -127,6 +159,7 @@ func (f *fleet) startHub() {
 	f.must(err)
 	f.t.Cleanup(func() {
 		f.sandbox.Stop()
+		f.reportCrashesAndRaces()
 		if f.t.Failed() {
 			f.t.Log("The sandbox's logs are in", dir)
 			return
@@ -152,12 +185,15 @@ func (f *fleet) startClusters() {
 	options.RoundTrip = 10 * time.Millisecond
 	options.Heartbeat = 5 * time.Second
 	options.Bookmarks = time.Second
-	options.OnWrite = f.monitor.checkWrite
+	options.OnWrite = func(c *fakecluster.Cluster, write fakecluster.Write) {
+		f.monitor.checkWrite(c, write)
+		f.checkGatedWrite(c, write)
+	}
 	f.simulatorOptions = options
 
-	server, err := f.sandbox.StartAPIServer(f.ctx, "real")
+	server, err := f.sandbox.StartAPIServer(f.ctx, canary)
 	f.must(err)
-	f.register("real", server, nil)
+	f.register(canary, server, nil)
 	for i := range simulatedClusters {
 		f.addSimulatedCluster(fmt.Sprint("c", i+1))
 	}
@@ -180,8 +216,11 @@ func (f *fleet) addSimulatedCluster(name string) {
 
 // register creates a Cluster on the hub.
 func (f *fleet) register(name string, server *testenv.APIServer, simulated *fakecluster.Cluster) {
-	key := client.ObjectKey{Namespace: namespace, Name: name}
+	key := keyOf(name)
 	c := &cluster{Cluster: sandbox.Cluster{ObjectKey: key, Server: server}, simulated: simulated}
+	if name == canary {
+		c.Labels = map[string]string{"soak": "canary"}
+	}
 
 	f.must(f.sandbox.CreateCluster(f.ctx, c.Cluster))
 	f.must(f.sandbox.Initialise(f.ctx, key))
@@ -192,7 +231,7 @@ func (f *fleet) realCluster() *cluster {
 	return f.clusters[0]
 }
 
-// configMapNames names the add-on's objects. Each release removes a ConfigMap and adds another.
+// configMapNames names the bundle's objects. Each release removes a ConfigMap and adds another.
 func (f *fleet) configMapNames() []string {
 	return []string{"kept-0", "kept-1", "kept-2", fmt.Sprint("passing-", f.release)}
 }
@@ -205,7 +244,7 @@ func (f *fleet) publishRelease() {
 		fmt.Fprintf(&objects, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {release: '%d'}}\n", name, f.release)
 	}
 	source := fmt.Appendf(nil, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: app}, data: {all: %q}}", &objects)
-	f.retry(func() error { return f.sandbox.Hub.ApplyManifest(f.ctx, source) })
+	f.applyOnHub(source)
 }
 
 // keepManagerRunning restarts the manager as a kubelet would. A leader that loses the hub for long enough exits.

@@ -41,9 +41,14 @@ func (m *monitor) checkWrite(c *fakecluster.Cluster, write fakecluster.Write) {
 		m.writes.Add(1)
 	}
 	isOurDeletion := write.Program == "fleetwright" && write.Method == http.MethodDelete
-	if isOurDeletion && !strings.HasPrefix(write.Name, "passing-") {
+	if isOurDeletion && !mayBeDeleted(write.Name) {
 		m.addViolation("%s %s was deleted in %s", write.Resource, write.Name, c.Name)
 	}
+}
+
+// mayBeDeleted is true for an object that only one release has, and for a chart's stored render.
+func mayBeDeleted(name string) bool {
+	return strings.HasPrefix(name, "passing-") || strings.HasPrefix(name, "fleetwright-render-")
 }
 
 // watchBudget checks the budget after every change to a Remediation, until ctx ends.

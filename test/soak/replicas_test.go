@@ -39,7 +39,6 @@ func TestReplicasShareTheFleet(t *testing.T) {
 	}
 	f.expectNothingWronglyRemoved()
 	f.Expect(f.monitor.violations).To(BeEmpty())
-	f.expectNoCrashOrRace()
 }
 
 func (f *fleet) testHandoversWriteNothing() {
@@ -142,7 +141,7 @@ func (f *fleet) testUnservedBuckets() {
 	f.Eventually(f.policyNotes).Should(ContainElement(HaveField("Reason", v1alpha1.NoReplicaReason)))
 	f.Eventually(func(g Gomega) {
 		var bundle v1alpha1.ManifestBundle
-		g.Expect(f.sandbox.Hub.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: "app"}, &bundle)).To(Succeed())
+		g.Expect(f.sandbox.Hub.Get(f.ctx, keyOf("app"), &bundle)).To(Succeed())
 		g.Expect(bundle.Status.NotReady).To(ContainElement(HaveField("Reason", v1alpha1.NoReplicaReason)))
 		g.Expect(bundle.Status.Clusters.Unknown).NotTo(BeZero())
 	}).Should(Succeed())
@@ -185,7 +184,7 @@ func (f *fleet) awaitEachClusterConnectedOnce() {
 func (f *fleet) leader() *sandbox.Manager {
 	var leader *sandbox.Manager
 	f.Eventually(func() bool {
-		for _, replica := range f.sandbox.Replicas() {
+		for _, replica := range f.runningReplicas() {
 			leads, _ := replica.Gauge(f.ctx, "fleetwright_leader")
 			if leads == 1 {
 				leader = replica
@@ -230,7 +229,7 @@ func (f *fleet) clusterAddons() ([]v1alpha1.ClusterAddon, error) {
 
 func (f *fleet) policyNotes() ([]v1alpha1.ClusterNote, error) {
 	var policy v1alpha1.RemediationPolicy
-	err := f.sandbox.Hub.Get(f.ctx, client.ObjectKey{Namespace: namespace, Name: "fleet"}, &policy)
+	err := f.sandbox.Hub.Get(f.ctx, keyOf("fleet"), &policy)
 	return policy.Status.NotReady, err
 }
 

@@ -26,7 +26,8 @@ var (
 	program  = flag.String("program", "", "the manager to run in place of bin/fleetwright")
 )
 
-var crashOrRace = regexp.MustCompile(`(?m)^(WARNING: DATA RACE|panic:|fatal error:|.*Observed a panic).*`)
+// The output of a replica's child process is dropped, so a race in one shows only as the exit status 66.
+var crashOrRace = regexp.MustCompile(`(?m)^(panic:|fatal error:|.*(WARNING: DATA RACE|Observed a panic|exit status 66)).*`)
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
@@ -38,11 +39,14 @@ func TestMain(m *testing.M) {
 func TestAFleetComesThroughFaults(t *testing.T) {
 	f := startFleet(t)
 	f.awaitConvergence()
-	f.injectFaults(*duration/2, slices.Concat(f.clusterFaults(), f.hubFaults(), f.replicaFaults()))
+	f.injectFaults(*duration/2, slices.Concat(f.clusterFaults(), f.hubFaults(), f.replicaFaults(), f.gateFaults()))
 	f.awaitConvergence()
-	f.stopFurtherReplicas()
+
+	f.loseEveryReplica()
 	f.publishRelease()
+	f.upgradeChart()
 	f.awaitConvergence()
+	f.expectGatesConsulted()
 
 	// One manager process lives through the second half, so that its leaks show.
 	manager := f.sandbox.Manager.Process
@@ -59,18 +63,22 @@ func TestAFleetComesThroughFaults(t *testing.T) {
 
 	f.expectNothingLeftOver()
 	f.expectNothingWronglyRemoved()
+	f.awaitStandbys(usualStandbyDelay)
+	f.expectStandbyIdleOtherwise()
 	f.expectNoViolations()
-	f.expectNoCrashOrRace()
 }
 
-func (f *fleet) expectNoCrashOrRace() {
+// reportCrashesAndRaces reads the logs of all the replicas that have ever run.
+func (f *fleet) reportCrashesAndRaces() {
 	logs, err := filepath.Glob(f.sandbox.Path("logs", "fleetwright*.log"))
 	f.must(err)
 	f.Expect(logs).NotTo(BeEmpty())
 	for _, path := range logs {
 		log, err := os.ReadFile(path)
 		f.must(err)
-		f.Expect(crashOrRace.FindAllString(string(log), 5)).To(BeEmpty(), path)
+		for _, line := range crashOrRace.FindAllString(string(log), 5) {
+			f.t.Errorf("%s has: %s", path, line)
+		}
 	}
 }
 
