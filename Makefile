@@ -110,7 +110,7 @@ test-node: sandbox-tools ## Run the tests under a real kubelet; needs root and c
 
 soak: sandbox-tools ## Break a fleet at random for DURATION, under the race detector; needs a C compiler
 	CGO_ENABLED=1 go build -race -o bin/fleetwright-race .
-	go -C test $(TEST) -timeout 0 -v ./soak -program '$(CURDIR)/bin/fleetwright-race' -duration '$(DURATION)' -seed '$(SEED)' $(TESTFLAGS)
+	go -C test $(TEST) -timeout 0 -parallel 1 -v ./soak -program '$(CURDIR)/bin/fleetwright-race' -duration '$(DURATION)' -seed '$(SEED)' $(TESTFLAGS)
 
 bench: sandbox-tools ## Measure Fleetwright beside Flux and Cluster API's controllers, into bin/bench.json; takes about an hour
 	@go -C test build -o ../bin/bench ./bench/cmd

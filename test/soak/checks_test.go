@@ -68,10 +68,18 @@ func expectReady(g Gomega, conditions []metav1.Condition, generation int64) {
 	g.Expect(state.Phase).To(Equal(condition.Ready), state.Message)
 }
 
+// expectPromisesKept is for a fleet that has converged.
+func (f *fleet) expectPromisesKept() {
+	f.expectNothingLeftOver()
+	f.expectNothingWronglyRemoved()
+	f.awaitStandbys(usualStandbyDelay)
+	f.expectStandbyIdleOtherwise()
+	f.expectNoViolations()
+}
+
 func (f *fleet) expectNothingLeftOver() {
 	const addons = 2
 	f.Eventually(f.clusterAddons).Should(And(HaveLen(addons*len(f.clusters)), HaveEach(HaveField("Spec.Change", BeNil()))))
-	f.Expect(f.sandbox.Manager.Metric(f.ctx, "fleetwright_cluster_connected")).To(And(HaveLen(len(f.clusters)), HaveEach(1.0)))
 
 	for _, c := range f.clusters {
 		var nodes corev1.NodeList

@@ -118,6 +118,7 @@ func (f *fleet) retry(request func() error) {
 	f.Eventually(request).Should(Succeed())
 }
 
+// startFleet returns once the fleet has converged.
 func startFleet(t *testing.T) *fleet {
 	f := &fleet{
 		WithT:  NewWithT(t),
@@ -136,6 +137,7 @@ func startFleet(t *testing.T) *fleet {
 	f.applyPolicy(usualStandbyDelay)
 	f.startGates()
 	f.upgradeChart()
+	f.awaitConvergence()
 	return f
 }
 

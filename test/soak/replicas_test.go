@@ -22,9 +22,9 @@ import (
 	"github.com/fleetwright/fleetwright/test/sandbox"
 )
 
+// It is not parallel, because a cluster that answers late would cost the writes that it counts.
 func TestReplicasShareTheFleet(t *testing.T) {
 	f := startFleet(t)
-	f.awaitConvergence()
 	for _, step := range []struct {
 		name string
 		run  func()
@@ -37,8 +37,7 @@ func TestReplicasShareTheFleet(t *testing.T) {
 		t.Log(time.Now().Format(time.TimeOnly), step.name)
 		step.run()
 	}
-	f.expectNothingWronglyRemoved()
-	f.Expect(f.monitor.violations).To(BeEmpty())
+	f.expectPromisesKept()
 }
 
 func (f *fleet) testHandoversWriteNothing() {

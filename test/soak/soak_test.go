@@ -37,18 +37,23 @@ func TestMain(m *testing.M) {
 }
 
 func TestAFleetComesThroughFaults(t *testing.T) {
+	t.Parallel()
 	f := startFleet(t)
-	f.awaitConvergence()
 	f.injectFaults(*duration/2, slices.Concat(f.clusterFaults(), f.hubFaults(), f.replicaFaults(), f.gateFaults()))
+	f.pauses.Wait()
 	f.awaitConvergence()
+	f.awaitEachClusterConnectedOnce()
+	f.expectPromisesKept()
+}
 
-	f.loseEveryReplica()
+func TestOneManagerComesThroughFaultsWithoutLeaks(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t)
 	f.publishRelease()
 	f.upgradeChart()
 	f.awaitConvergence()
 	f.expectGatesConsulted()
 
-	// One manager process lives through the second half, so that its leaks show.
 	manager := f.sandbox.Manager.Process
 	before := f.footprint()
 	f.injectFaults(*duration/2, f.clusterFaults())
@@ -61,11 +66,8 @@ func TestAFleetComesThroughFaults(t *testing.T) {
 	), "it began at %+v", before)
 	t.Logf("The manager began at %+v, and ended at %+v", before, f.footprint())
 
-	f.expectNothingLeftOver()
-	f.expectNothingWronglyRemoved()
-	f.awaitStandbys(usualStandbyDelay)
-	f.expectStandbyIdleOtherwise()
-	f.expectNoViolations()
+	f.awaitEachClusterConnectedOnce()
+	f.expectPromisesKept()
 }
 
 // reportCrashesAndRaces reads the logs of all the replicas that have ever run.

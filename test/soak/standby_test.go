@@ -1,8 +1,7 @@
 package soak
 
-// This file has the outage of every replica, in which the standby repairs.
-
 import (
+	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
@@ -26,11 +25,11 @@ const (
 	deletionHook = clusterv1.PreTerminateDeleteHookAnnotationPrefix + "/soak"
 )
 
-// loseEveryReplica fails one node in one pool, and two in each of the others, while no replica runs.
-// Afterwards only the first replica runs.
-func (f *fleet) loseEveryReplica() {
-	f.pauses.Wait()
-	f.furtherReplica()
+// One node fails in one pool, and two in each of the others, which is more than a standby may repair.
+func TestTheStandbyRepairsWhileEveryReplicaIsDead(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t)
+	f.addReplica()
 	f.awaitShares()
 	f.applyPolicy(outageStandbyDelay)
 	f.awaitStandbys(outageStandbyDelay)
@@ -59,6 +58,7 @@ func (f *fleet) loseEveryReplica() {
 
 	// The standby's replacement takes one place in the budget, and the other pools must share the rest.
 	f.keepManagerRunning()
+	f.addReplica()
 	f.Eventually(f.incidents).Should(ContainElement(And(
 		HaveField("Spec.MachineName", f.leftToStandby),
 		HaveField("Spec.Slot", v1alpha1.SlotRepair),
@@ -71,7 +71,13 @@ func (f *fleet) loseEveryReplica() {
 	for _, machine := range f.machinesOf(losesOne) {
 		f.setDeletionHook(machine.Name, "null")
 	}
+
 	f.applyPolicy(usualStandbyDelay)
+	f.publishRelease()
+	f.upgradeChart()
+	f.awaitConvergence()
+	f.expectGatesConsulted()
+	f.expectPromisesKept()
 }
 
 func hasFailedItsCheck(machine *clusterv1.Machine) bool {
