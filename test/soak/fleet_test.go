@@ -129,7 +129,9 @@ func startFleet(t *testing.T) *fleet {
 		charts: sources.NewChartRepository(t),
 	}
 	f.startHub()
-	go f.monitor.watchBudget(f.ctx, f.newWatchClient())
+	watcher := f.newWatchClient()
+	go f.monitor.watchBudget(f.ctx, watcher)
+	f.watchForChildRaces(watcher)
 
 	f.startClusters()
 	f.publishRelease()

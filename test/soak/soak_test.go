@@ -4,8 +4,6 @@ package soak
 
 import (
 	"flag"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,9 +23,6 @@ var (
 	seed     = flag.Uint64("seed", 1, "picks the faults and their victims")
 	program  = flag.String("program", "", "the manager to run in place of bin/fleetwright")
 )
-
-// The output of a replica's child process is dropped, so a race in one shows only as the exit status 66.
-var crashOrRace = regexp.MustCompile(`(?m)^(panic:|fatal error:|.*(WARNING: DATA RACE|Observed a panic|exit status 66)).*`)
 
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
@@ -68,20 +63,6 @@ func TestOneManagerComesThroughFaultsWithoutLeaks(t *testing.T) {
 
 	f.awaitEachClusterConnectedOnce()
 	f.expectPromisesKept()
-}
-
-// reportCrashesAndRaces reads the logs of all the replicas that have ever run.
-func (f *fleet) reportCrashesAndRaces() {
-	logs, err := filepath.Glob(f.sandbox.Path("logs", "fleetwright*.log"))
-	f.must(err)
-	f.Expect(logs).NotTo(BeEmpty())
-	for _, path := range logs {
-		log, err := os.ReadFile(path)
-		f.must(err)
-		for _, line := range crashOrRace.FindAllString(string(log), 5) {
-			f.t.Errorf("%s has: %s", path, line)
-		}
-	}
 }
 
 type footprint struct {
