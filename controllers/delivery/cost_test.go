@@ -49,6 +49,23 @@ func TestWhatAPassCosts(t *testing.T) {
 		f.Expect(renderCount(f)).To(Equal("1"))
 	})
 
+	t.Run("keeps apart what differs between the renders of two clusters", func(t *testing.T) {
+		f, one := newTestWithCluster(t)
+		bundle := f.Bundle("app", manyConfigMaps("common"), `patches: [{target: {name: c0}, template: true,
+			patch: {data: {value: '{{ .Cluster.Name }}'}}}]`)
+		f.AwaitReason(bundle, v1alpha1.ReadyReason)
+		two := f.ReadyCluster("two", suite.Workload(t, "with-nodes"))
+		f.AwaitReason(bundle, v1alpha1.ReadyReason, "2 of 2")
+
+		both := []fixture.WorkloadCluster{one, two}
+		for _, c := range both {
+			f.Must(c.Server.Delete(f.Ctx, f.ConfigMap("c0")))
+			f.Must(c.Server.Delete(f.Ctx, f.ConfigMap("c1")))
+		}
+		f.Eventually(f.ValuesIn).WithArguments(both, "c0").Should(Equal("onetwo"))
+		f.Eventually(f.ValuesIn).WithArguments(both, "c1").Should(Equal("commoncommon"))
+	})
+
 	t.Run("reads no new object, and has no pass for an echo", func(t *testing.T) {
 		f, c := newTestWithCluster(t)
 		bundle := f.Bundle("app", manyConfigMaps("first"))
@@ -63,6 +80,16 @@ func TestWhatAPassCosts(t *testing.T) {
 		f.Eventually(f.Value("c0")).Should(Equal("first"))
 		f.AwaitQuiet(passes)
 		f.Expect(passes()).To(Equal(before + 1))
+	})
+
+	t.Run("spares the hub the tracking of a ClusterAddon's fields", func(t *testing.T) {
+		f, _ := newTestWithCluster(t)
+		f.AwaitReason(f.Bundle("app", manyConfigMaps("first")), v1alpha1.ReadyReason)
+		f.Eventually(func() ([]v1alpha1.ClusterAddon, error) {
+			var list v1alpha1.ClusterAddonList
+			err := f.Hub.List(f.Ctx, &list, client.InNamespace(f.ID))
+			return list.Items, err
+		}).Should(ConsistOf(HaveField("ManagedFields", BeEmpty())))
 	})
 
 	t.Run("watches only the metadata of a Secret", func(t *testing.T) {

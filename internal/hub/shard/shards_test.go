@@ -38,7 +38,8 @@ func TestAReplicaThatStopsLeavesNothingToRunOut(t *testing.T) {
 	withHub(t, func(h *hub) {
 		a, _ := h.startThree()
 		a.stop()
-		h.run(DefaultTiming().Renew + 100*time.Millisecond)
+		// A replica that looks while the other takes its buckets needs a second look.
+		h.run(2*DefaultTiming().Renew + 100*time.Millisecond)
 		h.Expect(h.shares()).To(Equal([]int{0, 16, 16}))
 		h.Expect(h.replicaLeases()).To(HaveLen(2))
 	})
@@ -249,6 +250,32 @@ func TestCatchingUpEndsWithTheBucketsThatItIsFor(t *testing.T) {
 		h.Expect(before).NotTo(BeZero())
 		h.run(settleTime)
 		h.Expect(r.catchUps.Load()).To(Equal(before))
+	})
+}
+
+func TestBucketsThatComeDuringACatchUpShareTheNext(t *testing.T) {
+	withHub(t, func(h *hub) {
+		const batches, catchUpTime = 4, 30 * time.Second
+		var refused []string
+		for bucket := range Bucket(batches) {
+			refused = append(refused, "create "+bucket.LeaseName())
+		}
+		h.setLeader("earlier-release")
+		h.forbid(refused...)
+		r := h.start()
+		r.catchUpTime.Store(int64(catchUpTime))
+		h.setLeader("this-release" + LeaderSuffix)
+
+		for i := range batches {
+			h.run(3 * time.Second)
+			h.Expect(r.catchingUp.Load()).To(BeEquivalentTo(1))
+			h.forbid(refused[i+1:]...)
+		}
+		h.run(catchUpTime)
+		h.Expect(r.held().Len()).To(Equal(Buckets-batches), "the first catch-up began too early for the later buckets")
+		h.run(catchUpTime)
+		h.Expect(r.HoldsAll()).To(BeTrue())
+		h.Expect(r.catchUps.Load()).To(BeEquivalentTo(2))
 	})
 }
 
