@@ -4,8 +4,6 @@ package soak
 
 import (
 	"flag"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,8 +24,6 @@ var (
 	program  = flag.String("program", "", "the manager to run in place of bin/fleetwright")
 )
 
-var crashOrRace = regexp.MustCompile(`(?m)^(WARNING: DATA RACE|panic:|fatal error:|.*Observed a panic).*`)
-
 func TestMain(m *testing.M) {
 	klog.SetLogger(logr.Discard())
 	SetDefaultEventuallyTimeout(5 * time.Minute)
@@ -36,15 +32,23 @@ func TestMain(m *testing.M) {
 }
 
 func TestAFleetComesThroughFaults(t *testing.T) {
+	t.Parallel()
 	f := startFleet(t)
+	f.injectFaults(*duration/2, slices.Concat(f.clusterFaults(), f.hubFaults(), f.replicaFaults(), f.gateFaults()))
+	f.pauses.Wait()
 	f.awaitConvergence()
-	f.injectFaults(*duration/2, slices.Concat(f.clusterFaults(), f.hubFaults(), f.replicaFaults()))
-	f.awaitConvergence()
-	f.stopFurtherReplicas()
-	f.publishRelease()
-	f.awaitConvergence()
+	f.awaitEachClusterConnectedOnce()
+	f.expectPromisesKept()
+}
 
-	// One manager process lives through the second half, so that its leaks show.
+func TestOneManagerComesThroughFaultsWithoutLeaks(t *testing.T) {
+	t.Parallel()
+	f := startFleet(t)
+	f.publishRelease()
+	f.upgradeChart()
+	f.awaitConvergence()
+	f.expectGatesConsulted()
+
 	manager := f.sandbox.Manager.Process
 	before := f.footprint()
 	f.injectFaults(*duration/2, f.clusterFaults())
@@ -57,21 +61,8 @@ func TestAFleetComesThroughFaults(t *testing.T) {
 	), "it began at %+v", before)
 	t.Logf("The manager began at %+v, and ended at %+v", before, f.footprint())
 
-	f.expectNothingLeftOver()
-	f.expectNothingWronglyRemoved()
-	f.expectNoViolations()
-	f.expectNoCrashOrRace()
-}
-
-func (f *fleet) expectNoCrashOrRace() {
-	logs, err := filepath.Glob(f.sandbox.Path("logs", "fleetwright*.log"))
-	f.must(err)
-	f.Expect(logs).NotTo(BeEmpty())
-	for _, path := range logs {
-		log, err := os.ReadFile(path)
-		f.must(err)
-		f.Expect(crashOrRace.FindAllString(string(log), 5)).To(BeEmpty(), path)
-	}
+	f.awaitEachClusterConnectedOnce()
+	f.expectPromisesKept()
 }
 
 type footprint struct {
