@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"fmt"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -20,18 +19,10 @@ func (s *Sandbox) StartFreshReplicas(ctx context.Context, count int) ([]*Manager
 
 	replicas := []*Manager{s.Manager}
 	for len(replicas) < count {
-		installed := s.Manager.installed
-		var err error
-		installed.WebhookPort, err = s.ReservePort(ctx)
+		replica, err := s.newReplica(ctx)
 		if err != nil {
 			return nil, err
 		}
-		replica, err := s.newManager(ctx, installed)
-		if err != nil {
-			return nil, err
-		}
-		s.Manager.added = append(s.Manager.added, replica)
-		replica.name = fmt.Sprint("fleetwright-", len(s.Manager.added)+1)
 		replicas = append(replicas, replica)
 	}
 

@@ -17,6 +17,15 @@ import (
 // Terminate and Recover work on it as on Sandbox.Manager. The hub calls only Sandbox.Manager's
 // webhooks, so add-ons and policies cannot be edited while that replica is down.
 func (s *Sandbox) AddReplica(ctx context.Context, flags ...string) (*Manager, error) {
+	replica, err := s.newReplica(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return replica, replica.Recover(ctx, flags...)
+}
+
+// newReplica adds a replica that has yet to be started.
+func (s *Sandbox) newReplica(ctx context.Context) (*Manager, error) {
 	installed := s.Manager.installed
 	var err error
 	installed.WebhookPort, err = s.ReservePort(ctx)
@@ -29,7 +38,7 @@ func (s *Sandbox) AddReplica(ctx context.Context, flags ...string) (*Manager, er
 	}
 	s.Manager.added = append(s.Manager.added, replica)
 	replica.name = fmt.Sprint("fleetwright-", len(s.Manager.added)+1)
-	return replica, replica.Recover(ctx, flags...)
+	return replica, nil
 }
 
 // Replicas returns the replicas of the manager whose processes exist, paused or not.
