@@ -38,6 +38,9 @@ type Client struct {
 	lastWrites *cache.Expiring
 	// remembering keeps two writers from recording their versions out of order.
 	remembering sync.Mutex
+	// confirming lets one write be confirmed at a time. A cache is far behind when the API server
+	// is overloaded, and a read for every recent write would keep it so.
+	confirming sync.Mutex
 }
 
 type lastWrite struct {
@@ -69,6 +72,10 @@ func (c *Client) CheckCurrent(ctx context.Context, object client.Object) error {
 	if c.clock.Since(written.confirmedAt) < trustWritesFor {
 		return conflict
 	}
+	if !c.confirming.TryLock() {
+		return conflict
+	}
+	defer c.confirming.Unlock()
 
 	current, _ := object.DeepCopyObject().(client.Object)
 	err = c.live.Get(ctx, client.ObjectKeyFromObject(object), current)

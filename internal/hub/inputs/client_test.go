@@ -21,10 +21,16 @@ type versionServer struct {
 	// noChange makes writes keep the version, as the API server does when nothing changes.
 	noChange      bool
 	reads, writes int
+	// duringRead, if set, runs within the next read.
+	duringRead func()
 }
 
 func (s *versionServer) Get(_ context.Context, _ client.ObjectKey, object client.Object, _ ...client.GetOption) error {
 	s.reads++
+	if during := s.duringRead; during != nil {
+		s.duringRead = nil
+		during()
+	}
 	object.SetResourceVersion(strconv.Itoa(s.version))
 	return nil
 }
@@ -97,6 +103,22 @@ func TestClient(t *testing.T) {
 		g.Expect(hub.CheckCurrent(t.Context(), cached)).To(isConflict)
 		g.Expect(hub.CheckCurrent(t.Context(), cached)).To(isConflict)
 		g.Expect(server.reads).To(Equal(1), "a retry does not ask again at once")
+	})
+
+	t.Run("a cache that is far behind asks the API server about one object at a time", func(t *testing.T) {
+		g := NewWithT(t)
+		hub, server, clock := start()
+		another := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{UID: "b", ResourceVersion: "9"}}
+		g.Expect(hub.Update(t.Context(), cached.DeepCopy())).To(Succeed())
+		g.Expect(hub.Update(t.Context(), another.DeepCopy())).To(Succeed())
+		clock.Step(time.Minute)
+
+		server.duringRead = func() { g.Expect(hub.CheckCurrent(t.Context(), another)).To(isConflict) }
+		g.Expect(hub.CheckCurrent(t.Context(), cached)).To(isConflict)
+		g.Expect(server.reads).To(Equal(1))
+
+		g.Expect(hub.CheckCurrent(t.Context(), another)).To(isConflict)
+		g.Expect(server.reads).To(Equal(2), "the retry has its turn")
 	})
 
 	t.Run("of two writes whose answers cross, the newer is remembered", func(t *testing.T) {
