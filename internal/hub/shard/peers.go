@@ -32,7 +32,17 @@ func (p *peers) observe(leases *snapshot, now time.Time) {
 }
 
 func (p *peers) hasExpired(name string, now time.Time) bool {
-	return now.Sub(p.seen[name].at) > p.expiry
+	return now.Sub(p.seen[name].at) >= p.expiry
+}
+
+// untilNextLook shortens the wait between two looks, if a Lease runs out before its end.
+func (p *peers) untilNextLook(wait time.Duration, now time.Time) time.Duration {
+	for name, last := range p.seen {
+		if !p.hasExpired(name, now) {
+			wait = min(wait, last.at.Add(p.expiry).Sub(now))
+		}
+	}
+	return wait
 }
 
 // mayBeWorking is true of a replica until its Lease is gone. If this process has seen that Lease, it

@@ -98,8 +98,9 @@ func (s *Shards) serve(ctx context.Context, m *member) error {
 	background.Go(func() { s.keepOpening(ctx) })
 
 	for {
-		delay := s.options.Timing.Renew
-		if err := s.balance(ctx, m); err != nil && ctx.Err() == nil {
+		err := s.balance(ctx, m)
+		delay := s.peers.untilNextLook(s.options.Timing.Renew, time.Now())
+		if err != nil && ctx.Err() == nil {
 			s.options.Log.Error(err, "Cannot share the buckets")
 			delay = s.options.Timing.Retry
 		}

@@ -45,6 +45,22 @@ func TestAReplicaThatStopsLeavesNothingToRunOut(t *testing.T) {
 	})
 }
 
+func TestALeaseIsDeletedAsSoonAsItHasRunOut(t *testing.T) {
+	withHub(t, func(h *hub) {
+		a := h.start()
+		// The second replica looks at the Leases just after each renewal of the first.
+		h.run(100 * time.Millisecond)
+		h.start()
+		h.run(settleTime)
+
+		a.isCutOff.Store(true)
+		h.run(DefaultTiming().Expiry - 100*time.Millisecond)
+		h.Expect(h.replicaLeases()).To(HaveLen(2))
+		h.run(100 * time.Millisecond)
+		h.Expect(h.replicaLeases()).To(HaveLen(1))
+	})
+}
+
 func TestAReplicaThatIsCutOffIsFencedAndJoinsAgain(t *testing.T) {
 	withHub(t, func(h *hub) {
 		a, b := h.startThree()
