@@ -28,6 +28,7 @@ import (
 )
 
 const (
+	// catchUpTimeout bounds each step, and not the whole: on a slow hub, a catch-up that started again would never end.
 	catchUpTimeout  = time.Minute
 	catchUpPoll     = 50 * time.Millisecond
 	catchUpPageSize = 1000
@@ -71,8 +72,6 @@ type catchUp struct {
 
 // all returns once the cache has every write to the holdersInputs that came before the call.
 func (c catchUp) all(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
-	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
 	for _, empty := range holdersInputs() {
 		group.Go(func() error {
@@ -138,9 +137,9 @@ func (k *kindCatchUp) watchHasPassedList() bool {
 func (k *kindCatchUp) listLive(ctx context.Context) error {
 	next := ""
 	for {
-		page := k.newMetadataList()
-		if err := k.live.List(ctx, page, client.Limit(catchUpPageSize), client.Continue(next)); err != nil {
-			return errors.WithStack(err)
+		page, err := k.listPage(ctx, next)
+		if err != nil {
+			return err
 		}
 		k.listVersion = page.ResourceVersion
 		for i := range page.Items {
@@ -151,6 +150,14 @@ func (k *kindCatchUp) listLive(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+func (k *kindCatchUp) listPage(ctx context.Context, next string) (*metav1.PartialObjectMetadataList, error) {
+	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	defer cancel()
+	page := k.newMetadataList()
+	err := k.live.List(ctx, page, client.Limit(catchUpPageSize), client.Continue(next))
+	return page, errors.WithStack(err)
 }
 
 // findBehind returns the objects that the cache lacks, or has in an earlier state than the list.
@@ -185,7 +192,7 @@ func (k *kindCatchUp) isOutdated(key client.ObjectKey, cachedVersion string) boo
 // await polls one object at a time, so a long wait costs no more than a short one.
 func (k *kindCatchUp) await(ctx context.Context, behind []client.ObjectKey) error {
 	for _, key := range behind {
-		err := wait.PollUntilContextCancel(ctx, catchUpPoll, true, func(ctx context.Context) (bool, error) {
+		err := wait.PollUntilContextTimeout(ctx, catchUpPoll, catchUpTimeout, true, func(ctx context.Context) (bool, error) {
 			return k.isCurrent(ctx, key)
 		})
 		if err != nil {

@@ -234,3 +234,20 @@ func TestWaitingForASlowCacheDoesNotCopyTheFleetAgainAndAgain(t *testing.T) {
 	g.Expect(live.reads.Load()).To(BeEquivalentTo(len(current)))
 	g.Expect(cached.reads.Load()).To(BeNumerically("<", 4*len(current)))
 }
+
+// slowPages takes its time over each list, and gives up when the caller does.
+type slowPages struct{ client.Reader }
+
+func (s slowPages) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(catchUpTimeout / 2):
+		return s.Reader.List(ctx, list, options...)
+	}
+}
+
+func TestCatchingUpOnASlowHubEnds(t *testing.T) {
+	live := slowPages{Reader: holding("Machine", fleetAt("9"))}
+	NewWithT(t).Expect(catchUpWith(t, holding("Machine", fleetAt("9")), live, func() {})).To(Succeed())
+}
