@@ -54,6 +54,7 @@ func newBenchFleet(tb testing.TB, clusters int) *benchFleet {
 		Revisions: store.New(hub, hub),
 		Events:    &events.FakeRecorder{},
 		queue:     workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[request]()),
+		creations: newCreations(),
 		parsing:   fair.NewLimiter(parsingCapacity),
 		poller:    poll.New(tb.Context(), poll.Options{Clock: hub.Clock}),
 	}

@@ -59,6 +59,7 @@ type Reconciler struct {
 	// debouncer delays the events that every cluster of an add-on sends.
 	debouncer reconcile.Debouncer[v1alpha1.AddonReference]
 	audiences audiences
+	creations creations
 	// inputs knows which add-ons read which Secrets and ConfigMaps.
 	inputs inputs.Tracker[v1alpha1.AddonReference]
 	// parsing shares the reading and parsing of sources between namespaces.

@@ -37,6 +37,7 @@ type (
 
 // SetupWithManager starts the controller with mgr.
 func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) error {
+	r.creations = newCreations()
 	r.parsing = fair.NewLimiter(parsingCapacity)
 	log := mgr.GetLogger().WithValues("controller", "rollout")
 	b := builder.TypedControllerManagedBy[request](mgr).
@@ -131,6 +132,7 @@ func (r *Reconciler) watchClusters(b *controllerBuilder) {
 		return r.addonsInScope(ctx, namespace.Name, anySlot, "")
 	}
 
+	b.Watches(&v1alpha1.ClusterAddon{}, handler.TypedFuncs[client.Object, request]{CreateFunc: r.creations.seen})
 	b.Watches(&v1alpha1.ClusterAddon{}, debounced(r, r.readersOfStatus))
 	b.Watches(&v1alpha1.ClusterAddon{}, debounced(r, r.readersOfSpec), builder.WithPredicates(reconcile.Changed()))
 	b.Watches(&clusterv1.Cluster{}, debounced(r, readersOfCluster), builder.WithPredicates(reconcile.ClusterChanged()))
