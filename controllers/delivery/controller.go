@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
@@ -65,7 +66,6 @@ type Reconciler struct {
 	routine    *routine
 	paces      paces
 	slowPasses slowPasses
-	throttle   throttle
 	// firstRecheckAt returns the time from which add-ons that were Ready when the
 	// manager started are checked again.
 	firstRecheckAt func() time.Time
@@ -73,6 +73,8 @@ type Reconciler struct {
 	clusterLimit *fair.Limiter
 	// renderLimit keeps one namespace's templates from taking every core.
 	renderLimit *fair.Limiter
+	// statusWrites keeps the workers from flooding the hub.
+	statusWrites *semaphore.Weighted
 }
 
 // pass is one reconcile of one ClusterAddon.

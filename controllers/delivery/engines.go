@@ -28,6 +28,8 @@ type engineUser struct {
 	slot   string
 	// needs says which changes call for another render.
 	needs addon.Needs
+	// triedGoal is the goal of the last pass that got as far as the cluster.
+	triedGoal goal
 }
 
 func newEngines(clock clock.PassiveClock) *engines {
@@ -94,4 +96,18 @@ func (e *engines) needs(request ctrl.Request) addon.Needs {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.users[request].needs
+}
+
+func (e *engines) setTriedGoal(request ctrl.Request, tried goal) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	user := e.users[request]
+	user.triedGoal = tried
+	e.users[request] = user
+}
+
+func (e *engines) triedGoal(request ctrl.Request) goal {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.users[request].triedGoal
 }

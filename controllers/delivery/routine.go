@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -72,8 +71,6 @@ func (r *routine) forget(request ctrl.Request) {
 	defer r.mu.Unlock()
 	delete(r.resyncAt, request)
 }
-
-type requestQueue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // handler queues routine passes. requestsFor cannot mark them itself: an update calls it twice
 // and queues each request once, so a mark would be left for the next event.

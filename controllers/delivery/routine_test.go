@@ -39,7 +39,13 @@ func TestOnlyAResyncOrAMarkedRequestIsRoutine(t *testing.T) {
 func TestTheFirstWaveOvertakesThePassesOfAnEdit(t *testing.T) {
 	g := NewWithT(t)
 	r := newRoutine(clocktesting.NewFakeClock(time.Now()))
-	newQueue := fair.NewQueueWithRoutine(func(request ctrl.Request) string { return request.Namespace }, r.take)
+	priorityOf := func(request ctrl.Request) fair.Priority {
+		if r.take(request) {
+			return fair.Low
+		}
+		return fair.High
+	}
+	newQueue := fair.NewPriorityQueue(func(request ctrl.Request) string { return request.Namespace }, priorityOf)
 	queue := newQueue("", workqueue.DefaultTypedControllerRateLimiter[ctrl.Request]())
 	defer queue.ShutDown()
 	other := ctrl.Request{NamespacedName: client.ObjectKey{Name: "other"}}

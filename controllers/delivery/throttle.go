@@ -1,12 +1,13 @@
 package delivery
 
 import (
-	"context"
 	"runtime"
 	"runtime/metrics"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
 )
 
 const (
@@ -17,26 +18,36 @@ const (
 	backlogPoll       = 2 * time.Millisecond
 )
 
-// throttle starts passes no faster than the cores get through them.
+// throttledQueue hands out requests no faster than the cores get through them. A request stays
+// in the queue until then, where a more urgent request can overtake it.
 //
 // No fixed number of workers does that. Distant clusters need many workers, which mostly wait. If as
 // many ran at once on near clusters, the hub's watches, the health checks and the renewal of the Lease
 // would queue behind thousands of goroutines, and the Lease would be lost.
-type throttle struct {
+type throttledQueue struct {
+	requestQueue
+	isBehind func() bool
+
 	running atomic.Int32
 	// admitting lets one worker at a time poll the backlog.
 	admitting sync.Mutex
 }
 
-// admit waits until the cores have room for another pass. Call done when the pass gives its worker back.
-func (t *throttle) admit(ctx context.Context) (done func()) {
-	t.admitting.Lock()
-	defer t.admitting.Unlock()
-	for ctx.Err() == nil && t.running.Load() >= unthrottledPasses && coresAreBehind() {
+// Get waits until the cores have room for another pass.
+func (q *throttledQueue) Get() (ctrl.Request, bool) {
+	q.admitting.Lock()
+	defer q.admitting.Unlock()
+	for q.running.Load() >= unthrottledPasses && q.isBehind() && !q.ShuttingDown() {
 		time.Sleep(backlogPoll)
 	}
-	t.running.Add(1)
-	return func() { t.running.Add(-1) }
+	q.running.Add(1)
+	return q.requestQueue.Get()
+}
+
+// Done is called when a pass gives its worker back.
+func (q *throttledQueue) Done(request ctrl.Request) {
+	q.running.Add(-1)
+	q.requestQueue.Done(request)
 }
 
 func coresAreBehind() bool {

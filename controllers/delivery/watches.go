@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/workqueue"
@@ -45,6 +46,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	r.routine = newRoutine(r.Clock)
 	r.clusterLimit = fair.NewLimiter(workersPerCluster)
 	r.renderLimit = fair.NewLimiter(int64(runtime.GOMAXPROCS(0)))
+	r.statusWrites = semaphore.NewWeighted(concurrentStatusWrites)
 	r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](250*time.Millisecond, time.Minute)
 	r.firstRecheckAt = sync.OnceValue(func() time.Time { return r.endOfStartup(ctx) })
 	if err := addIndexes(ctx, mgr.GetCache()); err != nil {
@@ -57,8 +59,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	options := controller.Options{
 		NeedLeaderElection:      new(false),
 		MaxConcurrentReconciles: r.Workers,
-		// controller-runtime's priority queue cannot have namespaces take turns.
-		NewQueue: fair.NewQueueWithRoutine(func(request ctrl.Request) string { return request.Namespace }, r.routine.take),
+		NewQueue:                r.queueFactory(ctx),
 	}
 	b := ctrl.NewControllerManagedBy(mgr).
 		Named("delivery").
@@ -106,7 +107,7 @@ func machineChanged() predicate.Predicate {
 }
 
 // watchConnections queues ClusterAddons when the connection to their cluster or its Nodes change.
-func (r *Reconciler) watchConnections(ctx context.Context, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) error {
+func (r *Reconciler) watchConnections(ctx context.Context, queue requestQueue) error {
 	r.queue = queue
 	r.Pool.Subscribe(func(cluster client.ObjectKey, change remote.Change) {
 		found, _ := r.Directory.ClusterAddons(ctx, ofCluster(cluster)...) // The cache has been filled.

@@ -12,7 +12,6 @@ import (
 	"github.com/pkg/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 )
@@ -46,13 +45,10 @@ type runningPass struct {
 
 // Reconcile delivers or removes one slot in one cluster, and reports on it.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	wanted := r.goalOf(ctx, request)
+	wanted := goalOf(r.cached(ctx, request))
 	if r.slowPasses.notify(request, wanted) {
 		return ctrl.Result{}, nil
 	}
-
-	done := r.throttle.admit(ctx)
-	defer done()
 
 	isSlow := make(chan struct{})
 	p := &pass{
@@ -74,11 +70,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 }
 
-// goalOf returns the zero goal for a ClusterAddon that is gone.
-func (r *Reconciler) goalOf(ctx context.Context, request ctrl.Request) goal {
-	var clusterAddon v1alpha1.ClusterAddon
-	_ = r.Client.Get(ctx, request.NamespacedName, &clusterAddon, client.UnsafeDisableDeepCopy) // The pass reports an error.
-	spec := clusterAddon.Spec
+func goalOf(clusterAddon *v1alpha1.ClusterAddon) goal {
+	spec := &clusterAddon.Spec
 	return goal{addon: spec.Addon, revision: spec.Revision, isRemoval: spec.Removal != nil}
 }
 

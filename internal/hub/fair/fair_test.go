@@ -38,35 +38,48 @@ func TestNamespacesTakeTurns(t *testing.T) {
 	NewWithT(t).Expect(drain(queue)).To(Equal([]string{"a/1", "b/1", "c/1", "a/2", "b/2", "a/3"}))
 }
 
-func TestRoutineItemsWaitBehindTheOthers(t *testing.T) {
-	g := NewWithT(t)
-	isRoutine := false
-	queue := NewQueueWithRoutine(path.Dir, func(string) bool { return isRoutine })(t.Name(), workqueue.DefaultTypedControllerRateLimiter[string]())
+// newTestPriorityQueue returns a queue, and a function that adds items to it with a priority.
+func newTestPriorityQueue(t *testing.T) (workqueue.TypedInterface[string], func(Priority, ...string)) {
+	var next Priority
+	queue := NewPriorityQueue(path.Dir, func(string) Priority { return next })(t.Name(), workqueue.DefaultTypedControllerRateLimiter[string]())
 	t.Cleanup(queue.ShutDown)
-	add := func(routine bool, items ...string) {
-		isRoutine = routine
+	return queue, func(priority Priority, items ...string) {
+		next = priority
 		for _, item := range items {
 			queue.Add(item)
 		}
 	}
+}
 
-	add(true, "a/1", "a/2", "a/3")
-	add(false, "a/4", "a/2")
-	add(true, "a/4")
-	g.Expect(drain(queue)).To(Equal([]string{"a/4", "a/2", "a/1", "a/3"}))
+func TestAnItemWaitsWithTheHighestPriorityThatWasAsked(t *testing.T) {
+	g := NewWithT(t)
+	queue, add := newTestPriorityQueue(t)
 
-	add(true, "a/1")
+	add(Low, "a/1", "a/2", "a/3", "a/4")
+	add(Normal, "a/5", "a/3", "a/2")
+	add(High, "a/6", "a/2")
+	add(Low, "a/6", "a/5")
+	g.Expect(drain(queue)).To(Equal([]string{"a/6", "a/2", "a/5", "a/3", "a/1", "a/4"}))
+
+	add(Low, "a/1")
 	running, _ := queue.Get()
-	add(true, "a/2", running)
-	add(false, running)
+	add(Low, "a/2", running)
+	add(High, running)
 	queue.Done(running)
-	g.Expect(drain(queue)).To(Equal([]string{"a/1", "a/2"}), "an event during a routine pass is urgent")
+	g.Expect(drain(queue)).To(Equal([]string{"a/1", "a/2"}), "an event during a pass keeps its priority")
 
-	add(true, "b/routine")
-	for i := range 2 * routineShare {
-		add(false, "a/"+strconv.Itoa(i))
+	add(Low, "a/2", "a/1")
+	g.Expect(drain(queue)).To(Equal([]string{"a/2", "a/1"}), "a pass uses the priority up")
+}
+
+func TestNoLaneStarves(t *testing.T) {
+	queue, add := newTestPriorityQueue(t)
+	add(Low, "a/low")
+	add(Normal, "a/normal")
+	for i := range 2 * maxOvertaken {
+		add(High, "a/"+strconv.Itoa(i))
 	}
-	g.Expect(drain(queue)[routineShare]).To(Equal("b/routine"))
+	NewWithT(t).Expect(drain(queue)[maxOvertaken : maxOvertaken+2]).To(ConsistOf("a/low", "a/normal"))
 }
 
 func TestTheQueueHasTheWorkqueueMetrics(t *testing.T) {

@@ -3,106 +3,141 @@ package fair
 import (
 	"sync"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 )
 
-// routineShare keeps routine items from starving: one is handed out after this many urgent items.
-const routineShare = 32
+// Priority says how soon an item is handed out.
+type Priority int
 
-// lanes is a workqueue.Queue that hands out urgent items before routine items. An item is urgent
-// if it has been marked since it was last handed out.
+// The priorities, from the lowest to the highest.
+const (
+	Low Priority = iota
+	Normal
+	High
+)
+
+// maxOvertaken keeps a lane from starving: it has a turn after this many items of higher lanes.
+const maxOvertaken = 32
+
+// lane has the items that wait with one priority.
+type lane[T comparable] struct {
+	// order also has stale entries, of items that have moved to a higher lane.
+	order  *roundRobin[T]
+	length int
+	// overtaken counts the items of higher lanes that have gone first since this lane's last turn.
+	overtaken int
+}
+
+// lanes is a workqueue.Queue that hands out items by priority. An item has the highest
+// priority that was asked for it since it was last handed out.
 type lanes[T comparable] struct {
-	// mu is needed because markUrgent is called outside the workqueue's lock.
-	mu      sync.Mutex
-	marked  sets.Set[T]
-	urgent  workqueue.Queue[T]
-	routine workqueue.Queue[T]
-	// inRoutine has the items that wait in the routine lane. An item that has turned
-	// urgent leaves a stale entry there, which is skipped.
-	inRoutine sets.Set[T]
-	// urgentInARow counts the urgent items that have overtaken a routine item.
-	urgentInARow int
+	// mu is needed because ask is called outside the workqueue's lock.
+	mu         sync.Mutex
+	asked      map[T]Priority
+	waitsIn    map[T]Priority
+	byPriority [High + 1]lane[T]
 }
 
 func newLanes[T comparable](namespaceOf func(T) string) *lanes[T] {
-	return &lanes[T]{
-		marked:    sets.New[T](),
-		urgent:    newRoundRobin(namespaceOf),
-		routine:   newRoundRobin(namespaceOf),
-		inRoutine: sets.New[T](),
+	l := &lanes[T]{asked: map[T]Priority{}, waitsIn: map[T]Priority{}}
+	for priority := range l.byPriority {
+		l.byPriority[priority].order = newRoundRobin(namespaceOf)
 	}
+	return l
 }
 
-func (l *lanes[T]) markUrgent(item T) {
+func (l *lanes[T]) ask(item T, priority Priority) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.marked.Insert(item)
+	l.asked[item] = max(l.asked[item], priority)
 }
 
 // Touch is called when an item that waits is added again.
 func (l *lanes[T]) Touch(item T) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.inRoutine.Has(item) && l.marked.Has(item) {
-		l.inRoutine.Delete(item)
-		l.urgent.Push(item)
+	if l.asked[item] > l.waitsIn[item] {
+		l.leave(item)
+		l.enter(item)
 	}
 }
 
 func (l *lanes[T]) Len() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.urgent.Len() + l.inRoutine.Len()
+	return len(l.waitsIn)
 }
 
 func (l *lanes[T]) Push(item T) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.marked.Has(item) {
-		l.urgent.Push(item)
-		return
-	}
-	l.inRoutine.Insert(item)
-	l.routine.Push(item)
+	l.enter(item)
 }
 
 func (l *lanes[T]) Pop() T {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	item := l.next()
-	l.marked.Delete(item)
-	return item
+	turn := l.takeTurn()
+	for {
+		item := l.byPriority[turn].order.Pop()
+		priority, isWaiting := l.waitsIn[item]
+		if isWaiting && priority == turn {
+			l.leave(item)
+			delete(l.asked, item)
+			return item
+		}
+	}
 }
 
-func (l *lanes[T]) next() T {
-	if l.inRoutine.Len() == 0 {
-		return l.urgent.Pop()
+// takeTurn returns the highest lane that has items, unless a lower lane has waited long enough.
+func (l *lanes[T]) takeTurn() Priority {
+	turn := High
+	for l.byPriority[turn].length == 0 {
+		turn--
 	}
-	if l.urgent.Len() > 0 && l.urgentInARow < routineShare {
-		l.urgentInARow++
-		return l.urgent.Pop()
+	for lower := turn - 1; lower >= Low; lower-- {
+		if l.byPriority[lower].overtaken >= maxOvertaken {
+			turn = lower
+		}
 	}
 
-	l.urgentInARow = 0
-	item := l.routine.Pop()
-	for !l.inRoutine.Has(item) {
-		item = l.routine.Pop()
+	l.byPriority[turn].overtaken = 0
+	for lower := range turn {
+		if l.byPriority[lower].length > 0 {
+			l.byPriority[lower].overtaken++
+		}
 	}
-	l.inRoutine.Delete(item)
-	return item
+	return turn
 }
 
-// markingQueue marks what is added to it as urgent, unless that is routine.
-type markingQueue[T comparable] struct {
+func (l *lanes[T]) enter(item T) {
+	priority := l.asked[item]
+	l.waitsIn[item] = priority
+	l.byPriority[priority].order.Push(item)
+	l.byPriority[priority].length++
+}
+
+func (l *lanes[T]) leave(item T) {
+	left := &l.byPriority[l.waitsIn[item]]
+	delete(l.waitsIn, item)
+	left.length--
+	if left.length > 0 {
+		return
+	}
+	left.overtaken = 0
+	for left.order.Len() > 0 {
+		left.order.Pop()
+	}
+}
+
+// priorityQueue asks for the priority of each item that is added to it.
+type priorityQueue[T comparable] struct {
 	workqueue.TypedInterface[T]
-	lanes     *lanes[T]
-	isRoutine func(T) bool
+	lanes      *lanes[T]
+	priorityOf func(T) Priority
 }
 
-func (q markingQueue[T]) Add(item T) {
-	if !q.isRoutine(item) {
-		q.lanes.markUrgent(item)
-	}
+func (q priorityQueue[T]) Add(item T) {
+	q.lanes.ask(item, q.priorityOf(item))
 	q.TypedInterface.Add(item)
 }

@@ -12,17 +12,17 @@ type QueueFactory[T comparable] = func(string, workqueue.TypedRateLimiter[T]) wo
 // NewQueue makes queues that hand out items round-robin by namespace, and in the order of arrival
 // within a namespace.
 func NewQueue[T comparable](namespaceOf func(T) string) QueueFactory[T] {
-	return NewQueueWithRoutine(namespaceOf, func(T) bool { return false })
+	return NewPriorityQueue(namespaceOf, func(T) Priority { return Normal })
 }
 
-// NewQueueWithRoutine is NewQueue with routine items, which wait behind the others. isRoutine is
-// asked each time that an item is added. An item is routine only if all its additions were.
-func NewQueueWithRoutine[T comparable](namespaceOf func(T) string, isRoutine func(T) bool) QueueFactory[T] {
+// NewPriorityQueue is NewQueue with a lane for each priority. priorityOf is asked each time
+// that an item is added, and the highest answer counts.
+func NewPriorityQueue[T comparable](namespaceOf func(T) string, priorityOf func(T) Priority) QueueFactory[T] {
 	return func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
 		order := newLanes(namespaceOf)
 		// The names turn on the workqueue metrics.
 		ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: name, Queue: order})
-		ready := markingQueue[T]{TypedInterface: ordered, lanes: order, isRoutine: isRoutine}
+		ready := priorityQueue[T]{TypedInterface: ordered, lanes: order, priorityOf: priorityOf}
 		delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Name: name, Queue: ready})
 		return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[T]{DelayingQueue: delaying})
 	}

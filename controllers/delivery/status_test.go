@@ -1,0 +1,66 @@
+package delivery
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/sync/semaphore"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fleetwright/fleetwright/api/v1alpha1"
+	"github.com/fleetwright/fleetwright/internal/common/condition"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+)
+
+// stalledHub counts the writes of a status, and answers none until it is told to.
+type stalledHub struct {
+	client.Client
+	writer *stalledStatusWriter
+}
+
+func (h stalledHub) Status() client.SubResourceWriter { return h.writer }
+
+type stalledStatusWriter struct {
+	client.SubResourceWriter
+	requests atomic.Int32
+	answer   chan struct{}
+}
+
+func (w *stalledStatusWriter) Update(context.Context, client.Object, ...client.SubResourceUpdateOption) error {
+	w.requests.Add(1)
+	<-w.answer
+	return nil
+}
+
+func TestASlowHubGetsFewStatusesAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewWithT(t)
+		const passes = 10 * concurrentStatusWrites
+		writer := &stalledStatusWriter{answer: make(chan struct{})}
+		r := &Reconciler{
+			Client:       inputs.NewClient(stalledHub{writer: writer}, nil, clock.RealClock{}),
+			Clock:        clock.RealClock{},
+			Events:       &events.FakeRecorder{},
+			statusWrites: semaphore.NewWeighted(concurrentStatusWrites),
+		}
+		var running sync.WaitGroup
+		for range passes {
+			p := &pass{reconciler: r, clusterAddon: &v1alpha1.ClusterAddon{}, stored: &v1alpha1.ClusterAddon{}}
+			running.Go(func() {
+				g.Expect(p.writeStatus(t.Context(), condition.Ready.Because(v1alpha1.ReadyReason, "It is ready"))).To(Succeed())
+			})
+		}
+
+		synctest.Wait()
+		g.Expect(writer.requests.Load()).To(BeEquivalentTo(concurrentStatusWrites))
+		close(writer.answer)
+		running.Wait()
+		g.Expect(writer.requests.Load()).To(BeEquivalentTo(passes))
+	})
+}
