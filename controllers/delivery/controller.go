@@ -128,6 +128,7 @@ func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 
 	p.resumeHeldStatus()
 
+	startedAt := time.Now()
 	result, err := p.deliverOrRemove(ctx)
 	p.recordEvents(ctx, result.Notices)
 	if err != nil {
@@ -138,6 +139,9 @@ func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 
 	after := p.requeueAfter(result)
 	statusDelay, err := p.report(ctx, result)
+	if result.Applied {
+		p.reconciler.slowPasses.noteApplied(time.Since(startedAt))
+	}
 	if statusDelay > 0 {
 		after = min(after, statusDelay)
 	}

@@ -6,7 +6,6 @@ package delivery
 import (
 	"context"
 	"runtime/debug"
-	"sync"
 	"time"
 
 	"github.com/pkg/errors"
@@ -60,14 +59,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	running := startPass(ctx, wanted, p.reconcileIfHeld)
 
-	select {
-	case <-running.done:
+	if r.slowPasses.endsOnWorker(running, isSlow) {
 		return running.result, running.err
-	case <-isSlow:
-		r.slowPasses.add(request, running)
-		go r.requeueAfterSlowPass(ctx, request, running)
-		return ctrl.Result{}, nil
 	}
+	r.slowPasses.add(request, running)
+	go r.requeueAfterSlowPass(ctx, request, running)
+	return ctrl.Result{}, nil
 }
 
 func goalOf(clusterAddon *v1alpha1.ClusterAddon) goal {
@@ -106,44 +103,4 @@ func (r *Reconciler) requeueAfterSlowPass(ctx context.Context, request ctrl.Requ
 	case running.result.RequeueAfter > 0:
 		r.queue.AddAfter(request, running.result.RequeueAfter)
 	}
-}
-
-// slowPasses has the passes that run in the background. A ClusterAddon has one pass at a time.
-type slowPasses struct {
-	mu        sync.Mutex
-	byRequest map[ctrl.Request]*runningPass
-}
-
-// notify reports whether the ClusterAddon has a slow pass. If so, another pass will follow
-// that pass, which is cancelled if it has another goal.
-func (s *slowPasses) notify(request ctrl.Request, wanted goal) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	running := s.byRequest[request]
-	if running == nil {
-		return false
-	}
-	running.missedEvent = true
-	if running.goal != wanted {
-		running.cancel()
-	}
-	return true
-}
-
-func (s *slowPasses) add(request ctrl.Request, running *runningPass) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.byRequest == nil {
-		s.byRequest = map[ctrl.Request]*runningPass{}
-	}
-	s.byRequest[request] = running
-}
-
-// remove reports whether the ClusterAddon was queued during its slow pass.
-func (s *slowPasses) remove(request ctrl.Request) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	running := s.byRequest[request]
-	delete(s.byRequest, request)
-	return running.missedEvent
 }
