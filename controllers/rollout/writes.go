@@ -1,13 +1,18 @@
 package rollout
 
 import (
+	"context"
 	"reflect"
 	"slices"
 
+	"github.com/pkg/errors"
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	kerrors "k8s.io/apimachinery/pkg/util/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
 	"github.com/fleetwright/fleetwright/internal/common/condition"
@@ -16,6 +21,9 @@ import (
 	"github.com/fleetwright/fleetwright/internal/hub/reconcile"
 )
 
+// concurrentWrites is how many ClusterAddons one pass writes at a time.
+const concurrentWrites = 16
+
 var awaitingDelivery = condition.Progressing.Because(v1alpha1.ProgressingReason, "Waiting for delivery to take the change up")
 
 // write creates, updates or deletes one ClusterAddon.
@@ -23,8 +31,6 @@ type write struct {
 	cluster string
 	object  *v1alpha1.ClusterAddon
 	delete  bool
-	// isFollowUp is true if the cluster keeps its revision.
-	isFollowUp bool
 }
 
 // planWrite plans the write that gives a target this spec, and returns the target's state.
@@ -40,8 +46,7 @@ func (p *pass) planWrite(t target, spec v1alpha1.ClusterAddonSpec) (state condit
 
 	p.recordAssignment(&spec, t)
 	if t.current == nil || !p.hasMetadata(t) || !isEqual(&t.current.Spec, &spec) {
-		keepsRevision := t.isGiven(spec.Addon) && t.current.Spec.Revision == spec.Revision
-		p.fleet.writes = append(p.fleet.writes, write{cluster: t.name, object: p.newClusterAddon(t, &spec), isFollowUp: keepsRevision})
+		p.fleet.writes = append(p.fleet.writes, write{cluster: t.name, object: p.newClusterAddon(t, &spec)})
 		return awaitingDelivery, false
 	}
 
@@ -79,4 +84,40 @@ func (p *pass) hasMetadata(t target) bool {
 // isEqual compares as the API server would. reflect.DeepEqual is much faster, and nearly always has the answer.
 func isEqual[T any](a, b *T) bool {
 	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b)
+}
+
+// writeClusterAddons makes the planned writes. A write that fails holds up no other.
+func (p *pass) writeClusterAddons(ctx context.Context) error {
+	errs := make([]error, len(p.fleet.writes))
+	var group errgroup.Group
+	group.SetLimit(concurrentWrites)
+	for i, w := range p.fleet.writes {
+		group.Go(func() error {
+			errs[i] = errors.Wrapf(p.send(ctx, w), "writing ClusterAddon %s", client.ObjectKeyFromObject(w.object))
+			return nil
+		})
+	}
+	_ = group.Wait() // The errors are in errs.
+
+	failures := map[string]condition.State{}
+	for i, err := range errs {
+		if reconcile.IsFailure(err) {
+			failures[p.fleet.writes[i].cluster] = condition.Progressing.Because(v1alpha1.HubErrorReason, "%s", err)
+		}
+	}
+	p.fleet.won.Replace(failures)
+	p.fleet.leaving.Replace(failures)
+	return kerrors.NewAggregate(errs)
+}
+
+func (p *pass) send(ctx context.Context, w write) error {
+	switch {
+	case w.delete:
+		return client.IgnoreNotFound(p.Client.Delete(ctx, w.object, client.Preconditions{UID: &w.object.UID}))
+	case w.object.ResourceVersion == "":
+		return p.creations.create(ctx, p.Client, w.object)
+	}
+	// One empty entry turns the tracking of fields off, which makes every later write cheaper. Nobody applies a ClusterAddon.
+	w.object.ManagedFields = []metav1.ManagedFieldsEntry{{}}
+	return client.IgnoreNotFound(p.Client.Update(ctx, w.object))
 }
