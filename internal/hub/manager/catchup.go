@@ -100,8 +100,10 @@ type kindCatchUp struct {
 }
 
 func (k *kindCatchUp) run(ctx context.Context) error {
+	syncing, cancel := context.WithTimeout(ctx, catchUpTimeout)
+	defer cancel()
 	var err error
-	k.informer, err = k.cache.GetInformer(ctx, k.empty)
+	k.informer, err = k.cache.GetInformer(syncing, k.empty)
 	if err != nil {
 		return errors.WithStack(err)
 	}

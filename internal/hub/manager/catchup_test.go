@@ -236,18 +236,24 @@ func TestWaitingForASlowCacheDoesNotCopyTheFleetAgainAndAgain(t *testing.T) {
 }
 
 // slowPages takes its time over each list, and gives up when the caller does.
-type slowPages struct{ client.Reader }
+type slowPages struct {
+	client.Reader
+	delay time.Duration
+}
 
 func (s slowPages) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(catchUpTimeout / 2):
+	case <-time.After(s.delay):
 		return s.Reader.List(ctx, list, options...)
 	}
 }
 
-func TestCatchingUpOnASlowHubEnds(t *testing.T) {
-	live := slowPages{Reader: holding("Machine", fleetAt("9"))}
-	NewWithT(t).Expect(catchUpWith(t, holding("Machine", fleetAt("9")), live, func() {})).To(Succeed())
+func TestCatchingUpGivesUpOnASlowPageAndNotOnManyPages(t *testing.T) {
+	g := NewWithT(t)
+	cached := holding("Machine", fleetAt("9"))
+	live := holding("Machine", fleetAt("9"))
+	g.Expect(catchUpWith(t, cached, slowPages{Reader: live, delay: catchUpTimeout / 2}, func() {})).To(Succeed())
+	g.Expect(catchUpWith(t, cached, slowPages{Reader: live, delay: 2 * catchUpTimeout}, func() {})).To(MatchError(context.DeadlineExceeded))
 }

@@ -35,14 +35,15 @@ func (p *peers) hasExpired(name string, now time.Time) bool {
 	return now.Sub(p.seen[name].at) >= p.expiry
 }
 
-// untilNextLook shortens the wait between two looks, if a Lease runs out before its end.
-func (p *peers) untilNextLook(wait time.Duration, now time.Time) time.Duration {
+// nextLook returns the time that is planned, or the earlier time at which a Lease runs out.
+func (p *peers) nextLook(lastLook, planned time.Time) time.Time {
 	for name, last := range p.seen {
-		if !p.hasExpired(name, now) {
-			wait = min(wait, last.at.Add(p.expiry).Sub(now))
+		runsOutAt := last.at.Add(p.expiry)
+		if !p.hasExpired(name, lastLook) && runsOutAt.Before(planned) {
+			planned = runsOutAt
 		}
 	}
-	return wait
+	return planned
 }
 
 // mayBeWorking is true of a replica until its Lease is gone. If this process has seen that Lease, it

@@ -98,8 +98,9 @@ func (s *Shards) serve(ctx context.Context, m *member) error {
 	background.Go(func() { s.keepOpening(ctx) })
 
 	for {
+		lookedAt := time.Now()
 		err := s.balance(ctx, m)
-		delay := s.peers.untilNextLook(s.options.Timing.Renew, time.Now())
+		delay := time.Until(s.peers.nextLook(lookedAt, time.Now().Add(s.options.Timing.Renew)))
 		if err != nil && ctx.Err() == nil {
 			s.options.Log.Error(err, "Cannot share the buckets")
 			delay = s.options.Timing.Retry
