@@ -50,7 +50,6 @@ func (p *pass) inCluster(work func(*apply.Cluster) (outcome, error)) (outcome, e
 		return outcome{RetryAfter: wait.Jitter(busyClusterRetry, 1)}, nil
 	}
 	defer release()
-	r.engines.setTriedGoal(p.request, goalOf(p.clusterAddon))
 	slowTimer := time.AfterFunc(slowAfter, func() {
 		release()
 		p.releaseWorker()

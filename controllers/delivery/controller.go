@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
-	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/events"
@@ -72,9 +71,8 @@ type Reconciler struct {
 	// clusterLimit keeps one cluster from taking every worker.
 	clusterLimit *fair.Limiter
 	// renderLimit keeps one namespace's templates from taking every core.
-	renderLimit *fair.Limiter
-	// statusWrites keeps the workers from flooding the hub.
-	statusWrites *semaphore.Weighted
+	renderLimit  *fair.Limiter
+	statusWrites statusLimit
 }
 
 // pass is one reconcile of one ClusterAddon.
@@ -130,6 +128,9 @@ func (p *pass) reconcile(ctx context.Context) (ctrl.Result, error) {
 
 	startedAt := time.Now()
 	result, err := p.deliverOrRemove(ctx)
+	if result.Loaded {
+		p.reconciler.engines.setTried(p.request, assignmentOf(p.clusterAddon))
+	}
 	p.recordEvents(ctx, result.Notices)
 	if err != nil {
 		touched := result.Touched

@@ -28,8 +28,8 @@ type engineUser struct {
 	slot   string
 	// needs says which changes call for another render.
 	needs addon.Needs
-	// triedGoal is the goal of the last pass that got as far as the cluster.
-	triedGoal goal
+	// tried is of the last pass that read the inventory, or is nil.
+	tried *assignment
 }
 
 func newEngines(clock clock.PassiveClock) *engines {
@@ -98,16 +98,16 @@ func (e *engines) needs(request ctrl.Request) addon.Needs {
 	return e.users[request].needs
 }
 
-func (e *engines) setTriedGoal(request ctrl.Request, tried goal) {
+func (e *engines) setTried(request ctrl.Request, tried *assignment) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	user := e.users[request]
-	user.triedGoal = tried
+	user.tried = tried
 	e.users[request] = user
 }
 
-func (e *engines) triedGoal(request ctrl.Request) goal {
+func (e *engines) tried(request ctrl.Request) *assignment {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.users[request].triedGoal
+	return e.users[request].tried
 }

@@ -4,7 +4,9 @@ package delivery
 
 import (
 	"context"
+	"reflect"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,23 +34,33 @@ func (r *Reconciler) priorityOf(ctx context.Context, request ctrl.Request) fair.
 	if r.routine.take(request) {
 		return fair.Low
 	}
-	return priorityByState(r.cached(ctx, request), r.engines.triedGoal(request))
+	return priorityByState(r.cached(ctx, request), r.engines.tried(request))
+}
+
+// assignment is the part of a ClusterAddon's spec whose change calls for writes in the cluster.
+type assignment struct {
+	goal
+	inputs        *v1alpha1.ClusterInputs
+	credentialsAt *metav1.MicroTime
+}
+
+func assignmentOf(clusterAddon *v1alpha1.ClusterAddon) *assignment {
+	return &assignment{goal: goalOf(clusterAddon), inputs: clusterAddon.Spec.Inputs, credentialsAt: clusterAddon.Spec.CredentialsAt}
 }
 
 // priorityByState puts the passes that may change a cluster before those that only report on it.
-// tried is the goal with which this process last worked in the cluster, or is zero.
-func priorityByState(clusterAddon *v1alpha1.ClusterAddon, tried goal) fair.Priority {
+// tried is nil if this process has yet to work on the ClusterAddon.
+func priorityByState(clusterAddon *v1alpha1.ClusterAddon, tried *assignment) fair.Priority {
 	reported, _ := condition.Get(clusterAddon.Status.Conditions, clusterAddon.Generation)
 	isReady := reported.Phase == condition.Ready
 	switch {
-	case isReady && tried == goal{}:
+	case isReady && tried == nil && clusterAddon.Spec.Change == nil:
 		// The first check after a start or a takeover.
 		return fair.Low
 	case isReady:
 		// Drift, or a workload that has failed.
 		return fair.High
-	case tried != goalOf(clusterAddon):
-		// A new revision or a removal.
+	case !reflect.DeepEqual(tried, assignmentOf(clusterAddon)):
 		return fair.High
 	}
 	return fair.Normal

@@ -2,12 +2,12 @@ package delivery
 
 import (
 	"strconv"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,33 +18,38 @@ import (
 )
 
 func TestPassesThatMayChangeAClusterComeFirst(t *testing.T) {
-	const generation = 2
+	type spec = v1alpha1.ClusterAddonSpec
 	for name, test := range map[string]struct {
-		phase       condition.Phase
-		reportedFor int64
-		tried       goal
-		isRemoval   bool
-		want        fair.Priority
+		phase condition.Phase
+		// before is a part of the spec that the status answers, and after changes that spec.
+		before     *v1alpha1.Change
+		after      func(*spec)
+		isTakeover bool
+		want       fair.Priority
 	}{
-		"a first install":                  {want: fair.High},
-		"a new revision":                   {phase: condition.Ready, reportedFor: 1, tried: goal{revision: "old"}, want: fair.High},
-		"a new revision during a takeover": {phase: condition.Ready, reportedFor: 1, want: fair.High},
-		"a removal":                        {phase: condition.Ready, reportedFor: 1, tried: goal{revision: "new"}, isRemoval: true, want: fair.High},
-		"drift":                            {phase: condition.Ready, reportedFor: generation, tried: goal{revision: "new"}, want: fair.High},
-		"pods that become ready":           {phase: condition.Progressing, reportedFor: generation, tried: goal{revision: "new"}, want: fair.Normal},
-		"the end of a change":              {phase: condition.Ready, reportedFor: 1, tried: goal{revision: "new"}, want: fair.Normal},
-		"the first check after a takeover": {phase: condition.Ready, reportedFor: generation, want: fair.Low},
+		"a new revision":                    {phase: condition.Ready, after: func(s *spec) { s.Revision = "new" }, want: fair.High},
+		"new credentials":                   {phase: condition.Ready, after: func(s *spec) { s.CredentialsAt = new(metav1.NowMicro()) }, want: fair.High},
+		"new inputs":                        {phase: condition.Ready, after: func(s *spec) { s.Inputs = &v1alpha1.ClusterInputs{} }, want: fair.High},
+		"a removal":                         {phase: condition.Ready, after: func(s *spec) { s.Removal = &v1alpha1.RemovalDecision{} }, want: fair.High},
+		"drift":                             {phase: condition.Ready, want: fair.High},
+		"unfinished work after a takeover":  {phase: condition.Progressing, isTakeover: true, want: fair.High},
+		"a watched change after a takeover": {phase: condition.Ready, before: &v1alpha1.Change{}, isTakeover: true, want: fair.High},
+		"pods that become ready":            {phase: condition.Progressing, want: fair.Normal},
+		"the end of a change":               {phase: condition.Ready, before: &v1alpha1.Change{}, after: func(s *spec) { s.Change = nil }, want: fair.Normal},
+		"the first check after a takeover":  {phase: condition.Ready, isTakeover: true, want: fair.Low},
 	} {
 		t.Run(name, func(t *testing.T) {
-			clusterAddon := &v1alpha1.ClusterAddon{Spec: v1alpha1.ClusterAddonSpec{Revision: "new"}}
-			clusterAddon.Generation = generation
-			if test.isRemoval {
-				clusterAddon.Spec.Removal = &v1alpha1.RemovalDecision{}
+			clusterAddon := &v1alpha1.ClusterAddon{Spec: spec{Revision: "old", Change: test.before}}
+			test.phase.Because("Reason", "A message").Set(&clusterAddon.Status.Conditions, clusterAddon.Generation)
+			tried := assignmentOf(clusterAddon)
+			if test.isTakeover {
+				tried = nil
 			}
-			if test.reportedFor > 0 {
-				test.phase.Because("Reason", "A message").Set(&clusterAddon.Status.Conditions, test.reportedFor)
+			if test.after != nil {
+				test.after(&clusterAddon.Spec)
+				clusterAddon.Generation++
 			}
-			NewWithT(t).Expect(priorityByState(clusterAddon, test.tried)).To(Equal(test.want))
+			NewWithT(t).Expect(priorityByState(clusterAddon, tried)).To(Equal(test.want))
 		})
 	}
 }
@@ -59,12 +64,11 @@ func TestAnUrgentPassOvertakesThoseThatWaitForTheCores(t *testing.T) {
 			func(request ctrl.Request) string { return request.Namespace },
 			func(request ctrl.Request) fair.Priority { return priorities[request] },
 		)
-		var isBehind atomic.Bool
-		isBehind.Store(true)
-		queue := &throttledQueue{requestQueue: newQueue("", workqueue.DefaultTypedControllerRateLimiter[ctrl.Request]()), isBehind: isBehind.Load}
+		isBehind := func() bool { return true }
+		queue := &throttledQueue{requestQueue: newQueue("", workqueue.DefaultTypedControllerRateLimiter[ctrl.Request]()), isBehind: isBehind}
 		defer queue.ShutDown()
 
-		// These passes start however busy the cores are, and do not end.
+		// These passes start however busy the cores are.
 		for i := range unthrottledPasses {
 			queue.Add(ctrl.Request{NamespacedName: client.ObjectKey{Name: strconv.Itoa(i)}})
 			queue.Get()
@@ -80,7 +84,7 @@ func TestAnUrgentPassOvertakesThoseThatWaitForTheCores(t *testing.T) {
 		g.Expect(started).NotTo(Receive())
 
 		queue.Add(urgent)
-		isBehind.Store(false)
+		queue.Done(ctrl.Request{NamespacedName: client.ObjectKey{Name: "0"}})
 		g.Expect(<-started).To(Equal(urgent))
 	})
 }

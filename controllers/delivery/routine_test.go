@@ -13,7 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"github.com/fleetwright/fleetwright/api/v1alpha1"
-	"github.com/fleetwright/fleetwright/internal/hub/fair"
+	"github.com/fleetwright/fleetwright/internal/hub/inputs"
+	"github.com/fleetwright/fleetwright/internal/testenv/memoryhub"
 )
 
 func TestOnlyAResyncOrAMarkedRequestIsRoutine(t *testing.T) {
@@ -38,20 +39,14 @@ func TestOnlyAResyncOrAMarkedRequestIsRoutine(t *testing.T) {
 
 func TestTheFirstWaveOvertakesThePassesOfAnEdit(t *testing.T) {
 	g := NewWithT(t)
-	r := newRoutine(clocktesting.NewFakeClock(time.Now()))
-	priorityOf := func(request ctrl.Request) fair.Priority {
-		if r.take(request) {
-			return fair.Low
-		}
-		return fair.High
-	}
-	newQueue := fair.NewPriorityQueue(func(request ctrl.Request) string { return request.Namespace }, priorityOf)
-	queue := newQueue("", workqueue.DefaultTypedControllerRateLimiter[ctrl.Request]())
+	hub := memoryhub.New(t)
+	r := &Reconciler{Client: inputs.NewClient(hub, hub, hub.Clock), routine: newRoutine(hub.Clock), engines: newEngines(hub.Clock)}
+	queue := r.queueFactory(t.Context())("", workqueue.DefaultTypedControllerRateLimiter[ctrl.Request]())
 	defer queue.ShutDown()
 	other := ctrl.Request{NamespacedName: client.ObjectKey{Name: "other"}}
 	canary := ctrl.Request{NamespacedName: client.ObjectKey{Name: "canary"}}
 
-	onEdit := r.handler(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{other, canary} })
+	onEdit := r.routine.handler(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{other, canary} })
 	onEdit.Update(t.Context(), event.UpdateEvent{ObjectOld: &v1alpha1.NodeAgent{}, ObjectNew: &v1alpha1.NodeAgent{}}, queue)
 	queue.Add(canary)
 

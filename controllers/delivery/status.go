@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/pkg/errors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,9 +20,6 @@ const (
 	eventAction = "Deliver"
 	// maxEventsPerPass keeps a large prune from flooding the hub.
 	maxEventsPerPass = 10
-	// concurrentStatusWrites is how many statuses a replica writes at a time. Hundreds of requests
-	// at once starve the API server's watches, so that every cache falls behind.
-	concurrentStatusWrites = 16
 )
 
 // reportedState returns what the status says of the current generation, if it says anything.
@@ -52,15 +48,16 @@ func (p *pass) report(ctx context.Context, result outcome) (time.Duration, error
 
 func (p *pass) writeStatus(ctx context.Context, state condition.State) error {
 	r := p.reconciler
-	if err := r.statusWrites.Acquire(ctx, 1); err != nil {
-		return errors.WithStack(err)
+	release, err := r.statusWrites.acquire(ctx, p.request.Namespace)
+	if err != nil {
+		return err
 	}
-	defer r.statusWrites.Release(1)
+	defer release()
 
 	// The writer tells a new reason by the stored conditions.
 	p.clusterAddon.Status.Conditions = slices.Clone(p.stored.Status.Conditions)
 	writer := reconcile.StatusWriter{Client: r.Client, Events: r.Events, Action: eventAction}
-	err := writer.Write(ctx, reconcile.StatusUpdate{
+	err = writer.Write(ctx, reconcile.StatusUpdate{
 		Before:     p.stored,
 		Object:     p.clusterAddon,
 		Conditions: &p.clusterAddon.Status.Conditions,

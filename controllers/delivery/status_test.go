@@ -2,13 +2,13 @@ package delivery
 
 import (
 	"context"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
 	. "github.com/onsi/gomega"
-	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -41,26 +41,29 @@ func (w *stalledStatusWriter) Update(context.Context, client.Object, ...client.S
 func TestASlowHubGetsFewStatusesAtATime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewWithT(t)
-		const passes = 10 * concurrentStatusWrites
+		const passesPerNamespace = 100
 		writer := &stalledStatusWriter{answer: make(chan struct{})}
 		r := &Reconciler{
 			Client:       inputs.NewClient(stalledHub{writer: writer}, nil, clock.RealClock{}),
 			Clock:        clock.RealClock{},
 			Events:       &events.FakeRecorder{},
-			statusWrites: semaphore.NewWeighted(concurrentStatusWrites),
+			statusWrites: newStatusLimit(),
 		}
+		ready := condition.Ready.Because(v1alpha1.ReadyReason, "It is ready")
+
 		var running sync.WaitGroup
-		for range passes {
-			p := &pass{reconciler: r, clusterAddon: &v1alpha1.ClusterAddon{}, stored: &v1alpha1.ClusterAddon{}}
-			running.Go(func() {
-				g.Expect(p.writeStatus(t.Context(), condition.Ready.Because(v1alpha1.ReadyReason, "It is ready"))).To(Succeed())
-			})
+		for namespaces := 1; namespaces <= 10; namespaces++ {
+			for range passesPerNamespace {
+				p := &pass{reconciler: r, clusterAddon: &v1alpha1.ClusterAddon{}, stored: &v1alpha1.ClusterAddon{}}
+				p.request.Namespace = strconv.Itoa(namespaces)
+				running.Go(func() { g.Expect(p.writeStatus(t.Context(), ready)).To(Succeed()) })
+			}
+			synctest.Wait()
+			g.Expect(writer.requests.Load()).To(BeEquivalentTo(min(namespaces*statusWritesPerNamespace, statusWritesInAll)))
 		}
 
-		synctest.Wait()
-		g.Expect(writer.requests.Load()).To(BeEquivalentTo(concurrentStatusWrites))
 		close(writer.answer)
 		running.Wait()
-		g.Expect(writer.requests.Load()).To(BeEquivalentTo(passes))
+		g.Expect(writer.requests.Load()).To(BeEquivalentTo(10 * passesPerNamespace))
 	})
 }

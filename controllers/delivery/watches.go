@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/pkg/errors"
-	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/util/workqueue"
@@ -46,7 +45,7 @@ func (r *Reconciler) SetupWithManager(ctx context.Context, mgr ctrl.Manager) err
 	r.routine = newRoutine(r.Clock)
 	r.clusterLimit = fair.NewLimiter(workersPerCluster)
 	r.renderLimit = fair.NewLimiter(int64(runtime.GOMAXPROCS(0)))
-	r.statusWrites = semaphore.NewWeighted(concurrentStatusWrites)
+	r.statusWrites = newStatusLimit()
 	r.backoff = workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](250*time.Millisecond, time.Minute)
 	r.firstRecheckAt = sync.OnceValue(func() time.Time { return r.endOfStartup(ctx) })
 	if err := addIndexes(ctx, mgr.GetCache()); err != nil {

@@ -72,6 +72,14 @@ func TestAnItemWaitsWithTheHighestPriorityThatWasAsked(t *testing.T) {
 	g.Expect(drain(queue)).To(Equal([]string{"a/2", "a/1"}), "a pass uses the priority up")
 }
 
+func TestOnlyLowItemsWaitForAnotherNamespace(t *testing.T) {
+	queue, add := newTestPriorityQueue(t)
+	add(Low, "c/1")
+	add(High, "a/1", "a/2", "a/3")
+	add(Normal, "b/1", "b/2")
+	NewWithT(t).Expect(drain(queue)).To(Equal([]string{"a/1", "b/1", "a/2", "b/2", "a/3", "c/1"}))
+}
+
 func TestNoLaneStarves(t *testing.T) {
 	queue, add := newTestPriorityQueue(t)
 	add(Low, "a/low")

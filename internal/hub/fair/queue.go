@@ -15,14 +15,14 @@ func NewQueue[T comparable](namespaceOf func(T) string) QueueFactory[T] {
 	return NewPriorityQueue(namespaceOf, func(T) Priority { return Normal })
 }
 
-// NewPriorityQueue is NewQueue with a lane for each priority. priorityOf is asked each time
+// NewPriorityQueue is NewQueue with priorities. priorityOf is asked each time
 // that an item is added, and the highest answer counts.
 func NewPriorityQueue[T comparable](namespaceOf func(T) string, priorityOf func(T) Priority) QueueFactory[T] {
 	return func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
-		order := newLanes(namespaceOf)
+		order := newByPriority(namespaceOf)
 		// The names turn on the workqueue metrics.
 		ordered := workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[T]{Name: name, Queue: order})
-		ready := priorityQueue[T]{TypedInterface: ordered, lanes: order, priorityOf: priorityOf}
+		ready := priorityQueue[T]{TypedInterface: ordered, order: order, priorityOf: priorityOf}
 		delaying := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[T]{Name: name, Queue: ready})
 		return workqueue.NewTypedRateLimitingQueueWithConfig(limiter, workqueue.TypedRateLimitingQueueConfig[T]{DelayingQueue: delaying})
 	}
@@ -31,6 +31,7 @@ func NewPriorityQueue[T comparable](namespaceOf func(T) string, priorityOf func(
 // roundRobin is a workqueue.Queue. The workqueue locks it and removes duplicates.
 type roundRobin[T comparable] struct {
 	namespaceOf func(T) string
+	newQueue    func() workqueue.Queue[T]
 	// waiting has the items of each namespace that has any.
 	waiting map[string]workqueue.Queue[T]
 	// turns has the keys of waiting, in the order in which they are served.
@@ -38,18 +39,23 @@ type roundRobin[T comparable] struct {
 	length int
 }
 
-func newRoundRobin[T comparable](namespaceOf func(T) string) *roundRobin[T] {
-	return &roundRobin[T]{namespaceOf: namespaceOf, waiting: map[string]workqueue.Queue[T]{}, turns: workqueue.DefaultQueue[string]()}
+func newRoundRobin[T comparable](namespaceOf func(T) string, newQueue func() workqueue.Queue[T]) *roundRobin[T] {
+	return &roundRobin[T]{
+		namespaceOf: namespaceOf,
+		newQueue:    newQueue,
+		waiting:     map[string]workqueue.Queue[T]{},
+		turns:       workqueue.DefaultQueue[string](),
+	}
 }
 
-func (r *roundRobin[T]) Touch(T) {}
+func (r *roundRobin[T]) Touch(item T) { r.waiting[r.namespaceOf(item)].Touch(item) }
 
 func (r *roundRobin[T]) Len() int { return r.length }
 
 func (r *roundRobin[T]) Push(item T) {
 	namespace := r.namespaceOf(item)
 	if r.waiting[namespace] == nil {
-		r.waiting[namespace] = workqueue.DefaultQueue[T]()
+		r.waiting[namespace] = r.newQueue()
 		r.turns.Push(namespace)
 	}
 	r.waiting[namespace].Push(item)
