@@ -37,10 +37,15 @@ func (s *slowPasses) endsOnWorker(running *runningPass, isSlow <-chan struct{}) 
 		return true
 	case <-isSlow:
 	}
+
+	wait := s.furtherWait()
+	if wait <= 0 {
+		return false
+	}
 	select {
 	case <-running.done:
 		return true
-	case <-time.After(s.furtherWait()):
+	case <-time.After(wait):
 		return false
 	}
 }

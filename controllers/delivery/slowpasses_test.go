@@ -50,12 +50,17 @@ func startAll(ctx context.Context, slow *slowPasses, work func() bool) time.Dura
 
 func TestPassesDoNotPileUpBehindWhatTheyShare(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		// The proxy gets through a hundred passes a second.
-		proxy := time.NewTicker(10 * time.Millisecond)
-		defer proxy.Stop()
+		// The proxy gets through a hundred passes a second. A Ticker that many goroutines read crashes the race detector under synctest.
+		proxy := make(chan struct{})
+		go func() {
+			for range testPasses {
+				time.Sleep(10 * time.Millisecond)
+				proxy <- struct{}{}
+			}
+		}()
 		startAll(t.Context(), &slowPasses{}, func() bool {
 			began := time.Now()
-			<-proxy.C
+			<-proxy
 			return NewWithT(t).Expect(time.Since(began)).To(BeNumerically("<", requestTimeout))
 		})
 	})
